@@ -1,0 +1,159 @@
+// Package ir is the loop IR: small, typed and structured. Lowering builds it,
+// the passes in package optimize improve it, codegen prints it as C, and package
+// interp runs it. Users' operators are functions of the same IR.
+//
+// Expressions are immutable and free of side effects, so they may be shared.
+// Variables are told apart by identity; a name is only a hint for the printer.
+package ir
+
+import "github.com/taco-go/taco/internal/scalar"
+
+// Func is a function. A kernel returns nothing; a user's operator has a Result.
+type Func struct {
+	Name    string
+	Comment string
+	Params  []*Var
+	Result  scalar.Type
+	Body    []Stmt
+}
+
+// Definition is a user's operator together with its code.
+type Definition interface {
+	scalar.Definition
+	Func() *Func
+}
+
+// Expr is one of *Var, Const, *Load, *Call, *Select and *Seek.
+type Expr interface{ Type() scalar.Type }
+
+// Var is a scalar, an array parameter, or a local array of fixed length.
+type Var struct {
+	Name  string
+	Elem  scalar.Type
+	Array bool
+	Lanes int // the length of a local array
+}
+
+// Const is a constant.
+type Const struct{ scalar.Value }
+
+// Load is Array[At].
+type Load struct {
+	Array *Var
+	At    Expr
+}
+
+// Call applies an operator to arguments of exactly its parameters' types.
+type Call struct {
+	Op   *scalar.Op
+	Args []Expr
+}
+
+// Select is Cond ? Then : Else. An Eager one may evaluate both sides, and is
+// printed so that it needs no branch.
+type Select struct {
+	Cond, Then, Else Expr
+	Eager            bool
+}
+
+// Seek is the first position in [Begin, End) at which the sorted Array holds at
+// least Target, or End. It costs the logarithm of the distance from Begin.
+type Seek struct {
+	Array              *Var
+	Begin, End, Target Expr
+}
+
+// Type returns the type of the variable, or of an array's elements.
+func (v *Var) Type() scalar.Type { return v.Elem }
+
+// Type returns the constant's type.
+func (c Const) Type() scalar.Type { return c.Value.Type }
+
+// Type returns the type of the array's elements.
+func (l *Load) Type() scalar.Type { return l.Array.Elem }
+
+// Type returns the type of the result.
+func (c *Call) Type() scalar.Type { return c.Op.Result(c.Args[0].Type()) }
+
+// Type returns the type of both sides.
+func (s *Select) Type() scalar.Type { return s.Then.Type() }
+
+// Type returns scalar.Index.
+func (*Seek) Type() scalar.Type { return scalar.Index }
+
+// Stmt is one of the statement types below.
+type Stmt interface{ stmt() }
+
+// Decl declares Var for the rest of its block. A local array has no Init.
+type Decl struct {
+	Var  *Var
+	Init Expr
+}
+
+// Assign sets a scalar.
+type Assign struct {
+	Var   *Var
+	Value Expr
+}
+
+// Store sets Array[At].
+type Store struct {
+	Array     *Var
+	At, Value Expr
+}
+
+// If runs one of two blocks.
+type If struct {
+	Cond       Expr
+	Then, Else []Stmt
+}
+
+// For declares Var and counts it from Begin up to End, which is excluded and does
+// not change while the loop runs.
+type For struct {
+	Var        *Var
+	Begin, End Expr
+	Body       []Stmt
+	Hints
+}
+
+// Hints is what lowering knows about a loop and the passes cannot see.
+type Hints struct {
+	Index       string // the notation's index that the loop runs over
+	Independent bool   // no iteration touches what another writes, and neighbours read neighbouring elements
+	Reduces     *Var   // the accumulator of a dense reduction, whose terms may be taken in any order
+	Identity    Expr   // of that reduction
+	Limit       Expr   // the length of the coordinate array that the loop walks
+	Vector      bool   // the loop has a fixed length and should become vector instructions
+	Unroll      int    // copies of the body to ask the C compiler for
+}
+
+// While runs Body as long as Cond holds.
+type While struct {
+	Cond  Expr
+	Body  []Stmt
+	Index string // as in Hints
+}
+
+// Break leaves the innermost loop.
+type Break struct{}
+
+// Return ends a function that has a result.
+type Return struct{ Value Expr }
+
+// Prefetch hints that Count elements from Array[At] on will soon be read. They
+// need not exist.
+type Prefetch struct {
+	Array     *Var
+	At, Count Expr
+}
+
+func (*Decl) stmt()     {}
+func (*Assign) stmt()   {}
+func (*Store) stmt()    {}
+func (*If) stmt()       {}
+func (*For) stmt()      {}
+func (*While) stmt()    {}
+func (*Break) stmt()    {}
+func (*Return) stmt()   {}
+func (*Prefetch) stmt() {}

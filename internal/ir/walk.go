@@ -1,0 +1,217 @@
+package ir
+
+import "slices"
+
+// Operands returns the direct parts of e, an array that it reads among them.
+func Operands(e Expr) []Expr {
+	switch e := e.(type) {
+	case *Load:
+		return []Expr{e.Array, e.At}
+	case *Call:
+		return e.Args
+	case *Select:
+		return []Expr{e.Cond, e.Then, e.Else}
+	case *Seek:
+		return []Expr{e.Array, e.Begin, e.End, e.Target}
+	}
+	return nil
+}
+
+// Inspect visits e and every part of it.
+func Inspect(e Expr, visit func(Expr)) {
+	visit(e)
+	for _, operand := range Operands(e) {
+		Inspect(operand, visit)
+	}
+}
+
+// Mentions reports whether e reads a variable for which is holds.
+func Mentions(e Expr, is func(*Var) bool) bool {
+	if v, ok := e.(*Var); ok {
+		return is(v)
+	}
+	return slices.ContainsFunc(Operands(e), func(operand Expr) bool { return Mentions(operand, is) })
+}
+
+// Equal reports whether two expressions have the same structure.
+func Equal(a, b Expr) bool {
+	same := a == b
+	switch a := a.(type) {
+	case *Load:
+		_, same = b.(*Load)
+	case *Select:
+		_, same = b.(*Select)
+	case *Seek:
+		_, same = b.(*Seek)
+	case *Call:
+		call, ok := b.(*Call)
+		same = ok && call.Op == a.Op
+	}
+	return same && slices.EqualFunc(Operands(a), Operands(b), Equal)
+}
+
+// Substitute returns e with each variable replaced by what replace gives for it.
+// An array must be replaced by an array.
+func Substitute(e Expr, replace func(*Var) Expr) Expr {
+	if v, ok := e.(*Var); ok {
+		return replace(v)
+	}
+	old := Operands(e)
+	parts := make([]Expr, len(old))
+	for n, operand := range old {
+		parts[n] = Substitute(operand, replace)
+	}
+	if slices.Equal(old, parts) {
+		return e
+	}
+	switch e := e.(type) {
+	case *Load:
+		return &Load{parts[0].(*Var), parts[1]}
+	case *Call:
+		return Apply(e.Op, parts...)
+	case *Select:
+		return &Select{parts[0], parts[1], parts[2], e.Eager}
+	}
+	return &Seek{parts[0].(*Var), parts[1], parts[2], parts[3]}
+}
+
+// Exprs returns the places of the expressions that s itself evaluates.
+func Exprs(s Stmt) []*Expr {
+	switch s := s.(type) {
+	case *Decl:
+		if s.Init != nil {
+			return []*Expr{&s.Init}
+		}
+	case *Assign:
+		return []*Expr{&s.Value}
+	case *Store:
+		return []*Expr{&s.At, &s.Value}
+	case *If:
+		return []*Expr{&s.Cond}
+	case *For:
+		return []*Expr{&s.Begin, &s.End}
+	case *While:
+		return []*Expr{&s.Cond}
+	case *Return:
+		return []*Expr{&s.Value}
+	case *Prefetch:
+		return []*Expr{&s.At, &s.Count}
+	}
+	return nil
+}
+
+// Blocks returns the places of the blocks directly inside s.
+func Blocks(s Stmt) []*[]Stmt {
+	switch s := s.(type) {
+	case *If:
+		return []*[]Stmt{&s.Then, &s.Else}
+	case *For:
+		return []*[]Stmt{&s.Body}
+	case *While:
+		return []*[]Stmt{&s.Body}
+	}
+	return nil
+}
+
+// Target returns the place of the variable that s declares, sets or prefetches, or nil.
+func Target(s Stmt) **Var {
+	switch s := s.(type) {
+	case *Decl:
+		return &s.Var
+	case *Assign:
+		return &s.Var
+	case *Store:
+		return &s.Array
+	case *For:
+		return &s.Var
+	case *Prefetch:
+		return &s.Array
+	}
+	return nil
+}
+
+// Walk visits every statement in block, each before those inside it.
+func Walk(block []Stmt, visit func(Stmt)) {
+	for _, s := range block {
+		visit(s)
+		for _, inner := range Blocks(s) {
+			Walk(*inner, visit)
+		}
+	}
+}
+
+// WalkExprs visits every part of every expression in block.
+func WalkExprs(block []Stmt, visit func(Expr)) {
+	Walk(block, func(s Stmt) {
+		for _, e := range Exprs(s) {
+			Inspect(*e, visit)
+		}
+	})
+}
+
+// Rewrite replaces every statement, inner ones first, by what replace gives for it.
+func Rewrite(block []Stmt, replace func(Stmt) []Stmt) []Stmt {
+	var result []Stmt
+	for _, s := range block {
+		for _, inner := range Blocks(s) {
+			*inner = Rewrite(*inner, replace)
+		}
+		result = append(result, replace(s)...)
+	}
+	return result
+}
+
+// Clone copies block, with fresh variables for those that it declares, and with
+// the others replaced as renamed says. It adds the fresh variables to renamed.
+func Clone(block []Stmt, renamed map[*Var]Expr) []Stmt {
+	replace := func(v *Var) Expr {
+		if e, ok := renamed[v]; ok {
+			return e
+		}
+		return v
+	}
+	result := make([]Stmt, len(block))
+	for n, s := range block {
+		s = shallowCopy(s)
+		for _, e := range Exprs(s) {
+			*e = Substitute(*e, replace)
+		}
+		if target := Target(s); target != nil {
+			switch s.(type) {
+			case *Decl, *For:
+				renamed[*target] = new(**target)
+			}
+			*target = replace(*target).(*Var)
+		}
+		if loop, ok := s.(*For); ok && loop.Reduces != nil {
+			loop.Reduces = replace(loop.Reduces).(*Var)
+		}
+		for _, inner := range Blocks(s) {
+			*inner = Clone(*inner, renamed)
+		}
+		result[n] = s
+	}
+	return result
+}
+
+func shallowCopy(s Stmt) Stmt {
+	switch s := s.(type) {
+	case *Decl:
+		return new(*s)
+	case *Assign:
+		return new(*s)
+	case *Store:
+		return new(*s)
+	case *If:
+		return new(*s)
+	case *For:
+		return new(*s)
+	case *While:
+		return new(*s)
+	case *Return:
+		return new(*s)
+	case *Prefetch:
+		return new(*s)
+	}
+	return s
+}

@@ -1,0 +1,19 @@
+package memory
+
+import (
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// Available returns the default budget: three quarters of what the machine has,
+// which leaves room for garbage not yet collected.
+var Available = sync.OnceValue(func() int64 {
+	total, err := unix.SysctlUint64("hw.memsize")
+	if err != nil {
+		total = 8 << 30
+	}
+	return int64(total) / 4 * 3
+})
+
+func preferHugePages([]uint64) {}

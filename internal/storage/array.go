@@ -1,0 +1,139 @@
+package storage
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/parallel"
+	"github.com/taco-go/taco/internal/scalar"
+)
+
+// Array is a slice whose element type is known only at run time.
+type Array struct {
+	Type  scalar.Type
+	Bytes []byte
+}
+
+// Coordinate is the Go type of a level's coordinates.
+type Coordinate interface{ int32 | int64 }
+
+// CoordinateType returns the narrowest type that holds the coordinates of an extent.
+func CoordinateType(extent int64) scalar.Type {
+	if extent <= math.MaxInt32 {
+		return scalar.Int32
+	}
+	return scalar.Int64
+}
+
+// NewArray returns count zeros.
+func NewArray(budget *memory.Budget, t scalar.Type, count int64) (Array, error) {
+	var a Array
+	return a, a.Resize(budget, t, count)
+}
+
+// ArrayOf returns an Array that shares the memory of elements, and none beyond it.
+func ArrayOf[T scalar.Element](elements []T) Array {
+	size := len(elements) * int(unsafe.Sizeof(*new(T)))
+	return Array{scalar.TypeOf[T](), unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(elements))), size)}
+}
+
+// View returns a's memory as elements of T, which must have their size.
+func View[T any](a Array) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(a.Bytes))), len(a.Bytes)/int(unsafe.Sizeof(*new(T))))
+}
+
+// Resize makes a hold count elements of type t, of unspecified content. It keeps
+// a's memory if that has the room and the alignment.
+func (a *Array) Resize(budget *memory.Budget, t scalar.Type, count int64) error {
+	if a.Type != t {
+		a.Bytes = nil
+	}
+	bytes, err := memory.Resize(budget, a.Bytes, memory.Product(count, int64(t.Size())))
+	if err == nil {
+		*a = Array{t, bytes}
+	}
+	return err
+}
+
+// Len returns the number of elements.
+func (a Array) Len() int { return len(a.Bytes) / max(a.Type.Size(), 1) }
+
+// Slice returns the elements from begin up to end.
+func (a Array) Slice(begin, end int) Array {
+	return Array{a.Type, a.Bytes[begin*a.Type.Size() : end*a.Type.Size()]}
+}
+
+// At returns one element.
+func (a Array) At(n int) scalar.Value {
+	return scalar.Load(a.Type, unsafe.Pointer(&a.Bytes[n*a.Type.Size()]))
+}
+
+// Set converts v to a's type and stores it.
+func (a Array) Set(n int, v scalar.Value) {
+	v.Convert(a.Type).Store(unsafe.Pointer(&a.Bytes[n*a.Type.Size()]))
+}
+
+// Int returns one element of an array of coordinates.
+func (a Array) Int(n int) int64 {
+	if a.Type == scalar.Int32 {
+		return int64(View[int32](a)[n])
+	}
+	return View[int64](a)[n]
+}
+
+// SetInt sets one element of an array of coordinates.
+func (a Array) SetInt(n int, coordinate int64) {
+	if a.Type == scalar.Int32 {
+		View[int32](a)[n] = int32(coordinate)
+	} else {
+		View[int64](a)[n] = coordinate
+	}
+}
+
+// Fill sets every element to v.
+func (a Array) Fill(v scalar.Value) {
+	if v == scalar.Zero(v.Type) || len(a.Bytes) == 0 {
+		clear(a.Bytes)
+		return
+	}
+	a.Set(0, v)
+	for done := a.Type.Size(); done < len(a.Bytes); {
+		done += copy(a.Bytes[done:], a.Bytes[:min(done, 1<<14)])
+	}
+}
+
+// gather returns the elements of a at the given places.
+func (a Array) gather(env Env, places []int64) (Array, error) {
+	result, err := NewArray(env.Budget, a.Type, int64(len(places)))
+	if err != nil {
+		return result, err
+	}
+	move := bySize(a.Type, gather[uint8], gather[uint16], gather[uint32], gather[uint64], gather[complex128])
+	parallel.Ranges(parallel.Parts(env.Threads, len(places)), len(places), func(_, begin, end int) {
+		move(result.Slice(begin, end), a, places[begin:end])
+	})
+	return result, nil
+}
+
+func gather[T any](to, from Array, places []int64) {
+	dst, src := View[T](to), View[T](from)
+	for n, place := range places {
+		dst[n] = src[place]
+	}
+}
+
+// bySize picks the instance of a function that moves elements of t's size.
+func bySize[F any](t scalar.Type, one, two, four, eight, sixteen F) F {
+	switch t.Size() {
+	case 1:
+		return one
+	case 2:
+		return two
+	case 4:
+		return four
+	case 8:
+		return eight
+	}
+	return sixteen
+}

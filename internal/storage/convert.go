@@ -1,0 +1,40 @@
+package storage
+
+// Conversion says how to store a tensor anew.
+type Conversion struct {
+	Format Format
+	Flip   uint64 // a bit for each mode whose coordinates are to run backwards
+	Drop   bool   // leave out the entries that equal the fill
+}
+
+// Convert returns a copy of t in another format. Entries that t's dense levels
+// hold are left out of a sparse copy where they equal the fill.
+func (t *Tensor) Convert(env Env, format Format) (*Tensor, error) {
+	drop := t.Order() > 0 && t.Format.Kind(t.Order()-1).Locates() && !format.IsDense()
+	result := new(Tensor)
+	return result, t.ConvertInto(env, result, Conversion{Format: format, Drop: drop})
+}
+
+// ConvertInto overwrites result, which must not share memory with t.
+func (t *Tensor) ConvertInto(env Env, result *Tensor, c Conversion) error {
+	if t.transposes(c) {
+		return t.transposeInto(env, result, c.Format)
+	}
+	entries, err := t.Entries(env)
+	if err != nil {
+		return err
+	}
+	if c.Drop {
+		entries.Drop(t.Fill)
+	}
+	for mode, crd := range entries.Coords {
+		for n := 0; c.Flip>>mode&1 != 0 && n < crd.Len(); n++ {
+			crd.SetInt(n, t.Dims[mode]-1-crd.Int(n))
+		}
+	}
+	packed, err := entries.Pack(env, c.Format, t.Fill)
+	if err == nil {
+		result.Take(packed)
+	}
+	return err
+}

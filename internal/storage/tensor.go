@@ -1,0 +1,206 @@
+// Package storage holds tensors in levels, and moves them between formats. It
+// knows nothing of compiling. Package formats is its public face.
+//
+// A tensor is a tree with a level for each mode. Each node has a position in its
+// level, and the values lie in the order of the last level's positions. Within a
+// fiber, coordinates are sorted, and repeat only where the level's kind allows.
+package storage
+
+import (
+	"fmt"
+	"runtime"
+	"sort"
+	"strings"
+	"sync/atomic"
+
+	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/scalar"
+)
+
+// MaxExtent is the greatest extent of a mode.
+const MaxExtent = 1 << 62
+
+// Tensor is a packed tensor. Its structure must not change once it has been
+// used, except through Reshape; its values may.
+type Tensor struct {
+	Dims   []int64 // by mode
+	Format Format
+	Levels []Level
+	Values Array
+	Fill   scalar.Value // of the values' type
+	// ReadOnly marks arrays that must not be written, such as a mapped file's.
+	ReadOnly bool
+
+	longest atomic.Pointer[[]int64]
+}
+
+// Level holds the arrays that a level's kind calls for.
+type Level struct {
+	Pos []int64 // fiber p is [Pos[p], Pos[p+1])
+	Crd Array   // int32 or int64
+}
+
+// Env is what a job may use.
+type Env struct {
+	Budget  *memory.Budget
+	Threads int
+}
+
+// NewEnv returns a fresh budget and a thread count. Zero stands for the whole machine.
+func NewEnv(memoryLimit int64, threads int) Env {
+	if threads <= 0 {
+		threads = runtime.GOMAXPROCS(0)
+	}
+	return Env{memory.NewBudget(memoryLimit), threads}
+}
+
+// NewDense returns a dense tensor that shares values, which lie in format's order.
+func NewDense(dims []int64, format Format, values Array) *Tensor {
+	return &Tensor{Dims: dims, Format: format, Levels: make([]Level, len(dims)), Values: values, Fill: scalar.Zero(values.Type)}
+}
+
+// Reshape readies t to be overwritten with a tensor of another shape or format.
+// Its arrays stay, so that their memory can be used again.
+func (t *Tensor) Reshape(dims []int64, format Format) {
+	if t.ReadOnly || t.Format != format || len(t.Levels) != len(dims) {
+		t.Levels, t.Format = make([]Level, len(dims)), format
+	}
+	if t.ReadOnly {
+		t.Values, t.ReadOnly = Array{}, false
+	}
+	t.Dims = append(t.Dims[:0], dims...)
+	if t.longest.Load() != nil {
+		t.longest.Store(nil)
+	}
+}
+
+// Take makes t the tensor that other is, sharing its arrays.
+func (t *Tensor) Take(other *Tensor) {
+	t.Dims, t.Levels = append(t.Dims[:0:0], other.Dims...), append(t.Levels[:0:0], other.Levels...)
+	t.Format, t.Values, t.Fill, t.ReadOnly = other.Format, other.Values, other.Fill, other.ReadOnly
+	t.longest.Store(other.longest.Load())
+}
+
+// Share returns another tensor over t's arrays.
+func (t *Tensor) Share() *Tensor {
+	shared := new(Tensor)
+	shared.Take(t)
+	return shared
+}
+
+// Type returns the type of the values.
+func (t *Tensor) Type() scalar.Type { return t.Values.Type }
+
+// Order returns the number of modes.
+func (t *Tensor) Order() int { return len(t.Dims) }
+
+// Stored returns the number of stored entries.
+func (t *Tensor) Stored() int64 { return int64(t.Values.Len()) }
+
+// Extent returns the extent of the mode that a level holds.
+func (t *Tensor) Extent(level int) int64 { return t.Dims[t.Format.Mode(level)] }
+
+// Positions returns the number of positions in a level. Level -1 is the root.
+func (t *Tensor) Positions(level int) int64 {
+	switch {
+	case level < 0:
+		return 1
+	case t.Format.Kind(level).Locates():
+		return memory.Product(t.Positions(level-1), t.Extent(level))
+	}
+	return int64(t.Levels[level].Crd.Len())
+}
+
+// Bytes returns the size of t's arrays.
+func (t *Tensor) Bytes() int64 {
+	size := len(t.Values.Bytes)
+	for _, level := range t.Levels {
+		size += 8*len(level.Pos) + len(level.Crd.Bytes)
+	}
+	return int64(size)
+}
+
+// Children returns the positions of a level that lie under its parent's positions [begin, end).
+func (t *Tensor) Children(level int, begin, end int64) (int64, int64) {
+	switch kind := t.Format.Kind(level); {
+	case kind.Locates():
+		return begin * t.Extent(level), end * t.Extent(level)
+	case kind.HasPos():
+		return t.Levels[level].Pos[begin], t.Levels[level].Pos[end]
+	}
+	return begin, end
+}
+
+// Seek returns the first position of a fiber [begin, end) whose coordinate is at
+// least coordinate, or end.
+func (t *Tensor) Seek(level int, begin, end, coordinate int64) int64 {
+	if t.Format.Kind(level).Locates() {
+		return begin + min(max(coordinate, 0), end-begin)
+	}
+	crd := t.Levels[level].Crd
+	return begin + int64(sort.Search(int(end-begin), func(n int) bool { return crd.Int(int(begin)+n) >= coordinate }))
+}
+
+// EntriesBefore returns how many entries have a first level's coordinate below coordinate.
+func (t *Tensor) EntriesBefore(coordinate int64) int64 {
+	position := t.Seek(0, 0, t.Positions(0), coordinate)
+	for level := 1; level < t.Order(); level++ {
+		_, position = t.Children(level, 0, position)
+	}
+	return position
+}
+
+// At returns the value at coordinates that lie within the tensor.
+func (t *Tensor) At(coords []int64) scalar.Value {
+	begin, end := int64(0), int64(1)
+	for level := range t.Levels {
+		coordinate := coords[t.Format.Mode(level)]
+		begin, end = t.Children(level, begin, end)
+		if begin, end = t.Seek(level, begin, end, coordinate), t.Seek(level, begin, end, coordinate+1); begin == end {
+			return t.Fill
+		}
+	}
+	return t.Values.At(int(begin))
+}
+
+// Longest returns, for each level, the most coordinates in one of its fibers.
+// Below a level with repeats, a fiber is what lies under one run.
+func (t *Tensor) Longest() []int64 {
+	if known := t.longest.Load(); known != nil {
+		return *known
+	}
+	longest := make([]int64, t.Order())
+	for level := range longest {
+		switch pos := t.Levels[level].Pos; {
+		case t.Format.Kind(level).Locates():
+			longest[level] = t.Extent(level)
+		case t.Format.Kind(level).HasPos():
+			for p := 1; p < len(pos); p++ {
+				longest[level] = max(longest[level], pos[p]-pos[p-1])
+			}
+		default:
+			longest[level] = longestRun(t.Levels[level-1].Crd)
+		}
+	}
+	t.longest.Store(&longest)
+	return longest
+}
+
+func longestRun(crd Array) int64 {
+	longest, start := 0, 0
+	for p := range crd.Len() {
+		if crd.Int(p) != crd.Int(start) {
+			start = p
+		}
+		longest = max(longest, p-start+1)
+	}
+	return int64(longest)
+}
+
+// Shape spells extents as in "3×4".
+func Shape(dims []int64) string {
+	if len(dims) == 0 {
+		return "scalar"
+	}
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(dims), "[]"), " ", "×")
+}

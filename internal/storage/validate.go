@@ -1,0 +1,103 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/taco-go/taco/internal/scalar"
+)
+
+// ErrUnsorted is wrapped by Validate's error when the only fault that it found is
+// a fiber out of order or with a repeat. Such a tensor is safe to walk and to Convert.
+var ErrUnsorted = errors.New("coordinates must ascend within a fiber, without repeats")
+
+// CheckDims checks a shape that comes from outside.
+func CheckDims(dims []int64) error {
+	if len(dims) > MaxOrder {
+		return fmt.Errorf("a tensor has at most %d modes, not %d", MaxOrder, len(dims))
+	}
+	for _, extent := range dims {
+		if extent < 0 || extent > MaxExtent {
+			return fmt.Errorf("the extent %d is not between 0 and 2^62", extent)
+		}
+	}
+	return nil
+}
+
+// Validate checks arrays that come from outside, before a kernel trusts them.
+func (t *Tensor) Validate() error {
+	if err := CheckDims(t.Dims); err != nil {
+		return err
+	}
+	if t.Format.Order() != t.Order() || len(t.Levels) != t.Order() {
+		return fmt.Errorf("format %s and %d levels do not suit %d modes", t.Format, len(t.Levels), t.Order())
+	}
+	for level := range t.Levels {
+		if err := t.validateBounds(level); err != nil {
+			return fmt.Errorf("level %d: %w", level, err)
+		}
+	}
+	if want := t.Positions(t.Order() - 1); t.Stored() != want {
+		return fmt.Errorf("there are %d values for %d positions", t.Stored(), want)
+	}
+	for n := 0; t.Type() == scalar.Bool && n < len(t.Values.Bytes); n++ {
+		if t.Values.Bytes[n] > 1 {
+			return fmt.Errorf("value %d is the byte %d, which is not a bool", n, t.Values.Bytes[n])
+		}
+	}
+	for level := range t.Levels {
+		if t.Format.Kind(level).HasPos() {
+			if err := t.validateOrder(level); err != nil {
+				return fmt.Errorf("level %d: %w", level, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (t *Tensor) validateBounds(level int) error {
+	kind, pos, crd := t.Format.Kind(level), t.Levels[level].Pos, t.Levels[level].Crd
+	parents, nodes := t.Positions(level-1), int64(crd.Len())
+	switch {
+	case kind.Locates() && len(pos)+crd.Len() > 0, !kind.HasPos() && len(pos) > 0:
+		return fmt.Errorf("it has an array that a level of kind %c does not keep", kind)
+	case kind.Locates():
+		return nil
+	case crd.Type != scalar.Int32 && crd.Type != scalar.Int64:
+		return fmt.Errorf("coordinates are int32 or int64, not %v", crd.Type)
+	case !kind.HasPos() && nodes != parents:
+		return fmt.Errorf("%d coordinates for %d parents", nodes, parents)
+	case kind.HasPos() && int64(len(pos))-1 != parents:
+		return fmt.Errorf("%d positions for %d fibers, which need one more", len(pos), parents)
+	case kind.HasPos() && (pos[0] != 0 || pos[parents] != nodes):
+		return fmt.Errorf("positions run from %d to %d, not from 0 to the %d coordinates", pos[0], pos[parents], nodes)
+	}
+	for n := 1; n < len(pos); n++ {
+		if pos[n] < pos[n-1] {
+			return fmt.Errorf("position %d falls from %d to %d", n, pos[n-1], pos[n])
+		}
+	}
+	for n, extent := 0, t.Extent(level); n < int(nodes); n++ {
+		if c := crd.Int(n); c < 0 || c >= extent {
+			return fmt.Errorf("coordinate %d is outside the extent %d", c, extent)
+		}
+	}
+	return nil
+}
+
+// validateOrder checks a level together with the singletons that share its positions.
+func (t *Tensor) validateOrder(level int) error {
+	pos := t.Levels[level].Pos
+	for fiber := 1; fiber < len(pos); fiber++ {
+		for p := int(pos[fiber-1]) + 1; p < int(pos[fiber]); p++ {
+			l := level
+			for t.Format.Kind(l).Repeats() && t.Levels[l].Crd.Int(p) == t.Levels[l].Crd.Int(p-1) {
+				l++
+			}
+			if crd := &t.Levels[l].Crd; crd.Int(p) <= crd.Int(p-1) {
+				return fmt.Errorf("%w, but %d follows %d at position %d", ErrUnsorted, crd.Int(p), crd.Int(p-1), p)
+			}
+		}
+	}
+	return nil
+}
