@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"unsafe"
 )
@@ -101,4 +103,18 @@ func Size(bytes int64) string {
 	}
 	unit := (bits.Len64(uint64(bytes)) - 1) / 10
 	return fmt.Sprintf("%.1f %ciB", float64(bytes)/float64(int64(1)<<(10*unit)), " KMGTPE"[unit])
+}
+
+// ParseSize reads a number of bytes such as 512M, 1.5GB or 2GiB. Every unit is a power of 1024.
+func ParseSize(text string) (int64, error) {
+	number := strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(text), "B"), "I")
+	scale := 1.0
+	if unit := strings.IndexAny(number, "KMGT"); unit >= 0 && unit == len(number)-1 {
+		number, scale = number[:unit], math.Exp2(float64(10*(1+strings.IndexByte("KMGT", number[unit]))))
+	}
+	size, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if size *= scale; err != nil || !(size >= 1 && size < math.MaxInt64) {
+		return 0, fmt.Errorf("%q is not a size such as 512M or 4G", text)
+	}
+	return int64(size), nil
 }

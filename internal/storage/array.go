@@ -29,7 +29,8 @@ func CoordinateType(extent int64) scalar.Type {
 // NewArray returns count zeros.
 func NewArray(budget *memory.Budget, t scalar.Type, count int64) (Array, error) {
 	var a Array
-	return a, a.Resize(budget, t, count)
+	err := a.Resize(budget, t, count)
+	return a, err
 }
 
 // ArrayOf returns an Array that shares the memory of elements, and none beyond it.

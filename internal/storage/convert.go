@@ -1,5 +1,7 @@
 package storage
 
+import "slices"
+
 // Conversion says how to store a tensor anew.
 type Conversion struct {
 	Format Format
@@ -37,4 +39,15 @@ func (t *Tensor) ConvertInto(env Env, result *Tensor, c Conversion) error {
 		result.Take(packed)
 	}
 	return err
+}
+
+// Permuted returns a tensor over t's arrays whose mode n is t's mode modes[n].
+func (t *Tensor) Permuted(modes []int) *Tensor {
+	permuted, levelModes := t.Share(), t.Format.Modes()
+	for level, mode := range levelModes {
+		levelModes[level] = slices.Index(modes, mode)
+		permuted.Dims[levelModes[level]] = t.Dims[mode]
+	}
+	permuted.Format = NewFormat(t.Format.Letters(), levelModes...)
+	return permuted
 }

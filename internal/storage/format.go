@@ -161,3 +161,12 @@ func (f Format) String() string {
 	}
 	return f.kinds + ":" + strings.ReplaceAll(strings.Trim(fmt.Sprint(f.Modes()), "[]"), " ", ",")
 }
+
+// Usual returns the sparse format that suits a tensor with so many entries: CSR for
+// a matrix whose rows are not far more than its entries, and else compressed throughout.
+func Usual(dims []int64, entries int64) Format {
+	if len(dims) == 2 && dims[0] <= max(1<<20, 4*entries) {
+		return NewFormat("ds")
+	}
+	return Uniform(Compressed, len(dims))
+}

@@ -28,10 +28,13 @@ type Tensor struct {
 	Levels []Level
 	Values Array
 	Fill   scalar.Value // of the values' type
-	// ReadOnly marks arrays that must not be written, such as a mapped file's.
+	// ReadOnly marks arrays that a result must not be written over: a mapped file's,
+	// or a sparse tensor's that others may share.
 	ReadOnly bool
 
+	// longest caches Longest. Its address also names the present structure.
 	longest atomic.Pointer[[]int64]
+	sources sources
 }
 
 // Level holds the arrays that a level's kind calls for.
@@ -69,7 +72,7 @@ func (t *Tensor) Reshape(dims []int64, format Format) {
 		t.Values, t.ReadOnly = Array{}, false
 	}
 	t.Dims = append(t.Dims[:0], dims...)
-	if t.longest.Load() != nil {
+	if t.sources.recipe = 0; t.longest.Load() != nil {
 		t.longest.Store(nil)
 	}
 }
@@ -79,6 +82,7 @@ func (t *Tensor) Take(other *Tensor) {
 	t.Dims, t.Levels = append(t.Dims[:0:0], other.Dims...), append(t.Levels[:0:0], other.Levels...)
 	t.Format, t.Values, t.Fill, t.ReadOnly = other.Format, other.Values, other.Fill, other.ReadOnly
 	t.longest.Store(other.longest.Load())
+	t.sources = sources{}
 }
 
 // Share returns another tensor over t's arrays.
@@ -182,7 +186,7 @@ func (t *Tensor) Longest() []int64 {
 			longest[level] = longestRun(t.Levels[level-1].Crd)
 		}
 	}
-	t.longest.Store(&longest)
+	t.longest.CompareAndSwap(nil, &longest)
 	return longest
 }
 

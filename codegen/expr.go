@@ -1,0 +1,170 @@
+package codegen
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/scalar"
+)
+
+// C's precedences.
+const (
+	lowest  = 0
+	ternary = 1
+	prefix  = 12
+	primary = 13
+)
+
+var precedences = map[string]int{
+	"||": 2, "&&": 3, "|": 4, "^": 5, "&": 6, "==": 7, "!=": 7, "<": 8, "<=": 8, ">": 8, ">=": 8,
+	"<<": 9, ">>": 9, "+": 10, "-": 10, "*": 11, "/": 11, "%": 11,
+}
+
+// expr prints e where an operator of the given precedence needs no brackets.
+func (p *printer) expr(e ir.Expr, context int) string {
+	text, precedence := p.bare(e)
+	if precedence < context {
+		return "(" + text + ")"
+	}
+	return text
+}
+
+// converted prints e where C converts it anyway, as in an assignment or an argument.
+func (p *printer) converted(e ir.Expr) string { return p.expr(uncast(e), lowest) }
+
+// uncast strips a cast between integers that C would make by itself.
+func uncast(e ir.Expr) ir.Expr {
+	if call, ok := e.(*ir.Call); ok && call.Op.IsCast() && (call.Type() == scalar.Index || call.Args[0].Type() == scalar.Index) &&
+		call.Type().IsInteger() && !call.Args[0].Type().IsInexact() {
+		return call.Args[0]
+	}
+	return e
+}
+
+func (p *printer) bare(e ir.Expr) (string, int) {
+	switch e := e.(type) {
+	case *ir.Var:
+		return p.names[e], primary
+	case *ir.Load:
+		return p.names[e.Array] + "[" + p.converted(e.At) + "]", primary
+	case *ir.Seek:
+		return p.call(p.seeker(e.Array.Elem), e.Array, e.Begin, e.End, e.Target), primary
+	case *ir.Select:
+		if e.Eager {
+			return p.call(p.picker(e.Type()), e.Cond, e.Then, e.Else), primary
+		}
+		then := e.Then
+		if _, wide := e.Else.(*ir.Var); wide {
+			then = uncast(then)
+		}
+		return p.expr(e.Cond, ternary+1) + " ? " + p.expr(then, ternary+1) + " : " + p.expr(e.Else, ternary), ternary
+	case *ir.Call:
+		return p.application(e)
+	}
+	text := p.constant(e.(ir.Const).Value)
+	if text[0] == '-' {
+		return text, prefix
+	}
+	return text, primary
+}
+
+func (p *printer) call(name string, args ...ir.Expr) string {
+	texts := make([]string, len(args))
+	for n, arg := range args {
+		texts[n] = p.converted(arg)
+	}
+	return name + "(" + strings.Join(texts, ", ") + ")"
+}
+
+func (p *printer) application(e *ir.Call) (string, int) {
+	if definition, ok := e.Op.Definition.(ir.Definition); ok {
+		return p.call(p.functions[definition.Func()], e.Args...), primary
+	}
+	t := e.Args[0].Type()
+	p.typeName(e.Type())
+	switch spelling := e.Op.Spell(t); {
+	case e.Op.IsCast() && t.C() == e.Type().C(), spelling.Body == "return a;":
+		return p.bare(e.Args[0])
+	case e.Op.IsCast() && e.Type() == scalar.Bool:
+		return p.binary("!=", e.Args[0], ir.Const{Value: scalar.Zero(t)})
+	case spelling.Body != "":
+		return p.call(p.builtin(e.Op, t, spelling.Body), e.Args...), primary
+	case spelling.Function != "":
+		p.headers["math.h"] = true
+		return p.call(spelling.Function, e.Args...), primary
+	case len(e.Args) == 2:
+		return p.binary(spelling.Operator, e.Args[0], e.Args[1])
+	default:
+		operand := p.expr(e.Args[0], prefix)
+		if spelling.Operator == "-" && operand[0] == '-' {
+			operand = "(" + operand + ")"
+		}
+		return spelling.Operator + operand, prefix
+	}
+}
+
+func (p *printer) binary(operator string, left, right ir.Expr) (string, int) {
+	precedence := precedences[operator]
+	// One side of 64 bits widens the other.
+	if _, wide := right.(*ir.Var); left.Type() == scalar.Index && (wide || compares(precedence)) {
+		left = uncast(left)
+	}
+	if _, wide := left.(*ir.Var); right.Type() == scalar.Index && (wide && left.Type() == scalar.Index || compares(precedence)) {
+		right = uncast(right)
+	}
+	return p.operand(operator, left, precedence) + " " + operator + " " + p.operand(operator, right, precedence+1), precedence
+}
+
+func compares(precedence int) bool {
+	return precedence == precedences["<"] || precedence == precedences["=="]
+}
+
+// operand adds the brackets that C needs, and those without which compilers warn.
+func (p *printer) operand(operator string, e ir.Expr, context int) string {
+	text, inner := p.bare(e)
+	outer := precedences[operator]
+	bitwise := precedences["|"] <= outer && outer <= precedences["&"] || outer == precedences["<<"]
+	switch {
+	case inner < context,
+		operator == "||" && inner == precedences["&&"],
+		bitwise && inner < prefix && inner != outer,
+		compares(outer) && compares(inner),
+		(bitwise || compares(outer)) && text[0] == '!':
+		return "(" + text + ")"
+	}
+	return text
+}
+
+func (p *printer) constant(v scalar.Value) string {
+	switch t := v.Type; {
+	case t == scalar.Bool:
+		p.typeName(t)
+		return v.String()
+	case t.Kind() == scalar.Complex:
+		return p.complexMaker(t) + "(" + p.constant(v.Convert(t.Real())) + ", " + p.constant(scalar.OfFloat(t.Real(), imag(v.Complex()))) + ")"
+	case t.Kind() == scalar.Floating:
+		return p.float(v.Float(), t)
+	case t.Kind() == scalar.Unsigned && t.Size() >= 4:
+		return v.String() + "u"
+	case v.Int() == math.MinInt64:
+		return "INT64_MIN"
+	}
+	return v.String()
+}
+
+func (p *printer) float(x float64, t scalar.Type) string {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		p.headers["math.h"] = true
+		return map[string]string{"nan": "NAN", "inf": "INFINITY", "-inf": "-INFINITY"}[scalar.Of(x).String()]
+	}
+	text := strconv.FormatFloat(x, 'g', -1, 8*t.Size())
+	if !strings.ContainsAny(text, ".e") {
+		text += ".0"
+	}
+	if t == scalar.Float32 {
+		text += "f"
+	}
+	return text
+}

@@ -1,0 +1,77 @@
+package codegen
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/taco-go/taco/internal/scalar"
+)
+
+// suffix tells the instances of a helper apart.
+func suffix(t scalar.Type) string {
+	if t == scalar.Index {
+		return ""
+	}
+	return "_" + t.String()
+}
+
+// builtin defines the helper of a built-in that C has no operator or function for.
+func (f *file) builtin(op *scalar.Op, t scalar.Type, body string) string {
+	params, result, _ := op.Signature(t)
+	var declarations []string
+	for n, param := range params {
+		declarations = append(declarations, f.typeName(param)+" "+"ab"[n:n+1])
+	}
+	if strings.Contains(body, scalar.ComplexMaker) {
+		body = strings.ReplaceAll(body, scalar.ComplexMaker, f.complexMaker(t))
+	}
+	if t.IsInexact() {
+		f.headers["math.h"] = true
+	}
+	stem := op.Name
+	if op == scalar.Minimum || op == scalar.Maximum {
+		stem = stem[:3]
+	}
+	return f.helper(stem+suffix(t), "inline "+f.typeName(result)+" %s("+strings.Join(declarations, ", ")+")", body)
+}
+
+// complexMaker joins two parts. C99's re + im*I would turn an infinite part into NaN.
+func (f *file) complexMaker(t scalar.Type) string {
+	part := t.Real().C()
+	return f.helper("make"+suffix(t), fmt.Sprintf("inline %s %%s(%s re, %[2]s im)", f.typeName(t), part),
+		fmt.Sprintf("union { %s parts[2]; %s whole; } z = {{re, im}};\nreturn z.whole;", part, t.C()))
+}
+
+// picker selects by masking bits, which compilers do not turn back into a branch.
+func (f *file) picker(t scalar.Type) string {
+	f.headers["stdbool.h"] = true
+	name, bits := f.typeName(t), scalar.Sized(scalar.Unsigned, t.Size()).C()
+	body := fmt.Sprintf("union { %s value; %s bits; } x = {a}, y = {b};\nx.bits = (%[2]s)(y.bits ^ ((x.bits ^ y.bits) & -(uint64_t)first));\nreturn x.value;", name, bits)
+	if t.Size() > 8 {
+		body = "return first ? a : b;"
+	}
+	return f.helper("pick"+suffix(t), fmt.Sprintf("inline %s %%s(bool first, %[1]s a, %[1]s b)", name), body)
+}
+
+// seeker keeps the common case, in which nothing moves, apart from the search.
+func (f *file) seeker(t scalar.Type) string {
+	params := "(const " + t.C() + " *crd, int64_t p, int64_t end, int64_t target)"
+	gallop := f.helper("gallop"+suffix(t), "int64_t %s"+params, `int64_t step = 1;
+for (; step < end - p && crd[p + step] < target; step *= 2) p += step;
+if (step > end - p) step = end - p;
+while (step > 1) {
+  int64_t half = step / 2;
+  p += crd[p + half] < target ? half : 0;
+  step -= half;
+}
+return p + 1;`)
+	return f.helper("seek"+suffix(t), "inline int64_t %s"+params, "return p < end && crd[p] < target ? "+gallop+"(crd, p, end, target) : p;")
+}
+
+// prefetcher computes addresses as integers, since they may lie outside the array.
+func (f *file) prefetcher() string {
+	return f.helper("prefetch", "inline void %s(const void *array, int64_t at, int64_t count, int64_t size)", `#if defined(__GNUC__)
+for (int64_t byte = 0; byte < count * size; byte += 64)
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+#endif`)
+}

@@ -1,0 +1,187 @@
+package codegen
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/scalar"
+)
+
+const lineWidth = 100
+
+// printer prints one function.
+type printer struct {
+	*file
+	text   strings.Builder
+	indent int
+	names  map[*ir.Var]string
+	taken  map[string]bool // the names in scope
+}
+
+func (p *printer) line(format string, args ...any) {
+	p.text.WriteString(strings.Repeat("  ", p.indent))
+	fmt.Fprintf(&p.text, format+"\n", args...)
+}
+
+// declare gives v a name that hides no other.
+func (p *printer) declare(v *ir.Var) string {
+	if p.anonymous {
+		p.names[v] = fmt.Sprint("v", len(p.names))
+	} else {
+		p.names[v] = unused(identifier(v.Name), func(name string) bool { return p.taken[name] || p.globals[name] })
+	}
+	p.taken[p.names[v]] = true
+	return p.names[v]
+}
+
+func (p *printer) function(fn *ir.Func, linkage, name string) {
+	written, read := map[*ir.Var]bool{}, map[ir.Expr]bool{}
+	ir.Walk(fn.Body, func(s ir.Stmt) {
+		if store, ok := s.(*ir.Store); ok {
+			written[store.Array] = true
+		}
+	})
+	ir.WalkExprs(fn.Body, func(e ir.Expr) { read[e] = true })
+	params := make([]string, len(fn.Params))
+	for n, param := range fn.Params {
+		switch params[n] = p.typeName(param.Elem) + " "; {
+		case param.Array && written[param]:
+			params[n] += "*restrict "
+		case param.Array:
+			params[n] = "const " + params[n] + "*restrict "
+		}
+		params[n] += p.declare(param)
+	}
+	result := "void"
+	if fn.Result != 0 {
+		result = p.typeName(fn.Result)
+	}
+	if !p.anonymous {
+		p.text.WriteString(commented(fn.Comment))
+	}
+	p.line("%s {", wrapped(linkage+result+" "+name, params))
+	for _, param := range fn.Params {
+		if !read[param] && !param.Array {
+			p.line("  (void)%s;", p.names[param])
+		}
+	}
+	p.block(fn.Body)
+	p.line("}")
+}
+
+// wrapped lays out a list in brackets after head, on as few lines as it fits.
+func wrapped(head string, items []string) string {
+	if len(items) == 0 {
+		return head + "(void)"
+	}
+	if text := head + "(" + strings.Join(items, ", ") + ")"; len(text) < lineWidth {
+		return text
+	}
+	lines := []string{head + "("}
+	for n, item := range items {
+		if n == 0 || len(lines[len(lines)-1])+len(item)+2 > lineWidth {
+			lines = append(lines, "   ")
+		}
+		lines[len(lines)-1] += " " + item + ","
+	}
+	return strings.TrimSuffix(strings.Join(lines, "\n"), ",") + ")"
+}
+
+func (p *printer) block(block []ir.Stmt) {
+	p.indent++
+	for _, s := range block {
+		p.statement(s)
+	}
+	p.indent--
+	for _, s := range block {
+		if decl, ok := s.(*ir.Decl); ok {
+			delete(p.taken, p.names[decl.Var])
+		}
+	}
+}
+
+func (p *printer) statement(s ir.Stmt) {
+	switch s := s.(type) {
+	case *ir.Decl:
+		if s.Var.Lanes > 0 {
+			p.line("%s %s[%d];", p.typeName(s.Var.Elem), p.declare(s.Var), s.Var.Lanes)
+		} else {
+			value := p.converted(s.Init)
+			p.line("%s %s = %s;", p.typeName(s.Var.Elem), p.declare(s.Var), value)
+		}
+	case *ir.Assign:
+		p.line("%s;", p.assignment(s.Var, s.Value))
+	case *ir.Store:
+		p.line("%s;", p.assignment(&ir.Load{Array: s.Array, At: s.At}, s.Value))
+	case *ir.If:
+		p.conditional("if", s)
+	case *ir.For:
+		p.counted(s)
+	case *ir.While:
+		p.line("while (%s) {", p.expr(s.Cond, lowest))
+		p.block(s.Body)
+		p.line("}")
+	case *ir.Break:
+		p.line("break;")
+	case *ir.Return:
+		p.line("return %s;", p.converted(s.Value))
+	case *ir.Prefetch:
+		p.line("%s(%s, %s, %s, sizeof *%[2]s);", p.prefetcher(), p.names[s.Array], p.converted(s.At), p.converted(s.Count))
+	}
+}
+
+func (p *printer) conditional(keyword string, s *ir.If) {
+	p.line("%s (%s) {", keyword, p.expr(s.Cond, lowest))
+	p.block(s.Then)
+	if len(s.Else) == 1 {
+		if chained, ok := s.Else[0].(*ir.If); ok {
+			p.conditional("} else if", chained)
+			return
+		}
+	}
+	if len(s.Else) > 0 {
+		p.line("} else {")
+		p.block(s.Else)
+	}
+	p.line("}")
+}
+
+func (p *printer) counted(s *ir.For) {
+	switch {
+	case s.Unroll > 0:
+		p.line("#pragma GCC unroll %d", s.Unroll)
+	case s.Vector:
+		// Unrolled before it is vectorised, a short loop often stays scalar.
+	}
+	begin, end := p.converted(s.Begin), p.expr(s.End, precedences["<"]+1)
+	head := fmt.Sprintf("for (int64_t %s = %s; %[1]s < %[3]s; %[1]s++)", p.declare(s.Var), begin, end)
+	if _, declares := s.Body[0].(*ir.Decl); len(s.Body) == 1 && !declares && ir.Blocks(s.Body[0]) == nil {
+		p.line("%s", head)
+		p.block(s.Body)
+	} else {
+		p.line("%s {", head)
+		p.block(s.Body)
+		p.line("}")
+	}
+	delete(p.taken, p.names[s.Var])
+}
+
+// assignment uses C's compound forms where they fit.
+func (p *printer) assignment(target, value ir.Expr) string {
+	left := p.expr(target, lowest)
+	call, ok := value.(*ir.Call)
+	if !ok || len(call.Args) != 2 || call.Op.Definition != nil || !ir.Equal(call.Args[0], target) {
+		return left + " = " + p.converted(value)
+	}
+	switch operator := call.Op.Spell(target.Type()).Operator; {
+	case call.Op == scalar.Add && call.Args[1] == ir.Int(1):
+		return left + "++"
+	case operator == "", call.Type() == scalar.Bool && len(operator) > 1, precedences[operator] == precedences["<"]:
+		return left + " = " + p.converted(value)
+	case target.Type() == scalar.Index:
+		return left + " " + operator + "= " + p.converted(call.Args[1])
+	default:
+		return left + " " + operator + "= " + p.expr(call.Args[1], lowest)
+	}
+}

@@ -1,0 +1,95 @@
+package taco
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/storage"
+)
+
+// This file keeps RunInto's promises about a result that the caller provides.
+
+// destination is where a statement's result goes.
+type destination struct {
+	tensor *storage.Tensor
+	shaped bool    // the tensor's shape, format and type are to stay
+	refill bool    // its index may stay too
+	all    Tensors // receives every named result, if it is not nil
+}
+
+// variantFor returns a plan whose result suits the destination.
+func (f *frame) variantFor(s *statement, to destination) (*variant, error) {
+	wish, t := s.wish, to.tensor
+	if wish.Parts = to.refill; !to.shaped {
+		return s.variant(f, wish)
+	}
+	fits := t.Order() == len(s.Free)
+	for mode := 0; fits && mode < t.Order(); mode++ {
+		fits = t.Dims[mode] == f.extents[s.Free[mode].ID]
+	}
+	if !fits {
+		return nil, f.misfit(s, t)
+	}
+	if wish.Format != nil && *wish.Format != t.Format || wish.Type != 0 && wish.Type != t.Type() {
+		return nil, fmt.Errorf("the result is %v in format %q, which the options for %s contradict", t.Type(), t.Format, s.Result.Name)
+	}
+	// The type is stated only where it differs, since stating it may widen the arithmetic.
+	wish.Format = &t.Format
+	v, err := s.variant(f, wish)
+	if err == nil && v.Result().Type == t.Type() {
+		return v, nil
+	}
+	wish.Type = t.Type()
+	return s.variant(f, wish)
+}
+
+func (f *frame) misfit(s *statement, t *storage.Tensor) error {
+	var dims []int64
+	for _, v := range s.Free {
+		dims = append(dims, f.extents[v.ID])
+	}
+	return fmt.Errorf("%w: %s is %s, but the tensor given for it is %s", ErrShape, s.Result.Name, storage.Shape(dims), storage.Shape(t.Dims))
+}
+
+// deliver runs the frame's job into the destination.
+func (f *frame) deliver(ctx context.Context, to destination) error {
+	job, t := &f.runner.Job, to.tensor
+	if job.Result = t; to.shaped && f.clobbers(t) {
+		job.Result = &f.own[job.Plan.Statement.Result.Slot]
+	}
+	refills := to.refill && job.Result == t && job.Plan.Refillable()
+	job.Refill = refills && t.BuiltFrom(job.Plan.ID, job.Operands)
+	if err := f.runner.Run(ctx); err != nil {
+		if job.Result == t && to.shaped && !t.Format.IsDense() {
+			t.Clear(job.Plan.Result().Type)
+		}
+		return err
+	}
+	switch {
+	case refills && !job.Refill:
+		t.RecordSources(job.Plan.ID, job.Operands)
+	case job.Result == t:
+	case t.Format.IsDense() && !t.ReadOnly:
+		copy(t.Values.Bytes, job.Result.Values.Bytes)
+		t.Fill = job.Result.Fill
+	default:
+		t.Swap(job.Result)
+	}
+	return nil
+}
+
+// clobbers reports whether writing t could change an operand before it is read.
+func (f *frame) clobbers(t *storage.Tensor) bool {
+	p := f.runner.Plan
+	for n, operand := range f.operands {
+		if operand != t && !operand.Overlaps(t) {
+			continue
+		}
+		last, ok := p.Steps[len(p.Steps)-1].(*plan.Compute)
+		if !ok || t.ReadOnly || !operand.SameMemory(t) || !last.ReadsBeforeWriting(p.Statement.Reads[n]) {
+			return true
+		}
+	}
+	return false
+}

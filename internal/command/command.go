@@ -1,0 +1,61 @@
+// Package command is the taco-go command: it reads flags, loads and stores files,
+// and leaves the work to the library.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// console is where a command reports.
+type console struct {
+	out, errs io.Writer
+}
+
+func (c console) warn(message string) { fmt.Fprintln(c.errs, "taco-go: warning:", message) }
+
+// subcommands holds the jobs other than running a program, by name.
+var subcommands = map[string]func(ctx context.Context, c console, args []string) error{
+	"cache":   cacheCommand,
+	"convert": convertCommand,
+	"fetch":   fetchCommand,
+	"info":    infoCommand,
+	"sweep":   sweepCommand,
+}
+
+// misuse is an error in the command line itself.
+type misuse struct{ error }
+
+func (m misuse) Unwrap() error { return m.error }
+
+func misusef(format string, args ...any) error { return misuse{fmt.Errorf(format, args...)} }
+
+// Main runs the command, and returns its exit status: 0, 1 for a failure, or 2 for a misuse.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A kernel that never ends cannot be cancelled, so a second signal ends the process.
+	context.AfterFunc(ctx, stop)
+	c := console{os.Stdout, os.Stderr}
+	err := dispatch(ctx, c, os.Args[1:])
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(c.errs, "taco-go:", err)
+	if _, ok := errors.AsType[misuse](err); ok {
+		return 2
+	}
+	return 1
+}
+
+func dispatch(ctx context.Context, c console, args []string) error {
+	if len(args) > 0 && subcommands[args[0]] != nil {
+		return subcommands[args[0]](ctx, c, args[1:])
+	}
+	return programCommand(ctx, c, args)
+}

@@ -1,0 +1,8 @@
+package command
+
+import (
+	"context"
+	"errors"
+)
+
+func convertCommand(context.Context, console, []string) error { return errors.ErrUnsupported }

@@ -1,0 +1,119 @@
+package command
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/taco-go/taco/internal/suggest"
+)
+
+// flag is one row of a command's table of flags. Package flag does not serve, since
+// TACO's flags come in any position, and some have a value that may be left out.
+type flag struct {
+	name  string
+	value string // how the help shows it: "" for none, and in brackets if it is optional
+	help  string
+	set   func(value string) error
+}
+
+// parseFlags applies the flags among args, and returns the other arguments.
+func parseFlags(table []flag, args []string) (rest []string, err error) {
+	for n := 0; n < len(args); n++ {
+		arg := args[n]
+		if arg == "--" {
+			return append(rest, args[n+1:]...), nil
+		}
+		if !strings.HasPrefix(arg, "-") || arg == "-" {
+			rest = append(rest, arg)
+			continue
+		}
+		name, value, given := strings.Cut(strings.TrimPrefix(arg[1:], "-"), "=")
+		at := slices.IndexFunc(table, func(f flag) bool { return f.name == name })
+		if at < 0 {
+			return nil, unknownFlag(table, name)
+		}
+		switch f := table[at]; {
+		case given && f.value == "":
+			return nil, misusef("-%s takes no value", name)
+		case !given && f.value != "" && f.value[0] != '[':
+			if n++; n == len(args) {
+				return nil, misusef("-%s needs a value, as in -%[1]s=%s", name, f.value)
+			}
+			value = args[n]
+		}
+		if err := table[at].set(value); err != nil {
+			return nil, misusef("%.80s: %w", arg, err)
+		}
+	}
+	return rest, nil
+}
+
+func unknownFlag(table []flag, name string) error {
+	var names []string
+	for _, f := range table {
+		names = append(names, "-"+f.name)
+	}
+	if hint := suggest.Hint("-"+name, names); hint != "" {
+		return misusef("there is no flag -%.40s%s", name, hint)
+	}
+	return misusef("there is no flag -%.40s; -help lists them", name)
+}
+
+// usage lays out a table of flags under a heading.
+func usage(heading string, table []flag) string {
+	var text strings.Builder
+	text.WriteString(heading + "\n\nFlags, in any position, with one dash or two:\n")
+	for _, f := range table {
+		spelt := "-" + f.name
+		switch {
+		case strings.HasPrefix(f.value, "["):
+			spelt += "[=" + f.value[1:]
+		case f.value != "":
+			spelt += "=" + f.value
+		}
+		fmt.Fprintf(&text, "  %-25s %s\n", spelt, strings.ReplaceAll(f.help, "\n", "\n"+strings.Repeat(" ", 28)))
+	}
+	return text.String()
+}
+
+// The setters for the usual kinds of value.
+
+func setTrue(place *bool) func(string) error {
+	return func(string) error { *place = true; return nil }
+}
+
+func setString(place *string) func(string) error {
+	return func(value string) error { *place = value; return nil }
+}
+
+func addString(place *[]string) func(string) error {
+	return func(value string) error { *place = append(*place, value); return nil }
+}
+
+func setCount(place *int, least int) func(string) error {
+	return func(value string) (err error) {
+		if *place, err = strconv.Atoi(value); err != nil || *place < least || *place > 1<<30 {
+			return fmt.Errorf("expected a whole number of at least %d", least)
+		}
+		return nil
+	}
+}
+
+// setNamed takes NAME:VALUE.
+func setNamed[T any](place *map[string]T, parse func(string) (T, error)) func(string) error {
+	return func(text string) (err error) {
+		name, value, ok := strings.Cut(text, ":")
+		if !ok || name == "" {
+			return fmt.Errorf("expected a name, a colon and a value")
+		}
+		if *place == nil {
+			*place = map[string]T{}
+		}
+		(*place)[name], err = parse(value)
+		return err
+	}
+}
+
+func verbatim(text string) (string, error) { return text, nil }

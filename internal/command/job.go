@@ -1,0 +1,167 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/suggest"
+	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/notation"
+)
+
+// job is a program prepared under the settings, to be run on any files.
+type job struct {
+	*settings
+	console
+	engine  *taco.Engine
+	setup   *taco.Program // nil if there is none
+	program *taco.Program
+	// whole is the setup followed by the program. Its inputs are what needs data.
+	whole *tree.Program
+}
+
+// newJob prepares a program. It lets flags pass that name what the program lacks;
+// checkNames finds those.
+func newJob(c console, s *settings, engine *taco.Engine, text string) (j *job, err error) {
+	j = &job{settings: s, console: c, engine: engine}
+	if j.program, err = j.prepare(text, s.schedule); err != nil {
+		return nil, misuse{err}
+	}
+	j.whole = treeOf(j.program)
+	if len(s.setup) == 0 {
+		return j, nil
+	}
+	setup := strings.Join(s.setup, "\n;")
+	if j.setup, err = j.prepare(setup, nil); err != nil {
+		return nil, misusef("-setup: %w", err)
+	}
+	whole, err := j.prepare(setup+"\n;"+text, nil)
+	if err != nil {
+		return nil, misuse{err}
+	}
+	j.whole = treeOf(whole)
+	return j, nil
+}
+
+func treeOf(p *taco.Program) *tree.Program { return opaque.Open(p.Notation()) }
+
+// prepare reads the text twice: once to learn its names, and once with the flags for them.
+func (j *job) prepare(text string, schedule []string) (*taco.Program, error) {
+	options := slices.Clone(j.options)
+	for _, name := range j.tensorNames() {
+		options = append(options, taco.Declare(name))
+	}
+	bare, err := j.engine.Prepare(text, options...)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range treeOf(bare).Names() {
+		options = append(options, j.describe(name)...)
+	}
+	for _, name := range namesIn(treeOf(bare)) {
+		if size, ok := j.extents[name]; ok {
+			options = append(options, taco.Extent(name, size))
+		}
+	}
+	return j.engine.Prepare(text, options...)
+}
+
+// namesIn returns the names of a program's tensors and indices.
+func namesIn(p *tree.Program) []string {
+	names := p.Names()
+	for _, s := range p.Statements {
+		for _, v := range s.Vars {
+			names = append(names, v.Name)
+		}
+	}
+	return names
+}
+
+// checkNames refuses a flag for a name that none of the jobs has.
+func checkNames(s *settings, jobs ...*job) error {
+	var tensors, all []string
+	for _, j := range jobs {
+		tensors, all = append(tensors, j.whole.Names()...), append(all, namesIn(j.whole)...)
+	}
+	for _, name := range s.tensorNames() {
+		if !slices.Contains(tensors, name) {
+			return misusef("a flag names %s, but the program has no such tensor%s", name, suggest.Hint(name, tensors))
+		}
+	}
+	for _, name := range keys(s.extents) {
+		if !slices.Contains(all, name) {
+			return misusef("-d names %s, but the program has no such index or tensor%s", name, suggest.Hint(name, all))
+		}
+	}
+	for _, name := range keys(s.inputs) {
+		if _, made := s.generated[name]; made {
+			return misusef("%s is both read with -i and generated with -g", name)
+		}
+	}
+	return nil
+}
+
+// missing returns an error that names the operands without data, or nil.
+func (j *job) missing(files map[string]string) error {
+	var names []string
+	var hint string
+	for _, t := range j.whole.Inputs() {
+		_, read := files[t.Name]
+		if _, made := j.generated[t.Name]; !read && !made && !t.Optional {
+			names, hint = append(names, t.Name), cmp.Or(hint, notation.FunctionHint(t.Name))
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return misusef("there is no data for %s: read it with -i=%s:FILE, or generate it with -g=%[2]s:r%s", strings.Join(names, ", "), names[0], hint)
+}
+
+func (j *job) env() storage.Env { return storage.NewEnv(j.config.MemoryLimit, j.config.Threads) }
+
+// outcome is what evaluating a job gives.
+type outcome struct {
+	tensors taco.Tensors // the last value of every name
+	compile time.Duration
+	first   time.Duration   // the first evaluation, without compile
+	times   []time.Duration // those that -time asks for
+}
+
+// evaluate runs the setup, the program, and the timed repetitions.
+func (j *job) evaluate(ctx context.Context, operands taco.Tensors) (outcome, error) {
+	traced := ctx
+	if j.explain {
+		traced = taco.WithTrace(ctx, taco.Trace{Plan: func(text string) { fmt.Fprint(j.out, text) }})
+	}
+	if j.setup != nil {
+		prepared, err := j.setup.RunAll(traced, operands)
+		if err != nil {
+			return outcome{}, err
+		}
+		maps.Copy(operands, prepared)
+	}
+	before, start := j.engine.Stats().CompileTime, time.Now()
+	results, err := j.program.RunAll(traced, operands)
+	if err != nil {
+		return outcome{}, err
+	}
+	o := outcome{tensors: maps.Clone(operands), compile: j.engine.Stats().CompileTime - before}
+	o.first = time.Since(start) - o.compile
+	maps.Copy(o.tensors, results)
+	for range j.repeats {
+		start := time.Now()
+		if err := j.program.RunInto(ctx, results[j.whole.Result().Name], operands); err != nil {
+			return outcome{}, err
+		}
+		o.times = append(o.times, time.Since(start))
+	}
+	return o, nil
+}

@@ -1,0 +1,146 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/suggest"
+)
+
+const programUsage = `taco-go compiles tensor index notation over sparse formats to C, and runs it.
+
+  taco-go "y(i) = A(i,j) * x(j)" -f=A:ds                      print the kernel
+  taco-go "y(i) = A(i,j) * x(j)" -i=A:a.mtx -g=x:r -o=y:y.tns  run it
+
+Other jobs, each with its own -help: sweep, convert, info, fetch, cache.`
+
+// invocation is a command line that prints or runs one program.
+type invocation struct {
+	settings
+	printing
+	outputDir string
+	timeFile  string
+	help      *string
+	version   bool
+}
+
+func (in *invocation) flags() []flag {
+	return slices.Concat(in.settings.flags(), []flag{
+		{"O", "DIR", "write every tensor into a folder, as .tns", setString(&in.outputDir)},
+		{"write-time", "FILE", "write compile,0,mean,stdev,median in milliseconds", setString(&in.timeFile)},
+	}, in.printing.flags(), []flag{
+		{"cuda", "", "refused: taco-go has no GPU back end", func(string) error {
+			return errors.New("taco-go generates C for processors only, and no CUDA; leave the flag out")
+		}},
+		{"help", "[scheduling]", "show this help, or that for -s", func(topic string) error { in.help = &topic; return nil }},
+		{"version", "", "show the version", setTrue(&in.version)},
+	})
+}
+
+func programCommand(ctx context.Context, c console, args []string) error {
+	var in invocation
+	texts, err := parseFlags(in.flags(), args)
+	switch {
+	case err != nil:
+		return err
+	case in.help != nil || len(args) == 0:
+		fmt.Fprint(c.out, usage(programUsage, in.flags()))
+		return nil
+	case in.version:
+		fmt.Fprintln(c.out, "taco-go", version())
+		return nil
+	case len(texts) != 1:
+		return misusef("expected one program, in quotes, but found %d arguments that are not flags; see -help", len(texts))
+	case !strings.Contains(texts[0], "=") && suggest.Hint(texts[0], keys(subcommands)) != "":
+		return misusef("%s is neither a program nor a subcommand%s", texts[0], suggest.Hint(texts[0], keys(subcommands)))
+	}
+	engine := in.newEngine(c)
+	defer engine.Close()
+	j, err := newJob(c, &in.settings, engine, texts[0])
+	if err != nil {
+		return err
+	}
+	if err := checkNames(&in.settings, j); err != nil {
+		return err
+	}
+	return in.run(ctx, j)
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+func (in *invocation) run(ctx context.Context, j *job) error {
+	if in.timeFile != "" {
+		in.repeats = max(in.repeats, 1)
+	}
+	wantsResult := len(in.outputs) > 0 || in.outputDir != "" || in.repeats > 0
+	missing := j.missing(in.inputs)
+	if missing != nil && wantsResult {
+		return missing
+	}
+	operands, err := j.load(ctx, in.inputs, missing != nil)
+	if err != nil {
+		return err
+	}
+	if missing != nil || len(operands) == 0 && !wantsResult {
+		return in.print(j, operands, true)
+	}
+	o, err := j.evaluate(ctx, operands)
+	if err != nil {
+		return err
+	}
+	if err := in.print(j, operands, false); err != nil {
+		return err
+	}
+	if err := in.compare(ctx, j, operands, o); err != nil {
+		return err
+	}
+	return in.report(ctx, j, o)
+}
+
+// report writes and shows what was asked for.
+func (in *invocation) report(ctx context.Context, j *job, o outcome) error {
+	if in.outputDir != "" {
+		all := map[string]string{}
+		for name := range maps.Keys(o.tensors) {
+			all[name] = filepath.Join(in.outputDir, name+".tns")
+		}
+		if err := os.MkdirAll(in.outputDir, 0o777); err != nil {
+			return err
+		}
+		if err := j.store(ctx, all, o.tensors); err != nil {
+			return err
+		}
+	}
+	if err := j.store(ctx, in.outputs, o.tensors); err != nil {
+		return err
+	}
+	if name := j.whole.Result().Name; len(in.outputs) == 0 && in.outputDir == "" {
+		fmt.Fprintln(j.out, name, "=", opaque.Open(o.tensors[name]))
+	}
+	if len(o.times) == 0 {
+		return nil
+	}
+	t := summarize(o)
+	out := j.out
+	if slices.Contains(slices.Collect(maps.Values(in.outputs)), "-") {
+		out = j.errs
+	}
+	fmt.Fprintln(out, t)
+	if in.timeFile == "" {
+		return nil
+	}
+	return os.WriteFile(in.timeFile, []byte(t.csv()), 0o666)
+}

@@ -1,0 +1,145 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/generate"
+	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/scalar"
+)
+
+// settings holds the flags that running a program and sweeping one share.
+type settings struct {
+	formats   map[string]string
+	types     map[string]scalar.Type
+	fills     map[string]scalar.Value // the zero Value stands for auto
+	extents   map[string]string
+	inputs    map[string]string
+	outputs   map[string]string
+	generated map[string]generate.Recipe
+	seed      uint64
+	options   []taco.Option // those that name no tensor
+	schedule  []string
+	setup     []string
+	repeats   int // timed evaluations
+	explain   bool
+	config    taco.Config
+}
+
+func (s *settings) flags() []flag {
+	return []flag{
+		{"f", "A:FORMAT", "a letter a level: d dense, s compressed, u compressed with repeats,\nq singleton, c singleton with repeats; then the mode order, as in\nds:1,0; or csr, csc, dcsr, dcsc, coo, csf, dense", setNamed(&s.formats, verbatim)},
+		{"t", "A:TYPE", "element type, such as float32, int64, bool or complex128", setNamed(&s.types, scalar.ParseType)},
+		{"d", "i:N", "the extent of an index, or as A:10,20 of a tensor; may use extent(A,1)", setNamed(&s.extents, verbatim)},
+		{"fill", "A:VALUE", "the value of entries that are not stored; auto on a result", setNamed(&s.fills, parseFill)},
+		{"i", "A:FILE", "read a tensor", setNamed(&s.inputs, verbatim)},
+		{"o", "A:FILE", "write a tensor; without a name, the last result", s.setOutput},
+		{"g", "A:METHOD", "generate data: d dense, u ones, r random, s sparse, h hypersparse,\nl rows, v columns, f bands, b blocks; a density may follow, as in s:0.01", setNamed(&s.generated, generate.Parse)},
+		{"seed", "N", "the seed for generated data", func(value string) (err error) {
+			if s.seed, err = strconv.ParseUint(value, 10, 64); err != nil {
+				return errors.New("expected a whole number")
+			}
+			return nil
+		}},
+		{"op", "SOURCE", "operators written in C, or @FILE", s.addOperator},
+		{"prop", "NAME:LIST", "an operator's properties, as in f:identity=0,commutative", func(value string) error {
+			name, list, ok := strings.Cut(value, ":")
+			if s.options = append(s.options, taco.Properties(name, list)); !ok {
+				return errors.New("expected an operator's name, a colon and its properties")
+			}
+			return nil
+		}},
+		{"setup", "PROGRAM", "statements that prepare operands, run once and not timed", addString(&s.setup)},
+		{"time", "[N]", "time N evaluations, after one that is not timed", func(value string) error {
+			return setCount(&s.repeats, 1)(cmp.Or(value, "1"))
+		}},
+		{"nthreads", "N", "the most threads to use", setCount(&s.config.Threads, 0)},
+		{"memory", "SIZE", "the most memory to use for tensors, as in 4G", func(value string) (err error) {
+			s.config.MemoryLimit, err = memory.ParseSize(value)
+			return err
+		}},
+		{"explain", "", "describe the plan in words", setTrue(&s.explain)},
+		{"interpret", "", "run without a C compiler", setTrue(&s.config.Interpret)},
+	}
+}
+
+func parseFill(text string) (scalar.Value, error) {
+	if text == "auto" {
+		return scalar.Value{}, nil
+	}
+	return scalar.Parse(text)
+}
+
+// lastResult stands in settings.outputs for the name that the last statement assigns to.
+const lastResult = ""
+
+func (s *settings) setOutput(value string) error {
+	if strings.Contains(value, ":") {
+		return setNamed(&s.outputs, verbatim)(value)
+	}
+	if s.outputs == nil {
+		s.outputs = map[string]string{}
+	}
+	s.outputs[lastResult] = value
+	return nil
+}
+
+func (s *settings) addOperator(value string) error {
+	if path, ok := strings.CutPrefix(value, "@"); ok {
+		source, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		value = string(source)
+	}
+	s.options = append(s.options, taco.Operator(value))
+	return nil
+}
+
+// tensorNames returns every name that a flag takes for a tensor's.
+func (s *settings) tensorNames() []string {
+	names := slices.Concat(keys(s.formats), keys(s.types), keys(s.fills), keys(s.inputs), keys(s.outputs), keys(s.generated))
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == lastResult })
+}
+
+func keys[T any](table map[string]T) []string { return slices.Sorted(maps.Keys(table)) }
+
+// describe returns the options that the flags give for one tensor.
+func (s *settings) describe(name string) []taco.Option {
+	var options []taco.Option
+	if format, ok := s.formats[name]; ok {
+		options = append(options, taco.Format(name, format))
+	}
+	if t, ok := s.types[name]; ok {
+		options = append(options, taco.Type(name, formats.Type(t)))
+	}
+	switch fill := s.fills[name]; fill.Type {
+	case 0:
+	case scalar.Bool, scalar.Int64:
+		options = append(options, taco.Fill(name, fill.Int()))
+	case scalar.Uint64:
+		options = append(options, taco.Fill(name, fill.Uint()))
+	case scalar.Float64:
+		options = append(options, taco.Fill(name, fill.Float()))
+	default:
+		options = append(options, taco.Fill(name, fill.Complex()))
+	}
+	return options
+}
+
+// newEngine returns an engine that warns on the console.
+func (s *settings) newEngine(c console) *taco.Engine {
+	config := s.config
+	config.Warn = func(err error) { c.warn(fmt.Sprint(err)) }
+	return taco.NewEngine(config)
+}

@@ -1,0 +1,37 @@
+// Package optimize improves the loop IR. Lowering emits plain code, with more in
+// it than a given kernel needs; the passes here tidy it, and apply the general
+// transformations that make it fast. Each pass has a file, and none knows what
+// kernel it is looking at.
+package optimize
+
+import (
+	"fmt"
+
+	"github.com/taco-go/taco/internal/ir"
+)
+
+var passes = []struct {
+	name string
+	run  func(*ir.Func)
+}{
+	{"dead code", removeDeadCode},
+	{"prefetch", prefetchRows},
+	{"jam", jamLoops},
+	{"split reductions", splitReductions},
+	{"unused parameters", removeUnusedParams},
+}
+
+// Run applies every pass to a kernel, and verifies it after each, so that an
+// error names the pass that is to blame.
+func Run(f *ir.Func) error {
+	if err := ir.Verify(f); err != nil {
+		return fmt.Errorf("%w, after lowering", err)
+	}
+	for _, pass := range passes {
+		pass.run(f)
+		if err := ir.Verify(f); err != nil {
+			return fmt.Errorf("%w, after the pass %q", err, pass.name)
+		}
+	}
+	return nil
+}

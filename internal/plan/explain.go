@@ -1,0 +1,103 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// Explain describes the plan in words. threads says how many a step uses, or is nil
+// if there are no operands to tell by.
+func (p *Plan) Explain(threads func(*Compute) int) string {
+	var text strings.Builder
+	text.WriteString(p.Statement.Text + "\n")
+	for n, step := range p.Steps {
+		var lines []string
+		switch step := step.(type) {
+		case *Restore:
+			lines = []string{step.explain()}
+		case *Compute:
+			if lines = step.explain(); threads != nil {
+				lines = append(lines, step.explainThreads(threads(step)))
+			}
+		}
+		fmt.Fprintf(&text, "  step %d: %s\n", n+1, strings.Join(lines, "\n    "))
+	}
+	return text.String()
+}
+
+func (r *Restore) explain() string {
+	verb := "convert"
+	for level, mode := range r.To.Format.Modes() {
+		if r.Modes != nil {
+			mode = r.Modes[mode]
+		}
+		if mode != r.From.Format.Mode(level) {
+			verb = "transpose"
+		}
+	}
+	if r.Flip != 0 {
+		verb = "reverse"
+	}
+	return fmt.Sprintf("%s %s (%s) into %s (%s)", verb, r.From.Name, r.From.Format, r.To.Name, r.To.Format)
+}
+
+// Target spells the left side of the step.
+func (c *Compute) Target() string {
+	if len(c.Vars) == 0 {
+		return c.Result.Name
+	}
+	return c.Result.Name + "(" + tree.Names(c.Vars) + ")"
+}
+
+func (c *Compute) explain() []string {
+	body, loops := c.Body, tree.Names(c.Loops)
+	if summed := (^tree.Set(c.Vars...)).Filter(c.Loops); len(summed) > 0 {
+		body = tree.Reduction(c.Op, summed, body)
+	}
+	var workspaces []string
+	var inner []*tree.Var
+	c.Body.Walk(func(n *tree.Node) {
+		switch n.Kind {
+		case tree.Reduce:
+			inner = append(n.Vars[:1:1], inner...)
+		case tree.Workspace:
+			workspaces = append(workspaces, fmt.Sprintf("workspace: a row over %s holds %v, filled by loops %s",
+				n.Vars[len(n.Vars)-1].Name, n, tree.Names(n.Vars)))
+		}
+	})
+	if len(inner) > 0 {
+		loops = strings.TrimPrefix(loops+", reducing over "+tree.Names(inner)+" inside", ", ")
+	}
+	lines := []string{fmt.Sprintf("%s = %v", c.Target(), body)}
+	if loops != "" {
+		lines = append(lines, "loops: "+loops, "visits: "+c.Visits)
+	}
+	return append(append(lines, workspaces...), c.explainResult())
+}
+
+func (c *Compute) explainResult() string {
+	how := [...]string{InPlace: "written in place", Append: "appended in order", Collect: "collected, sorted and combined"}[c.Method]
+	text := fmt.Sprintf("result: %v", c.Result.Type)
+	if len(c.Vars) > 0 {
+		text += fmt.Sprintf(" in format %s, %s", c.Result.Format, how)
+	}
+	if c.Result.Fill.Type != 0 && c.Result.Fill.Bool() {
+		text += fmt.Sprint(", with fill ", c.Result.Fill)
+	}
+	if c.Drops {
+		text += ", leaving out entries that equal the fill"
+	}
+	return text
+}
+
+func (c *Compute) explainThreads(count int) string {
+	switch {
+	case count == 1:
+		return "threads: 1"
+	case c.Split == Private:
+		return fmt.Sprintf("threads: up to %d, over ranges of %s, each with a result of its own", count, c.Outer.Name)
+	}
+	return fmt.Sprintf("threads: up to %d, over ranges of %s", count, c.Outer.Name)
+}

@@ -1,0 +1,93 @@
+package plan
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// Problem is all that a statement is planned from. Sizes appear only by Class, so
+// one plan serves all operands of about the same size.
+type Problem struct {
+	Statement *tree.Statement
+	Operands  []Layout // one for each of Statement.Reads
+	Extents   []Class  // by variable ID
+	Wish
+}
+
+// Wish is what the user asks of a statement.
+type Wish struct {
+	Format *storage.Format // of the result; nil for one that suits it
+	Type   scalar.Type     // of the result; 0 for the expression's
+	Fill   scalar.Value    // of the result; the zero Value for the one that follows from the operands'
+	// Parts asks for two more kernels for each result that is appended: one that
+	// builds its index, and one that computes its values.
+	Parts bool
+}
+
+// Class is a size rounded up to one less than a power of two.
+type Class uint8
+
+// ClassOf returns the class of a size.
+func ClassOf(size int64) Class { return Class(bits.Len64(uint64(size))) }
+
+// Bound returns the greatest size in the class.
+func (c Class) Bound() int64 { return int64(uint64(1)<<c - 1) }
+
+// Layout describes a tensor without its data.
+type Layout struct {
+	Format storage.Format
+	Type   scalar.Type
+	Fill   scalar.Value // the zero Value if it is not known until the plan runs
+	Levels []Level
+}
+
+// Level describes one level of a tensor.
+type Level struct {
+	Crd                        scalar.Type // 0 for a level that locates
+	Extent, Positions, Longest Class
+}
+
+// LayoutOf describes t.
+func LayoutOf(t *storage.Tensor) Layout {
+	layout := Layout{t.Format, t.Type(), t.Fill, make([]Level, t.Order())}
+	for level := range layout.Levels {
+		layout.Levels[level] = levelOf(t, level)
+	}
+	return layout
+}
+
+func levelOf(t *storage.Tensor, level int) Level {
+	described := Level{Extent: ClassOf(t.Extent(level)), Positions: ClassOf(t.Positions(level))}
+	if described.Longest = described.Extent; !t.Format.Kind(level).Locates() {
+		described.Crd, described.Longest = t.Levels[level].Crd.Type, ClassOf(t.Longest()[level])
+	}
+	return described
+}
+
+// AppendGuard appends bytes that are equal for two tensors just when LayoutOf is.
+func AppendGuard(guard []byte, t *storage.Tensor) []byte {
+	guard = binary.LittleEndian.AppendUint64(append(guard, byte(t.Type())), t.Fill.Uint())
+	if t.Type().Kind() == scalar.Complex {
+		guard = binary.LittleEndian.AppendUint64(guard, scalar.Of(imag(t.Fill.Complex())).Uint())
+	}
+	for level := range t.Levels {
+		l := levelOf(t, level)
+		guard = append(guard, byte(t.Format.Kind(level)), byte(t.Format.Mode(level)),
+			byte(l.Crd), byte(l.Extent), byte(l.Positions), byte(l.Longest))
+	}
+	return guard
+}
+
+// AppendGuard appends bytes that tell apart the wishes that one statement may get.
+// Its fill and its schedule never vary.
+func (w Wish) AppendGuard(guard []byte) []byte {
+	guard = append(guard, byte(w.Type), byte(scalar.OfBool(w.Parts).Uint()), byte(scalar.OfBool(w.Format != nil).Uint()))
+	for level := 0; w.Format != nil && level < w.Format.Order(); level++ {
+		guard = append(guard, byte(w.Format.Kind(level)), byte(w.Format.Mode(level)))
+	}
+	return guard
+}

@@ -1,0 +1,81 @@
+package storage
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/taco-go/taco/internal/scalar"
+)
+
+// This file holds what it takes to write a new result over an old one safely.
+
+// Overlaps reports whether the two tensors' values share memory.
+func (t *Tensor) Overlaps(other *Tensor) bool {
+	a, b := address(t.Values), address(other.Values)
+	return a < b+uintptr(cap(other.Values.Bytes)) && b < a+uintptr(cap(t.Values.Bytes))
+}
+
+// SameMemory reports whether two dense tensors keep each element at the same address.
+func (t *Tensor) SameMemory(other *Tensor) bool {
+	return address(t.Values) == address(other.Values) && t.Type() == other.Type() &&
+		t.Format == other.Format && t.Format.IsDense() && slices.Equal(t.Dims, other.Dims)
+}
+
+func address(a Array) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(a.Bytes))) }
+
+// Swap exchanges the contents of two tensors of one shape.
+func (t *Tensor) Swap(other *Tensor) {
+	t.Format, other.Format = other.Format, t.Format
+	t.Levels, other.Levels = other.Levels, t.Levels
+	t.Values, other.Values = other.Values, t.Values
+	t.Fill, other.Fill = other.Fill, t.Fill
+	t.ReadOnly, other.ReadOnly = other.ReadOnly, t.ReadOnly
+	t.longest.Store(other.longest.Swap(t.longest.Load()))
+	t.sources, other.sources = sources{}, sources{}
+}
+
+// Clear makes a half-written tensor a valid one with no entries. It keeps its format
+// if an empty tensor in that format is small enough to allocate.
+func (t *Tensor) Clear(elem scalar.Type) {
+	none := &Entries{Dims: t.Dims, Coords: make([]Array, t.Order()), Values: Array{Type: elem}}
+	for _, format := range []Format{t.Format, Uniform(Compressed, t.Order())} {
+		if empty, err := none.Pack(NewEnv(0, 1), format, scalar.Zero(elem)); err == nil {
+			t.Take(empty)
+			return
+		}
+	}
+}
+
+// sources says what a tensor's index was built from.
+type sources struct {
+	recipe     uint64
+	structures []*[]int64
+	dims       [][]int64
+}
+
+func (t *Tensor) structure() *[]int64 {
+	t.Longest()
+	return t.longest.Load()
+}
+
+// RecordSources notes that t's index follows from the operands' indices by a recipe.
+func (t *Tensor) RecordSources(recipe uint64, operands []*Tensor) {
+	t.sources = sources{recipe: recipe}
+	for _, operand := range operands {
+		t.sources.structures = append(t.sources.structures, operand.structure())
+		t.sources.dims = append(t.sources.dims, slices.Clone(operand.Dims))
+	}
+}
+
+// BuiltFrom reports whether RecordSources said so, and no index has changed since.
+func (t *Tensor) BuiltFrom(recipe uint64, operands []*Tensor) bool {
+	if t.sources.recipe != recipe || t.ReadOnly {
+		return false
+	}
+	for n, operand := range operands {
+		if !slices.Equal(t.sources.dims[n], operand.Dims) || !operand.Format.IsDense() && t.sources.structures[n] != operand.structure() {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,162 @@
+// Package tree is a checked program: names resolved, implicit sums placed, and
+// every statement in the plain form Result(free indices) = Body. Package notation
+// builds it, and package lower consumes it. Typing and the canonical form are
+// here too, since they wait until the operands' types and formats are known.
+//
+// Nodes are immutable once built.
+package tree
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Program is a list of statements over tensors that are each written at most once.
+type Program struct {
+	Text       string
+	Tensors    []*Tensor // by Slot
+	Statements []*Statement
+}
+
+// Tensor is one value of a named tensor. Assigning to a name again makes a new Tensor.
+type Tensor struct {
+	Name     string
+	Slot     int
+	Order    int
+	Input    bool    // the caller provides it
+	Optional bool    // an input that is only updated, and starts empty if it is not provided
+	Hidden   bool    // the compiler made it, and the user's settings do not apply to it
+	Picks    bool    // its values are used as coordinates
+	Stated   []*Node // of an input: the sizes that the user gave for its extents, or nil
+}
+
+// Statement is Result(Free...) = Body.
+type Statement struct {
+	Source  string // the whole program's text
+	Text    string
+	Offset  int // of Text in Source
+	Result  *Tensor
+	Free    []*Var
+	Body    *Node
+	Vars    []*Var    // all of them, by ID
+	Reads   []*Tensor // the operands, as they first appear
+	Windows []Window
+}
+
+// MaxVars is the most index variables in a statement.
+const MaxVars = 64
+
+// Var is an index variable.
+type Var struct {
+	Name   string
+	ID     int
+	Walks  []Mode // the modes that it runs over from end to end
+	Stated *Node  // the size that the user gave for its extent, or nil
+}
+
+// Mode names one mode of a tensor.
+type Mode struct {
+	Tensor *Tensor
+	Mode   int
+}
+
+// Window says that Var runs over Lo, Lo+Step, … below Hi in a mode. All three are sizes.
+type Window struct {
+	Var          *Var
+	Of           Mode
+	Lo, Hi, Step *Node
+}
+
+// VarSet is a set of a statement's variables.
+type VarSet uint64
+
+// Set returns the set of vars.
+func Set(vars ...*Var) VarSet {
+	var set VarSet
+	for _, v := range vars {
+		set |= 1 << v.ID
+	}
+	return set
+}
+
+// Has reports whether v is in the set.
+func (s VarSet) Has(v *Var) bool { return s>>v.ID&1 != 0 }
+
+// Within reports whether the set is a subset of other.
+func (s VarSet) Within(other VarSet) bool { return s&^other == 0 }
+
+// Filter returns those of vars that are in the set.
+func (s VarSet) Filter(vars []*Var) []*Var {
+	var kept []*Var
+	for _, v := range vars {
+		if s.Has(v) {
+			kept = append(kept, v)
+		}
+	}
+	return kept
+}
+
+// Inputs returns the tensors that the caller provides.
+func (p *Program) Inputs() []*Tensor {
+	var inputs []*Tensor
+	for _, t := range p.Tensors {
+		if t.Input {
+			inputs = append(inputs, t)
+		}
+	}
+	return inputs
+}
+
+// Names returns the names of the user's tensors, each once.
+func (p *Program) Names() []string {
+	var names []string
+	for _, t := range p.Tensors {
+		if !t.Hidden && !slices.Contains(names, t.Name) {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}
+
+// Last returns the last value of a name, or nil.
+func (p *Program) Last(name string) *Tensor {
+	var last *Tensor
+	for _, t := range p.Tensors {
+		if t.Name == name && !t.Hidden {
+			last = t
+		}
+	}
+	return last
+}
+
+// Result returns the tensor that the last statement writes.
+func (p *Program) Result() *Tensor { return p.Statements[len(p.Statements)-1].Result }
+
+// Error is a mistake at a place in a program's text.
+type Error struct {
+	Source  string
+	Offset  int // in bytes
+	Message string
+}
+
+// Errorf returns an *Error.
+func Errorf(source string, offset int, format string, args ...any) error {
+	return &Error{source, min(offset, len(source)), fmt.Sprintf(format, args...)}
+}
+
+// Error shows the message, then the line with a caret under the place.
+func (e *Error) Error() string {
+	const context = 60
+	before := e.Source[strings.LastIndexByte(e.Source[:e.Offset], '\n')+1 : e.Offset]
+	after, _, _ := strings.Cut(e.Source[e.Offset:], "\n")
+	if runes := []rune(before); len(runes) > context {
+		before = "…" + string(runes[len(runes)-context:])
+	}
+	if runes := []rune(after); len(runes) > context {
+		after = string(runes[:context]) + "…"
+	}
+	line := strings.ReplaceAll(before+after, "\t", " ")
+	return fmt.Sprintf("%s\n  %s\n  %s^", e.Message, line, strings.Repeat(" ", utf8.RuneCountInString(before)))
+}

@@ -1,0 +1,248 @@
+// Package kernelcache keeps compiled kernels: loaded ones in a bounded LRU, and
+// their libraries in a bounded store on disk.
+//
+// A kernel's key is the hash of its C text. That text is printed from the program's
+// canonical form with no name, extent or plain literal in it, so equivalent programs
+// share a key; and since it is the very code, no key can be incomplete or outlive a
+// change of the generator. On disk the key also covers the compiler's identity.
+//
+// A kernel is pinned while it runs. Eviction takes it out of the table at once, and
+// whoever lets go of it last unloads it.
+//
+// The package serves package taco; its API may change between releases.
+package kernelcache
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/taco-go/taco/loader"
+)
+
+// ErrClosed is returned by a cache that has been closed.
+var ErrClosed = errors.New("the engine is closed")
+
+// Limits bounds the kernels that stay loaded. One in use may exceed them.
+type Limits struct {
+	Kernels int
+	Bytes   int64
+}
+
+// Stats counts what a cache has done.
+type Stats struct {
+	Hits      int64 // requests for a kernel that was loaded, or being loaded
+	Misses    int64 // the others, served from the disk or by compiling
+	Compiles  int64
+	Evictions int64
+	Loaded    int64 // kernels loaded now, evicted ones still in use included
+	// CompileTime is the time spent in the C compiler.
+	CompileTime time.Duration
+}
+
+// Origin says where a kernel came from.
+type Origin string
+
+// The origins.
+const (
+	FromMemory Origin = "hit in memory"
+	FromDisk   Origin = "hit on disk"
+	Compiled   Origin = "miss, compiled"
+)
+
+type key [sha256.Size]byte
+
+// Cache maps C text to loaded kernels. It is safe for concurrent use.
+type Cache struct {
+	compiler *loader.Compiler
+	store    *Store
+	limits   Limits
+
+	clock                                     atomic.Int64
+	hits, misses, compiles, evictions, loaded atomic.Int64
+	compileTime                               atomic.Int64
+
+	mu      sync.Mutex
+	kernels map[key]*Kernel // nil once closed
+	pending map[key]*request
+	bytes   int64
+}
+
+// request is a load in progress, for which others may wait.
+type request struct {
+	done chan struct{}
+	err  error
+}
+
+// Kernel is a loaded library.
+type Kernel struct {
+	// Functions are the entry points that Get was asked for. They may be called only under a pin.
+	Functions []loader.Function
+
+	cache   *Cache
+	library *loader.Library
+	bytes   int64
+	pins    atomic.Int64 // the table holds one; at 0 the library is gone
+	used    atomic.Int64
+	evicted atomic.Bool
+}
+
+// New returns an empty cache. store may be nil.
+func New(compiler *loader.Compiler, store *Store, limits Limits) *Cache {
+	return &Cache{compiler: compiler, store: store, limits: limits, kernels: map[key]*Kernel{}, pending: map[key]*request{}}
+}
+
+// Get returns the kernel that source compiles to, pinned. Concurrent requests for
+// one source compile it once.
+func (c *Cache) Get(ctx context.Context, source string, entries []string) (*Kernel, Origin, error) {
+	k := key(sha256.Sum256([]byte(source)))
+	for {
+		c.mu.Lock()
+		kernel, other, closed := c.kernels[k], c.pending[k], c.kernels == nil
+		switch {
+		case closed:
+			c.mu.Unlock()
+			return nil, "", ErrClosed
+		case kernel != nil && kernel.Pin():
+			c.mu.Unlock()
+			return kernel, FromMemory, nil
+		case other == nil:
+			mine := &request{done: make(chan struct{})}
+			c.pending[k] = mine
+			c.mu.Unlock()
+			return c.serve(ctx, mine, k, source, entries)
+		}
+		c.mu.Unlock()
+		select {
+		case <-ctx.Done():
+			return nil, "", context.Cause(ctx)
+		case <-other.done:
+			if other.err != nil {
+				return nil, "", other.err
+			}
+		}
+	}
+}
+
+func (c *Cache) serve(ctx context.Context, mine *request, k key, source string, entries []string) (*Kernel, Origin, error) {
+	defer close(mine.done)
+	c.misses.Add(1)
+	kernel, origin, err := c.load(ctx, k, source, entries)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.pending, k)
+	if err != nil {
+		if ctx.Err() == nil { // one caller's giving up is not another's failure
+			mine.err = err
+		}
+		return nil, "", err
+	}
+	if c.kernels != nil {
+		kernel.pins.Add(1)
+		c.kernels[k], c.bytes = kernel, c.bytes+kernel.bytes
+		for len(c.kernels) > 1 && (len(c.kernels) > c.limits.Kernels || c.bytes > c.limits.Bytes) {
+			c.evict(c.leastRecent())
+			c.evictions.Add(1)
+		}
+	} else {
+		kernel.evicted.Store(true)
+	}
+	return kernel, origin, nil
+}
+
+func (c *Cache) load(ctx context.Context, k key, source string, entries []string) (*Kernel, Origin, error) {
+	stored := key(sha256.Sum256(append(k[:], c.compiler.Identity()...)))
+	if image := c.store.read(stored); image != nil {
+		if kernel, err := c.open(image, entries); err == nil {
+			return kernel, FromDisk, nil
+		}
+	}
+	c.compiles.Add(1)
+	start := time.Now()
+	image, err := c.compiler.Compile(ctx, source)
+	c.compileTime.Add(int64(time.Since(start)))
+	if err != nil {
+		return nil, "", err
+	}
+	kernel, err := c.open(image, entries)
+	if err == nil {
+		c.store.write(stored, image)
+	}
+	return kernel, Compiled, err
+}
+
+func (c *Cache) open(image []byte, entries []string) (*Kernel, error) {
+	library, err := loader.Open(image)
+	if err != nil {
+		return nil, err
+	}
+	kernel := &Kernel{Functions: make([]loader.Function, len(entries)), cache: c, library: library, bytes: int64(len(image))}
+	for n, name := range entries {
+		if kernel.Functions[n], err = library.Lookup(name); err != nil {
+			return nil, errors.Join(err, library.Close())
+		}
+	}
+	kernel.pins.Store(1)
+	kernel.used.Store(c.clock.Add(1))
+	c.loaded.Add(1)
+	return kernel, nil
+}
+
+// leastRecent scans the table, which costs little beside the load that calls for
+// it, and lets a hit record its use without a lock.
+func (c *Cache) leastRecent() (oldest key) {
+	first := c.clock.Load() + 1
+	for k, kernel := range c.kernels {
+		if used := kernel.used.Load(); used < first || oldest == (key{}) {
+			oldest, first = k, used
+		}
+	}
+	return oldest
+}
+
+func (c *Cache) evict(k key) {
+	kernel := c.kernels[k]
+	delete(c.kernels, k)
+	c.bytes -= kernel.bytes
+	kernel.evicted.Store(true)
+	kernel.Unpin()
+}
+
+// Pin keeps the kernel loaded until Unpin. It reports false if the kernel has been
+// evicted, and must be got again.
+func (k *Kernel) Pin() bool {
+	for pins := k.pins.Load(); pins > 0 && !k.evicted.Load(); pins = k.pins.Load() {
+		if k.pins.CompareAndSwap(pins, pins+1) {
+			k.used.Store(k.cache.clock.Add(1))
+			k.cache.hits.Add(1)
+			return true
+		}
+	}
+	return false
+}
+
+// Unpin ends one use of the kernel.
+func (k *Kernel) Unpin() {
+	if k.pins.Add(-1) == 0 {
+		_ = k.library.Close() // its user's work is done, and there is nothing to retry
+		k.cache.loaded.Add(-1)
+	}
+}
+
+// Stats returns the counts so far.
+func (c *Cache) Stats() Stats {
+	return Stats{c.hits.Load(), c.misses.Load(), c.compiles.Load(), c.evictions.Load(), c.loaded.Load(), time.Duration(c.compileTime.Load())}
+}
+
+// Close unloads every kernel, each as soon as it is no longer in use.
+func (c *Cache) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for k := range c.kernels {
+		c.evict(k)
+	}
+	c.kernels = nil
+}

@@ -1,0 +1,175 @@
+package lower
+
+import (
+	"math"
+
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// amount is a size or a cost, reckoned twice: for a typical problem, which needs
+// no statistics, and as an upper bound for the operands at hand.
+type amount struct{ typical, actual float64 }
+
+func same(x float64) amount { return amount{x, x} }
+
+func (a amount) plus(b amount) amount { return amount{a.typical + b.typical, a.actual + b.actual} }
+
+// times stays finite, so that an empty operand never makes a NaN.
+func (a amount) times(b amount) amount {
+	return amount{min(a.typical*b.typical, 1e150), min(a.actual*b.actual, 1e150)}
+}
+
+func (a amount) scaled(x float64) amount { return a.times(same(x)) }
+
+func (a amount) least(b amount) amount {
+	return amount{min(a.typical, b.typical), min(a.actual, b.actual)}
+}
+
+func (a amount) class() plan.Class { return plan.ClassOf(int64(min(a.actual, math.MaxInt64/2+1e6))) }
+
+func total(amounts ...amount) (sum amount) {
+	for _, a := range amounts {
+		sum = sum.plus(a)
+	}
+	return sum
+}
+
+// counter bounds the number of points in a support's projections. Its bounds come
+// from what is cheap to know, the positions in a level and its longest fiber,
+// since a guess of uniform density is ruined by one full row.
+type counter struct {
+	*planner
+	support support
+	given   tree.VarSet
+	steps   []tree.VarSet // the sets of variables that one fact ties together
+	memo    map[tree.VarSet]amount
+}
+
+// points bounds how many values vars take in s for one value of the given variables.
+func (p *planner) points(s support, vars, given tree.VarSet) amount {
+	c := counter{planner: p, support: s, given: given, memo: map[tree.VarSet]amount{0: same(1)}}
+	for _, v := range vars.Filter(p.Statement.Vars) {
+		c.steps = append(c.steps, tree.Set(v))
+	}
+	for _, f := range s.atoms() {
+		if tied := f.node.Free & vars; tied&(tied-1) != 0 {
+			c.steps = append(c.steps, tied)
+		}
+	}
+	return c.count(vars &^ given)
+}
+
+// count takes the best way to reach vars in steps, each bounded given those before.
+func (c *counter) count(vars tree.VarSet) amount {
+	const mostSets = 256 // beyond which it tries only one way
+	best, done := c.memo[vars]
+	if done {
+		return best
+	}
+	best = c.volume(vars)
+	var tried tree.VarSet
+	for _, step := range c.steps {
+		if step &= vars; step != 0 && step != tried && (tried == 0 || len(c.memo) < mostSets) {
+			tried = step
+			best = best.least(c.count(vars &^ step).times(c.degree(step, c.given|vars&^step)))
+		}
+	}
+	c.memo[vars] = best
+	return best
+}
+
+// degree bounds how many values step takes for one value of known.
+func (c *counter) degree(step, known tree.VarSet) amount {
+	volume := c.volume(step)
+	least := func(amounts ...amount) amount {
+		result := volume
+		for _, a := range amounts {
+			result = result.least(a)
+		}
+		return result
+	}
+	return least(fold(c.support, func(f fact) amount {
+		switch entries, scattered := c.scattered[f.node]; {
+		case f.node.Free&step == 0:
+			return volume
+		case f.kind == present:
+			return c.accessDegree(f.node, step, known)
+		case f.kind == visited && scattered:
+			return entries.times(c.volume(step &^ f.node.Free))
+		case f.kind == isTrue && f.node.Op == scalar.Equal || f.kind == isFalse && f.node.Op == scalar.NotEqual:
+			return c.equationDegree(f.node, step, known)
+		}
+		return volume
+	}, least, total))
+}
+
+// accessDegree walks down an access's levels, counting paths. A level whose
+// coordinate is known adds none; any other multiplies them by its longest fiber,
+// and may settle one variable.
+func (c *counter) accessDegree(n *tree.Node, step, known tree.VarSet) amount {
+	t, given := c.tensors[n.Tensor], known
+	best, paths, branched := c.volume(step), same(1), false
+	for level, size := range t.levels {
+		x := n.Indices[t.Format.Mode(level)]
+		switch unknown := x.Free() &^ known; {
+		case unknown != 0:
+			paths, branched = paths.times(size.longest).least(size.positions), true
+			if x.Pick == nil && unknown&(unknown-1) == 0 {
+				known |= unknown
+			}
+		case branched && x.Free().Within(given) && !t.Format.IsDense():
+			// The loops will run over a copy in another order. No bound on its fibers
+			// is known, but typically entries spread evenly over this mode.
+			paths.typical = max(1, paths.typical*size.longest.typical/size.extent.typical)
+		}
+		best = best.least(paths.times(c.volume(step &^ known)))
+	}
+	return best
+}
+
+// equationDegree lets an equation between coordinates settle one variable.
+func (c *counter) equationDegree(n *tree.Node, step, known tree.VarSet) amount {
+	best := c.volume(step)
+	for _, v := range (step & n.Free).Filter(c.Statement.Vars) {
+		if _, ok := slope(n, v); ok && n.Free.Within(step|known) {
+			best = best.least(c.volume(step &^ tree.Set(v)))
+		}
+	}
+	return best
+}
+
+// slope returns the sign with which v enters the left side less the right side of
+// a comparison of integers, if it enters just once, and only by sums and differences.
+func slope(comparison *tree.Node, v *tree.Var) (int, bool) {
+	var of func(n *tree.Node) (int, bool)
+	of = func(n *tree.Node) (int, bool) {
+		switch {
+		case !n.Free.Has(v):
+			return 0, !n.Loops
+		case n.Kind == tree.Coordinate:
+			return 1, true
+		case n.Kind != tree.Apply || n != comparison && n.Op != scalar.Add && n.Op != scalar.Subtract || n.Args[0].Type != scalar.Int64:
+			return 0, false
+		}
+		left, leftOK := of(n.Args[0])
+		right, rightOK := of(n.Args[1])
+		if n.Op != scalar.Add {
+			right = -right
+		}
+		return left + right, leftOK && rightOK && left*right == 0
+	}
+	if _, compares := opposites[comparison.Op]; !compares || comparison.Kind != tree.Apply {
+		return 0, false
+	}
+	sign, ok := of(comparison)
+	return sign, ok && sign != 0
+}
+
+// opposites gives the negation of each comparison of integers.
+var opposites = map[*scalar.Op]*scalar.Op{
+	scalar.Less: scalar.GreaterEqual, scalar.GreaterEqual: scalar.Less,
+	scalar.Greater: scalar.LessEqual, scalar.LessEqual: scalar.Greater,
+	scalar.Equal: scalar.NotEqual, scalar.NotEqual: scalar.Equal,
+}

@@ -1,0 +1,250 @@
+package lower
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// planner splits a statement into loop nests, by cost.
+type planner struct {
+	*catalog
+	byActual  bool                  // judge by the operands at hand, not by typical ones
+	scattered map[*tree.Node]amount // bounds on the entries of workspaces
+	target    *request              // the result whose loops are being chosen
+	// effort counts the loops costed so far. Past patience, the search turns greedy.
+	effort, patience int
+	temporaries      int
+}
+
+// The limits on the search, in loops costed.
+const (
+	nestPatience  = 400
+	totalPatience = 4000
+)
+
+// route is a way to compute a tensor.
+type route struct {
+	nests  []*nest
+	result *tensor // the last nest's, or a copy of it in the format that was asked for
+	cost   amount
+}
+
+func (p *planner) prefers(a, b amount) bool {
+	if p.byActual {
+		return a.actual < b.actual
+	}
+	return a.typical < b.typical
+}
+
+// choose keeps the route that needs no statistics unless another is far cheaper
+// and saves real time, so that sizes rarely change a kernel.
+func (c *catalog) choose(target request, body *tree.Node) route {
+	const ratio, saving = 4, 2e6
+	search := func(byActual bool) route {
+		p := planner{catalog: c, byActual: byActual, scattered: map[*tree.Node]amount{}}
+		return p.route(target, body)
+	}
+	usual := search(false)
+	if usual.cost.actual < saving || usual.cost.actual < ratio*c.reading(body).actual {
+		return usual
+	}
+	if fitted := search(true); usual.cost.actual > max(ratio*fitted.cost.actual, fitted.cost.actual+saving) {
+		return fitted
+	}
+	return usual
+}
+
+// reading returns the cost of reading the largest operand once, which few routes can beat.
+func (c *catalog) reading(body *tree.Node) (cost amount) {
+	body.Walk(func(n *tree.Node) {
+		if n.Reads() && !c.tensors[n.Tensor].Format.IsDense() {
+			entries := c.tensors[n.Tensor].entries()
+			cost = amount{max(cost.typical, entries.typical), max(cost.actual, entries.actual)}
+		}
+	})
+	return cost
+}
+
+// route finds the cheapest way to compute body: in one nest, or after computing
+// some reduction in it ahead, or after rewriting one.
+func (p *planner) route(target request, body *tree.Node) route {
+	// A reduction to a scalar is always computed ahead, where threads can share it.
+	if closed := closedReduction(body, len(target.vars) == 0); closed != nil {
+		return p.ahead(target, closed[0], closed[1])
+	}
+	best := p.fuse(target, body)
+	try := func(candidate route) {
+		if p.prefers(candidate.cost, best.cost) {
+			best = candidate
+		}
+	}
+	for _, n := range outermostReductions(body) {
+		if rewritten, ok := p.counted(n); ok && p.effort < totalPatience {
+			try(p.route(target, body.Replace(n, rewritten)))
+		}
+	}
+	for _, split := range splits(body) {
+		try(p.ahead(target, split[0], split[1]))
+		if p.effort > totalPatience {
+			break
+		}
+	}
+	return best
+}
+
+// ahead computes part into a temporary, and then whole from that.
+func (p *planner) ahead(target request, whole, part *tree.Node) route {
+	p.temporaries++
+	vars := part.Free.Filter(appearance(part))
+	first := p.route(p.temporary(fmt.Sprint("tmp", p.temporaries), vars, part, target), part)
+	rest := p.route(target, whole.Replace(part, tree.Read(first.result.ref, part.Type, vars)))
+	return route{slices.Concat(first.nests, rest.nests), rest.result, first.cost.plus(rest.cost)}
+}
+
+// appearance lists the variables in n as they first appear.
+func appearance(n *tree.Node) []*tree.Var {
+	var vars []*tree.Var
+	add := func(v *tree.Var) {
+		if !slices.Contains(vars, v) {
+			vars = append(vars, v)
+		}
+	}
+	n.Walk(func(n *tree.Node) {
+		for _, x := range n.Indices {
+			for _, term := range x.Terms {
+				add(term.Var)
+			}
+		}
+		for _, v := range n.Vars {
+			add(v)
+		}
+	})
+	return vars
+}
+
+// split is an expression and a reduction inside it.
+type split [2]*tree.Node
+
+func closedReduction(body *tree.Node, toScalar bool) *split {
+	factored := factoredAll(body)
+	var closed *split
+	factored.Walk(func(n *tree.Node) {
+		if n.Kind == tree.Reduce && n.Free == 0 && !(toScalar && n == factored) {
+			closed = &split{factored, n}
+		}
+	})
+	return closed
+}
+
+func outermostReductions(n *tree.Node) []*tree.Node {
+	if n.Kind == tree.Reduce {
+		return []*tree.Node{n}
+	}
+	var found []*tree.Node
+	for _, child := range n.Children() {
+		found = append(found, outermostReductions(child)...)
+	}
+	return found
+}
+
+// splits lists the reductions that could be computed ahead of body: the early sums
+// of each term, and the terms themselves.
+func splits(body *tree.Node) []split {
+	var found []split
+	body.Walk(func(n *tree.Node) {
+		if n.Kind != tree.Reduce {
+			return
+		}
+		var seen []tree.VarSet
+		for _, v := range n.Vars {
+			if outer, inner, ok := termOf(n).early(v); ok && !slices.Contains(seen, tree.Set(inner.Vars...)) {
+				seen, found = append(seen, tree.Set(inner.Vars...)), append(found, split{body.Replace(n, outer), inner})
+			}
+		}
+		if n != body {
+			found = append(found, split{body, n})
+		}
+	})
+	return found
+}
+
+// nest is one loop nest, with all its choices made.
+type nest struct {
+	result *tensor
+	vars   []*tree.Var // the result's, by mode
+	method plan.Method
+	loops  []*tree.Var
+	lanes  *tree.Var
+	op     *scalar.Op // combines values that meet; nil if none do
+	body   *tree.Node
+	// everywhere is set when the result's fill is not the body's, so that no coordinate can be skipped.
+	everywhere bool
+	drops      bool
+	cost       amount
+}
+
+// fuse finds the cheapest single nest for body.
+func (p *planner) fuse(target request, body *tree.Node) route {
+	p.target, p.patience = &target, min(p.effort+nestPatience, totalPatience)
+	target.settle(p.catalog, body)
+	var best route
+	offer := func(l loops, op *scalar.Op, body placed) {
+		if candidate := p.write(target, l, op, body); best.result == nil || p.prefers(candidate.cost, best.cost) {
+			best = candidate
+		}
+	}
+	p.gather(factoredAll(body), target.inStorageOrder(), noLoops, amount{}, offer)
+	if body.Kind == tree.Reduce && len(target.vars) > 0 && !target.everywhere && p.neutral(body.Op, body.Args[0]) {
+		p.patience = min(p.effort+nestPatience, totalPatience+nestPatience)
+		p.placeScatter(termOf(body), target.inStorageOrder(), noLoops, amount{}, func(l loops, rest placed) {
+			if len(l.vars) > len(target.vars) {
+				offer(l, body.Op, rest)
+			}
+		})
+	}
+	return best
+}
+
+// gather tries the orders of the result's own variables, with every reduction
+// inside them: as inner loops, or in a workspace before the last.
+func (p *planner) gather(body *tree.Node, free []*tree.Var, l loops, cost amount, offer func(loops, *scalar.Op, placed)) {
+	if len(free) == 0 {
+		fitted := p.place(body, l)
+		offer(l, nil, placed{fitted.node, cost.plus(fitted.cost)})
+		return
+	}
+	descend := func(v *tree.Var, l loops, body *tree.Node, cost amount) {
+		s := p.sparsity(body).support
+		if p.target.everywhere {
+			s = always[fact]()
+		}
+		inner, loopCost := p.enter(l, v, s)
+		p.gather(body, (^tree.Set(v)).Filter(free), inner, cost.plus(loopCost), offer)
+	}
+	for _, v := range p.candidates(free, body, l) {
+		outer := l
+		if len(free) == 1 && p.runsInLanes(v, body) {
+			outer.lanes = v
+		}
+		descend(v, outer, body, cost)
+	}
+	if len(free) > 1 {
+		return
+	}
+	scattered := body
+	for _, n := range outermostReductions(body) {
+		if !n.Free.Has(free[0]) {
+			continue
+		}
+		if workspace := p.placeWorkspace(n, free[0], l); workspace.node != nil {
+			scattered, cost = scattered.Replace(n, workspace.node), cost.plus(workspace.cost)
+		}
+	}
+	if scattered != body {
+		descend(free[0], l, scattered, cost)
+	}
+}

@@ -1,0 +1,226 @@
+package notation
+
+import (
+	"slices"
+
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// target is the left side of a statement.
+type target struct {
+	name   string
+	offset int
+	old    *tree.Tensor // its earlier value, if any of that is kept
+	free   []*tree.Var
+	modes  []place
+}
+
+// place is what the left side says of one mode: a variable, with a window or
+// not, or else a fixed coordinate.
+type place struct {
+	v      *tree.Var
+	window *tree.Window
+	fixed  *tree.Node
+}
+
+func (c *checker) assign(left *primary, accumulates bool, right *expression) {
+	t := c.target(left, accumulates)
+	body := c.placeSums(c.expression(right), t.free)
+	if accumulates {
+		body = apply(scalar.Add, t.offset, c.readOld(t), body)
+	}
+	if earlier := c.current[t.name]; earlier != nil {
+		c.checkOrder(earlier, len(t.modes), t.offset)
+	}
+	if c.err != nil {
+		return
+	}
+	if len(t.free) == len(t.modes) && !slices.ContainsFunc(t.modes, func(p place) bool { return p.window != nil }) {
+		c.finish(c.newTensor(t.name, len(t.free), t.offset), t.free, body)
+		return
+	}
+	part := c.hidden(t, "part", len(t.free))
+	c.finish(part, t.free, body)
+	c.insert(t, c.spread(t, part))
+}
+
+func (c *checker) target(left *primary, accumulates bool) target {
+	t := target{name: left.Name, offset: left.Pos.Offset}
+	var list []*expression
+	if left.Arguments != nil {
+		list = left.Arguments.List
+	}
+	if accumulates || slices.ContainsFunc(list, func(e *expression) bool { return e.bareName() == "" }) {
+		isNew := c.current[t.name] == nil
+		t.old = c.tensor(t.name, len(list), t.offset)
+		t.old.Optional = t.old.Optional || isNew
+	}
+	for mode, e := range list {
+		var p place
+		switch primary := e.alone(); {
+		case e.bareName() != "":
+			p.v = c.variable(primary.Name, e.offset())
+		case primary != nil && primary.isWindow():
+			p.window = new(c.window(primary, tree.Mode{Tensor: t.old, Mode: mode}))
+			p.v = p.window.Var
+		default:
+			if p.fixed = c.expression(e); !p.fixed.IsSize() {
+				c.fail(e.offset(), "an index on the left is a name, a window or a whole number")
+			}
+			// A window of one checks that the coordinate lies inside.
+			c.statement.Windows = append(c.statement.Windows, tree.Window{Var: c.newVar("_", e.offset()),
+				Of: tree.Mode{Tensor: t.old, Mode: mode}, Lo: p.fixed, Hi: apply(scalar.Add, 0, p.fixed, integer(1)), Step: integer(1)})
+		}
+		if p.v != nil && p.window == nil && t.old != nil {
+			p.v.Walks = append(p.v.Walks, tree.Mode{Tensor: t.old, Mode: mode})
+		}
+		if t.modes = append(t.modes, p); p.v != nil && !slices.Contains(t.free, p.v) {
+			t.free = append(t.free, p.v)
+		}
+	}
+	return t
+}
+
+// readOld reads the part of the earlier value that the statement replaces.
+func (c *checker) readOld(t target) *tree.Node {
+	n := tree.Node{Kind: tree.Access, Tensor: t.old, Offset: t.offset}
+	for _, p := range t.modes {
+		switch {
+		case p.window != nil:
+			n.Indices = append(n.Indices, windowIndex(*p.window))
+		case p.v != nil:
+			n.Indices = append(n.Indices, tree.Plain(p.v))
+		default:
+			n.Indices = append(n.Indices, tree.Index{Offset: p.fixed, Inside: true})
+		}
+	}
+	return tree.New(n)
+}
+
+func (c *checker) hidden(t target, role string, order int) *tree.Tensor {
+	tensor := c.newTensor(t.name+"_"+role, order, t.offset)
+	tensor.Hidden = true
+	return tensor
+}
+
+// first returns the first mode of the left side that v indexes.
+func (t target) first(v *tree.Var) int {
+	return slices.IndexFunc(t.modes, func(p place) bool { return p.v == v })
+}
+
+// stride returns the step of a mode's window, or nil for 1.
+func (p place) stride() *tree.Node {
+	if p.window == nil {
+		return nil
+	}
+	return unless(1, p.window.Step)
+}
+
+// spread moves part's entries apart where the left side has a stride, as in
+// spread(n) = sum[i](where(n == step*i, part(i), 0)), so that they need only a shift.
+func (c *checker) spread(t target, part *tree.Tensor) *tree.Tensor {
+	if !slices.ContainsFunc(t.free, func(v *tree.Var) bool { return t.modes[t.first(v)].stride() != nil }) {
+		return part
+	}
+	c.begin(c.statement.Text, t.offset)
+	var narrow, wide, summed []*tree.Var
+	var conditions []*tree.Node
+	for mode, old := range t.free {
+		v := c.newVar(old.Name+"_part", t.offset)
+		v.Walks = []tree.Mode{{Tensor: part, Mode: mode}}
+		narrow, wide = append(narrow, v), append(wide, v)
+		if stride := t.modes[t.first(old)].stride(); stride != nil {
+			wide[mode] = c.newVar(old.Name+"_spread", t.offset)
+			wide[mode].Stated = apply(scalar.Multiply, 0, stride, &tree.Node{Kind: tree.Extent, Tensor: part, Mode: mode})
+			summed = append(summed, v)
+			conditions = append(conditions, apply(scalar.Equal, 0, coordinate(wide[mode], 0), apply(scalar.Multiply, 0, stride, coordinate(v, 0))))
+		}
+	}
+	sum := *tree.Reduction(scalar.Add, summed, choose(conditions, tree.Read(part, 0, narrow), nothing()))
+	sum.Places = true
+	spread := c.hidden(t, "spread", len(wide))
+	c.finish(spread, wide, &sum)
+	return spread
+}
+
+// insert writes the whole result: part, shifted, where the left side reaches, and
+// the earlier value or nothing elsewhere.
+func (c *checker) insert(t target, part *tree.Tensor) {
+	c.begin(c.statement.Text, t.offset)
+	vars := make([]*tree.Var, len(t.modes))
+	read := tree.Node{Kind: tree.Access, Tensor: part, Indices: make([]tree.Index, part.Order)}
+	var conditions []*tree.Node
+	for mode, p := range t.modes {
+		v := c.newVar(t.name+"_"+string(rune('0'+mode%10)), t.offset)
+		if vars[mode] = v; t.old != nil {
+			v.Walks = []tree.Mode{{Tensor: t.old, Mode: mode}}
+		}
+		conditions = append(conditions, p.reaches(v)...)
+		if p.v == nil {
+			continue
+		}
+		first, partMode := t.first(p.v), slices.Index(t.free, p.v)
+		if p.window == nil && p.stride() == t.modes[first].stride() {
+			v.Walks = append(v.Walks, tree.Mode{Tensor: part, Mode: partMode})
+		}
+		switch {
+		case first < mode:
+			conditions = append(conditions, t.modes[first].sameIndex(vars[first], p, v))
+		case p.window == nil:
+			read.Indices[partMode] = tree.Plain(v)
+		default:
+			read.Indices[partMode] = tree.Index{Terms: []tree.Term{{Var: v}}, Offset: unless(0, foldedSize(negated(p.window.Lo, 0)))}
+		}
+	}
+	elsewhere := nothing()
+	if t.old != nil {
+		elsewhere = tree.Read(t.old, 0, vars)
+	}
+	c.finish(c.newTensor(t.name, len(vars), t.offset), vars, choose(conditions, tree.New(read), elsewhere))
+}
+
+// reaches returns the conditions under which the place includes the coordinate v.
+func (p place) reaches(v *tree.Var) []*tree.Node {
+	at := coordinate(v, 0)
+	if p.fixed != nil {
+		return []*tree.Node{apply(scalar.Equal, 0, at, p.fixed)}
+	}
+	if p.window == nil {
+		return nil
+	}
+	conditions := []*tree.Node{apply(scalar.GreaterEqual, 0, at, p.window.Lo), apply(scalar.Less, 0, at, p.window.Hi)}
+	if p.stride() != nil {
+		phase := apply(scalar.Remainder, 0, p.distance(v), p.stride())
+		conditions = append(conditions, apply(scalar.Equal, 0, phase, integer(0)))
+	}
+	return conditions
+}
+
+// distance returns how far the coordinate v lies from the place's start.
+func (p place) distance(v *tree.Var) *tree.Node {
+	if p.window == nil {
+		return coordinate(v, 0)
+	}
+	return apply(scalar.Subtract, 0, coordinate(v, 0), p.window.Lo)
+}
+
+// sameIndex is the condition that coordinates v and w stand for one value of the
+// variable that places p and q share.
+func (p place) sameIndex(v *tree.Var, q place, w *tree.Var) *tree.Node {
+	left, right := p.distance(v), q.distance(w)
+	if p.stride() != nil {
+		left = apply(scalar.Quotient, 0, left, p.stride())
+	}
+	if q.stride() != nil {
+		left = apply(scalar.Multiply, 0, left, q.stride())
+	}
+	return apply(scalar.Equal, 0, right, left)
+}
+
+func choose(conditions []*tree.Node, then, otherwise *tree.Node) *tree.Node {
+	return apply(scalar.Choose, 0, tree.Chain(scalar.And, conditions), then, otherwise)
+}
+
+// nothing is a zero that adapts to every type.
+func nothing() *tree.Node { return literal(scalar.Of(false), 0) }

@@ -1,0 +1,227 @@
+package notation
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// checker builds a program from its syntax. It keeps its first error and goes on
+// with a harmless stand-in, so that its methods need not return errors.
+type checker struct {
+	Context
+	source     string
+	program    *tree.Program
+	operators  map[string]*scalar.Op
+	declared   map[string]bool         // names that are tensors, whatever else they could be
+	current    map[string]*tree.Tensor // the value that each name has now
+	extentUses []extentUse
+	err        error
+
+	// The statement being checked.
+	statement *tree.Statement
+	indices   map[string]bool      // the names that it uses as indices
+	scope     map[string]*tree.Var // the variable that each stands for here
+	unbound   []*tree.Var          // its free and implicitly summed variables
+	implicit  map[*tree.Node]bool  // the sums that the checker placed
+}
+
+func check(text string, syntax *program, context Context) (*tree.Program, error) {
+	c := &checker{Context: context, source: text, program: &tree.Program{Text: text},
+		declared: map[string]bool{}, current: map[string]*tree.Tensor{}}
+	if operators := opaque.Open(context.Operators); operators != nil {
+		c.operators = *operators
+	}
+	if len(syntax.Statements) == 0 {
+		return nil, tree.Errorf(text, 0, "the program is empty; a statement looks like y(i) = A(i,j) * x(j)")
+	}
+	for _, name := range context.Tensors {
+		c.declared[name] = true
+	}
+	for _, s := range syntax.Statements {
+		c.respell(s.Left)
+		c.declared[s.Left.Name] = true
+	}
+	for _, s := range syntax.Statements {
+		if c.checkStatement(s); c.err != nil {
+			return nil, c.err
+		}
+	}
+	return c.program, c.stateExtents()
+}
+
+func (c *checker) fail(offset int, format string, args ...any) *tree.Node {
+	if c.err == nil {
+		c.err = tree.Errorf(c.source, offset, format, args...)
+	}
+	return literal(scalar.Of[int64](0), offset)
+}
+
+func (c *checker) checkStatement(s *statement) {
+	if s.Left.Name == "" || s.Left.Brackets != nil {
+		c.fail(s.Pos.Offset, "the left side must be a tensor, as in y(i)")
+		return
+	}
+	end := min(s.EndPos.Offset, len(c.source))
+	text, _, _ := strings.Cut(c.source[s.Pos.Offset:end], "#")
+	c.begin(strings.Join(strings.Fields(text), " "), s.Pos.Offset)
+	c.findIndices(&expression{First: &unary{Operand: s.Left}}, false)
+	c.findIndices(s.Right, false)
+	c.assign(s.Left, s.Assign == "+=", s.Right)
+}
+
+// begin starts a statement of the checked program.
+func (c *checker) begin(text string, offset int) {
+	c.statement = &tree.Statement{Source: c.source, Text: text, Offset: offset}
+	c.indices, c.scope, c.unbound, c.implicit = map[string]bool{}, map[string]*tree.Var{}, nil, map[*tree.Node]bool{}
+}
+
+// finish ends the statement as result(free) = body.
+func (c *checker) finish(result *tree.Tensor, free []*tree.Var, body *tree.Node) {
+	s := c.statement
+	s.Result, s.Free, s.Body = result, free, body
+	body.Walk(func(n *tree.Node) {
+		if n.Reads() && !slices.Contains(s.Reads, n.Tensor) {
+			s.Reads = append(s.Reads, n.Tensor)
+		}
+	})
+	if !result.Hidden {
+		c.current[result.Name] = result
+	}
+	c.program.Statements = append(c.program.Statements, s)
+}
+
+func (c *checker) newVar(name string, offset int) *tree.Var {
+	v := &tree.Var{Name: name, ID: len(c.statement.Vars)}
+	if v.ID == tree.MaxVars {
+		c.fail(offset, "a statement has more than %d indices; split it", tree.MaxVars)
+		return c.statement.Vars[0]
+	}
+	c.statement.Vars = append(c.statement.Vars, v)
+	return v
+}
+
+// variable returns what an index's name stands for here.
+func (c *checker) variable(name string, offset int) *tree.Var {
+	if v := c.scope[name]; v != nil {
+		return v
+	}
+	at := slices.IndexFunc(c.unbound, func(v *tree.Var) bool { return v.Name == name })
+	if at < 0 {
+		at, c.unbound = len(c.unbound), append(c.unbound, c.newVar(name, offset))
+	}
+	return c.unbound[at]
+}
+
+func (c *checker) newTensor(name string, order, offset int) *tree.Tensor {
+	if order > storage.MaxOrder {
+		c.fail(offset, "%s has more than %d modes", name, storage.MaxOrder)
+	}
+	t := &tree.Tensor{Name: name, Slot: len(c.program.Tensors), Order: order}
+	c.program.Tensors = append(c.program.Tensors, t)
+	return t
+}
+
+// unstated is the order of a tensor that only extent() has mentioned so far.
+const unstated = -1
+
+// tensor returns the present value of a name, which makes it an input if it has none yet.
+func (c *checker) tensor(name string, order, offset int) *tree.Tensor {
+	t := c.current[name]
+	if t == nil {
+		t = c.newTensor(name, order, offset)
+		t.Input, c.current[name] = true, t
+	}
+	c.checkOrder(t, order, offset)
+	return t
+}
+
+func (c *checker) checkOrder(t *tree.Tensor, order, offset int) {
+	if t.Order == unstated {
+		t.Order = order
+	} else if t.Order != order && order != unstated {
+		c.fail(offset, "%s has %d indices here, but %d elsewhere", t.Name, order, t.Order)
+	}
+}
+
+// stateExtents attaches the context's extents to the variables that they name.
+func (c *checker) stateExtents() error {
+	for _, name := range slices.Sorted(maps.Keys(c.Extents)) {
+		stated, err := c.parseSizes(c.Extents[name])
+		if err != nil {
+			return fmt.Errorf("the extent of %s: %w", name, err)
+		}
+		for _, t := range c.program.Inputs() {
+			if t.Name == name && len(stated) == t.Order {
+				t.Stated = stated
+			} else if t.Name == name && !c.isIndex(name) {
+				return fmt.Errorf("%w: %q is the wrong number of extents for %s", tree.ErrShape, c.Extents[name], name)
+			}
+		}
+		for _, s := range c.program.Statements {
+			vars := slices.DeleteFunc(slices.Clone(s.Vars), func(v *tree.Var) bool { return v.Name != name })
+			switch {
+			case s.Result.Name == name && len(stated) == len(s.Free) && len(vars) == 0:
+				for mode, v := range s.Free {
+					v.Stated = stated[mode]
+				}
+			case len(vars) > 0 && len(stated) == 1:
+				for _, v := range vars {
+					v.Stated = stated[0]
+				}
+			case s.Result.Name == name || len(vars) > 0:
+				return fmt.Errorf("%w: %q is the wrong number of extents for %s", tree.ErrShape, c.Extents[name], name)
+			}
+		}
+	}
+	return c.checkExtentModes()
+}
+
+func (c *checker) isIndex(name string) bool {
+	return slices.ContainsFunc(c.program.Statements, func(s *tree.Statement) bool {
+		return slices.ContainsFunc(s.Vars, func(v *tree.Var) bool { return v.Name == name })
+	})
+}
+
+func (c *checker) parseSizes(text string) ([]*tree.Node, error) {
+	syntax, err := parse(sizesParser, text)
+	if err != nil {
+		return nil, err
+	}
+	// Extents are those of the operands, not of the results that replace them.
+	inner := &checker{source: text, program: c.program, current: map[string]*tree.Tensor{}}
+	for _, t := range c.program.Inputs() {
+		inner.current[t.Name] = t
+	}
+	inner.begin(text, 0)
+	var nodes []*tree.Node
+	for _, e := range syntax.List {
+		nodes = append(nodes, inner.size(e))
+	}
+	c.extentUses = append(c.extentUses, inner.extentUses...)
+	return nodes, inner.err
+}
+
+// extentUse is a call of extent(), whose mode is checked once every order is known.
+type extentUse struct {
+	source string
+	node   *tree.Node
+}
+
+func (c *checker) checkExtentModes() error {
+	for _, use := range c.extentUses {
+		switch t := use.node.Tensor; {
+		case t.Order == unstated:
+			return tree.Errorf(use.source, use.node.Offset, "the program does not use %s, so it has no extents", t.Name)
+		case use.node.Mode >= t.Order:
+			return tree.Errorf(use.source, use.node.Offset, "%s has %d modes, counted from 0, and so no mode %d", t.Name, t.Order, use.node.Mode)
+		}
+	}
+	return nil
+}

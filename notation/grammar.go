@@ -1,0 +1,122 @@
+package notation
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/alecthomas/participle/v2"
+	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// program = statement { ";" statement }
+type program struct {
+	Statements []*statement `parser:"';'* (@@ (';'+ @@?)*)?"`
+}
+
+// statement = primary ("=" | "+=") expression
+type statement struct {
+	Pos    lexer.Position
+	Left   *primary    `parser:"@@"`
+	Assign string      `parser:"@('=' | '+=')"`
+	Right  *expression `parser:"@@"`
+	EndPos lexer.Position
+}
+
+// expression = unary { operator unary }
+type expression struct {
+	First *unary    `parser:"@@"`
+	Rest  []*binary `parser:"@@*"`
+}
+
+type binary struct {
+	Pos      lexer.Position
+	Operator string `parser:"@('**' | '*' | '/' | '+' | '-' | '<=' | '>=' | '<' | '>' | '==' | '!=' | '&&' | '||')"`
+	Operand  *unary `parser:"@@"`
+}
+
+// unary = { "-" | "+" | "!" } primary
+type unary struct {
+	Pos      lexer.Position
+	Prefixes []string `parser:"@('-' | '+' | '!')*"`
+	Operand  *primary `parser:"@@"`
+}
+
+// primary = number | "(" expression ")" | name [ brackets ] [ arguments ]
+type primary struct {
+	Pos       lexer.Position
+	Number    string      `parser:"  @Number"`
+	Group     *expression `parser:"| '(' @@ ')'"`
+	Name      string      `parser:"| @Name"`
+	Brackets  *brackets   `parser:"  @@?"`
+	Arguments *arguments  `parser:"  @@?"`
+}
+
+// brackets = "[" expression { "," expression } "]" | "[" [ lo ] ":" [ hi ] [ ":" [ step ] ] "]"
+type brackets struct {
+	List  []*expression `parser:"'[' (@@ (',' @@)*)?"`
+	Slice bool          `parser:"( @':'"`
+	Hi    *expression   `parser:"  @@?"`
+	Step  *expression   `parser:"  (':' @@?)? )? ']'"`
+}
+
+// arguments = "(" [ expression { "," expression } ] ")", or TACO's braces
+type arguments struct {
+	Open string        `parser:"@('(' | '{')"`
+	List []*expression `parser:"(@@ (',' @@)*)?"`
+	Shut string        `parser:"@(')' | '}')"`
+}
+
+// sizes = expression { "," expression }
+type sizes struct {
+	List []*expression `parser:"@@ (',' @@)*"`
+}
+
+var (
+	tokens = lexer.MustSimple([]lexer.SimpleRule{
+		{Name: "space", Pattern: `\s+`},
+		{Name: "Name", Pattern: `[\pL_][\pL\pN_]*`},
+		{Name: "Number", Pattern: `(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?u?`},
+		{Name: "Symbol", Pattern: `\*\*|[<>=!+]=|&&|\|\||\S`},
+	})
+	programParser = participle.MustBuild[program](participle.Lexer(tokens), participle.UseLookahead(0))
+	sizesParser   = participle.MustBuild[sizes](participle.Lexer(tokens), participle.UseLookahead(0))
+)
+
+func parse[T any](parser *participle.Parser[T], text string) (*T, error) {
+	scanned, err := scan(text)
+	if err != nil {
+		return nil, err
+	}
+	syntax, err := parser.ParseString("", scanned)
+	if err == nil {
+		return syntax, nil
+	}
+	located, ok := errors.AsType[participle.Error](err)
+	if !ok {
+		return nil, err
+	}
+	offset := located.Position().Offset
+	return nil, tree.Errorf(text, offset, "syntax error: %s", complaint(scanned, offset))
+}
+
+// complaint says what is wrong at an offset in the user's terms, not the grammar's.
+func complaint(text string, offset int) string {
+	before, rest := strings.TrimSpace(text[:offset]), strings.TrimSpace(text[offset:])
+	found := "the statement ends too soon"
+	if rest != "" && rest[0] != ';' {
+		found = "unexpected " + string([]rune(rest)[0])
+	}
+	switch statement := before[strings.LastIndexByte(before, ';')+1:]; {
+	case strings.HasPrefix(rest, "^"):
+		return found + "; a power is written **"
+	case statement != "" && strings.ContainsAny(statement[len(statement)-1:], continuers+"(["):
+		return found + "; an operand should come here"
+	case strings.Count(statement, "(") > strings.Count(statement, ")"):
+		return found + "; an operator, a comma or ) should come here"
+	case !strings.Contains(statement, "="):
+		return found + "; a statement looks like y(i) = A(i,j) * x(j)"
+	}
+	return found + "; an operator should come here"
+}

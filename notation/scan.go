@@ -1,0 +1,59 @@
+package notation
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// The limits on a program's text.
+const (
+	maxBytes     = 64 << 10
+	maxNesting   = 64
+	maxOperators = 512 // operators and brackets in one statement
+)
+
+// continuers are the characters after which a statement goes on past a line's end.
+const continuers = "+-*/<>=!&|,"
+
+// scan enforces the limits. It returns the text with comments blanked and with ';'
+// for each line end that parts statements, so every offset stays as it was.
+func scan(text string) (string, error) {
+	if len(text) > maxBytes {
+		return "", tree.Errorf(text, maxBytes, "the program is longer than %d KiB", maxBytes>>10)
+	}
+	if !utf8.ValidString(text) {
+		return "", tree.Errorf(strings.ToValidUTF8(text, "?"), 0, "the program is not valid UTF-8")
+	}
+	scanned := []byte(text)
+	if mark := "\ufeff"; strings.HasPrefix(text, mark) {
+		copy(scanned, strings.Repeat(" ", len(mark)))
+	}
+	depth, operators, inComment, last := 0, 0, false, byte(';')
+	for offset, c := range scanned {
+		switch inComment = c != '\n' && (inComment || c == '#'); {
+		case inComment:
+			c = ' '
+		case c == '\n' && depth == 0 && strings.IndexByte(continuers, last) < 0, c == ';':
+			c, operators = ';', 0
+		case strings.IndexByte("([{", c) >= 0:
+			depth++
+			operators++
+		case strings.IndexByte(")]}", c) >= 0:
+			depth = max(depth-1, 0)
+		case c != ',' && strings.IndexByte(continuers, c) >= 0:
+			operators++
+		}
+		if scanned[offset] = c; c > ' ' {
+			last = c
+		}
+		if depth > maxNesting {
+			return "", tree.Errorf(text, offset, "brackets are nested more than %d deep", maxNesting)
+		}
+		if operators > maxOperators {
+			return "", tree.Errorf(text, offset, "a statement has more than %d operators and brackets; split it", maxOperators)
+		}
+	}
+	return string(scanned), nil
+}

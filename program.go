@@ -1,0 +1,121 @@
+package taco
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/notation"
+)
+
+// Program is a checked program, ready to run on any operands. It is safe for
+// concurrent use, as long as no two runs write one result.
+type Program struct {
+	engine     *Engine
+	parsed     *notation.Program
+	tree       *tree.Program
+	wishes     map[string]plan.Wish
+	statements []*statement
+	frames     sync.Pool // of *frame; the collector empties it, so an idle program holds no data
+}
+
+// Prepare checks a program. It compiles nothing until the program meets its operands.
+func (e *Engine) Prepare(program string, options ...Option) (*Program, error) {
+	return e.prepare(program, nil, options)
+}
+
+func (e *Engine) prepare(text string, declared []string, options []Option) (*Program, error) {
+	parsed, err := parse(text, declared, options)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{engine: e, parsed: parsed, tree: opaque.Open(parsed)}
+	if p.wishes, err = wishes(p.tree, options); err != nil {
+		return nil, err
+	}
+	for _, s := range p.tree.Statements {
+		p.statements = append(p.statements, newStatement(s, p.wishFor(s.Result)))
+	}
+	return p, nil
+}
+
+func (p *Program) wishFor(t *tree.Tensor) plan.Wish {
+	if t.Hidden {
+		return plan.Wish{}
+	}
+	return p.wishes[t.Name]
+}
+
+// Notation returns the checked text, which knows the names of the operands and the result.
+func (p *Program) Notation() *notation.Program { return p.parsed }
+
+// Run returns the last statement's result. The operands are only read, and the
+// result shares no memory with them.
+func (p *Program) Run(ctx context.Context, operands Tensors) (*Tensor, error) {
+	result := new(storage.Tensor)
+	if err := p.run(ctx, operands, destination{tensor: result}); err != nil {
+		return nil, err
+	}
+	return opaque.Seal[Tensor](result), nil
+}
+
+// RunAll is like Run, but returns the last value of every name that the program assigns to.
+func (p *Program) RunAll(ctx context.Context, operands Tensors) (Tensors, error) {
+	results := Tensors{}
+	if err := p.run(ctx, operands, destination{tensor: new(storage.Tensor), all: results}); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// RunInto is like Run, but overwrites result, and allocates nothing once result has
+// the room. result may also be an operand.
+//
+// A zero Tensor takes on whatever the program gives. Any other must have the right
+// shape, and keeps its format and its type; a dense one also keeps its memory. After
+// an error, a dense result's values are unspecified, and a sparse one may be empty.
+func (p *Program) RunInto(ctx context.Context, result *Tensor, operands Tensors) error {
+	return p.runInto(ctx, result, operands, false)
+}
+
+// Refill is like RunInto, for operands whose values change but whose patterns do
+// not. If result was last written by this method from the same patterns, and its own
+// pattern does not depend on values, only its values are computed.
+func (p *Program) Refill(ctx context.Context, result *Tensor, operands Tensors) error {
+	return p.runInto(ctx, result, operands, true)
+}
+
+func (p *Program) runInto(ctx context.Context, result *Tensor, operands Tensors, refill bool) error {
+	if result == nil {
+		return errors.New("the result is nil; pass new(taco.Tensor) for a fresh one")
+	}
+	if existing := opaque.Open(result); existing != nil {
+		return p.run(ctx, operands, destination{tensor: existing, shaped: true, refill: refill})
+	}
+	fresh := new(storage.Tensor)
+	err := p.run(ctx, operands, destination{tensor: fresh, refill: refill})
+	if err == nil {
+		*result = *opaque.Seal[Tensor](fresh)
+	}
+	return err
+}
+
+// Trace receives news of a run. Either function may be nil.
+type Trace struct {
+	// Plan is told in words how each statement is about to be evaluated.
+	Plan func(explanation string)
+	// Progress is told after each chunk of work what share of the run, from 0 to 1,
+	// is done. It is called by one goroutine at a time, and should return quickly.
+	Progress func(done float64)
+}
+
+type traceKey struct{}
+
+// WithTrace returns a context under which runs report to trace.
+func WithTrace(ctx context.Context, trace Trace) context.Context {
+	return context.WithValue(ctx, traceKey{}, &trace)
+}

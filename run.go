@@ -1,0 +1,184 @@
+package taco
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/taco-go/taco/internal/exec"
+	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/suggest"
+	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/notation"
+)
+
+// frame is the state of one run. Frames are pooled, so that a run allocates none of it.
+type frame struct {
+	*Program
+	env     storage.Env
+	runner  exec.Runner
+	trace   *Trace
+	tensors []*storage.Tensor // by slot
+	own     []storage.Tensor  // by slot: the memory of results that the caller does not get
+	shapes  tree.Shapes
+
+	// For the current statement.
+	number   int
+	operands []*storage.Tensor
+	extents  []int64
+	guard    []byte
+}
+
+func (p *Program) newFrame() *frame {
+	slots := len(p.tree.Tensors)
+	return &frame{Program: p, env: storage.Env{Budget: memory.NewBudget(p.engine.config.MemoryLimit), Threads: p.engine.config.Threads},
+		tensors: make([]*storage.Tensor, slots), own: make([]storage.Tensor, slots), shapes: make(tree.Shapes, slots)}
+}
+
+func (p *Program) run(ctx context.Context, operands Tensors, to destination) error {
+	f, ok := p.frames.Get().(*frame)
+	if !ok {
+		f = p.newFrame()
+	}
+	defer f.release()
+	f.env.Budget.Reset()
+	f.trace, _ = ctx.Value(traceKey{}).(*Trace)
+	if err := f.bind(operands); err != nil {
+		return err
+	}
+	for n, s := range p.statements {
+		result := destination{tensor: &f.own[s.Result.Slot]}
+		kept := to.all != nil && p.tree.Last(s.Result.Name) == s.Result
+		if f.number = n; n == len(p.statements)-1 {
+			result = to
+		} else if kept {
+			result.tensor = new(storage.Tensor)
+		}
+		if err := f.evaluate(ctx, s, result); err != nil {
+			return err
+		}
+		if f.set(s.Result, result.tensor); kept {
+			to.all[s.Result.Name] = opaque.Seal[Tensor](result.tensor)
+		}
+	}
+	return nil
+}
+
+// release returns the frame to its pool, holding nothing of the caller's.
+func (f *frame) release() {
+	clear(f.tensors)
+	clear(f.operands[:cap(f.operands)])
+	f.runner.Job, f.trace = exec.Job{}, nil
+	f.frames.Put(f)
+}
+
+func (f *frame) set(ref *tree.Tensor, t *storage.Tensor) {
+	f.tensors[ref.Slot], f.shapes[ref.Slot] = t, t.Dims
+}
+
+func (f *frame) bind(operands Tensors) error {
+	complete := true
+	for _, ref := range f.tree.Tensors {
+		if !ref.Input {
+			continue
+		}
+		switch t := opaque.Open(operands[ref.Name]); {
+		case t == nil && ref.Optional:
+			complete = false
+		case t == nil:
+			hint := cmp.Or(suggest.Hint(ref.Name, slices.Sorted(maps.Keys(operands))), notation.FunctionHint(ref.Name))
+			return fmt.Errorf("the operand %s is missing%s", ref.Name, hint)
+		case t.Order() != ref.Order:
+			return orderError(ref, t)
+		default:
+			f.set(ref, t)
+		}
+	}
+	if complete {
+		return nil
+	}
+	return f.supplyEmpty()
+}
+
+func orderError(ref *tree.Tensor, t *storage.Tensor) error {
+	return fmt.Errorf("%w: the program gives %s %d indices, but its shape is %s", ErrShape, ref.Name, ref.Order, storage.Shape(t.Dims))
+}
+
+// supplyEmpty starts each tensor that is only updated, and was not provided, as zeros.
+func (f *frame) supplyEmpty() error {
+	shapes := f.tree.UnknownShapes()
+	for slot, t := range f.tensors {
+		if t != nil {
+			copy(shapes[slot], t.Dims)
+		}
+	}
+	if _, err := f.tree.Infer(shapes, f.tree.UnknownShapes(), tree.Unknown); err != nil {
+		return err
+	}
+	for _, ref := range f.tree.Inputs() {
+		if f.tensors[ref.Slot] != nil {
+			continue
+		}
+		// A bool adapts to any type that it meets.
+		wish := f.wishFor(ref)
+		elem := cmp.Or(wish.Type, wish.Fill.Type, scalar.Bool)
+		none, err := storage.NewEntries(f.env.Budget, shapes[ref.Slot], elem, 0)
+		if err != nil {
+			return err
+		}
+		empty, err := none.Pack(f.env, storage.Uniform(storage.Compressed, ref.Order), cmp.Or(wish.Fill, scalar.Zero(elem)))
+		if err != nil {
+			return err
+		}
+		f.set(ref, empty)
+	}
+	return nil
+}
+
+// evaluate runs one statement.
+func (f *frame) evaluate(ctx context.Context, s *statement, to destination) error {
+	f.operands = f.operands[:0]
+	for _, ref := range s.Reads {
+		f.operands = append(f.operands, f.tensors[ref.Slot])
+	}
+	f.extents = slices.Grow(f.extents[:0], len(s.Vars))[:len(s.Vars)]
+	if err := s.Extents(f.shapes, f.extents); err != nil {
+		return err
+	}
+	if err := f.shapes.CheckReach(s.affine, f.extents); err != nil {
+		return err
+	}
+	v, err := f.variantFor(s, to)
+	if err != nil {
+		return err
+	}
+	kernels, pinned, origin, err := f.engine.load(ctx, v)
+	if err != nil {
+		return err
+	}
+	if pinned != nil {
+		defer pinned.Unpin()
+	}
+	f.runner.Job = exec.Job{Env: f.env, Plan: v.Plan, Kernels: kernels, Operands: f.operands, Shapes: f.shapes, Extents: f.extents}
+	if f.trace != nil {
+		f.report(v, string(origin))
+	}
+	return f.deliver(ctx, to)
+}
+
+func (f *frame) report(v *variant, origin string) {
+	if f.trace.Plan != nil {
+		f.trace.Plan(v.Explain(f.runner.ThreadsFor) + "  kernel: " + origin + "\n")
+	}
+	if progress := f.trace.Progress; progress != nil {
+		f.runner.Progress = func(step, done, total int) {
+			share := (float64(step) + float64(done)/float64(total)) / float64(len(v.Steps))
+			progress((float64(f.number) + share) / float64(len(f.statements)))
+		}
+	}
+}
