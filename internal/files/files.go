@@ -6,11 +6,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
+	"github.com/taco-go/taco/internal/npy"
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
 )
@@ -28,10 +30,15 @@ type Data struct {
 	// Open says that the file states no shape, so that Dims are only lower bounds.
 	Open    bool
 	entries *storage.Entries
+	tensor  *storage.Tensor
+	fill    scalar.Value
 }
 
 // Read reads a file.
 func Read(_ context.Context, env storage.Env, path string, options ReadOptions) (*Data, error) {
+	if ext := filepath.Ext(path); ext == ".npy" || ext == ".npz" {
+		return readNumPy(env, path, options)
+	}
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -86,6 +93,14 @@ type PackOptions struct {
 
 // Pack returns the tensor. It may be called once.
 func (d *Data) Pack(env storage.Env, options PackOptions) (*storage.Tensor, error) {
+	options.Fill = cmp.Or(options.Fill, d.fill)
+	if t := d.tensor; t != nil {
+		t.Fill = cmp.Or(options.Fill, t.Fill).Convert(t.Type())
+		if options.Format == nil || *options.Format == t.Format {
+			return t, nil
+		}
+		return t.Convert(env, *options.Format)
+	}
 	if d.entries.Dims = d.Dims; options.Dims != nil {
 		d.entries.Dims = options.Dims
 	}
@@ -109,6 +124,13 @@ type WriteOptions struct {
 
 // Write writes t in the format that path's extension names.
 func Write(_ context.Context, env storage.Env, path string, t *storage.Tensor, options WriteOptions) (err error) {
+	if write := map[string]func(storage.Env, io.Writer, *storage.Tensor) error{".npy": npy.Write, ".npz": npy.WriteArchive}[filepath.Ext(path)]; write != nil {
+		file, err := os.Create(path)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(write(env, file, t), file.Close())
+	}
 	if t.Fill.Bool() && !options.RecordFill {
 		if t, err = t.Convert(env, storage.Uniform(storage.Dense, t.Order())); err != nil {
 			return err
@@ -130,4 +152,31 @@ func Write(_ context.Context, env storage.Env, path string, t *storage.Tensor, o
 		fmt.Fprintf(out, "%s\n", t.Values.At(entry).Append(nil))
 	}
 	return cmp.Or(out.Flush(), file.Close())
+}
+
+func readNumPy(env storage.Env, path string, options ReadOptions) (*Data, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	size, _ := file.Seek(0, io.SeekEnd)
+	var s npy.Sparse
+	if filepath.Ext(path) == ".npy" {
+		s.Tensor, err = npy.Read(env.Budget, io.NewSectionReader(file, 0, size), size)
+	} else {
+		s, err = npy.ReadArchive(env, file, size)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	d := &Data{tensor: s.Tensor, entries: s.Entries, fill: s.Fill}
+	var values *storage.Array
+	if s.Tensor != nil {
+		d.Dims, values = s.Tensor.Dims, &s.Tensor.Values
+	} else {
+		d.Dims, values = s.Entries.Dims, &s.Entries.Values
+	}
+	*values, err = values.Converted(env.Budget, cmp.Or(options.Type, values.Type))
+	return d, err
 }
