@@ -94,7 +94,11 @@ func (p *Program) runInto(ctx context.Context, result *Tensor, operands Tensors,
 		return errors.New("the result is nil; pass new(taco.Tensor) for a fresh one")
 	}
 	if existing := opaque.Open(result); existing != nil {
-		return p.run(ctx, operands, destination{tensor: existing, shaped: true, refill: refill})
+		err := p.run(ctx, operands, destination{tensor: existing, shaped: true, refill: refill})
+		if err == nil {
+			existing.Scatter()
+		}
+		return err
 	}
 	fresh := new(storage.Tensor)
 	err := p.run(ctx, operands, destination{tensor: fresh, refill: refill})

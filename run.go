@@ -95,6 +95,11 @@ func (f *frame) bind(operands Tensors) error {
 			return fmt.Errorf("the operand %s is missing%s", ref.Name, hint)
 		case t.Order() != ref.Order:
 			return orderError(ref, t)
+		case t.Home != nil:
+			if err := t.Gather(f.env.Budget, &f.own[ref.Slot]); err != nil {
+				return err
+			}
+			f.set(ref, &f.own[ref.Slot])
 		default:
 			f.set(ref, t)
 		}

@@ -104,6 +104,12 @@ func (a Array) Fill(v scalar.Value) {
 	}
 }
 
+func (a Array) clone(budget *memory.Budget) (Array, error) {
+	clone, err := NewArray(budget, a.Type, int64(a.Len()))
+	copy(clone.Bytes, a.Bytes)
+	return clone, err
+}
+
 // gather returns the elements of a at the given places.
 func (a Array) gather(env Env, places []int64) (Array, error) {
 	result, err := NewArray(env.Budget, a.Type, int64(len(places)))

@@ -1,6 +1,10 @@
 package storage
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/taco-go/taco/internal/memory"
+)
 
 // Conversion says how to store a tensor anew.
 type Conversion struct {
@@ -39,6 +43,22 @@ func (t *Tensor) ConvertInto(env Env, result *Tensor, c Conversion) error {
 		result.Take(packed)
 	}
 	return err
+}
+
+// Clone returns a tensor with copies of t's arrays.
+func (t *Tensor) Clone(budget *memory.Budget) (clone *Tensor, err error) {
+	clone = &Tensor{Dims: slices.Clone(t.Dims), Format: t.Format, Levels: make([]Level, t.Order()), Fill: t.Fill}
+	for n, level := range t.Levels {
+		if clone.Levels[n].Pos, err = memory.Resize[int64](budget, nil, int64(len(level.Pos))); err != nil {
+			return nil, err
+		}
+		copy(clone.Levels[n].Pos, level.Pos)
+		if clone.Levels[n].Crd, err = level.Crd.clone(budget); err != nil {
+			return nil, err
+		}
+	}
+	clone.Values, err = t.Values.clone(budget)
+	return clone, err
 }
 
 // Permuted returns a tensor over t's arrays whose mode n is t's mode modes[n].

@@ -30,6 +30,7 @@ func (t *Tensor) Swap(other *Tensor) {
 	t.Values, other.Values = other.Values, t.Values
 	t.Fill, other.Fill = other.Fill, t.Fill
 	t.ReadOnly, other.ReadOnly = other.ReadOnly, t.ReadOnly
+	t.lent.Store(other.lent.Swap(t.lent.Load()))
 	t.longest.Store(other.longest.Swap(t.longest.Load()))
 	t.sources, other.sources = sources{}, sources{}
 }

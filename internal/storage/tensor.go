@@ -31,7 +31,12 @@ type Tensor struct {
 	// ReadOnly marks arrays that a result must not be written over: a mapped file's,
 	// or a sparse tensor's that others may share.
 	ReadOnly bool
+	// Home, if it is not nil, is where a dense tensor's elements really lie.
+	Home *Strided
 
+	// lent says that others have seen the index, which must then stay as it is. It
+	// is atomic because lending only reads the tensor, as far as its users know.
+	lent atomic.Bool
 	// longest caches Longest. Its address also names the present structure.
 	longest atomic.Pointer[[]int64]
 	sources sources
@@ -63,13 +68,15 @@ func NewDense(dims []int64, format Format, values Array) *Tensor {
 }
 
 // Reshape readies t to be overwritten with a tensor of another shape or format.
-// Its arrays stay, so that their memory can be used again.
+// Its arrays stay, so that their memory can be used again, unless they are shared.
 func (t *Tensor) Reshape(dims []int64, format Format) {
-	if t.ReadOnly || t.Format != format || len(t.Levels) != len(dims) {
+	shared := t.ReadOnly || t.lent.Load()
+	if shared || t.Format != format || len(t.Levels) != len(dims) {
 		t.Levels, t.Format = make([]Level, len(dims)), format
 	}
-	if t.ReadOnly {
+	if shared {
 		t.Values, t.ReadOnly = Array{}, false
+		t.lent.Store(false)
 	}
 	t.Dims = append(t.Dims[:0], dims...)
 	if t.sources.recipe = 0; t.longest.Load() != nil {
@@ -81,6 +88,8 @@ func (t *Tensor) Reshape(dims []int64, format Format) {
 func (t *Tensor) Take(other *Tensor) {
 	t.Dims, t.Levels = append(t.Dims[:0:0], other.Dims...), append(t.Levels[:0:0], other.Levels...)
 	t.Format, t.Values, t.Fill, t.ReadOnly = other.Format, other.Values, other.Fill, other.ReadOnly
+	t.Home = other.Home
+	t.lent.Store(other.lent.Load())
 	t.longest.Store(other.longest.Load())
 	t.sources = sources{}
 }
@@ -90,6 +99,13 @@ func (t *Tensor) Share() *Tensor {
 	shared := new(Tensor)
 	shared.Take(t)
 	return shared
+}
+
+// Lend keeps t's present index from ever being written over, and returns t. A dense
+// tensor has no index, and keeps its memory whoever else sees it.
+func (t *Tensor) Lend() *Tensor {
+	t.lent.Store(!t.Format.IsDense())
+	return t
 }
 
 // Type returns the type of the values.
@@ -154,17 +170,25 @@ func (t *Tensor) EntriesBefore(coordinate int64) int64 {
 	return position
 }
 
-// At returns the value at coordinates that lie within the tensor.
-func (t *Tensor) At(coords []int64) scalar.Value {
+// Find returns the position of the entry at coordinates that lie within the tensor.
+func (t *Tensor) Find(coords []int64) (position int, stored bool) {
 	begin, end := int64(0), int64(1)
 	for level := range t.Levels {
 		coordinate := coords[t.Format.Mode(level)]
 		begin, end = t.Children(level, begin, end)
 		if begin, end = t.Seek(level, begin, end, coordinate), t.Seek(level, begin, end, coordinate+1); begin == end {
-			return t.Fill
+			return 0, false
 		}
 	}
-	return t.Values.At(int(begin))
+	return int(begin), true
+}
+
+// At returns the value at coordinates that lie within the tensor.
+func (t *Tensor) At(coords []int64) scalar.Value {
+	if position, stored := t.Find(coords); stored {
+		return t.Value(position)
+	}
+	return t.Fill
 }
 
 // Longest returns, for each level, the most coordinates in one of its fibers.

@@ -7,6 +7,9 @@ import (
 	"github.com/taco-go/taco/internal/scalar"
 )
 
+// ErrShape is wrapped by every error about extents or coordinates that do not agree.
+var ErrShape = errors.New("shape mismatch")
+
 // ErrUnsorted is wrapped by Validate's error when the only fault that it found is
 // a fiber out of order or with a repeat. Such a tensor is safe to walk and to Convert.
 var ErrUnsorted = errors.New("coordinates must ascend within a fiber, without repeats")

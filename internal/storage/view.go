@@ -18,7 +18,7 @@ func (t *Tensor) String() string {
 	}
 	list := func(begin, end int) {
 		for coords, entry := range t.Range(begin, end) {
-			fmt.Fprintf(&text, "\n  (%s) %v", strings.ReplaceAll(strings.Trim(fmt.Sprint(coords), "[]"), " ", ","), t.Values.At(entry))
+			fmt.Fprintf(&text, "\n  (%s) %v", strings.ReplaceAll(strings.Trim(fmt.Sprint(coords), "[]"), " ", ","), t.Value(entry))
 		}
 	}
 	if count := t.Values.Len(); count <= head+tail+1 {

@@ -1,15 +1,15 @@
 package tree
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
 	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
 )
 
 // ErrShape is wrapped by every error about extents.
-var ErrShape = errors.New("shape mismatch")
+var ErrShape = storage.ErrShape
 
 // Unknown stands for an extent that nothing has settled.
 const Unknown = -1

@@ -1,0 +1,139 @@
+package formats
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+)
+
+// Scalar returns a tensor with no modes.
+func Scalar[T Element](value T) *Tensor { return opaque.Seal[Tensor](denseOver([]T{value})) }
+
+// Vector returns a dense vector that shares values.
+func Vector[T Element](values []T) *Tensor {
+	return opaque.Seal[Tensor](denseOver(values, len(values)))
+}
+
+// Dense returns a dense tensor that shares values, in which the last mode runs fastest.
+func Dense[T Element](values []T, shape ...int) (*Tensor, error) {
+	dims, err := dimsOf(shape)
+	if err != nil {
+		return nil, err
+	}
+	if memory.Product(dims...) != int64(len(values)) {
+		return nil, fmt.Errorf("%w: %d values do not make the shape %s", storage.ErrShape, len(values), storage.Shape(dims))
+	}
+	return opaque.Seal[Tensor](denseOver(values, shape...)), nil
+}
+
+func denseOver[T Element](values []T, shape ...int) *storage.Tensor {
+	return storage.NewDense(appendAs[int64](nil, shape), storage.Uniform(storage.Dense, len(shape)), storage.ArrayOf(values))
+}
+
+func dimsOf(shape []int) ([]int64, error) {
+	dims := appendAs[int64](nil, shape)
+	return dims, storage.CheckDims(dims)
+}
+
+// Zeros returns a tensor that is zero everywhere. A sparse one stores nothing.
+func Zeros[T Element](format string, shape ...int) (*Tensor, error) {
+	return Full(*new(T), format, shape...)
+}
+
+// Full returns a tensor that has value everywhere, and as its fill.
+func Full[T Element](value T, format string, shape ...int) (*Tensor, error) {
+	return pack(format, shape, make([][]int, len(shape)), nil, value)
+}
+
+// FromEntries returns a tensor whose entry n lies at coords[0][n], coords[1][n] and
+// so on, and has values[n]. Entries may come in any order, and repeats are summed.
+// An empty format picks a sparse one that suits the entries.
+func FromEntries[T Element](format string, shape []int, coords [][]int, values []T) (*Tensor, error) {
+	return pack(format, shape, coords, values, *new(T))
+}
+
+// Builder collects a tensor's entries one at a time.
+type Builder[T Element] struct {
+	// Fill is the value wherever no entry is added.
+	Fill T
+
+	shape  []int
+	coords [][]int
+	values []T
+	err    error
+}
+
+// NewBuilder returns a Builder with no entries.
+func NewBuilder[T Element](shape ...int) *Builder[T] {
+	return &Builder[T]{shape: append([]int{}, shape...), coords: make([][]int, len(shape))}
+}
+
+// Add adds an entry, in any order. Repeats are summed. Build reports any mistake.
+func (b *Builder[T]) Add(value T, coords ...int) {
+	if len(coords) != len(b.shape) {
+		b.err = cmp.Or(b.err, fmt.Errorf("%w: entry %d has %d coordinates for %d modes", storage.ErrShape, len(b.values), len(coords), len(b.shape)))
+		return
+	}
+	for mode, coordinate := range coords {
+		b.coords[mode] = append(b.coords[mode], coordinate)
+	}
+	b.values = append(b.values, value)
+}
+
+// Build returns a tensor of the entries so far, as [FromEntries] does.
+func (b *Builder[T]) Build(format string) (*Tensor, error) {
+	if b.err != nil {
+		return nil, b.err
+	}
+	return pack(format, b.shape, b.coords, b.values, b.Fill)
+}
+
+func pack[T Element](formatName string, shape []int, coords [][]int, values []T, fill T) (*Tensor, error) {
+	dims, err := dimsOf(shape)
+	if err != nil {
+		return nil, err
+	}
+	format, err := formatFor(formatName, dims, int64(len(values)))
+	if err != nil {
+		return nil, err
+	}
+	env := newEnv()
+	entries, err := storage.NewEntries(env.Budget, dims, scalar.TypeOf[T](), int64(len(values)))
+	if err != nil {
+		return nil, err
+	}
+	if err := copyCoordinates(entries, coords); err != nil {
+		return nil, err
+	}
+	copy(storage.View[T](entries.Values), values)
+	return seal(entries.Pack(env, format, scalar.Of(fill)))
+}
+
+func formatFor(name string, dims []int64, entries int64) (storage.Format, error) {
+	if name == "" {
+		return storage.Usual(dims, entries), nil
+	}
+	return storage.ParseFormat(name, len(dims))
+}
+
+func copyCoordinates(to *storage.Entries, coords [][]int) error {
+	if len(coords) != len(to.Dims) {
+		return fmt.Errorf("%w: %d lists of coordinates for %d modes", storage.ErrShape, len(coords), len(to.Dims))
+	}
+	for mode, list := range coords {
+		if len(list) != to.Len() {
+			return fmt.Errorf("%w: mode %d has %d coordinates for %d values", storage.ErrShape, mode, len(list), to.Len())
+		}
+		for n, coordinate := range list {
+			if coordinate < 0 || int64(coordinate) >= to.Dims[mode] {
+				return fmt.Errorf("%w: entry %d has the coordinate %d in mode %d, outside the shape %s", storage.ErrShape, n, coordinate, mode, storage.Shape(to.Dims))
+			}
+			to.Coords[mode].SetInt(n, int64(coordinate))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,69 @@
+package formats
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+)
+
+// Level holds the raw arrays of one level. A dense level has none, a singleton level
+// has coordinates, and a compressed level has both positions and coordinates.
+type Level struct {
+	// Pos bounds the fibers: the children of the parent's position p are at [Pos[p], Pos[p+1]).
+	Pos []int64
+	// The coordinate at each position is in one of these. The narrow ones are faster.
+	Crd32 []int32
+	Crd64 []int64
+}
+
+// FromLevels returns a tensor that shares the caller's arrays, one Level for each of
+// the format's, once it has checked them all. Coordinates must ascend within each
+// fiber. Positions and coordinates must not change afterwards; values may.
+func FromLevels[T Element](format string, shape []int, levels []Level, values []T) (*Tensor, error) {
+	dims, err := dimsOf(shape)
+	if err != nil {
+		return nil, err
+	}
+	t := &storage.Tensor{Dims: dims, Values: storage.ArrayOf(values), Fill: scalar.Of(*new(T))}
+	if t.Format, err = storage.ParseFormat(format, len(shape)); err != nil {
+		return nil, err
+	}
+	t.ReadOnly = !t.Format.IsDense()
+	for n, level := range levels {
+		if len(level.Crd32) > 0 && len(level.Crd64) > 0 {
+			return nil, fmt.Errorf("level %d has both Crd32 and Crd64", n)
+		}
+		t.Levels = append(t.Levels, level.stored())
+	}
+	return seal(t, t.Validate())
+}
+
+func (l Level) stored() storage.Level {
+	if l.Crd64 != nil && len(l.Crd32) == 0 {
+		return storage.Level{Pos: l.Pos, Crd: storage.ArrayOf(l.Crd64)}
+	}
+	return storage.Level{Pos: l.Pos, Crd: storage.ArrayOf(l.Crd32)}
+}
+
+// Levels returns the tensor's own arrays, in storage order. They must not be changed,
+// and the library never changes them either. [Values] returns the values beneath them.
+func (t *Tensor) Levels() []Level {
+	inner := t.orUnset().Lend()
+	levels := make([]Level, len(inner.Levels))
+	for n, level := range inner.Levels {
+		kind := inner.Format.Kind(n)
+		if kind.HasPos() {
+			levels[n].Pos = slices.Clip(level.Pos)
+		}
+		switch {
+		case kind.Locates():
+		case level.Crd.Type == scalar.Int32:
+			levels[n].Crd32 = storage.View[int32](level.Crd)
+		default:
+			levels[n].Crd64 = storage.View[int64](level.Crd)
+		}
+	}
+	return levels
+}
