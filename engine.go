@@ -52,11 +52,12 @@ const maxPrograms = 256
 // Engine compiles and runs programs. It is safe for concurrent use, and its memory
 // stays bounded however many programs and tensors pass through it.
 type Engine struct {
-	config   Config
-	cache    func() *kernelcache.Cache // nil if kernels are interpreted
-	started  atomic.Bool
-	closed   atomic.Bool
-	programs lru.Table[*Program]
+	config    Config
+	cache     func() *kernelcache.Cache // nil if kernels are interpreted
+	started   atomic.Bool
+	closed    atomic.Bool
+	programs  lru.Table[*Program]
+	leastWork float64 // see exec.Job
 }
 
 // NewEngine returns an engine. It looks for the C compiler only once a kernel is needed.

@@ -169,7 +169,7 @@ func (f *frame) evaluate(ctx context.Context, s *statement, to destination) erro
 	if pinned != nil {
 		defer pinned.Unpin()
 	}
-	f.runner.Job = exec.Job{Env: f.env, Plan: v.Plan, Kernels: kernels, Operands: f.operands, Shapes: f.shapes, Extents: f.extents}
+	f.runner.Job = exec.Job{Env: f.env, Plan: v.Plan, Kernels: kernels, Operands: f.operands, Shapes: f.shapes, Extents: f.extents, LeastWork: f.engine.leastWork}
 	if f.trace != nil {
 		f.report(v, string(origin))
 	}

@@ -38,10 +38,14 @@ func (t trail) index() tree.Index { return t.access.Indices[t.Format.Mode(t.leve
 
 // nextKey names the next node. Accesses to a tensor that agree in their first
 // levels share those nodes, and the cursors that find them.
-func (t trail) nextKey() string {
-	x := t.index()
+func (t trail) nextKey() string { return t.key + indexKey(t.index()) }
+
+func indexKey(x tree.Index) string {
+	if x.Whole {
+		return string([]byte{'=', byte(x.Terms[0].Var.ID)})
+	}
 	var key strings.Builder
-	fmt.Fprintf(&key, "%s/%p%t%s", t.key, x.Pick, x.Inside, sizeKey(x.Offset))
+	fmt.Fprintf(&key, "/%p%t%s", x.Pick, x.Inside, sizeKey(x.Offset))
 	for _, term := range x.Terms {
 		fmt.Fprintf(&key, ",%d%t%s", term.Var.ID, term.Negative, sizeKey(term.Stride))
 	}

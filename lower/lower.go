@@ -37,6 +37,7 @@ func Statement(problem *plan.Problem) (*plan.Plan, error) {
 		return nil, err
 	}
 	body = tree.Canonical(problem.Statement.Free, flattened(body), c.describeTensor, describeOperator)
+	body = shared(body, map[string]*tree.Node{})
 	route := c.choose(c.final(body), body)
 	if c.err != nil {
 		return nil, c.err
@@ -57,6 +58,21 @@ func (c *catalog) typedBody() (*tree.Node, error) {
 		}
 	}
 	return c.Statement.Typed(typing)
+}
+
+// shared makes equal accesses one node, which is then tested and loaded once.
+func shared(n *tree.Node, seen map[string]*tree.Node) *tree.Node {
+	if n = n.Map(func(child *tree.Node) *tree.Node { return shared(child, seen) }); n.Kind != tree.Access {
+		return n
+	}
+	key := fmt.Sprintf("%p", n.Tensor)
+	for _, x := range n.Indices {
+		key += indexKey(x)
+	}
+	if seen[key] == nil {
+		seen[key] = n
+	}
+	return seen[key]
 }
 
 // describeTensor says all that can make a kernel treat two tensors differently.

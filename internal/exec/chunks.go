@@ -23,11 +23,12 @@ const (
 
 // chunkCount returns how many chunks a step deserves.
 func (r *Runner) chunkCount(step *plan.Compute) int {
-	if step.Split == plan.Serial || step.Work < serialWork {
+	work := max(step.Work, r.LeastWork)
+	if step.Split == plan.Serial || work < serialWork {
 		return 1
 	}
-	wanted := max(float64(chunksPerThread*r.Threads), step.Work/largeChunk)
-	return int(max(1, min(wanted, step.Work/smallChunk, mostChunks, float64(r.Extents[step.Outer.ID]))))
+	wanted := max(float64(chunksPerThread*r.Threads), work/largeChunk)
+	return int(max(1, min(wanted, work/smallChunk, mostChunks, float64(r.Extents[step.Outer.ID]))))
 }
 
 // cut divides the outermost loop into count ranges of about equal weight.

@@ -26,6 +26,8 @@ type Job struct {
 	// Refill says that Result holds this plan's index for these operands' patterns,
 	// and that the last step's Values kernel is to compute only the values.
 	Refill bool
+	// LeastWork is taken as a step's work if that is less, so that tests can cut small steps into chunks.
+	LeastWork float64
 	// Progress, if set, is called after each chunk, by one goroutine at a time.
 	Progress func(step, done, total int)
 }

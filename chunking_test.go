@@ -1,0 +1,7 @@
+package taco
+
+// AlwaysChunk makes an engine cut even the smallest step into chunks.
+func (e *Engine) AlwaysChunk() *Engine {
+	e.leastWork = 1e6
+	return e
+}

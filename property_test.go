@@ -1,0 +1,86 @@
+package taco_test
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/testgen"
+)
+
+var effort = flag.Int("effort", 1, "multiplies the number of random programs")
+
+// forRandomCases checks so many hundred cases of each family. A failure prints the
+// flag that repeats it.
+func forRandomCases(t *testing.T, hundreds int, check func(*rapid.T, *testgen.Case)) {
+	for _, family := range testgen.Families {
+		t.Run(family.String(), func(t *testing.T) {
+			t.Parallel()
+			for round := range uint64(hundreds * *effort) {
+				rapid.Check(t, func(t *rapid.T) {
+					// rapid favours small numbers, which would repeat if they were the whole seed.
+					seed := round<<50 ^ rapid.Uint64().Draw(t, "high")<<20 ^ rapid.Uint64().Draw(t, "low")
+					check(t, testgen.New(family, seed))
+				})
+			}
+		})
+	}
+}
+
+func checkCase(t *rapid.T, engine *taco.Engine, c *testgen.Case, options ...taco.Option) {
+	operands := taco.Tensors{}
+	for name, operand := range c.Operands {
+		operands[name] = opaque.Seal[taco.Tensor](operand)
+	}
+	for name, extent := range c.Extents {
+		options = append(options, taco.Extent(name, fmt.Sprint(extent)))
+	}
+	for name, format := range c.Formats {
+		options = append(options, taco.Format(name, format))
+	}
+	for name, fill := range c.Fills {
+		options = append(options, taco.Fill(name, fill))
+	}
+	program, err := engine.Prepare(c.Program, options...)
+	if err != nil {
+		t.Fatalf("%v\n%v", err, c)
+	}
+	// The second run finds the first one's result and workspaces in its way.
+	result := new(taco.Tensor)
+	for range 2 {
+		if err = program.RunInto(t.Context(), result, operands); err == nil {
+			err = c.Check(opaque.Open(result))
+		}
+		if err != nil {
+			plan, _ := program.Explain(operands)
+			t.Fatalf("%v\n%v%s", err, c, plan)
+		}
+	}
+}
+
+func privateEngine(t *testing.T, config taco.Config) *taco.Engine {
+	config.MaxCacheBytes = -1
+	config.Warn = func(err error) { t.Error(err) }
+	engine := taco.NewEngine(config)
+	t.Cleanup(func() { _ = engine.Close() })
+	return engine
+}
+
+func TestRandomProgramsInterpreted(t *testing.T) {
+	engine := privateEngine(t, taco.Config{Interpret: true})
+	forRandomCases(t, 8, func(t *rapid.T, c *testgen.Case) { checkCase(t, engine, c) })
+}
+
+func TestRandomProgramsInChunks(t *testing.T) {
+	engine := privateEngine(t, taco.Config{Interpret: true, Threads: 3}).AlwaysChunk()
+	forRandomCases(t, 5, func(t *rapid.T, c *testgen.Case) { checkCase(t, engine, c) })
+}
+
+func TestRandomProgramsCompiled(t *testing.T) {
+	engine := privateEngine(t, taco.Config{Threads: 2, CompilerFlags: []string{"-Wall", "-Wextra", "-Werror", "-Wno-tautological-compare"}}).AlwaysChunk()
+	forRandomCases(t, 1, func(t *rapid.T, c *testgen.Case) { checkCase(t, engine, c) })
+}
