@@ -4,18 +4,51 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/storage"
 )
 
 // This file keeps RunInto's promises about a result that the caller provides.
 
+// results says which of a run's results the caller takes, and in what tensors.
+type results struct {
+	last   *Tensor // receives the last statement's
+	named  Tensors // each receives the last value of its name
+	refill bool
+}
+
 // destination is where a statement's result goes.
 type destination struct {
 	tensor *storage.Tensor
 	shaped bool    // the tensor's shape, format and type are to stay
 	refill bool    // its index may stay too
-	all    Tensors // receives every named result, if it is not nil
+	empty  *Tensor // the caller's zero Tensor, if that is to receive it
+}
+
+func (f *frame) destinationOf(s *statement, to results) destination {
+	var given *Tensor
+	if to.last != nil && f.number == len(f.statements)-1 {
+		given = to.last
+	} else if to.named != nil && f.tree.Last(s.Result.Name) == s.Result {
+		given = to.named[s.Result.Name]
+	}
+	switch existing := opaque.Open(given); {
+	case given == nil:
+		return destination{tensor: &f.own[s.Result.Slot]}
+	case existing == nil:
+		return destination{tensor: new(storage.Tensor), refill: to.refill, empty: given}
+	default:
+		return destination{tensor: existing, shaped: true, refill: to.refill}
+	}
+}
+
+// hand gives a finished result to the caller.
+func (d destination) hand() {
+	if d.empty != nil {
+		*d.empty = *opaque.Seal[Tensor](d.tensor)
+	}
+	d.tensor.Scatter()
 }
 
 // variantFor returns a plan whose result suits the destination.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/tree"
 	"github.com/taco-go/taco/notation"
 )
@@ -56,20 +55,25 @@ func (p *Program) Notation() *notation.Program { return p.parsed }
 // Run returns the last statement's result. The operands are only read, and the
 // result shares no memory with them.
 func (p *Program) Run(ctx context.Context, operands Tensors) (*Tensor, error) {
-	result := new(storage.Tensor)
-	if err := p.run(ctx, operands, destination{tensor: result}); err != nil {
+	result := new(Tensor)
+	if err := p.run(ctx, operands, results{last: result}); err != nil {
 		return nil, err
 	}
-	return opaque.Seal[Tensor](result), nil
+	return result, nil
 }
 
 // RunAll is like Run, but returns the last value of every name that the program assigns to.
 func (p *Program) RunAll(ctx context.Context, operands Tensors) (Tensors, error) {
-	results := Tensors{}
-	if err := p.run(ctx, operands, destination{tensor: new(storage.Tensor), all: results}); err != nil {
+	all := Tensors{}
+	for _, s := range p.statements {
+		if p.tree.Last(s.Result.Name) == s.Result {
+			all[s.Result.Name] = new(Tensor)
+		}
+	}
+	if err := p.run(ctx, operands, results{named: all}); err != nil {
 		return nil, err
 	}
-	return results, nil
+	return all, nil
 }
 
 // RunInto is like Run, but overwrites result, and allocates nothing once result has
@@ -93,19 +97,16 @@ func (p *Program) runInto(ctx context.Context, result *Tensor, operands Tensors,
 	if result == nil {
 		return errors.New("the result is nil; pass new(taco.Tensor) for a fresh one")
 	}
-	if existing := opaque.Open(result); existing != nil {
-		err := p.run(ctx, operands, destination{tensor: existing, shaped: true, refill: refill})
-		if err == nil {
-			existing.Scatter()
-		}
-		return err
-	}
-	fresh := new(storage.Tensor)
-	err := p.run(ctx, operands, destination{tensor: fresh, refill: refill})
-	if err == nil {
-		*result = *opaque.Seal[Tensor](fresh)
-	}
-	return err
+	return p.run(ctx, operands, results{last: result, refill: refill})
+}
+
+// Update runs one step of an iteration over its state. Each name in tensors is an
+// operand, and if the program assigns to it, its last value is written into that
+// tensor as by RunInto. Every other name is a temporary. The map itself is only read.
+//
+// Statements take effect in order, so an error leaves the earlier ones done.
+func (p *Program) Update(ctx context.Context, tensors Tensors) error {
+	return p.run(ctx, tensors, results{named: tensors})
 }
 
 // Trace receives news of a run. Either function may be nil.

@@ -40,7 +40,7 @@ func (p *Program) newFrame() *frame {
 		tensors: make([]*storage.Tensor, slots), own: make([]storage.Tensor, slots), shapes: make(tree.Shapes, slots)}
 }
 
-func (p *Program) run(ctx context.Context, operands Tensors, to destination) error {
+func (p *Program) run(ctx context.Context, operands Tensors, to results) error {
 	f, ok := p.frames.Get().(*frame)
 	if !ok {
 		f = p.newFrame()
@@ -52,19 +52,13 @@ func (p *Program) run(ctx context.Context, operands Tensors, to destination) err
 		return err
 	}
 	for n, s := range p.statements {
-		result := destination{tensor: &f.own[s.Result.Slot]}
-		kept := to.all != nil && p.tree.Last(s.Result.Name) == s.Result
-		if f.number = n; n == len(p.statements)-1 {
-			result = to
-		} else if kept {
-			result.tensor = new(storage.Tensor)
-		}
+		f.number = n
+		result := f.destinationOf(s, to)
 		if err := f.evaluate(ctx, s, result); err != nil {
 			return err
 		}
-		if f.set(s.Result, result.tensor); kept {
-			to.all[s.Result.Name] = opaque.Seal[Tensor](result.tensor)
-		}
+		f.set(s.Result, result.tensor)
+		result.hand()
 	}
 	return nil
 }
