@@ -1,0 +1,98 @@
+package mpi
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/taco-go/taco/internal/ranks"
+	"github.com/taco-go/taco/internal/ranks/rankstest"
+)
+
+// TestMain makes the test binary a rank when it is launched as one.
+func TestMain(m *testing.M) {
+	launch, ok := Launched()
+	if !ok || !slices.Contains(os.Args, "rank") {
+		os.Exit(m.Run())
+	}
+	world, err := launch.Join()
+	if err == nil {
+		world.piece = 1000
+		err = ranks.Run(context.Background(), world, exchangeThenFail)
+		err = errors.Join(err, world.Leave(context.Background()))
+	}
+	fmt.Print(err.Error() + "\n")
+}
+
+func exchangeThenFail(ctx context.Context, g *ranks.Group) error {
+	message := func(from, to int) []byte { return bytes.Repeat(fmt.Append(nil, from, to, "..."), 12345*from+to) }
+	parts := make([][]byte, g.Size)
+	for to := range parts {
+		parts[to] = message(g.Rank, to)
+	}
+	parts, err := g.Exchange(parts)
+	for from, part := range parts {
+		if !bytes.Equal(part, message(from, g.Rank)) {
+			return fmt.Errorf("the message from %d to %d is wrong", from, g.Rank)
+		}
+	}
+	if err := errors.Join(err, g.Barrier()); err != nil {
+		return err
+	}
+	if g.Rank == 1 {
+		return errors.New("failed as planned")
+	}
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func TestMessagesGoInPiecesAndAFailureStopsAll(t *testing.T) {
+	for _, launcher := range rankstest.Launchers {
+		t.Run(launcher.Name, func(t *testing.T) {
+			launcher.Require(t)
+			output, err := launcher.Command(t, 3, os.Args[0], "rank").CombinedOutput()
+			lines := slices.Sorted(strings.SplitSeq(strings.TrimSpace(string(output)), "\n"))
+			if want := []string{ranks.ErrElsewhere.Error(), ranks.ErrElsewhere.Error(), "failed as planned"}; err != nil || !slices.Equal(lines, want) {
+				t.Fatalf("%v\n%s", err, output)
+			}
+		})
+	}
+}
+
+func TestOnlyALauncherOfSeveralRanksCounts(t *testing.T) {
+	for _, c := range []struct {
+		env  string
+		want bool
+	}{
+		{"", false},
+		{"OMPI_COMM_WORLD_SIZE=2", true},
+		{"PMI_SIZE=4", true},
+		{"SLURM_STEP_NUM_TASKS=4", true},
+		{"SLURM_STEP_NUM_TASKS=4 PMI_SIZE=1", false},
+		{"PMI_SIZE=4 TACO_MPI_LIBRARY=none", false},
+	} {
+		t.Setenv(LibraryVariable, "")
+		for _, launcher := range launchers {
+			t.Setenv(launcher.variable, "")
+		}
+		for setting := range strings.FieldsSeq(c.env) {
+			name, value, _ := strings.Cut(setting, "=")
+			t.Setenv(name, value)
+		}
+		if _, got := Launched(); got != c.want {
+			t.Errorf("%q: got %t", c.env, got)
+		}
+	}
+}
+
+func TestAMissingLibraryNamesTheWayOut(t *testing.T) {
+	_, err := Launch{2, []string{t.TempDir() + "/libmpi.so"}}.Join()
+	if err == nil || !strings.Contains(err.Error(), LibraryVariable) {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,4 @@
+package ranks
+
+// allowedCores knows nothing: macOS does not bind processes to cores.
+func allowedCores() []int { return nil }
