@@ -1,0 +1,92 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"github.com/taco-go/taco/internal/files"
+	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/sweep"
+)
+
+// row runs the program on one item. Whatever goes wrong is in the row.
+func (s *sweeper) row(ctx context.Context, item sweep.Item) sweep.Row {
+	row := sweep.Row{Name: item.Name}
+	if err := s.measure(ctx, item, &row); err != nil {
+		row.Error = err.Error()
+	}
+	row.Memory = memory.Resident()
+	s.settle(row.Memory)
+	return row
+}
+
+func (s *sweeper) measure(ctx context.Context, item sweep.Item, row *sweep.Row) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil { // a fault of ours on one file must not cost the others
+			err = fmt.Errorf("internal error: %v", fault)
+		}
+	}()
+	inputs := item.Expand(s.inputs)
+	if inputs[s.operand], err = locate(ctx, s.console, item.Path); err != nil {
+		return err
+	}
+	j, err := s.jobFor(ctx, inputs[s.operand])
+	if err != nil {
+		return err
+	}
+	start := time.Now()
+	operands, err := j.load(ctx, inputs, false)
+	if err != nil {
+		return err
+	}
+	swept := opaque.Open(operands[s.operand])
+	row.Input = &sweep.Input{Shape: swept.Dims, Entries: swept.Stored(), Read: time.Since(start)}
+	o, err := j.evaluate(ctx, operands)
+	if err != nil {
+		return err
+	}
+	result, run := opaque.Open(o.tensors[j.whole.Result().Name]), time.Duration(summarize(o).median*float64(time.Millisecond))
+	row.Result = &sweep.Result{Entries: result.Stored(), Checksum: sweep.Checksum(result), Compile: o.compile, Run: run}
+	outputs := item.Expand(s.outputs)
+	for _, path := range outputs {
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+	}
+	return j.store(ctx, outputs, o.tensors)
+}
+
+// jobFor returns the program for a file's order.
+func (s *sweeper) jobFor(ctx context.Context, path string) (*job, error) {
+	for _, only := range s.jobs {
+		if len(s.jobs) == 1 {
+			return only, nil
+		}
+	}
+	data, err := files.Read(ctx, storage.NewEnv(s.config.MemoryLimit, s.config.Threads), path, files.ReadOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if j := s.jobs[len(data.Dims)]; j != nil {
+		return j, nil
+	}
+	return nil, fmt.Errorf("%s has %d modes, and no program gives %s as many indices", path, len(data.Dims), s.operand)
+}
+
+// settle returns a large file's memory to the system. The collector paces itself by
+// what was last alive, so it would let the next file's pile up on top.
+func (s *sweeper) settle(resident int64) {
+	const slack = 64 << 20
+	if resident > s.settled+slack {
+		runtime.GC() // the programs' pooled workspaces outlive one collection
+		debug.FreeOSMemory()
+		s.settled = memory.Resident()
+	}
+}

@@ -1,0 +1,165 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/internal/suggest"
+	"github.com/taco-go/taco/internal/sweep"
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// sweeper is a sweep's command line, and the programs prepared from it.
+type sweeper struct {
+	settings
+	console
+	operand  string // the one that each file is read into
+	patterns []string
+	csv      string
+	resume   bool
+	shard    sweep.Shard
+	help     bool
+
+	progress *sweep.Progress
+	engine   *taco.Engine
+	jobs     map[int]*job // by the operand's order
+	// settled is the resident memory after garbage was last returned to the system.
+	settled int64
+}
+
+// newSweeper returns a sweeper whose warnings do not garble its progress bar.
+func newSweeper(c console) *sweeper {
+	progress := sweep.NewProgress(c.errs)
+	return &sweeper{console: console{c.out, progress}, progress: progress}
+}
+
+func (s *sweeper) flags() []flag {
+	return slices.Concat([]flag{
+		{"each", "A:FILES", "read A from each file in a folder, or that a glob matches", s.addPattern},
+		{"csv", "FILE", "where the rows go; by default, standard output", setString(&s.csv)},
+		{"resume", "", "keep the rows in that file, and run only the files that have none", setTrue(&s.resume)},
+		{"shard", "K/N", "run the Kth of N shares of about equal size; they may use one CSV", func(value string) (err error) {
+			s.shard, err = sweep.ParseShard(value)
+			return err
+		}},
+	}, s.settings.flags(), []flag{{"help", "", "show this help", setTrue(&s.help)}})
+}
+
+func (s *sweeper) addPattern(value string) error {
+	name, pattern, _ := strings.Cut(value, ":")
+	switch {
+	case name == "" || pattern == "":
+		return errors.New("expected a name, a colon and a folder or a glob")
+	case s.operand != "" && s.operand != name:
+		return fmt.Errorf("only one tensor is swept, and that is %s; read the other with -i=%s:FOLDER/{name}.mtx", s.operand, name)
+	}
+	s.operand, s.patterns = name, append(s.patterns, pattern)
+	return nil
+}
+
+// streams reports whether the table goes to standard output.
+func (s *sweeper) streams() bool { return s.csv == "" || s.csv == "-" }
+
+func (s *sweeper) checkFlags() error {
+	_, read := s.inputs[s.operand]
+	_, made := s.generated[s.operand]
+	switch {
+	case s.operand == "":
+		return misusef("name the files to run on, as in -each=A:FOLDER")
+	case read || made:
+		return misusef("%s is read with -each, so it takes neither -i nor -g", s.operand)
+	case s.resume && s.streams():
+		return misusef("-resume needs the table to go on with, as in -csv=FILE")
+	}
+	for _, name := range keys(s.outputs) {
+		if !strings.Contains(s.outputs[name], sweep.Placeholder) {
+			return misusef("every file's result would overwrite %s; put %s in its path", s.outputs[name], sweep.Placeholder)
+		}
+	}
+	return nil
+}
+
+// prepare checks all that does not depend on a file, so that a mistake is one
+// message and not a row for every file.
+func (s *sweeper) prepare(texts []string) error {
+	if len(texts) == 0 {
+		return misusef("expected a program, in quotes; see taco-go sweep -help")
+	}
+	if err := s.checkFlags(); err != nil {
+		return err
+	}
+	// With an entry in inputs, the jobs know the name for a tensor's and as one that has data.
+	if err := setNamed(&s.inputs, verbatim)(s.operand + ":"); err != nil {
+		return err
+	}
+	s.engine, s.jobs = s.newEngine(s.console), map[int]*job{}
+	for _, text := range texts {
+		if err := s.addJob(text); err != nil {
+			return err
+		}
+	}
+	return checkNames(&s.settings, slices.Collect(maps.Values(s.jobs))...)
+}
+
+func (s *sweeper) addJob(text string) error {
+	j, err := newJob(s.console, &s.settings, s.engine, text)
+	if err != nil {
+		return err
+	}
+	inputs := j.whole.Inputs()
+	at := slices.IndexFunc(inputs, func(t *tree.Tensor) bool { return t.Name == s.operand })
+	if at < 0 {
+		return misusef("-each names %s, but %q has no such operand%s", s.operand, text, suggest.Hint(s.operand, j.whole.Names()))
+	}
+	order := inputs[at].Order
+	if s.jobs[order] != nil {
+		return misusef("two programs give %s %d indices; a sweep takes one program for each order", s.operand, order)
+	}
+	s.jobs[order] = j
+	return j.missing(s.inputs)
+}
+
+func (s *sweeper) close() {
+	if s.engine != nil {
+		s.engine.Close()
+	}
+}
+
+// list returns the shard's items, whether they are done or not.
+func (s *sweeper) list(_ context.Context) ([]sweep.Item, error) {
+	var items []sweep.Item
+	for _, pattern := range s.patterns {
+		found, err := sweep.Find(pattern)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, found...)
+	}
+	// The table, the results and each file's own operands may lie among the files.
+	own := slices.AppendSeq([]string{s.csv}, maps.Values(s.outputs))
+	for _, path := range s.inputs {
+		if strings.Contains(path, sweep.Placeholder) {
+			own = append(own, path)
+		}
+	}
+	return s.shard.Of(sweep.Distinguish(sweep.Without(items, own))), nil
+}
+
+// openTable returns the table, and the items that have no row in it.
+func (s *sweeper) openTable(items []sweep.Item) (*sweep.Table, []sweep.Item, error) {
+	switch {
+	case s.streams():
+		table, err := sweep.Stream(s.out)
+		return table, items, err
+	case s.resume:
+		return sweep.Open(s.csv, items, sweep.KeepAll)
+	case s.shard.Count > 1:
+		return sweep.Open(s.csv, items, sweep.KeepOthers)
+	}
+	return sweep.Open(s.csv, items, sweep.KeepNone)
+}
