@@ -3,10 +3,12 @@ package command
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/taco-go/taco/internal/files"
@@ -33,12 +35,12 @@ func (s *sweeper) measure(ctx context.Context, item sweep.Item, row *sweep.Row) 
 			err = fmt.Errorf("internal error: %v", fault)
 		}
 	}()
-	inputs := item.Expand(s.inputs)
-	if inputs[s.operand], err = locate(ctx, s.console, item.Path); err != nil {
+	j, err := s.jobFor(ctx, item)
+	if err != nil {
 		return err
 	}
-	j, err := s.jobFor(ctx, inputs[s.operand])
-	if err != nil {
+	inputs := item.Expand(s.inputs)
+	if inputs[s.operand], err = locate(ctx, s.console, item.Path); err != nil { // a download is not reading
 		return err
 	}
 	start := time.Now()
@@ -63,21 +65,24 @@ func (s *sweeper) measure(ctx context.Context, item sweep.Item, row *sweep.Row) 
 	return j.store(ctx, outputs, o.tensors)
 }
 
-// jobFor returns the program for a file's order.
-func (s *sweeper) jobFor(ctx context.Context, path string) (*job, error) {
-	for _, only := range s.jobs {
-		if len(s.jobs) == 1 {
-			return only, nil
+// jobFor returns the program for an item's order.
+func (s *sweeper) jobFor(ctx context.Context, item sweep.Item) (*job, error) {
+	order := item.Order
+	switch {
+	case order > 0:
+	case len(s.jobs) == 1: // the reader may adapt the file to it, as a column to a vector
+		order = slices.Collect(maps.Keys(s.jobs))[0]
+	default:
+		data, err := files.Read(ctx, storage.NewEnv(s.config.MemoryLimit, s.config.Threads), item.Path, files.ReadOptions{})
+		if err != nil {
+			return nil, err
 		}
+		order = len(data.Dims)
 	}
-	data, err := files.Read(ctx, storage.NewEnv(s.config.MemoryLimit, s.config.Threads), path, files.ReadOptions{})
-	if err != nil {
-		return nil, err
+	if s.jobs[order] == nil {
+		return nil, fmt.Errorf("%s has %d modes, and no program gives %s as many indices", item.Path, order, s.operand)
 	}
-	if j := s.jobs[len(data.Dims)]; j != nil {
-		return j, nil
-	}
-	return nil, fmt.Errorf("%s has %d modes, and no program gives %s as many indices", path, len(data.Dims), s.operand)
+	return s.jobs[order], nil
 }
 
 // settle returns a large file's memory to the system. The collector paces itself by

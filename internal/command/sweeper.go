@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/internal/datasets"
 	"github.com/taco-go/taco/internal/suggest"
 	"github.com/taco-go/taco/internal/sweep"
 	"github.com/taco-go/taco/internal/tree"
@@ -40,7 +41,7 @@ func newSweeper(c console) *sweeper {
 
 func (s *sweeper) flags() []flag {
 	return slices.Concat([]flag{
-		{"each", "A:FILES", "read A from each file in a folder, or that a glob matches", s.addPattern},
+		{"each", "A:FILES", "read A from each file in a folder, or that a glob matches, or from\neach data set, as in suitesparse:*,entries=..1e6 or frostt:*", s.addPattern},
 		{"csv", "FILE", "where the rows go; by default, standard output", setString(&s.csv)},
 		{"resume", "", "keep the rows in that file, and run only the files that have none", setTrue(&s.resume)},
 		{"shard", "K/N", "run the Kth of N shares of about equal size; they may use one CSV", func(value string) (err error) {
@@ -131,10 +132,10 @@ func (s *sweeper) close() {
 }
 
 // list returns the shard's items, whether they are done or not.
-func (s *sweeper) list(_ context.Context) ([]sweep.Item, error) {
+func (s *sweeper) list(ctx context.Context) ([]sweep.Item, error) {
 	var items []sweep.Item
 	for _, pattern := range s.patterns {
-		found, err := sweep.Find(pattern)
+		found, err := s.find(ctx, pattern)
 		if err != nil {
 			return nil, err
 		}
@@ -148,6 +149,19 @@ func (s *sweeper) list(_ context.Context) ([]sweep.Item, error) {
 		}
 	}
 	return s.shard.Of(sweep.Distinguish(sweep.Without(items, own))), nil
+}
+
+// find returns the files or the data sets that a pattern selects. It downloads none of them.
+func (s *sweeper) find(ctx context.Context, pattern string) (items []sweep.Item, err error) {
+	if !datasets.IsName(pattern) {
+		return sweep.Find(pattern)
+	}
+	sets, err := s.dataSets().Expand(ctx, pattern)
+	for _, set := range sets {
+		name := set.Name[strings.LastIndexAny(set.Name, ":/")+1:]
+		items = append(items, sweep.Item{Name: name, Path: set.Name, Size: set.Entries, Order: len(set.Dims)})
+	}
+	return items, err
 }
 
 // openTable returns the table, and the items that have no row in it.

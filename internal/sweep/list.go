@@ -16,9 +16,10 @@ import (
 
 // Item is one file of a sweep.
 type Item struct {
-	Name string // unique within the sweep
-	Path string // or the name of a data set
-	Size int64  // in any unit that the items share
+	Name  string // unique within the sweep
+	Path  string // or the name of a data set
+	Size  int64  // in any unit that the items share
+	Order int    // the number of modes where a catalogue states it, or else 0
 }
 
 // Expand replaces {name} in each of the paths.
