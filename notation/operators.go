@@ -1,9 +1,16 @@
 package notation
 
-import "errors"
+import (
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/userop"
+)
 
 // ParseOperators reads users' operators from C source. properties holds, by
 // operator, a list such as "identity=0,commutative".
 func ParseOperators(sources []string, properties map[string]string) (*Operators, error) {
-	return nil, errors.New("operators written in C are not supported yet")
+	operators, err := userop.Parse(sources, properties)
+	if err != nil {
+		return nil, err
+	}
+	return opaque.Seal[Operators](&operators), nil
 }
