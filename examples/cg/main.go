@@ -56,7 +56,7 @@ func run(ctx context.Context, a *taco.Tensor) error {
 	if err != nil {
 		return err
 	}
-	residual, err := taco.Eval(ctx, "worst = max[i](abs(1 - A(i,j) * x(j)))", taco.Tensors{"A": a, "x": formats.Vector(x)})
+	residual, err := taco.Eval(ctx, "worst = max[i](abs(1 - sum[j](A(i,j) * x(j))))", taco.Tensors{"A": a, "x": formats.Vector(x)})
 	if err != nil {
 		return err
 	}
