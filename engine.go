@@ -105,7 +105,9 @@ func (e *Engine) start(store *kernelcache.Store) *kernelcache.Cache {
 			e.warn("kernels are not kept on disk: %w", err)
 		}
 	}
-	return kernelcache.New(compiler, store, kernelcache.Limits{Kernels: cmp.Or(c.MaxKernels, 256), Bytes: cmp.Or(c.MaxKernelBytes, 64<<20)})
+	cache := kernelcache.New(compiler, store, kernelcache.Limits{Kernels: cmp.Or(c.MaxKernels, 256), Bytes: cmp.Or(c.MaxKernelBytes, 64<<20)})
+	runtime.AddCleanup(e, (*kernelcache.Cache).Close, cache) // for an engine that is dropped without Close
+	return cache
 }
 
 func (e *Engine) warn(format string, err error) {

@@ -13,9 +13,11 @@
 package kernelcache
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,7 +28,7 @@ import (
 // ErrClosed is returned by a cache that has been closed.
 var ErrClosed = errors.New("the engine is closed")
 
-// Limits bounds the kernels that stay loaded. One in use may exceed them.
+// Limits bounds the kernels that stay loaded. Those in use, and the latest, may exceed them.
 type Limits struct {
 	Kernels int
 	Bytes   int64
@@ -74,7 +76,10 @@ type Cache struct {
 // request is a load in progress, for which others may wait.
 type request struct {
 	done chan struct{}
-	err  error
+	// The rest is guarded by the cache's lock.
+	waiters int64
+	kernel  *Kernel // pinned once for each waiter
+	err     error
 }
 
 // Kernel is a loaded library.
@@ -101,9 +106,9 @@ func (c *Cache) Get(ctx context.Context, source string, entries []string) (*Kern
 	k := key(sha256.Sum256([]byte(source)))
 	for {
 		c.mu.Lock()
-		kernel, other, closed := c.kernels[k], c.pending[k], c.kernels == nil
+		kernel, other := c.kernels[k], c.pending[k]
 		switch {
-		case closed:
+		case c.kernels == nil:
 			c.mu.Unlock()
 			return nil, "", ErrClosed
 		case kernel != nil && kernel.Pin():
@@ -115,16 +120,27 @@ func (c *Cache) Get(ctx context.Context, source string, entries []string) (*Kern
 			c.mu.Unlock()
 			return c.serve(ctx, mine, k, source, entries)
 		}
+		other.waiters++
 		c.mu.Unlock()
-		select {
-		case <-ctx.Done():
-			return nil, "", context.Cause(ctx)
-		case <-other.done:
-			if other.err != nil {
-				return nil, "", other.err
-			}
+		if kernel, err := c.await(ctx, other); kernel != nil || err != nil {
+			return kernel, FromMemory, err
 		}
 	}
+}
+
+// await returns what another's request gave, which is nothing if that one gave up.
+func (c *Cache) await(ctx context.Context, other *request) (*Kernel, error) {
+	select {
+	case <-ctx.Done():
+	case <-other.done:
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if other.waiters--; other.kernel == nil {
+		return nil, cmp.Or(context.Cause(ctx), other.err)
+	}
+	c.hits.Add(1)
+	return other.kernel, nil
 }
 
 func (c *Cache) serve(ctx context.Context, mine *request, k key, source string, entries []string) (*Kernel, Origin, error) {
@@ -140,17 +156,25 @@ func (c *Cache) serve(ctx context.Context, mine *request, k key, source string, 
 		}
 		return nil, "", err
 	}
-	if c.kernels != nil {
-		kernel.pins.Add(1)
-		c.kernels[k], c.bytes = kernel, c.bytes+kernel.bytes
-		for len(c.kernels) > 1 && (len(c.kernels) > c.limits.Kernels || c.bytes > c.limits.Bytes) {
-			c.evict(c.leastRecent())
-			c.evictions.Add(1)
-		}
-	} else {
-		kernel.evicted.Store(true)
-	}
+	// Pinning it for those who wait keeps a busy cache from evicting it before they wake.
+	mine.kernel = kernel
+	kernel.pins.Add(mine.waiters)
+	c.insert(k, kernel)
 	return kernel, origin, nil
+}
+
+func (c *Cache) insert(k key, kernel *Kernel) {
+	if c.kernels == nil {
+		kernel.evicted.Store(true)
+		return
+	}
+	for len(c.kernels) > 0 && (len(c.kernels) >= c.limits.Kernels || c.bytes+kernel.bytes > c.limits.Bytes) {
+		c.evict(c.leastRecent())
+		c.evictions.Add(1)
+	}
+	kernel.pins.Add(1)
+	kernel.used.Store(c.clock.Add(1))
+	c.kernels[k], c.bytes = kernel, c.bytes+kernel.bytes
 }
 
 func (c *Cache) load(ctx context.Context, k key, source string, entries []string) (*Kernel, Origin, error) {
@@ -186,7 +210,6 @@ func (c *Cache) open(image []byte, entries []string) (*Kernel, error) {
 		}
 	}
 	kernel.pins.Store(1)
-	kernel.used.Store(c.clock.Add(1))
 	c.loaded.Add(1)
 	return kernel, nil
 }
@@ -194,9 +217,9 @@ func (c *Cache) open(image []byte, entries []string) (*Kernel, error) {
 // leastRecent scans the table, which costs little beside the load that calls for
 // it, and lets a hit record its use without a lock.
 func (c *Cache) leastRecent() (oldest key) {
-	first := c.clock.Load() + 1
+	first := int64(math.MaxInt64)
 	for k, kernel := range c.kernels {
-		if used := kernel.used.Load(); used < first || oldest == (key{}) {
+		if used := kernel.used.Load(); used < first {
 			oldest, first = k, used
 		}
 	}
@@ -216,7 +239,9 @@ func (c *Cache) evict(k key) {
 func (k *Kernel) Pin() bool {
 	for pins := k.pins.Load(); pins > 0 && !k.evicted.Load(); pins = k.pins.Load() {
 		if k.pins.CompareAndSwap(pins, pins+1) {
-			k.used.Store(k.cache.clock.Add(1))
+			if k.used.Load() != k.cache.clock.Load() {
+				k.used.Store(k.cache.clock.Add(1))
+			}
 			k.cache.hits.Add(1)
 			return true
 		}

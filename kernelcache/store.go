@@ -37,7 +37,12 @@ type Store struct {
 }
 
 // NewStore returns the store in dir, which is made when it is first written.
-func NewStore(dir string, maxBytes int64) *Store { return &Store{dir, maxBytes} }
+func NewStore(dir string, maxBytes int64) *Store {
+	if absolute, err := filepath.Abs(dir); err == nil { // the process may change its folder
+		dir = absolute
+	}
+	return &Store{dir, maxBytes}
+}
 
 // Dir returns the store's folder.
 func (s *Store) Dir() string { return s.dir }
@@ -54,7 +59,7 @@ func (s *Store) Check() error {
 	case !info.IsDir():
 		return fmt.Errorf("%s is not a folder", s.dir)
 	case !isPrivate(info):
-		return fmt.Errorf("%s is not trusted, since another user owns it or can write to it", s.dir)
+		return fmt.Errorf("%s is not trusted, since another user owns it or can write to it; use a folder of your own, after chmod go-w", s.dir)
 	}
 	return nil
 }
@@ -93,7 +98,7 @@ func (s *Store) read(k key) []byte {
 	if _, err := file.ReadAt(content, 0); err != nil || !bytes.HasPrefix(content, header(k, image)) {
 		return nil
 	}
-	if now := time.Now(); now.Sub(info.ModTime()) > touchInterval {
+	if now := time.Now(); now.Sub(info.ModTime()).Abs() > touchInterval {
 		_ = os.Chtimes(file.Name(), now, now) // at worst it is dropped early
 	}
 	return image
@@ -154,8 +159,14 @@ func (s *Store) Prune() (Usage, error) {
 	var kept int64
 	return s.remove(func(file fs.FileInfo) bool {
 		idle, unfinished := time.Since(file.ModTime()), filepath.Ext(file.Name()) != ".taco-kernel"
+		if unfinished {
+			return idle > maxUnfinished
+		}
+		if file.Size() > s.maxBytes { // it must not take all the older ones with it
+			return true
+		}
 		kept += file.Size()
-		return kept > s.maxBytes || idle > maxIdle || unfinished && idle > maxUnfinished
+		return kept > s.maxBytes || idle > maxIdle
 	})
 }
 

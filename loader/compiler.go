@@ -9,8 +9,6 @@
 package loader
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -19,8 +17,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 )
 
 // ErrNoCompiler is wrapped by the error for a C compiler that does not exist.
@@ -43,6 +39,9 @@ func Find(command string, flags []string) (*Compiler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %s was not found", ErrNoCompiler, words[0])
 	}
+	if absolute, err := filepath.Abs(path); err == nil { // the process may change its folder
+		path = absolute
+	}
 	c := &Compiler{command: slices.Concat([]string{path}, words[1:], usualFlags(), flags)}
 	c.identity = strings.Join(c.command, "\x00") + "\x00" + runtime.GOOS + runtime.GOARCH + cpuFeatures()
 	for _, word := range words { // a wrapper such as ccache is followed by the real compiler
@@ -63,7 +62,7 @@ func describeProgram(name string) string {
 	if err != nil {
 		return path
 	}
-	return fmt.Sprint("\x00", path, info.Size(), info.ModTime().UnixNano())
+	return fmt.Sprintln("\x00", path, info.Size(), info.ModTime().UnixNano())
 }
 
 // usualFlags suit gcc and clang. None of them changes what NaN or infinity does.
@@ -78,49 +77,3 @@ func usualFlags() []string {
 // Identity differs for any two compilers that could build different code from one
 // source: in the program, its flags, or the processor that it builds for.
 func (c *Compiler) Identity() string { return c.identity }
-
-// CompileError is a failure of the C compiler.
-type CompileError struct {
-	Command string
-	Output  string
-	Err     error // how it ended
-}
-
-func (e *CompileError) Error() string {
-	ending := e.Err.Error()
-	if exit, ok := errors.AsType[*exec.ExitError](e.Err); ok {
-		if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() && status.Signal() == syscall.SIGKILL {
-			ending += ", perhaps for lack of memory"
-		}
-	}
-	return strings.TrimSpace(fmt.Sprintf("the C compiler failed (%s): %s\n%s", ending, e.Command, e.Output))
-}
-
-func (e *CompileError) Unwrap() error { return e.Err }
-
-// Compile builds source into a shared library, and returns the library's bytes.
-func (c *Compiler) Compile(ctx context.Context, source string) ([]byte, error) {
-	const mostOutput = 8 << 10
-	dir, err := os.MkdirTemp("", "taco-go-")
-	if err != nil {
-		return nil, fmt.Errorf("making a folder for the C compiler: %w", err)
-	}
-	defer os.RemoveAll(dir)
-	library := filepath.Join(dir, "kernel.so")
-	cmd := exec.CommandContext(ctx, c.command[0], slices.Concat(c.command[1:], []string{"-shared", "-o", library, "-x", "c", "-", "-lm"})...)
-	var output bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(source), &output, &output
-	cmd.Env = append(os.Environ(), "TMPDIR="+dir) // so that a killed compiler leaves nothing behind
-	cmd.WaitDelay = time.Second
-	if err = cmd.Run(); ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	var image []byte
-	if err == nil {
-		image, err = os.ReadFile(library)
-	}
-	if err != nil {
-		return nil, &CompileError{strings.Join(cmd.Args, " "), string(output.Bytes()[:min(output.Len(), mostOutput)]), err}
-	}
-	return image, nil
-}

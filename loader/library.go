@@ -4,51 +4,63 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
+	"strconv"
+	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
 )
 
-// Library is a loaded shared library.
-type Library struct {
-	handle uintptr
-	file   *os.File // holds the private copy, and keeps its name from being used again
-}
+// Library is a loaded shared library. It holds no file, and no descriptor.
+type Library struct{ handle uintptr }
 
-// Open loads the bytes of a shared library, which must be whole.
+// Open loads the bytes of a shared library.
 func Open(image []byte) (*Library, error) {
-	library, err := openAnonymous(image)
-	if err != nil {
-		var fallback error
-		if library, fallback = openTemporary(image); fallback != nil {
-			return nil, fmt.Errorf("loading a kernel: %w", errors.Join(err, fallback))
-		}
+	if !isWhole(image) {
+		return nil, errors.New("loading a kernel: the library is damaged")
+	}
+	library, first := openAnonymous(image)
+	if first == nil {
+		return library, nil
+	}
+	library, second := openTemporary(image)
+	if second != nil {
+		return nil, fmt.Errorf("loading a kernel: %w", errors.Join(first, second))
 	}
 	return library, nil
 }
 
 func openTemporary(image []byte) (*Library, error) {
-	file, err := os.CreateTemp("", "taco-go-*.so")
+	dir, err := makeScratch()
 	if err != nil {
 		return nil, err
 	}
-	defer os.Remove(file.Name())
-	return load(file, file.Name(), image)
+	defer os.RemoveAll(dir)
+	if err := os.WriteFile(filepath.Join(dir, "kernel.so"), image, 0o500); err != nil {
+		return nil, err
+	}
+	return load(dir, "kernel.so")
 }
 
-func load(file *os.File, path string, image []byte) (*Library, error) {
-	if _, err := file.Write(image); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
+// loads counts the calls of load.
+var loads atomic.Uint64
+
+// load opens a file under a spelling of its path that has never been used. The
+// linker knows libraries by their spelling, and would hand back an earlier one that
+// had this descriptor's number, even one that was closed but refused to unload.
+func load(dir, name string) (*Library, error) {
+	serial := strings.NewReplacer("0", "/", "1", "/.").Replace(strconv.FormatUint(loads.Add(1), 2))
 	// The linker keeps its error text for each thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	handle, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	handle, err := purego.Dlopen(dir+serial+"/"+name, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
-		return nil, errors.Join(err, file.Close())
+		return nil, err
 	}
-	return &Library{handle, file}, nil
+	return &Library{handle}, nil
 }
 
 // Function is a C function. It must not be called once its library is closed.
@@ -66,7 +78,7 @@ func (l *Library) Lookup(name string) (Function, error) {
 func (l *Library) Close() error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	return errors.Join(purego.Dlclose(l.handle), l.file.Close())
+	return purego.Dlclose(l.handle)
 }
 
 // Args is a list of pointer arguments that can be passed again without allocating.

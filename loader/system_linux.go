@@ -2,8 +2,11 @@ package loader
 
 import (
 	"bufio"
-	"fmt"
+	"bytes"
+	"debug/elf"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -15,8 +18,19 @@ func openAnonymous(image []byte) (*Library, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("memfd_create", err)
 	}
-	path := fmt.Sprint("/proc/self/fd/", fd)
-	return load(os.NewFile(uintptr(fd), path), path, image)
+	file := os.NewFile(uintptr(fd), "kernel")
+	defer file.Close()
+	if _, err := file.Write(image); err != nil {
+		return nil, err
+	}
+	return load("/proc/self/fd", strconv.Itoa(fd))
+}
+
+// isWhole reports whether a library has all that the linker would map. Touching
+// a page beyond its end would kill the process.
+func isWhole(image []byte) bool {
+	file, err := elf.NewFile(bytes.NewReader(image))
+	return err == nil && !slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Off+p.Filesz > uint64(len(image)) })
 }
 
 // cpuFeatures describes the first processor, as -march=native sees it.

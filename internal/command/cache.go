@@ -41,7 +41,10 @@ func cacheCommand(_ context.Context, c console, args []string) error {
 	if err != nil {
 		return err
 	}
-	verb := map[bool]string{true: "holds", false: "removed"}[args[0] == "info"]
+	verb := "removed"
+	if args[0] == "info" {
+		verb = "holds"
+	}
 	fmt.Fprintf(c.out, "%s: %s %d kernels, %s\n", store.Dir(), verb, used.Entries, memory.Size(used.Bytes))
 	return nil
 }
