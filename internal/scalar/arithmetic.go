@@ -49,14 +49,7 @@ var Divide = &Op{
 	}},
 	rows: rows{
 		Floating: floats("/", func(a, b float64) float64 { return a / b }),
-		Complex: complexes(`$R x = $re(b), y = $im(b);
-if (x == 0 && y == 0) return $complex($re(a) / fabs$f(x), $im(a) / fabs$f(x));
-if (fabs$f(x) >= fabs$f(y)) {
-  $R ratio = y / x, scale = x + y * ratio;
-  return $complex(($re(a) + $im(a) * ratio) / scale, ($im(a) - $re(a) * ratio) / scale);
-}
-$R ratio = x / y, scale = y + x * ratio;
-return $complex(($re(a) * ratio + $im(a)) / scale, ($im(a) * ratio - $re(a)) / scale);`, divideComplex),
+		Complex:  complexes(divideInC, complexDivide),
 	},
 }
 
@@ -87,9 +80,8 @@ var Power = &Op{
 			}
 			return int64(powerUnsigned(uint64(a), uint64(b)))
 		}),
-		Floating: floats("pow$f", math.Pow),
-		Complex: complexes("return b == 0 || a == 1 ? 1 : a == 0 ? ($re(b) > 0 ? 0 : $complex(NAN, NAN)) : cpow$f(a, b);",
-			powerComplex),
+		Floating: floats("pow$f", power),
+		Complex:  complexes(powerInC, complexPower),
 	},
 }
 
@@ -117,6 +109,7 @@ var arithmetic = []*Op{
 		Signed:   ints("return a == 1 || a == -1 ? a : 0;", func(a, _ int64) int64 { return a * OfBool(a == 1 || a == -1).Int() }),
 		Unsigned: uints("return a == 1;", func(a, _ uint64) uint64 { return OfBool(a == 1).Uint() }),
 		Floating: float("return 1 / a;", func(a float64) float64 { return 1 / a }),
+		Complex:  complex1(reciprocalInC, complexReciprocal),
 	}},
 	{Name: "absolute", aliases: "abs", Arity: 1, Traits: Cheap, typing: magnitude, rows: with(exact(unchanged), rows{
 		Signed:   ints("return a < 0 ? ($T)-($U)a : a;", func(a, _ int64) int64 { return max(a, -a) }),
@@ -127,22 +120,16 @@ var arithmetic = []*Op{
 		Signed:   ints("return (a > 0) - (a < 0);", func(a, _ int64) int64 { return min(max(a, -1), 1) }),
 		Unsigned: uints("return a != 0;", func(a, _ uint64) uint64 { return min(a, 1) }),
 		Floating: float("return isnan(a) ? a : ($T)((a > 0) - (a < 0));", sign),
-		Complex: complex1("$R size = cabs$f(a);\nreturn size == 0 ? 0 : $complex($re(a) / size, $im(a) / size);",
-			func(a complex128) complex128 {
-				if size := cmplx.Abs(a); size != 0 {
-					return complex(real(a)/size, imag(a)/size)
-				}
-				return 0
-			}),
+		Complex:  complex1(signInC, complexSign),
 	}},
 	{Name: "conjugate", aliases: "conj", Arity: 1, Traits: Cheap,
-		rows: with(exact(unchanged), rows{Floating: unchanged, Complex: complex1("conj$f", cmplx.Conj)})},
+		rows: with(integers(unchanged), rows{Floating: unchanged, Complex: complex1("conj$f", cmplx.Conj)})},
 	{Name: "real", Arity: 1, Traits: Cheap, typing: magnitude,
 		rows: with(exact(unchanged), rows{Floating: unchanged, Complex: part("creal$f", realPart)})},
 	{Name: "imag", Arity: 1, Traits: Cheap, typing: magnitude, rows: with(exact(part("(void)a;\nreturn 0;", imaginaryPart)),
 		rows{Floating: part("(void)a;\nreturn 0;", imaginaryPart), Complex: part("cimag$f", imaginaryPart)})},
 	{Name: "angle", Arity: 1, typing: magnitude,
-		rows: rows{Floating: part("return atan2$f(0, a);", cmplx.Phase), Complex: part("carg$f", cmplx.Phase)}},
+		rows: rows{Floating: part("return atan2$f(0, a);", phase), Complex: part("carg$f", phase)}},
 }
 
 type number interface{ int64 | float64 | complex128 }
@@ -165,22 +152,6 @@ func sign(a float64) float64 {
 	return math.Abs(a)
 }
 
-// divideComplex scales by the divisor's larger part, so that squares cannot overflow.
-func divideComplex(a, b complex128) complex128 {
-	x, y := real(b), imag(b)
-	switch {
-	case b == 0:
-		return complex(real(a)/math.Abs(x), imag(a)/math.Abs(x))
-	case math.Abs(x) >= math.Abs(y):
-		ratio := y / x
-		scale := x + y*ratio
-		return complex((real(a)+imag(a)*ratio)/scale, (imag(a)-real(a)*ratio)/scale)
-	}
-	ratio := x / y
-	scale := y + x*ratio
-	return complex((real(a)*ratio+imag(a))/scale, (imag(a)*ratio-real(a))/scale)
-}
-
 func powerUnsigned(base, n uint64) uint64 {
 	result := uint64(1)
 	for ; n != 0; n, base = n>>1, base*base {
@@ -189,16 +160,4 @@ func powerUnsigned(base, n uint64) uint64 {
 		}
 	}
 	return result
-}
-
-func powerComplex(a, b complex128) complex128 {
-	switch {
-	case b == 0 || a == 1:
-		return 1
-	case a == 0 && real(b) > 0:
-		return 0
-	case a == 0:
-		return cmplx.NaN()
-	}
-	return cmplx.Exp(b * cmplx.Log(a))
 }

@@ -56,17 +56,20 @@ var (
 const (
 	signedMagnitudes   = "$U x = a < 0 ? -($U)a : ($U)a, y = b < 0 ? -($U)b : ($U)b;\n"
 	unsignedMagnitudes = "$U x = a, y = b;\n"
+	countBits          = "uint8_t count = 0;\nfor (; x; x &= x - 1) count++;\nreturn count;"
 	euclid             = "$U divisor = x;\nfor ($U rest = y; rest;) {\n  $U next = divisor % rest;\n  divisor = rest;\n  rest = next;\n}\n"
 )
 
 var integral = []*Op{
 	BitwiseAnd, BitwiseOr, BitwiseXor, Invert, LeftShift, RightShift, Remainder,
-	{Name: "bitwise_count", Arity: 1, rows: byMagnitudes(1, "$T count = 0;\nfor (; x; x &= x - 1) count++;\nreturn count;",
-		func(x, _ uint64) uint64 { return uint64(bits.OnesCount64(x)) })},
+	{Name: "bitwise_count", Arity: 1, typing: tallying, rows: rows{
+		Signed:   {"$U x = a < 0 ? -($U)a : ($U)a;\n" + countBits, func(a, _ Value) Value { return onesIn(uint64(max(a.Int(), -a.Int()))) }},
+		Unsigned: {"$U x = a;\n" + countBits, func(a, _ Value) Value { return onesIn(a.Uint()) }},
+	}},
 	{Name: "gcd", Arity: 2, Traits: Commutative | Associative, identity: Zero, absorbs: []absorption{keeps(anywhere, isOne)},
-		rows: byMagnitudes(2, euclid+"return ($T)divisor;", gcd)},
+		rows: byMagnitudes(euclid+"return ($T)divisor;", gcd)},
 	{Name: "lcm", Arity: 2, Traits: Commutative | Associative, identity: One, absorbs: []absorption{keeps(anywhere, Value.IsZero)},
-		rows: byMagnitudes(2, euclid+"return divisor ? ($T)(x / divisor * y) : 0;",
+		rows: byMagnitudes(euclid+"return divisor ? ($T)(x / divisor * y) : 0;",
 			func(x, y uint64) uint64 { return truncatedQuotient(x, gcd(x, y)) * y })},
 	{Name: "floor_divide", Arity: 2, absorbs: zeroFirst, rows: rows{
 		Unsigned: unsignedQuotient,
@@ -94,16 +97,14 @@ func bitwise(name, symbol string, traits Traits, identity func(Type) Value, f fu
 }
 
 // byMagnitudes implements a function of x and y, the magnitudes of its arguments.
-func byMagnitudes(arity int, c string, f func(x, y uint64) uint64) rows {
-	signed, unsigned := signedMagnitudes, unsignedMagnitudes
-	if arity == 1 {
-		signed, unsigned = "$U x = a < 0 ? -($U)a : ($U)a;\n", "$U x = a;\n"
-	}
+func byMagnitudes(c string, f func(x, y uint64) uint64) rows {
 	return rows{
-		Unsigned: uints(unsigned+c, f),
-		Signed:   ints(signed+c, func(a, b int64) int64 { return int64(f(uint64(max(a, -a)), uint64(max(b, -b)))) }),
+		Unsigned: uints(unsignedMagnitudes+c, f),
+		Signed:   ints(signedMagnitudes+c, func(a, b int64) int64 { return int64(f(uint64(max(a, -a)), uint64(max(b, -b)))) }),
 	}
 }
+
+func onesIn(x uint64) Value { return OfInt(Uint8, int64(bits.OnesCount64(x))) }
 
 func shiftLeft(a, b int64) int64  { return a << uint64(b) }
 func shiftRight(a, b int64) int64 { return a >> uint64(b) }

@@ -8,13 +8,7 @@ var MathLibrary = map[string]*Op{
 	"round":  {Name: "round", Arity: 1, rows: rows{Floating: float("return round$f(a);", math.Round)}},
 	"logb":   {Name: "logb", Arity: 1, rows: rows{Floating: float("return logb$f(a);", math.Logb)}},
 	"tgamma": {Name: "tgamma", Arity: 1, rows: rows{Floating: float("return tgamma$f(a);", math.Gamma)}},
-	"lgamma": {Name: "lgamma", Arity: 1, rows: rows{Floating: float("return lgamma$f(a);", func(x float64) float64 {
-		size, _ := math.Lgamma(x)
-		if math.IsInf(x, -1) {
-			return -size
-		}
-		return size
-	})}},
+	"lgamma": {Name: "lgamma", Arity: 1, rows: rows{Floating: float("return lgamma$f(a);", logGamma)}},
 	"fdim": {Name: "fdim", Arity: 2, rows: rows{Floating: floats("return fdim$f(a, b);", func(a, b float64) float64 {
 		if a <= b {
 			return 0

@@ -18,6 +18,7 @@ type Op struct {
 	aliases  string
 	typing   typing
 	target   Type // of a cast
+	mixed    *Op  // of a comparison
 	rows     [kinds]row
 	identity func(Type) Value
 	absorbs  []absorption
@@ -57,6 +58,9 @@ const (
 	logical                 // all are bools
 	magnitude               // the result is real
 	quotient                // integers divide as float64
+	doubling                // all are float64 or complex128
+	tallying                // the result is a uint8
+	mixing                  // one argument is an int64 and the other a uint64, and the result is a bool
 	scaling                 // the second argument is an integer
 	selecting               // the first argument is a bool
 )
@@ -95,6 +99,11 @@ func (op *Op) Signature(common Type) (params []Type, result Type, err error) {
 		params[1] = Int64
 	case selecting:
 		params[0] = Bool
+	case mixing:
+		params[1] = Int64
+		if t == Int64 {
+			params[1] = Uint64
+		}
 	}
 	return params, op.Result(t), err
 }
@@ -105,6 +114,8 @@ func (op *Op) domain(t Type) (Type, error) {
 	switch {
 	case op.typing == logical:
 		return Bool, nil
+	case op.typing == doubling:
+		return Promote(t, Float64), nil
 	case has(t.Kind()), op.IsCast(), op.typing == selecting:
 		return t, nil
 	case t == Bool && has(Signed):
@@ -125,8 +136,10 @@ func (op *Op) Result(t Type) Type {
 		return result
 	case op.IsCast():
 		return op.target
-	case op.typing == predicate:
+	case op.typing == predicate, op.typing == mixing:
 		return Bool
+	case op.typing == tallying:
+		return Uint8
 	case op.typing == magnitude:
 		return t.Real()
 	}

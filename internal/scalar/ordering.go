@@ -1,6 +1,9 @@
 package scalar
 
-import "math"
+import (
+	"fmt"
+	"math"
+)
 
 // The comparisons. Complex numbers are ordered by real part, then imaginary part.
 var (
@@ -27,7 +30,7 @@ var Differs = &Op{Name: "differs", Arity: 2, Traits: Commutative | Cheap, typing
 
 var ordering = []*Op{
 	Less, LessEqual, Greater, GreaterEqual, Equal, NotEqual, Minimum, Maximum,
-	ignoringNaN("fmin", Minimum), ignoringNaN("fmax", Maximum),
+	ignoringNaN("fmin", "<", Minimum), ignoringNaN("fmax", ">", Maximum),
 	classification("isnan", "||", math.IsNaN),
 	classification("isinf", "||", func(x float64) bool { return math.IsInf(x, 0) }),
 	classification("isfinite", "&&", func(x float64) bool { return !math.IsInf(x, 0) && !math.IsNaN(x) }),
@@ -43,7 +46,7 @@ func equal(a, b Value) bool { return a.Same(b) && !a.IsNaN() }
 func less(a, b Value) bool {
 	switch a.Type.Kind() {
 	case Floating, Complex:
-		return a.Float() < b.Float() || a.Float() == b.Float() && imag(a.Complex()) < imag(b.Complex())
+		return !a.IsNaN() && !b.IsNaN() && (a.Float() < b.Float() || a.Float() == b.Float() && imag(a.Complex()) < imag(b.Complex()))
 	case Unsigned:
 		return a.Uint() < b.Uint()
 	}
@@ -58,9 +61,39 @@ func comparison(name, symbol string, holds func(a, b Value) bool) *Op {
 	if symbol == "==" || symbol == "!=" {
 		op.Traits |= Commutative
 	} else {
-		op.rows[Complex].c = "return $re(a) == $re(b) ? $im(a) " + symbol + " $im(b) : $re(a) " + symbol + " $re(b);"
+		op.rows[Complex].c = "return " + complexOrder(symbol) + ";"
 	}
+	op.mixed = mixedComparison(op, holds)
 	return op
+}
+
+// complexOrder compares a and b in C. It is false if any part is NaN.
+func complexOrder(symbol string) string {
+	return "($re(a) == $re(b) ? $im(a) " + symbol + " $im(b) : $re(a) " + symbol + " $re(b) && !isunordered($im(a), $im(b)))"
+}
+
+// Mixed returns the form of a comparison that takes an int64 and a uint64, in either
+// order, and is exact where their promotion to float64 is not. For any other
+// operator it returns nil.
+func (op *Op) Mixed() *Op { return op.mixed }
+
+// mixedComparison compares as uint64, unless the signed argument is negative and so the lesser.
+func mixedComparison(op *Op, holds func(a, b Value) bool) *Op {
+	lesser, greater := Zero(Int64), One(Int64)
+	return &Op{Name: op.Name, Symbol: op.Symbol, Arity: 2, Traits: Cheap, typing: mixing, rows: rows{
+		Signed: test(fmt.Sprintf("return a < 0 ? %t : (uint64_t)a %s b;", holds(lesser, greater), op.Symbol), func(a, b Value) bool {
+			if a.Int() < 0 {
+				return holds(lesser, greater)
+			}
+			return holds(a.Convert(Uint64), b)
+		}),
+		Unsigned: test(fmt.Sprintf("return b < 0 ? %t : a %s (uint64_t)b;", holds(greater, lesser), op.Symbol), func(a, b Value) bool {
+			if b.Int() < 0 {
+				return holds(greater, lesser)
+			}
+			return holds(a, b.Convert(Uint64))
+		}),
+	}}
 }
 
 func extremum(name, alias, symbol string, beats func(a, b Value) bool, identity func(Type) Value, wins func(Value) bool) *Op {
@@ -78,11 +111,21 @@ func extremum(name, alias, symbol string, beats func(a, b Value) bool, identity 
 			Counting: plain,
 			// The choice is one instruction, and the test for NaN a branch that is never taken.
 			Floating: {"$T best = a " + symbol + " b ? a : b;\nreturn isnan(a) ? a : best;", eval},
+			Complex:  {"return a != a || " + complexOrder(symbol) + " ? a : b;", eval},
 		}),
 	}
 }
 
-func ignoringNaN(name string, extremum *Op) *Op {
+func ignoringNaN(name, symbol string, extremum *Op) *Op {
+	eval := func(a, b Value) Value {
+		switch {
+		case b.IsNaN():
+			return a
+		case a.IsNaN():
+			return b
+		}
+		return extremum.Eval(a, b)
+	}
 	return &Op{
 		Name: name, Arity: 2, Traits: Commutative | Associative | Idempotent, absorbs: extremum.absorbs[:1],
 		identity: func(t Type) Value {
@@ -91,15 +134,10 @@ func ignoringNaN(name string, extremum *Op) *Op {
 			}
 			return extremum.identity(t)
 		},
-		rows: with(extremum.rows, rows{Floating: {name + "$f", func(a, b Value) Value {
-			switch {
-			case a.IsNaN():
-				return b
-			case b.IsNaN():
-				return a
-			}
-			return extremum.rows[Floating].eval(a, b)
-		}}}),
+		rows: with(extremum.rows, rows{
+			Floating: {name + "$f", eval},
+			Complex:  {"return b != b || " + complexOrder(symbol) + " ? a : b;", eval},
+		}),
 	}
 }
 

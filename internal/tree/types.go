@@ -108,11 +108,15 @@ func (t *typer) apply(n *Node, s setting) typed {
 	if op == scalar.Ldexp && args[1].natural.IsInexact() {
 		return t.fail(n.Args[1], "the exponent of ldexp must be an integer, not %v; cast it with int64()", args[1].natural)
 	}
-	params, natural, err := op.Signature(common(promoted))
+	params, natural, err := op.Signature(resolved(op, promoted))
 	if err != nil {
 		return t.fail(n, "%v; cast its arguments, or give them a type", err)
 	}
-	params, _, _ = op.Signature(carried(op, params, promoted, s))
+	elem := carried(op, params, promoted, s)
+	if op.Mixed() != nil && elem != scalar.Uint64 && mixSigns(args[0].Type, args[1].Type) {
+		op, elem = op.Mixed(), args[0].Type.Widened()
+	}
+	params, _, _ = op.Signature(elem)
 	nodes := make([]*Node, len(args))
 	for position, arg := range args {
 		nodes[position] = Converted(arg.Node, params[position])
@@ -123,8 +127,27 @@ func (t *typer) apply(n *Node, s setting) typed {
 	return typed{folded(Call(op, nodes...)), natural, weak}
 }
 
-// common returns the type to which arguments promote. An integer literal that the
-// others' type cannot hold is not wrapped into it, but widens it.
+// mixSigns reports whether no integer type holds both of two integer types.
+func mixSigns(a, b scalar.Type) bool {
+	return a.IsInteger() && b.IsInteger() && !scalar.Promote(a, b).IsInteger()
+}
+
+// resolved returns the type that op is asked to work in. A function of floats takes
+// each integer to a float on its own, which may be narrower than the float that holds
+// their common type.
+func resolved(op *scalar.Op, args []typed) scalar.Type {
+	t := common(args)
+	if len(args) == 2 && !args[0].weak && !args[1].weak && t.IsInteger() && !op.Defined(scalar.Signed) && op.Definition == nil {
+		first, _, _ := op.Signature(args[0].natural)
+		second, _, _ := op.Signature(args[1].natural)
+		return scalar.Promote(first[0], second[0])
+	}
+	return t
+}
+
+// common returns the type to which arguments promote. A weak integer is never wrapped
+// into the others' type: it widens that type if it is a literal that does not fit, or
+// an extent, which might not.
 func common(args []typed) scalar.Type {
 	var strong, weak scalar.Type
 	for _, arg := range args {
@@ -139,7 +162,8 @@ func common(args []typed) scalar.Type {
 	}
 	result := scalar.PromoteWeak(strong, weak)
 	for _, arg := range args {
-		if arg.weak && arg.Kind == Literal && result.IsInteger() && !arg.Value.Fits(result) {
+		fits := arg.Kind == Literal && arg.Value.Fits(result) || arg.Kind != Literal && result.Size() >= arg.natural.Size()
+		if arg.weak && result.IsInteger() && !fits {
 			result = scalar.Promote(result, arg.natural)
 		}
 	}
@@ -184,11 +208,11 @@ func carried(op *scalar.Op, params []scalar.Type, args []typed, s setting) scala
 // bitwise reports whether op works on integers alone, so that its result depends on their width.
 func bitwise(op *scalar.Op) bool { return !op.Defined(scalar.Floating) }
 
-// folded evaluates exact operators on literals, so that -2 and 1/3 are literals too.
+// folded evaluates exact operators on literals, so that -2, 1/3 and 2**10 are literals too.
 func folded(n *Node) *Node {
 	values := make([]scalar.Value, len(n.Args))
 	for position, arg := range n.Args {
-		if arg.Kind != Literal || !n.Op.Is(scalar.Cheap) {
+		if arg.Kind != Literal || !n.Op.Is(scalar.Cheap) && (arg.Type.IsInexact() || n.Op.Definition != nil) {
 			return n
 		}
 		values[position] = arg.Value
