@@ -10,6 +10,9 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/taco-go/taco/internal/mpi"
+	"github.com/taco-go/taco/internal/ranks"
 )
 
 // console is where a command reports.
@@ -17,7 +20,9 @@ type console struct {
 	out, errs io.Writer
 }
 
-func (c console) warn(message string) { fmt.Fprintln(c.errs, "taco-go: warning:", message) }
+const warningPrefix = "taco-go: warning:"
+
+func (c console) warn(message string) { fmt.Fprintln(c.errs, warningPrefix, message) }
 
 // subcommands holds the jobs other than running a program, by name.
 var subcommands = map[string]func(ctx context.Context, c console, args []string) error{
@@ -42,8 +47,16 @@ func Main() int {
 	// A kernel that never ends cannot be cancelled, so a second signal ends the process.
 	context.AfterFunc(ctx, stop)
 	c := console{os.Stdout, os.Stderr}
-	err := dispatch(ctx, c, os.Args[1:])
-	if err == nil {
+	if launch, ok := mpi.Launched(); ok {
+		return launched(ctx, c, launch, os.Args[1:])
+	}
+	return c.conclude(dispatch(ctx, c, os.Args[1:]))
+}
+
+// conclude reports an error, unless another rank does, and returns the exit status.
+func (c console) conclude(err error) int {
+	// The launcher's status is then that of the rank that knows what went wrong.
+	if err == nil || errors.Is(err, ranks.ErrElsewhere) {
 		return 0
 	}
 	fmt.Fprintln(c.errs, "taco-go:", err)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/internal/sweep"
 )
 
@@ -29,8 +30,12 @@ func sweepCommand(ctx context.Context, c console, args []string) error {
 		return nil
 	}
 	defer s.close()
+	s.shareHost(clusterOf(ctx))
 	if err := s.prepare(texts); err != nil {
 		return err
+	}
+	if cl := clusterOf(ctx); cl != nil {
+		return s.runShared(ctx, cl)
 	}
 	items, err := s.list(ctx)
 	if err != nil {
@@ -41,12 +46,12 @@ func sweepCommand(ctx context.Context, c console, args []string) error {
 		return err
 	}
 	s.progress.Total = len(todo)
-	err = errors.Join(s.runAll(ctx, todo, table), table.Close())
-	s.conclude(len(items) - len(todo))
+	err = errors.Join(s.runAll(ctx, todo, table.Append), table.Close())
+	s.conclude(s.engine.Stats(), len(items) - len(todo))
 	return err
 }
 
-func (s *sweeper) runAll(ctx context.Context, items []sweep.Item, table *sweep.Table) error {
+func (s *sweeper) runAll(ctx context.Context, items []sweep.Item, record func(sweep.Row) error) error {
 	defer s.progress.Hide()
 	for _, item := range items {
 		s.progress.Show(item.Name)
@@ -57,7 +62,7 @@ func (s *sweeper) runAll(ctx context.Context, items []sweep.Item, table *sweep.T
 		if s.streams() {
 			s.progress.Hide()
 		}
-		if err := table.Append(row); err != nil {
+		if err := record(row); err != nil {
 			return err
 		}
 		s.progress.Count(row)
@@ -66,8 +71,8 @@ func (s *sweeper) runAll(ctx context.Context, items []sweep.Item, table *sweep.T
 }
 
 // conclude prints the closing line.
-func (s *sweeper) conclude(skipped int) {
-	out, progress, stats, earlier := s.out, s.progress, s.engine.Stats(), ""
+func (s *sweeper) conclude(stats taco.Stats, skipped int) {
+	out, progress, earlier := s.out, s.progress, ""
 	if s.streams() {
 		out = s.errs
 	}

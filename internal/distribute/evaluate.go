@@ -147,11 +147,10 @@ func (e *Evaluation) evaluate(ctx context.Context, t task) (*Tensor, error) {
 
 // split computes a node of t's body by itself, and then the rest.
 func (e *Evaluation) split(ctx context.Context, t task, n *tree.Node, compute func(context.Context, task) (*Tensor, error)) (*Tensor, error) {
-	layout, err := t.planned()
+	err := t.settleFormat()
 	if err != nil {
 		return nil, err
 	}
-	t.wish.Format = &layout.Format
 	part, read := t.part(n)
 	t.values[read.Tensor] = nil // which reserves its name
 	if t.values[read.Tensor], err = compute(ctx, part); err != nil {

@@ -36,11 +36,11 @@ type need struct {
 
 // localise divides an index, and brings each rank what it needs of the operands.
 func (e *Evaluation) localise(ctx context.Context, t task, p partition) (*local, error) {
-	layout, err := t.planned()
+	err := t.settleFormat()
 	if err != nil {
 		return nil, err
 	}
-	r, l := e.rank, &local{format: layout.Format, operands: taco.Tensors{}}
+	r, l := e.rank, &local{format: *t.wish.Format, operands: taco.Tensors{}}
 	if l.spans, err = r.spansOf(t, p.v); err != nil {
 		return nil, err
 	}
@@ -49,7 +49,6 @@ func (e *Evaluation) localise(ctx context.Context, t task, p partition) (*local,
 		n := t.needOf(access, p.v, l.spans, &needs)
 		return n.name, n.mode, n.spans[r.Group.Rank]
 	})
-	t.wish.Format = &l.format
 	l.program = e.derive(checked, t.wish)
 	if r.Explain != nil {
 		r.Explain(describe(t, p, l.spans, needs))

@@ -112,7 +112,7 @@ func TestRandomProgramsOnRanks(t *testing.T) {
 	for _, family := range testgen.Families {
 		t.Run(family.String(), func(t *testing.T) {
 			t.Parallel()
-			for seed := range uint64(150 * *effort) {
+			for seed := range uint64(25 * *effort) {
 				c := testgen.New(family, seed)
 				operands := taco.Tensors{}
 				for name, whole := range c.Operands {

@@ -117,11 +117,14 @@ func (t task) replaced(old, replacement *tree.Node) task {
 	return t
 }
 
-// planned returns the layout that the result would have in one process. The ranks all
-// ask for its format, since left to themselves they might each choose another.
-func (t task) planned() (plan.Layout, error) {
+// settleFormat asks for the format that the result would have in one process, since
+// left to themselves the ranks might each choose another.
+func (t *task) settleFormat() error {
+	if t.wish.Format != nil {
+		return nil
+	}
 	whole := t.shifted(nil, span{}, func(access *tree.Node) (string, int, span) { return access.Tensor.Name, 0, span{} })
-	problem := &plan.Problem{Statement: whole.Statements[0], Wish: plan.Wish{Format: t.wish.Format, Type: t.wish.Type, Fill: t.wish.Fill}}
+	problem := &plan.Problem{Statement: whole.Statements[0], Wish: plan.Wish{Type: t.wish.Type, Fill: t.wish.Fill}}
 	for _, ref := range problem.Statement.Reads {
 		problem.Operands = append(problem.Operands, t.valueOf(ref.Name).layout())
 	}
@@ -129,10 +132,10 @@ func (t task) planned() (plan.Layout, error) {
 		problem.Extents = append(problem.Extents, plan.ClassOf(extent))
 	}
 	p, err := lower.Statement(problem)
-	if err != nil {
-		return plan.Layout{}, err
+	if err == nil {
+		t.wish.Format = new(p.Result().Format)
 	}
-	return p.Result().Layout, nil
+	return err
 }
 
 // valueOf returns the operand of a name, of which a statement reads only one value.

@@ -25,32 +25,33 @@ var (
 	mpichNames   = []string{"libmpich.so.12", "libmpi.so.12", "libmpi_cray.so.12", "libmpi.12.dylib"}
 )
 
-// launchers lists the variable in which each launcher tells a process the number of
-// ranks, and the libraries that can talk to that launcher. Slurm is last, since an
+// launchers lists the variables in which each launcher tells a process its place, and
+// the libraries that can talk to that launcher. Slurm is last, since an
 // mpiexec inside one of its steps inherits its variables.
 var launchers = []struct {
-	variable  string
-	libraries []string
+	size, rank string
+	libraries  []string
 }{
-	{"OMPI_COMM_WORLD_SIZE", openMPINames},
-	{"PMI_SIZE", slices.Concat(mpichNames, openMPINames)},
-	{"SLURM_STEP_NUM_TASKS", slices.Concat(openMPINames, mpichNames)},
+	{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", openMPINames},
+	{"PMI_SIZE", "PMI_RANK", slices.Concat(mpichNames, openMPINames)},
+	{"SLURM_STEP_NUM_TASKS", "SLURM_PROCID", slices.Concat(openMPINames, mpichNames)},
 }
 
 // Launch is what a launcher has told this process.
 type Launch struct {
 	size      int
+	first     bool
 	libraries []string
 }
 
 // Launched reports whether a launcher started this process as one of several.
 func Launched() (Launch, bool) {
 	for _, launcher := range launchers {
-		size, err := strconv.Atoi(os.Getenv(launcher.variable))
+		size, err := strconv.Atoi(os.Getenv(launcher.size))
 		if err != nil {
 			continue
 		}
-		launch, chosen := Launch{size, launcher.libraries}, os.Getenv(LibraryVariable)
+		launch, chosen := Launch{size, os.Getenv(launcher.rank) == "0", launcher.libraries}, os.Getenv(LibraryVariable)
 		if chosen != "" {
 			launch.libraries = []string{chosen}
 		}
@@ -58,6 +59,9 @@ func Launched() (Launch, bool) {
 	}
 	return Launch{}, false
 }
+
+// IsFirst reports whether this process is to be rank 0.
+func (l Launch) IsFirst() bool { return l.first }
 
 // library is a loaded MPI: its functions, and the constants that differ between the families.
 type library struct {

@@ -78,7 +78,7 @@ func TestOnlyALauncherOfSeveralRanksCounts(t *testing.T) {
 	} {
 		t.Setenv(LibraryVariable, "")
 		for _, launcher := range launchers {
-			t.Setenv(launcher.variable, "")
+			t.Setenv(launcher.size, "")
 		}
 		for setting := range strings.FieldsSeq(c.env) {
 			name, value, _ := strings.Cut(setting, "=")
@@ -91,7 +91,7 @@ func TestOnlyALauncherOfSeveralRanksCounts(t *testing.T) {
 }
 
 func TestAMissingLibraryNamesTheWayOut(t *testing.T) {
-	_, err := Launch{2, []string{t.TempDir() + "/libmpi.so"}}.Join()
+	_, err := Launch{2, true, []string{t.TempDir() + "/libmpi.so"}}.Join()
 	if err == nil || !strings.Contains(err.Error(), LibraryVariable) {
 		t.Fatal(err)
 	}
