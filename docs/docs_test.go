@@ -16,6 +16,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/taco-go/taco/internal/command"
 	"github.com/taco-go/taco/internal/testenv"
 )
 
@@ -25,12 +28,13 @@ var (
 	wholeGo     = regexp.MustCompile(`(?m)^package main$`)
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"taco-go": func() { os.Exit(command.Main()) }})
+}
 
 func TestPages(t *testing.T) {
-	bin := t.TempDir()
-	run(t, "..", "go", "build", "-o", bin, "./cmd/taco-go")
-	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	t.Setenv("TACO_CACHE_DIR", filepath.Join(t.TempDir(), "kernels"))
+	t.Setenv("TACO_DATA_DIR", t.TempDir())
 	// No page may reach the real collections.
 	nowhere := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(nowhere.Close)
@@ -51,8 +55,8 @@ func runPage(t *testing.T, page string) {
 		switch language, text := block[1], block[2]; {
 		case language == "sh":
 			printed = ""
-			for _, command := range commands(text) {
-				printed += run(t, dir, "sh", "-c", command)
+			for _, call := range calls(text) {
+				printed += run(t, dir, "sh", "-c", call)
 			}
 		case language == "go" && wholeGo.MatchString(text):
 			printed = run(t, dir, build(t, text))
@@ -62,20 +66,20 @@ func runPage(t *testing.T, page string) {
 	}
 }
 
-// commands returns a block's calls of taco-go. One goes on past the end of a line
+// calls returns a block's calls of taco-go. One goes on past the end of a line
 // after a backslash, or while the shell finds it incomplete.
-func commands(block string) (found []string) {
-	var command string
+func calls(block string) (found []string) {
+	var call string
 	for line := range strings.Lines(block) {
-		if command == "" && !ourCommand.MatchString(line) {
+		if call == "" && !ourCommand.MatchString(line) {
 			continue
 		}
-		if command += line; !strings.HasSuffix(command, "\\\n") && exec.Command("sh", "-n", "-c", command).Run() == nil {
-			found, command = append(found, ourCommand.ReplaceAllString(command, "taco-go ")), ""
+		if call += line; !strings.HasSuffix(call, "\\\n") && exec.Command("sh", "-n", "-c", call).Run() == nil {
+			found, call = append(found, ourCommand.ReplaceAllString(call, "taco-go ")), ""
 		}
 	}
-	if command != "" {
-		found = append(found, command)
+	if call != "" {
+		found = append(found, call)
 	}
 	return found
 }
@@ -89,10 +93,10 @@ func build(t *testing.T, source string) (program string) {
 	return program
 }
 
-func run(t *testing.T, dir, command string, args ...string) (stdout string) {
+func run(t *testing.T, dir, program string, args ...string) (stdout string) {
 	t.Helper()
 	var stderr strings.Builder
-	cmd := exec.CommandContext(t.Context(), command, args...)
+	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	output, err := cmd.Output()
 	if err != nil {
