@@ -99,6 +99,30 @@ func TestErrorsCanBeTold(t *testing.T) {
 	}
 }
 
+func TestMistakenArgumentsAreErrors(t *testing.T) {
+	operands := taco.Tensors{"x": formats.Vector(ramp(3))}
+	for want, option := range map[string]taco.Option{
+		"no element type 99": taco.Type("y", 99),
+		"no element type 0":  taco.Type("y", 0),
+		"no tensor z":        taco.Format("z", "d"),
+		"2 levels":           taco.Format("y", "csr"),
+	} {
+		if _, err := taco.Eval(t.Context(), "y(i) = x(i)", operands, option); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	p := testenv.Must(taco.Prepare("y(i) = x(i)", taco.Format("y", "s")))
+	for want, err := range map[string]error{
+		"result is nil": p.RunInto(t.Context(), nil, operands),
+		"contradict":    p.RunInto(t.Context(), operands["x"], operands),
+		"x is missing":  p.Update(t.Context(), taco.Tensors{"x": new(taco.Tensor)}),
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func TestAMissingCompilerIsOneWarning(t *testing.T) {
 	var warnings []error
 	engine := taco.NewEngine(taco.Config{Compiler: "no-such-compiler", Warn: func(err error) { warnings = append(warnings, err) }})

@@ -22,7 +22,8 @@ type Option struct {
 	kind  optionKind
 	name  string
 	text  string
-	value scalar.Value // or just its type
+	value scalar.Value
+	elem  formats.Type
 }
 
 type optionKind uint8
@@ -45,7 +46,7 @@ func Format(name, format string) Option { return Option{kind: formatOption, name
 // Type gives the named result an element type. If that is wider than the
 // expression's, the arithmetic is carried in it.
 func Type(name string, t formats.Type) Option {
-	return Option{kind: typeOption, name: name, value: scalar.Zero(scalar.Type(t))}
+	return Option{kind: typeOption, name: name, elem: t}
 }
 
 // Fill gives the named result a fill value. Without it, the fill follows from the
@@ -73,7 +74,7 @@ func Properties(name, list string) Option {
 func Declare(name string) Option { return Option{kind: tensorOption, name: name} }
 
 func (o Option) appendKey(key []byte) []byte {
-	key = fmt.Appendf(key, "%d%q%q%d", o.kind, o.name, o.text, o.value.Type)
+	key = fmt.Appendf(key, "%d%q%q%d,%d,", o.kind, o.name, o.text, o.elem, o.value.Type)
 	return o.value.Append(key)
 }
 
@@ -124,7 +125,7 @@ func wishes(program *tree.Program, options []Option) (map[string]plan.Wish, erro
 			}
 			wish.Format = &format
 		case typeOption:
-			if wish.Type = o.value.Type; !slices.Contains(scalar.Types(), wish.Type) {
+			if wish.Type = scalar.Type(o.elem); !slices.Contains(scalar.Types(), wish.Type) {
 				return nil, fmt.Errorf("%s: there is no element type %d", o.name, wish.Type)
 			}
 		case fillOption:

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -29,52 +30,49 @@ const conjugateGradients = `
 //
 // The metered runs report as %outside the share of the wall time in which no kernel
 // runs on any thread. The clock is read in C, so all that Go does counts as outside,
-// the calls into C included. The plain runs show how little the meter itself costs.
+// the calls into C included. %outside-median is that share in the median iteration,
+// which a busy machine disturbs less. The plain runs show what the meter itself costs.
 func BenchmarkConjugateGradients(b *testing.B) {
 	const side = 201
 	a := gridLaplacian(side)
 	for _, threads := range []int{1, 2} {
 		config := taco.Config{Threads: threads, MaxCacheBytes: -1}
-		b.Run(fmt.Sprintf("threads=%d/plain", threads), func(b *testing.B) { iterate(b, config, a, new(kernelMeter)) })
+		b.Run(fmt.Sprintf("threads=%d/plain", threads), func(b *testing.B) {
+			next := iterations(b, config, a)
+			for b.Loop() {
+				next()
+			}
+		})
 		b.Run(fmt.Sprintf("threads=%d/metered", threads), func(b *testing.B) {
 			meter, metered := newKernelMeter(b), config
 			metered.CompilerFlags = meter.flags(b)
-			iterate(b, metered, a, meter)
-			b.ReportMetric(100*(1-float64(meter.busy.Load())/float64(b.Elapsed())), "%outside")
-			b.ReportMetric(float64(meter.calls.Load())/float64(b.N), "calls/op")
+			meter.measure(b, iterations(b, metered, a))
 		})
 	}
 }
 
-func iterate(b *testing.B, config taco.Config, a *taco.Tensor, meter *kernelMeter) {
+// iterations compiles the kernels, and returns a function that runs the next iteration.
+func iterations(b *testing.B, config taco.Config, a *taco.Tensor) (next func()) {
 	engine := taco.NewEngine(config)
-	defer engine.Close()
+	b.Cleanup(func() { _ = engine.Close() })
 	step, rows := testenv.Must(engine.Prepare(conjugateGradients)), a.Shape()[0]
-	state := taco.Tensors{"A": a}
-	// Starting again before it converges keeps the numbers clear of the slow subnormal range.
-	restart := func() {
-		for _, name := range []string{"x", "r", "p"} {
-			state[name] = formats.Vector(slices.Repeat([]float64{1}, rows))
+	ones, done := slices.Repeat([]float64{1}, rows), 0
+	x, r, p := make([]float64, rows), make([]float64, rows), make([]float64, rows)
+	state := taco.Tensors{"A": a, "x": formats.Vector(x), "r": formats.Vector(r), "p": formats.Vector(p)}
+	next = func() {
+		// Starting again before it converges keeps clear of the slow subnormal numbers.
+		if done++; done%400 == 1 {
+			clear(x)
+			copy(r, ones)
+			copy(p, ones)
+			state["rr"] = formats.Scalar(float64(rows))
 		}
-		state["rr"] = formats.Scalar(float64(rows))
-	}
-	advance := func() {
 		if err := step.Update(b.Context(), state); err != nil {
 			b.Fatal(err)
 		}
 	}
-	restart()
-	advance()
-	meter.busy.Store(0)
-	meter.calls.Store(0)
-	b.ReportAllocs()
-	for n := 1; b.Loop(); n++ {
-		if advance(); n%400 == 0 {
-			b.StopTimer()
-			restart()
-			b.StartTimer()
-		}
-	}
+	next()
+	return next
 }
 
 func gridLaplacian(side int) *taco.Tensor {
@@ -92,7 +90,7 @@ func gridLaplacian(side int) *taco.Tensor {
 }
 
 // kernelMeter is the memory that meterSource updates.
-type kernelMeter struct{ running, busy, calls atomic.Int64 }
+type kernelMeter struct{ running, busy atomic.Int64 }
 
 // The C compiler calls these on the way into and out of every function in a kernel's file.
 const meterSource = `
@@ -100,14 +98,13 @@ const meterSource = `
 #include <time.h>
 #define HOOK __attribute__((no_instrument_function, visibility("hidden")))
 #define ADD(field, amount) __atomic_add_fetch((int64_t *)%#x + field, amount, __ATOMIC_SEQ_CST)
-enum { RUNNING, BUSY, CALLS };
+enum { RUNNING, BUSY };
 HOOK int64_t meter_now(void) {
 	struct timespec now;
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 HOOK void __cyg_profile_func_enter(void *function, void *caller) {
-	ADD(CALLS, 1);
 	if (ADD(RUNNING, 1) == 1) ADD(BUSY, -meter_now());
 }
 HOOK void __cyg_profile_func_exit(void *function, void *caller) {
@@ -129,4 +126,20 @@ func (m *kernelMeter) flags(b *testing.B) []string {
 		b.Fatal(err)
 	}
 	return []string{"-finstrument-functions", "-include", header}
+}
+
+// measure calls next as the benchmark's loop, and reports its time outside kernels.
+func (m *kernelMeter) measure(b *testing.B, next func()) {
+	var inside time.Duration
+	var shares []float64
+	m.busy.Store(0)
+	for b.Loop() {
+		start := time.Now()
+		next()
+		took, busy := time.Since(start), time.Duration(m.busy.Swap(0))
+		inside, shares = inside+busy, append(shares, 1-float64(busy)/float64(took))
+	}
+	slices.Sort(shares)
+	b.ReportMetric(100*(1-float64(inside)/float64(b.Elapsed())), "%outside")
+	b.ReportMetric(100*shares[len(shares)/2], "%outside-median")
 }
