@@ -1,6 +1,7 @@
 package notation
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/taco-go/taco/internal/scalar"
@@ -17,8 +18,8 @@ func (c *checker) access(p *primary) *tree.Node {
 	n.Tensor.Optional = false
 	for mode, e := range list {
 		index := c.index(e, tree.Mode{Tensor: n.Tensor, Mode: mode})
-		if index.Pick != nil && !c.declared[p.Name] && index.Pick.Any(cannotPick) {
-			return c.fail(p.Pos.Offset, "there is no function %s%s", p.Name, c.hint(p.Name))
+		if index.Pick != nil && !c.declared[p.Name] && (reductions[p.Name] != nil || index.Pick.Any(cannotPick)) {
+			return c.fail(p.Pos.Offset, "there is no function %s%s", p.Name, cmp.Or(c.reductionHint(p), c.hint(p.Name)))
 		}
 		n.Indices = append(n.Indices, index)
 	}

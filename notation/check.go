@@ -63,14 +63,24 @@ func (c *checker) fail(offset int, format string, args ...any) *tree.Node {
 	return literal(scalar.Of[int64](0), offset)
 }
 
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}
+
 func (c *checker) checkStatement(s *statement) {
 	if s.Left.Name == "" || s.Left.Brackets != nil {
 		c.fail(s.Pos.Offset, "the left side must be a tensor, as in y(i)")
 		return
 	}
-	end := min(s.EndPos.Offset, len(c.source))
-	text, _, _ := strings.Cut(c.source[s.Pos.Offset:end], "#")
-	c.begin(strings.Join(strings.Fields(text), " "), s.Pos.Offset)
+	var words []string
+	for line := range strings.Lines(c.source[s.Pos.Offset:min(s.EndPos.Offset, len(c.source))]) {
+		line, _, _ = strings.Cut(line, "#")
+		words = append(words, strings.Fields(line)...)
+	}
+	c.begin(strings.Join(words, " "), s.Pos.Offset)
 	c.findIndices(&expression{First: &unary{Operand: s.Left}}, false)
 	c.findIndices(s.Right, false)
 	c.assign(s.Left, s.Assign == "+=", s.Right)
@@ -146,7 +156,7 @@ func (c *checker) checkOrder(t *tree.Tensor, order, offset int) {
 	if t.Order == unstated {
 		t.Order = order
 	} else if t.Order != order && order != unstated {
-		c.fail(offset, "%s has %d indices here, but %d elsewhere", t.Name, order, t.Order)
+		c.fail(offset, "%s has %s here, but %d elsewhere", t.Name, counted(order, "index", "indices"), t.Order)
 	}
 }
 
@@ -220,7 +230,8 @@ func (c *checker) checkExtentModes() error {
 		case t.Order == unstated:
 			return tree.Errorf(use.source, use.node.Offset, "the program does not use %s, so it has no extents", t.Name)
 		case use.node.Mode >= t.Order:
-			return tree.Errorf(use.source, use.node.Offset, "%s has %d modes, counted from 0, and so no mode %d", t.Name, t.Order, use.node.Mode)
+			return tree.Errorf(use.source, use.node.Offset, "%s has %s, counted from 0, and so no mode %d",
+				t.Name, counted(t.Order, "mode", "modes"), use.node.Mode)
 		}
 	}
 	return nil

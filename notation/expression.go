@@ -90,6 +90,9 @@ func (c *checker) primary(p *primary) *tree.Node {
 		if err != nil {
 			return c.fail(offset, "%v", err)
 		}
+		if strings.HasSuffix(p.Number, "u") && value.Type.IsInexact() {
+			return c.fail(offset, "the suffix u marks a whole number of up to 64 bits")
+		}
 		return literal(value, offset)
 	case p.Group != nil:
 		return c.expression(p.Group)
@@ -125,7 +128,7 @@ func (c *checker) call(p *primary) *tree.Node {
 	}
 	switch {
 	case op != nil && len(args) != op.Arity:
-		return c.fail(offset, "%s takes %d argument%s, not %d", p.Name, op.Arity, strings.Repeat("s", min(op.Arity-1, 1)), len(args))
+		return c.fail(offset, "%s takes %s, not %d%s", p.Name, counted(op.Arity, "argument", "arguments"), len(args), c.reductionHint(p))
 	case op != nil:
 		return apply(op, offset, args...)
 	case p.Name == storedFunction && len(args) == 1 && args[0].Kind == tree.Access:
@@ -166,8 +169,10 @@ func (c *checker) reduction(p *primary) *tree.Node {
 		return c.fail(offset, "a reduction looks like max[j](A(i,j)), and an access like A(i,j)")
 	case op == nil:
 		return c.fail(offset, "there is no operator %s to reduce by%s", p.Name, c.hint(p.Name))
+	case !op.Is(scalar.Commutative|scalar.Associative) && op.Definition != nil:
+		return c.fail(offset, "a reduction needs a commutative, associative operator; if %s is one, declare it, as with -prop=%[1]s:commutative,associative", p.Name)
 	case !op.Is(scalar.Commutative | scalar.Associative):
-		return c.fail(offset, "a reduction needs a commutative, associative operator, and %s is not known to be one", p.Name)
+		return c.fail(offset, "a reduction needs a commutative, associative operator, and %s is not one", p.Name)
 	}
 	outer := c.scope
 	defer func() { c.scope = outer }()

@@ -1,6 +1,7 @@
 package notation
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -52,6 +53,15 @@ func (c *checker) hint(name string) string {
 		names = append(names, op.Names()...)
 	}
 	return suggest.Hint(name, names)
+}
+
+// reductionHint helps with a call such as sum(x), which is how other languages reduce.
+func (c *checker) reductionHint(p *primary) string {
+	op := cmp.Or(c.operator(p.Name), reductions[p.Name])
+	if op == nil || len(p.Arguments.List) != 1 || !op.Is(scalar.Commutative|scalar.Associative) {
+		return ""
+	}
+	return "; a reduction names its indices, as in " + p.Name + "[j](A(i,j))"
 }
 
 // isAccess reports whether name(arguments) reads a tensor. A declared tensor hides
@@ -117,7 +127,7 @@ func (e *expression) offset() int { return e.First.Pos.Offset }
 // IsAmbiguous reports whether a tensor of this name must be listed in Context.Tensors.
 func IsAmbiguous(name string) bool {
 	_, constant := constants[name]
-	return constant || scalar.Lookup(name) != nil || strings.Contains(name, "_") ||
+	return constant || scalar.Lookup(name) != nil || reductions[name] != nil || strings.Contains(name, "_") ||
 		name == extentFunction || name == storedFunction || name == complexFunction
 }
 

@@ -24,7 +24,8 @@ func scan(text string) (string, error) {
 		return "", tree.Errorf(text, maxBytes, "the program is longer than %d KiB", maxBytes>>10)
 	}
 	if !utf8.ValidString(text) {
-		return "", tree.Errorf(strings.ToValidUTF8(text, "?"), 0, "the program is not valid UTF-8")
+		valid := strings.ToValidUTF8(text, "\ufffd")
+		return "", tree.Errorf(valid, strings.Index(valid, "\ufffd"), "the program is not valid UTF-8")
 	}
 	scanned := []byte(text)
 	if mark := "\ufeff"; strings.HasPrefix(text, mark) {
