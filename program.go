@@ -36,8 +36,14 @@ func (e *Engine) prepare(text string, declared []string, options []Option) (*Pro
 	if p.wishes, err = wishes(p.tree, options); err != nil {
 		return nil, err
 	}
-	for _, s := range p.tree.Statements {
-		p.statements = append(p.statements, newStatement(s, p.wishFor(s.Result)))
+	schedules, err := bindSchedule(p.tree, declared, options)
+	if err != nil {
+		return nil, err
+	}
+	for n, s := range p.tree.Statements {
+		wish := p.wishFor(s.Result)
+		wish.Schedule = schedules[n]
+		p.statements = append(p.statements, newStatement(s, wish))
 	}
 	return p, nil
 }

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"math"
+	"slices"
 
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/scalar"
@@ -10,21 +11,37 @@ import (
 
 // amount is a size or a cost, reckoned twice: for a typical problem, which needs
 // no statistics, and as an upper bound for the operands at hand.
-type amount struct{ typical, actual float64 }
+type amount struct {
+	typical, actual float64
+	// disobedience counts a plan's departures from the schedule, which outweigh any cost.
+	disobedience int
+}
 
-func same(x float64) amount { return amount{x, x} }
+var disobeyed = amount{disobedience: 1}
 
-func (a amount) plus(b amount) amount { return amount{a.typical + b.typical, a.actual + b.actual} }
+func both(typical, actual float64) amount { return amount{typical: typical, actual: actual} }
+
+func same(x float64) amount { return both(x, x) }
+
+func (a amount) plus(b amount) amount {
+	return amount{a.typical + b.typical, a.actual + b.actual, a.disobedience + b.disobedience}
+}
 
 // times stays finite, so that an empty operand never makes a NaN.
 func (a amount) times(b amount) amount {
-	return amount{min(a.typical*b.typical, 1e150), min(a.actual*b.actual, 1e150)}
+	return amount{a.typical * b.typical, a.actual * b.actual, a.disobedience}.least(same(1e150))
 }
 
 func (a amount) scaled(x float64) amount { return a.times(same(x)) }
 
 func (a amount) least(b amount) amount {
-	return amount{min(a.typical, b.typical), min(a.actual, b.actual)}
+	if b.typical < a.typical {
+		a.typical = b.typical
+	}
+	if b.actual < a.actual {
+		a.actual = b.actual
+	}
+	return a
 }
 
 func (a amount) class() plan.Class { return plan.ClassOf(int64(min(a.actual, math.MaxInt64/2+1e6))) }
@@ -54,7 +71,7 @@ func (p *planner) points(s support, vars, given tree.VarSet) amount {
 		c.steps = append(c.steps, tree.Set(v))
 	}
 	for _, f := range s.atoms() {
-		if tied := f.node.Free & vars; tied&(tied-1) != 0 {
+		if tied := f.node.Free & vars; tied&(tied-1) != 0 && !slices.Contains(c.steps, tied) {
 			c.steps = append(c.steps, tied)
 		}
 	}
@@ -73,36 +90,37 @@ func (c *counter) count(vars tree.VarSet) amount {
 	for _, step := range c.steps {
 		if step &= vars; step != 0 && step != tried && (tried == 0 || len(c.memo) < mostSets) {
 			tried = step
-			best = best.least(c.count(vars &^ step).times(c.degree(step, c.given|vars&^step)))
+			best = best.least(c.count(vars &^ step).times(c.degree(c.support, step, c.given|vars&^step)))
 		}
 	}
 	c.memo[vars] = best
 	return best
 }
 
-// degree bounds how many values step takes for one value of known.
-func (c *counter) degree(step, known tree.VarSet) amount {
-	volume := c.volume(step)
-	least := func(amounts ...amount) amount {
-		result := volume
-		for _, a := range amounts {
-			result = result.least(a)
+// degree bounds how many values step takes in s for one value of known: the least
+// bound of an intersection's parts, and the sum of a union's.
+func (c *counter) degree(s support, step, known tree.VarSet) amount {
+	best := c.volume(step)
+	switch f := s.atom; {
+	case s.connective == conjunction:
+		for _, term := range s.terms {
+			best = best.least(c.degree(term, step, known))
 		}
-		return result
+	case s.connective == disjunction:
+		var sum amount
+		for _, term := range s.terms {
+			sum = sum.plus(c.degree(term, step, known))
+		}
+		return best.least(sum)
+	case f.node.Free&step == 0:
+	case f.kind == present:
+		return c.accessDegree(f.node, step, known)
+	case f.kind == visited && f.node.Kind == tree.Workspace:
+		return best.least(c.scattered[f.node].times(c.volume(step &^ f.node.Free)))
+	case f.kind == isTrue && f.node.Op == scalar.Equal, f.kind == isFalse && f.node.Op == scalar.NotEqual:
+		return c.equationDegree(f.node, step, known)
 	}
-	return least(fold(c.support, func(f fact) amount {
-		switch entries, scattered := c.scattered[f.node]; {
-		case f.node.Free&step == 0:
-			return volume
-		case f.kind == present:
-			return c.accessDegree(f.node, step, known)
-		case f.kind == visited && scattered:
-			return entries.times(c.volume(step &^ f.node.Free))
-		case f.kind == isTrue && f.node.Op == scalar.Equal || f.kind == isFalse && f.node.Op == scalar.NotEqual:
-			return c.equationDegree(f.node, step, known)
-		}
-		return volume
-	}, least, total))
+	return best
 }
 
 // accessDegree walks down an access's levels, counting paths. A level whose

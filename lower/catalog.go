@@ -2,8 +2,11 @@ package lower
 
 import (
 	"fmt"
+	"math/bits"
 
 	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/schedule"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/tree"
 )
@@ -16,6 +19,7 @@ type catalog struct {
 	paid     tree.VarSet // the variables whose extent may size an array
 	analyses map[tree.VarSet]*analysis
 	copies   map[copyKey]*tensor
+	markers  map[*scalar.Op]schedule.Precompute
 	err      error // the first one
 }
 
@@ -50,7 +54,8 @@ const (
 const smallExtent = 1 << 20
 
 func newCatalog(problem *plan.Problem) *catalog {
-	c := &catalog{Problem: problem, tensors: map[*tree.Tensor]*tensor{}, analyses: map[tree.VarSet]*analysis{}, copies: map[copyKey]*tensor{}}
+	c := &catalog{Problem: problem, tensors: map[*tree.Tensor]*tensor{}, analyses: map[tree.VarSet]*analysis{}, copies: map[copyKey]*tensor{},
+		markers: map[*scalar.Op]schedule.Precompute{}}
 	payable := int64(smallExtent)
 	for n, ref := range problem.Statement.Reads {
 		layout := problem.Operands[n]
@@ -68,7 +73,7 @@ func newCatalog(problem *plan.Problem) *catalog {
 		}
 	})
 	for _, v := range problem.Statement.Vars {
-		extent := amount{typicalRank, float64(problem.Extents[v.ID].Bound())}
+		extent := both(typicalRank, float64(problem.Extents[v.ID].Bound()))
 		if sparse.Has(v) {
 			extent.typical = typicalExtent
 		}
@@ -95,9 +100,9 @@ func operandSizes(layout plan.Layout) []levelSize {
 		}
 		positions *= longest
 		sizes[n] = levelSize{
-			amount{typicalExtent, float64(level.Extent.Bound())},
-			amount{positions, float64(level.Positions.Bound())},
-			amount{longest, float64(level.Longest.Bound())},
+			both(typicalExtent, float64(level.Extent.Bound())),
+			both(positions, float64(level.Positions.Bound())),
+			both(longest, float64(level.Longest.Bound())),
 		}
 	}
 	return sizes
@@ -114,12 +119,18 @@ func (c *catalog) extent(v *tree.Var) amount { return c.extents[v.ID] }
 // volume returns the number of coordinates over a set of variables.
 func (c *catalog) volume(vars tree.VarSet) amount {
 	volume := same(1)
-	for _, v := range c.Statement.Vars {
-		if vars.Has(v) {
-			volume = volume.times(c.extent(v))
-		}
+	for ; vars != 0; vars &= vars - 1 {
+		volume = volume.times(c.extents[bits.TrailingZeros64(uint64(vars))])
 	}
 	return volume
+}
+
+// original returns the tensor of which t is a copy, or t.
+func (t *tensor) original() *tensor {
+	if t.source != nil {
+		return t.source
+	}
+	return t
 }
 
 func (t *tensor) entries() amount {

@@ -13,6 +13,7 @@ import (
 // list. The stored coordinate offset + stride*v stands for the loop's value v.
 type cursor struct {
 	key            string
+	tensor         string // its name, as the user knows it
 	name           func(what string) string
 	crd            *ir.Var
 	limit          ir.Expr // the length of crd, if it is a tensor's
@@ -34,7 +35,7 @@ func (e *emitter) cursorsFor(v *tree.Var, n *tree.Node) []*cursor {
 		if !settles || t.Format.Kind(t.level).Locates() || term.Negative || t.present == ir.False || find(cursors, t.nextKey()) != nil {
 			return
 		}
-		c := &cursor{key: t.nextKey(), name: t.name, crd: e.coordinatesOf(t), offset: e.coordinate(t.index(), v), stride: e.stride(term),
+		c := &cursor{key: t.nextKey(), tensor: t.original().Name, name: t.name, crd: e.coordinatesOf(t), offset: e.coordinate(t.index(), v), stride: e.stride(term),
 			whole: t.index().Whole, repeats: t.Format.Kind(t.level).Repeats(), leaf: t.level == len(access.Indices)-1}
 		c.limit = e.param(plan.Arg{Source: plan.Positions, Tensor: t.Tensor, Level: t.level}, t.name("size"), scalar.Index)
 		c.begin, c.end = e.fiber(t)
@@ -64,7 +65,11 @@ func find(cursors []*cursor, key string) *cursor {
 }
 
 // narrow leaves in the cursor just the entries that lie in a loop's range.
-func (e *emitter) narrow(c *cursor, r span) {
+func (e *emitter) narrow(c *cursor, r confinement) {
+	if c.key == r.cursor {
+		c.begin, c.end = r.begin, r.end
+		return
+	}
 	if c.whole && r.lo == ir.Int(0) && r.full {
 		return
 	}
@@ -91,9 +96,10 @@ func (c *cursor) isStrided() bool { return c.stride != ir.Int(1) }
 func (c *cursor) stored(v ir.Expr) ir.Expr { return ir.Add(ir.Mul(c.stride, v), c.offset) }
 
 // reached returns the least value of the loop that is not before the cursor's entry.
-func (c *cursor) reached() ir.Expr {
-	distance := ir.Sub(coordinateAt(c.crd, c.p), c.offset)
-	return ir.Apply(scalar.Quotient, ir.Add(distance, ir.Sub(c.stride, ir.Int(1))), c.stride)
+func (c *cursor) reached() ir.Expr { return c.valueAt(c.p) }
+
+func (c *cursor) valueAt(position ir.Expr) ir.Expr {
+	return ir.Ceiling(ir.Sub(coordinateAt(c.crd, position), c.offset), c.stride)
 }
 
 func (c *cursor) live() ir.Expr { return ir.Less(c.p, c.end) }

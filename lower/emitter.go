@@ -9,6 +9,7 @@ import (
 	"github.com/taco-go/taco/internal/optimize"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/schedule"
 	"github.com/taco-go/taco/internal/tree"
 )
 
@@ -34,6 +35,7 @@ type emitter struct {
 type scope struct {
 	bound       tree.VarSet
 	coordinates map[*tree.Var]ir.Expr
+	ranges      map[*tree.Var]confinement
 	places      map[string]place // by the tensor and the indices of its first levels
 	values      map[*tree.Node]ir.Expr
 	visits      map[*tree.Node]ir.Expr // whether a reduction had a term
@@ -50,7 +52,7 @@ type scope struct {
 func (b *builder) kernel(name, comment string, m mode, build func(*emitter)) *plan.Call {
 	e := &emitter{builder: b, mode: m, args: map[*ir.Var]plan.Arg{}, literals: map[*tree.Node]*ir.Var{}, scope: scope{
 		coordinates: map[*tree.Var]ir.Expr{}, places: map[string]place{}, values: map[*tree.Node]ir.Expr{},
-		visits: map[*tree.Node]ir.Expr{}, rows: map[*tree.Node]*row{}, when: ir.True,
+		visits: map[*tree.Node]ir.Expr{}, rows: map[*tree.Node]*row{}, ranges: map[*tree.Var]confinement{}, when: ir.True,
 	}}
 	build(e)
 	// Tensors' arrays come together and first, which reads better than the order of use.
@@ -62,7 +64,11 @@ func (b *builder) kernel(name, comment string, m mode, build func(*emitter)) *pl
 	}
 	params := slices.SortedStableFunc(slices.Values(e.params), func(v, w *ir.Var) int { return group(v) - group(w) })
 	call := &plan.Call{Number: len(b.plan.Calls), Func: &ir.Func{Name: name + "_" + b.step.Result.Name, Comment: comment, Params: params, Body: e.Stmts}}
-	if err := optimize.Run(call.Func); err != nil {
+	var rewrites []schedule.Rewrite
+	if b.Schedule != nil {
+		rewrites = b.Schedule.Rewrites
+	}
+	if err := optimize.Run(call.Func, rewrites); err != nil {
 		b.fail("%w", err)
 	}
 	for _, param := range call.Func.Params {
@@ -77,6 +83,7 @@ func (e *emitter) scoped(build func()) {
 	outer := e.scope
 	e.coordinates, e.places, e.values = maps.Clone(e.coordinates), maps.Clone(e.places), maps.Clone(e.values)
 	e.visits, e.rows, e.truths = maps.Clone(e.visits), maps.Clone(e.rows), slices.Clip(e.truths)
+	e.ranges = maps.Clone(e.ranges)
 	build()
 	e.scope = outer
 }
@@ -167,6 +174,9 @@ func (e *emitter) fillOf(t *plan.Tensor) ir.Expr {
 }
 
 func (e *emitter) extentOf(v *tree.Var) ir.Expr {
+	if promised := e.Schedule.Index(v).Extent; promised > 0 {
+		return ir.Int(promised)
+	}
 	return e.param(plan.Arg{Source: plan.Extent, Var: v}, v.Name+"_extent", scalar.Index)
 }
 
@@ -179,6 +189,14 @@ func (e *emitter) size(n *tree.Node, name string, otherwise int64) ir.Expr {
 		return ir.Int(n.Value.Int())
 	}
 	return e.param(plan.Arg{Source: plan.Size, Size: n}, name, scalar.Index)
+}
+
+// confineToChunk makes the outermost loop cover just the range that one call does.
+func (e *emitter) confineToChunk() {
+	if v := e.step.Outer; v != nil {
+		lo, hi := e.chunk(v.Name)
+		e.ranges[v] = confinement{span: span{lo: lo, hi: hi, cond: ir.True}}
+	}
 }
 
 // chunk returns the range of the outermost loop that one call covers.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/schedule"
 	"github.com/taco-go/taco/internal/tree"
 )
 
@@ -34,31 +35,38 @@ const (
 func (e *emitter) loop(l loop) {
 	e.scoped(func() {
 		e.fillRows(l.v, l.node, l.support, false)
-		c := e.chart(l.v, l.node, l.support)
-		if c.space.isNever() {
-			return
-		}
-		e.provided(c.cond, func() {
-			if len(c.spans) > 0 {
-				c.lo, c.hi = e.Let(l.v.Name+"_lo", c.lo), e.Let(l.v.Name+"_hi", c.hi)
-			}
-			for _, cur := range c.cursors {
-				e.narrow(cur, c.span)
-			}
-			e.skips = e.skips || !c.space.isAlways() || len(c.spans) > 0
-			switch driver := c.space.atom.cursor; {
-			case c.space.isAlways():
-				e.sweep(l, c)
-			case e.mergesEagerly(l, c):
-				e.merge(l, c)
-			case driver != nil && !driver.isStrided():
-				e.drive(l, c, driver)
-			default:
-				e.startAll(c.cursors)
-				e.leapfrog(l, c)
+		e.tiled(l.v, l.node, func() {
+			if c := e.chart(l.v, l.node, l.support); !c.space.isNever() {
+				e.provided(c.cond, func() { e.follow(l, c) })
 			}
 		})
 	})
+}
+
+// follow emits the form of loop that suits a course.
+func (e *emitter) follow(l loop, c course) {
+	if len(c.spans) > 0 {
+		c.lo, c.hi = e.Let(l.v.Name+"_lo", c.lo), e.Let(l.v.Name+"_hi", c.hi)
+	}
+	for _, cur := range c.cursors {
+		e.narrow(cur, c.confinement)
+	}
+	e.skips = e.skips || !c.space.isAlways() || len(c.spans) > 0
+	asked, driver := e.Schedule.Index(l.v), c.space.atom.cursor
+	leader := e.leader(c.cursors, asked.Leader)
+	switch {
+	case c.space.isAlways():
+		e.sweep(l, c)
+	case leader != nil && c.space.needs(region{cursor: leader}):
+		e.drive(l, c, leader)
+	case asked.Merge != schedule.Gallop && e.mergesEagerly(l, c):
+		e.merge(l, c)
+	case driver != nil && !driver.isStrided() && (asked.Merge != schedule.TwoFinger || len(c.cursors) == 1):
+		e.drive(l, c, driver)
+	default:
+		e.startAll(c.cursors)
+		e.leapfrog(l, c)
+	}
 }
 
 func (e *emitter) startAll(cursors []*cursor) {
@@ -120,17 +128,17 @@ func (e *emitter) sight(c *cursor, value ir.Expr, mayLag bool) sighting {
 // sweep visits every value.
 func (e *emitter) sweep(l loop, c course) {
 	e.startAll(c.cursors)
-	counted := e.For(l.v.Name, c.lo, c.hi, func(value *ir.Var) {
+	counted := e.For(e.Schedule.LoopName(l.v), c.lo, c.hi, func(value *ir.Var) {
 		var sightings []sighting
 		for _, cur := range c.cursors {
 			sightings = append(sightings, e.sight(cur, value, false))
 		}
 		e.iterate(l, c, value, sightings, nil)
 	})
-	if len(c.cursors) == 0 {
+	if len(c.cursors) == 0 && e.Schedule.Index(l.v).Vector != schedule.No {
 		counted.Hints = l.hints
 	}
-	counted.Index = l.v.Name
+	counted.Index = e.Schedule.LoopName(l.v)
 }
 
 // drive visits the entries of one cursor, and looks for each in the others.
@@ -147,25 +155,35 @@ func (e *emitter) drive(l loop, c course, driver *cursor) {
 	}
 	if driver.repeats {
 		e.start(driver)
-		e.While(driver.live(), body).Index = l.v.Name
+		e.While(driver.live(), body).Index = e.Schedule.LoopName(l.v)
 		return
 	}
 	if _, seeks := driver.end.(*ir.Seek); seeks {
 		driver.end = e.Let(driver.name("end"), driver.end)
 	}
-	counted := e.For(driver.name("p"), driver.begin, driver.end, func(p *ir.Var) {
+	name := driver.name("p")
+	if e.Schedule.Index(l.v).Leader != "" {
+		name = e.Schedule.LoopName(l.v)
+	}
+	counted := e.For(name, driver.begin, driver.end, func(p *ir.Var) {
 		driver.p = p
 		body()
 	})
-	counted.Index, counted.Limit = l.v.Name, driver.limit
+	counted.Index, counted.Limit = e.Schedule.LoopName(l.v), driver.limit
 }
 
 // leapfrog visits any space. The next value that it could hold is the least of a
 // union's and the greatest of an intersection's; cursors that lag then gallop there.
 func (e *emitter) leapfrog(l loop, c course) {
-	regions := c.space.atoms()
+	regions, leading := c.space.atoms(), c.space
 	spans := slices.ContainsFunc(regions, func(r region) bool { return r.span != nil })
-	union := !slices.ContainsFunc(c.space.parts(disjunction), func(part space) bool { return part.connective != atomic })
+	if e.Schedule.Index(l.v).Merge == schedule.TwoFinger && !spans {
+		leading = never[region]()
+		for _, r := range regions {
+			leading = anyOf(leading, only(r))
+		}
+	}
+	union := !slices.ContainsFunc(leading.parts(disjunction), func(part space) bool { return part.connective != atomic })
 	var floor *ir.Var // the least value not yet passed
 	var alive ir.Expr
 	if spans {
@@ -186,7 +204,7 @@ func (e *emitter) leapfrog(l loop, c course) {
 				heads[r] = e.Declare(r.cursor.name(l.v.Name), heads[r])
 			}
 		}
-		value := e.Declare(l.v.Name, fold(c.space, func(r region) ir.Expr { return heads[r] }, chain(ir.Max), chain(ir.Min)))
+		value := e.Declare(l.v.Name, fold(leading, func(r region) ir.Expr { return heads[r] }, chain(ir.Max), chain(ir.Min)))
 		if spans {
 			e.If(ir.Apply(scalar.GreaterEqual, value, c.hi), func() { e.Emit(&ir.Break{}) })
 			e.Assign(floor, ir.Next(value))
@@ -200,11 +218,11 @@ func (e *emitter) leapfrog(l loop, c course) {
 			}
 		}
 		e.iterate(l, c, value, sightings, func() {
-			if union && !spans && !slices.ContainsFunc(c.cursors, (*cursor).isStrided) {
+			if union && leading.equal(c.space) && !spans && !slices.ContainsFunc(c.cursors, (*cursor).isStrided) {
 				e.assume(sighted(c.space, sightings))
 			}
 		})
-	}).Index = l.v.Name
+	}).Index = e.Schedule.LoopName(l.v)
 }
 
 // next returns the span's least value from floor on, or past if it has none.
@@ -253,7 +271,7 @@ func (e *emitter) merge(l loop, c course) {
 		lives, lengths = append(lives, cur.live()), append(lengths, ir.Sub(cur.end, cur.p))
 	}
 	even := ir.True
-	if !union {
+	if !union && e.Schedule.Index(l.v).Merge != schedule.TwoFinger {
 		even = ir.Less(chain(ir.Max)(lengths...), ir.Add(ir.Mul(ir.Int(lopsided), chain(ir.Min)(lengths...)), ir.Int(lopsidedSlack)))
 	}
 	e.If(even, func() {
@@ -275,7 +293,7 @@ func (e *emitter) merge(l loop, c course) {
 					e.assume(inside)
 				}
 			})
-		}).Index = l.v.Name
+		}).Index = e.Schedule.LoopName(l.v)
 	})
 	if !union || len(c.cursors) > 2 {
 		e.leapfrog(l, c)
@@ -285,7 +303,7 @@ func (e *emitter) merge(l loop, c course) {
 		e.While(cur.live(), func() {
 			sightings := []sighting{{cursor: cur, present: ir.True}, {cursor: c.cursors[1-n], present: ir.False}}
 			e.iterate(l, c, e.Declare(l.v.Name, cur.reached()), sightings, nil)
-		}).Index = l.v.Name
+		}).Index = e.Schedule.LoopName(l.v)
 	}
 }
 

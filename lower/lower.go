@@ -36,7 +36,7 @@ func Statement(problem *plan.Problem) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	body = tree.Canonical(problem.Statement.Free, flattened(body), c.describeTensor, describeOperator)
+	body = tree.Canonical(problem.Statement.Free, c.markPrecomputes(flattened(body)), c.describeTensor, describeOperator)
 	body = shared(body, map[string]*tree.Node{})
 	route := c.choose(c.final(body), body)
 	if c.err != nil {

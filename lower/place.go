@@ -2,9 +2,11 @@ package lower
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/schedule"
 	"github.com/taco-go/taco/internal/tree"
 )
 
@@ -69,16 +71,27 @@ func (p *planner) enter(l loops, v *tree.Var, s support) (loops, amount) {
 	bound := tree.Set(l.vars...)
 	iterations := l.innermost().times(p.points(s, tree.Set(v), bound)).least(p.points(s, bound|tree.Set(v), 0))
 	inner := loops{append(slices.Clip(l.vars), v), append(slices.Clip(l.iterations), iterations), l.lanes}
+	if p.disorders(v, bound) {
+		return inner, inner.cost(costIteration).plus(disobeyed)
+	}
 	cursors := 0
 	for _, f := range s.atoms() {
 		if f.kind == present && p.steps(f.node, v) {
 			cursors++
 		}
 	}
+	if l.lanes != v && p.Schedule.Index(v).Vector == schedule.Yes && p.target != nil && slices.Contains(p.target.vars, v) {
+		return inner, inner.cost(costIteration).plus(disobeyed)
+	}
 	if cursors > 1 {
 		return inner, inner.cost(costCursor * float64(cursors))
 	}
 	return inner, inner.cost(costIteration)
+}
+
+// disorders reports whether the schedule wants another loop of the nest before v's.
+func (p *planner) disorders(v *tree.Var, bound tree.VarSet) bool {
+	return p.Schedule.Orders() && slices.ContainsFunc((p.pending&^bound).Filter(p.Statement.Vars), func(w *tree.Var) bool { return p.Schedule.Precedes(w, v) })
 }
 
 // steps reports whether v indexes a level of an access that cannot locate.
@@ -154,7 +167,7 @@ func (p *planner) placeReduction(t term, l loops) placed {
 // placeScatter tries the orders in which some of a term's variables come before the
 // last of free, so that its values arrive out of order, and yields each nest.
 func (p *planner) placeScatter(t term, free []*tree.Var, l loops, cost amount, yield func(loops, placed)) {
-	if len(free) == 0 {
+	if len(free) == 0 && (len(t.vars) == 0 || p.target == nil || !p.Schedule.Flattens()) {
 		body := p.place(factoredAll(t.node()), l)
 		yield(l, placed{body.node, cost.plus(body.cost)})
 		return
@@ -163,7 +176,7 @@ func (p *planner) placeScatter(t term, free []*tree.Var, l loops, cost amount, y
 	for _, v := range p.candidates(slices.Concat(free, t.vars), t.body(), l) {
 		rest := (^tree.Set(v)).Filter(free)
 		outer := l
-		if len(rest) == 0 && p.runsInLanes(v, t.body()) {
+		if len(free) == 1 && len(rest) == 0 && p.runsInLanes(v, t.body()) {
 			outer.lanes = v
 		}
 		inner, loopCost := p.enter(outer, v, s)
@@ -259,7 +272,7 @@ func redirected(n *tree.Node, copied *tensor) *tree.Node {
 // runsInLanes reports whether the iterations of the result's last loop, over v, can
 // run side by side: they must take the same path, and touch neighbouring elements.
 func (p *planner) runsInLanes(v *tree.Var, body *tree.Node) bool {
-	if p.target == nil || !p.target.isDense() || p.target.vars[p.target.format.Mode(len(p.target.vars)-1)] != v {
+	if p.target == nil || !p.target.isDense() || p.Schedule.Index(v).Vector == schedule.No || p.target.vars[p.target.format.Mode(len(p.target.vars)-1)] != v {
 		return false
 	}
 	return !body.Any(func(n *tree.Node) bool {
@@ -300,6 +313,11 @@ func (p *planner) candidates(vars []*tree.Var, body *tree.Node, l loops) []*tree
 			above |= free
 		}
 	})
+	for _, v := range vars {
+		if p.disorders(v, bound) {
+			blocked[v] = math.Inf(1)
+		}
+	}
 	vars = slices.Clone(vars)
 	slices.SortStableFunc(vars, func(a, b *tree.Var) int { return cmp.Compare(blocked[a], blocked[b]) })
 	if p.effort > p.patience {

@@ -14,6 +14,7 @@ type planner struct {
 	*catalog
 	byActual  bool                  // judge by the operands at hand, not by typical ones
 	scattered map[*tree.Node]amount // bounds on the entries of workspaces
+	pending   tree.VarSet           // the variables of its nest
 	target    *request              // the result whose loops are being chosen
 	// effort counts the loops costed so far. Past patience, the search turns greedy.
 	effort, patience int
@@ -22,8 +23,8 @@ type planner struct {
 
 // The limits on the search, in loops costed.
 const (
-	nestPatience  = 400
-	totalPatience = 4000
+	nestPatience  = 250
+	totalPatience = 1500
 )
 
 // route is a way to compute a tensor.
@@ -34,6 +35,9 @@ type route struct {
 }
 
 func (p *planner) prefers(a, b amount) bool {
+	if a.disobedience != b.disobedience {
+		return a.disobedience < b.disobedience
+	}
 	if p.byActual {
 		return a.actual < b.actual
 	}
@@ -63,7 +67,7 @@ func (c *catalog) reading(body *tree.Node) (cost amount) {
 	body.Walk(func(n *tree.Node) {
 		if n.Reads() && !c.tensors[n.Tensor].Format.IsDense() {
 			entries := c.tensors[n.Tensor].entries()
-			cost = amount{max(cost.typical, entries.typical), max(cost.actual, entries.actual)}
+			cost = both(max(cost.typical, entries.typical), max(cost.actual, entries.actual))
 		}
 	})
 	return cost
@@ -72,11 +76,17 @@ func (c *catalog) reading(body *tree.Node) (cost amount) {
 // route finds the cheapest way to compute body: in one nest, or after computing
 // some reduction in it ahead, or after rewriting one.
 func (p *planner) route(target request, body *tree.Node) route {
+	if marker, asked := p.marked(body); marker != nil {
+		return p.precomputed(target, body, marker, asked)
+	}
 	// A reduction to a scalar is always computed ahead, where threads can share it.
 	if closed := closedReduction(body, len(target.vars) == 0); closed != nil {
 		return p.ahead(target, closed[0], closed[1])
 	}
 	best := p.fuse(target, body)
+	if p.Schedule.Orders() && best.cost.disobedience == 0 {
+		return best // the schedule speaks of one nest
+	}
 	try := func(candidate route) {
 		if p.prefers(candidate.cost, best.cost) {
 			best = candidate
@@ -99,9 +109,14 @@ func (p *planner) route(target request, body *tree.Node) route {
 // ahead computes part into a temporary, and then whole from that.
 func (p *planner) ahead(target request, whole, part *tree.Node) route {
 	p.temporaries++
+	return p.aheadAs(fmt.Sprint("tmp", p.temporaries), target, whole, part, part)
+}
+
+// aheadAs computes part into a named temporary, which takes the place of old in whole.
+func (p *planner) aheadAs(name string, target request, whole, old, part *tree.Node) route {
 	vars := part.Free.Filter(appearance(part))
-	first := p.route(p.temporary(fmt.Sprint("tmp", p.temporaries), vars, part, target), part)
-	rest := p.route(target, whole.Replace(part, tree.Read(first.result.ref, part.Type, vars)))
+	first := p.route(p.temporary(name, vars, part, target), part)
+	rest := p.route(target, whole.Replace(old, tree.Read(first.result.ref, part.Type, vars)))
 	return route{slices.Concat(first.nests, rest.nests), rest.result, first.cost.plus(rest.cost)}
 }
 
@@ -130,7 +145,7 @@ func appearance(n *tree.Node) []*tree.Var {
 type split [2]*tree.Node
 
 func closedReduction(body *tree.Node, toScalar bool) *split {
-	factored := factoredAll(body)
+	factored := factoredThroughout(body)
 	var closed *split
 	factored.Walk(func(n *tree.Node) {
 		if n.Kind == tree.Reduce && n.Free == 0 && !(toScalar && n == factored) {
@@ -183,6 +198,7 @@ type nest struct {
 	body   *tree.Node
 	// everywhere is set when the result's fill is not the body's, so that no coordinate can be skipped.
 	everywhere bool
+	flat       bool // a schedule needs its loops perfectly nested
 	drops      bool
 	cost       amount
 }
@@ -191,14 +207,21 @@ type nest struct {
 func (p *planner) fuse(target request, body *tree.Node) route {
 	p.target, p.patience = &target, min(p.effort+nestPatience, totalPatience)
 	target.settle(p.catalog, body)
+	p.pending = tree.Set(target.vars...) | tree.Set(appearance(body)...)
 	var best route
 	offer := func(l loops, op *scalar.Op, body placed) {
+		if target.row != "" && !body.node.Any(func(n *tree.Node) bool { return n.Kind == tree.Workspace && n.Vars[len(n.Vars)-1].Name == target.row }) {
+			return
+		}
+		if p.Schedule.Flattens() && body.node.Loops {
+			body.cost = body.cost.plus(disobeyed)
+		}
 		if candidate := p.write(target, l, op, body); best.result == nil || p.prefers(candidate.cost, best.cost) {
 			best = candidate
 		}
 	}
 	p.gather(factoredAll(body), target.inStorageOrder(), noLoops, amount{}, offer)
-	if body.Kind == tree.Reduce && len(target.vars) > 0 && !target.everywhere && p.neutral(body.Op, body.Args[0]) {
+	if body.Kind == tree.Reduce && (len(target.vars) > 0 || p.Schedule.Flattens()) && !target.everywhere && p.neutral(body.Op, body.Args[0]) {
 		p.patience = min(p.effort+nestPatience, totalPatience+nestPatience)
 		p.placeScatter(termOf(body), target.inStorageOrder(), noLoops, amount{}, func(l loops, rest placed) {
 			if len(l.vars) > len(target.vars) {
@@ -236,12 +259,14 @@ func (p *planner) gather(body *tree.Node, free []*tree.Var, l loops, cost amount
 		return
 	}
 	scattered := body
+	defer func(pending tree.VarSet) { p.pending = pending }(p.pending)
 	for _, n := range outermostReductions(body) {
 		if !n.Free.Has(free[0]) {
 			continue
 		}
 		if workspace := p.placeWorkspace(n, free[0], l); workspace.node != nil {
 			scattered, cost = scattered.Replace(n, workspace.node), cost.plus(workspace.cost)
+			p.pending &^= tree.Set(n.Vars...)
 		}
 	}
 	if scattered != body {

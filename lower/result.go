@@ -19,7 +19,8 @@ type request struct {
 	fill   scalar.Value    // the zero Value for the one that follows from the body
 	drops  bool
 
-	everywhere bool // see nest
+	everywhere bool   // see nest
+	row        string // if set, the index of a workspace that the nest must have
 }
 
 func (r request) isDense() bool { return r.format != nil && r.format.IsDense() }
@@ -141,6 +142,7 @@ func appendable(format storage.Format) bool {
 // write completes a nest with the way to write its result, and costs that.
 func (p *planner) write(target request, l loops, op *scalar.Op, body placed) route {
 	n := &nest{vars: target.vars, loops: l.vars, lanes: l.lanes, op: op, body: body.node,
+		flat:       p.Schedule.Flattens() && len(l.vars) > 1 && !body.node.Any(func(n *tree.Node) bool { return n.Kind == tree.Workspace }),
 		everywhere: target.everywhere, drops: target.drops && !target.isDense()}
 	free := tree.Set(target.vars...)
 	entries := l.innermost().least(p.volume(free))
@@ -198,13 +200,13 @@ func (p *planner) method(n *nest, target request, l loops) (storage.Format, amou
 		modes = append(modes, slices.Index(target.vars, v))
 	}
 	format := p.sparseFormat(target.vars, modes...)
-	if n.method = plan.Append; n.op != nil {
+	if n.method = plan.Append; n.op != nil || n.flat {
 		n.method = plan.Collect
 	}
-	if wanted := target.format; wanted != nil && (n.op != nil || slices.Equal(wanted.Modes(), modes) && appendable(*wanted)) {
+	if wanted := target.format; wanted != nil && (n.method == plan.Collect || slices.Equal(wanted.Modes(), modes) && appendable(*wanted)) {
 		format = *wanted
 	}
-	if n.op != nil {
+	if n.method == plan.Collect {
 		return format, l.cost(costSort)
 	}
 	return format, l.cost(costAppend)

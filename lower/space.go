@@ -156,20 +156,16 @@ func (e *emitter) without(n *tree.Node, v *tree.Var) ir.Expr {
 
 // course is a loop about to be emitted.
 type course struct {
-	v       *tree.Var
-	span            // what the whole space lies in
-	spans   []*span // those of the space that make it up
-	space   space   // what is left of it
-	cursors []*cursor
+	v           *tree.Var
+	confinement         // what the whole space lies in
+	spans       []*span // those of the space that make it up
+	space       space   // what is left of it
+	cursors     []*cursor
 }
 
 // chart works out a loop over v that visits s, with cursors for the accesses in n.
 func (e *emitter) chart(v *tree.Var, n *tree.Node, s support) course {
-	c := course{v: v, span: span{lo: ir.Int(0), hi: e.extentOf(v), full: true, cond: ir.True}, cursors: e.cursorsFor(v, n)}
-	if v == e.step.Outer && e.bound == 0 && (len(e.nest.loops) == 0 || n == e.nest.body) {
-		c.lo, c.hi = e.chunk(v.Name)
-		c.full = false
-	}
+	c := course{v: v, confinement: e.rangeOf(v), cursors: e.cursorsFor(v, n)}
 	var rest []space
 	for _, part := range e.space(s, v, c.cursors).parts(conjunction) {
 		r := part.atom.span
@@ -177,6 +173,7 @@ func (e *emitter) chart(v *tree.Var, n *tree.Node, s support) course {
 			rest = append(rest, part)
 			continue
 		}
+		c.cursor = "" // its positions reach beyond the narrower range
 		if c.cond, c.spans = ir.And(c.cond, r.cond), append(c.spans, r); r.lo != nil {
 			c.lo = ir.Max(c.lo, r.lo)
 		}
@@ -209,7 +206,7 @@ func (e *emitter) tally(total *ir.Var, v *tree.Var, n *tree.Node, s support) {
 		width := ir.Min(ir.Max(ir.Sub(c.hi, c.lo), ir.Int(0)), ir.Int(vast))
 		for _, cur := range c.cursors {
 			if cur.crd != nil {
-				e.narrow(cur, c.span)
+				e.narrow(cur, c.confinement)
 			}
 		}
 		joined := func(join func(a, b ir.Expr) ir.Expr, empty ir.Expr) func(...ir.Expr) ir.Expr {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/schedule"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/tree"
 )
@@ -93,6 +94,7 @@ func (a *assembly) compute(n *nest) *plan.Compute {
 	}
 	b := builder{assembly: a, nest: n, step: step, support: s.support, spaces: map[scratchKey]int{}}
 	b.share()
+	b.obey()
 	switch {
 	case s.fill == nil || len(n.vars) == 0:
 		step.Background = scalar.Zero(n.body.Type)
@@ -119,6 +121,20 @@ type builder struct {
 	step    *plan.Compute
 	support support            // of the nest's own loops
 	spaces  map[scratchKey]int // the number of each workspace array
+}
+
+// obey applies what the schedule says of threads.
+func (b *builder) obey() {
+	if b.Schedule == nil || b.step.Outer == nil {
+		return
+	}
+	b.step.Schedule = b.Schedule.Commands
+	switch b.Schedule.Index(b.step.Outer).Threads {
+	case schedule.No:
+		b.step.Split = plan.Serial
+	case schedule.Yes:
+		b.step.Threaded = true
+	}
 }
 
 // share decides how threads may share the outermost loop.

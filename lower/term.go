@@ -119,6 +119,14 @@ func factoredAll(n *tree.Node) *tree.Node {
 	return n.Map(factoredAll)
 }
 
+// factoredThroughout factors every term in n.
+func factoredThroughout(n *tree.Node) *tree.Node {
+	if n = n.Map(factoredThroughout); n.Kind == tree.Reduce {
+		return termOf(n).factored()
+	}
+	return n
+}
+
 // early splits off the factors that mention v as a term of their own, reduced over
 // every variable that only they mention. It returns the rest around that inner term.
 func (t term) early(v *tree.Var) (outer, inner *tree.Node, ok bool) {

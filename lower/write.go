@@ -31,6 +31,7 @@ func (b *builder) denseKernels() {
 	n, step, result := b.nest, b.step, b.step.Result
 	writes, skips := false, false
 	step.Run = b.kernel("compute", "Computes "+result.Name+" in place.", everything, func(e *emitter) {
+		e.confineToChunk()
 		var descend func(depth int)
 		descend = func(depth int) {
 			if depth < len(n.loops) {
@@ -72,7 +73,9 @@ func (b *builder) sparseKernels() {
 	appending := func(kind, comment string, m mode) *plan.Call {
 		return b.kernel(kind, comment, m, func(e *emitter) { (&appender{emitter: e, format: step.Written()}).emit() })
 	}
-	step.Bound = appending("bound", "Adds to counts at least the size of each level of "+name+".", mode{estimate: true})
+	if !b.inserts() {
+		step.Bound = appending("bound", "Adds to counts at least the size of each level of "+name+".", mode{estimate: true})
+	}
 	step.Count = appending("count", "Adds to counts the size of each level of "+name+".", mode{})
 	step.Run = appending("evaluate", "Appends entries to "+name+", from the positions in counts.", everything)
 	if step.Method == plan.Collect {
@@ -82,6 +85,12 @@ func (b *builder) sparseKernels() {
 		step.Values = appending("compute", "Computes the values of "+name+", whose index is built.", mode{values: true})
 	}
 }
+
+// inserts reports whether a schedule asks for each entry to go straight to its final place.
+func (b *builder) inserts() bool { return b.Schedule != nil && b.Schedule.Inserts }
+
+// speculates reports whether the kernel may write an entry before it knows to keep it.
+func (a *appender) speculates() bool { return a.mode.index == a.mode.values && !a.inserts() }
 
 // appender writes a sparse result in order, or counts what that would write.
 type appender struct {
@@ -107,6 +116,7 @@ func (a *appender) emit() {
 			a.sizes = append(a.sizes, a.sizes[level-1])
 		}
 	}
+	a.confineToChunk()
 	begin, end := a.chunk(a.step.Outer.Name)
 	a.row = &ir.Var{Name: "row", Elem: scalar.Index}
 	rowsSkipped := a.sizes[0] == nil && a.mode.index
@@ -142,7 +152,7 @@ func (a *appender) descend(depth int) (skips bool) {
 		return true
 	}
 	l := a.nestLoop(depth, a.leaf)
-	skips, l.masks = true, last && a.mode.index == a.mode.values
+	skips, l.masks = true, last && a.speculates()
 	switch {
 	case last:
 	case a.sizes[0] == a.sizes[len(a.sizes)-1]: // a list of coordinates
@@ -192,7 +202,7 @@ func (a *appender) leaf() {
 		keep = differs(value, a.fillOf(a.step.Result))
 	}
 	step := ir.Int(1)
-	if a.when != ir.True || keep != ir.True && a.mode.index == a.mode.values && isCheap(a.nest.body) {
+	if a.when != ir.True || keep != ir.True && a.speculates() && isCheap(a.nest.body) {
 		step, keep = ir.Cast(withoutBranches(ir.And(a.when, keep)), scalar.Index), ir.True
 		a.step.Overshoots = a.step.Overshoots || a.mode.index
 	}
@@ -237,7 +247,9 @@ func (e *emitter) combine() {
 			repeats = ir.And(repeats, ir.Eq(&ir.Load{Array: crd, At: last}, &ir.Load{Array: crd, At: p}))
 		}
 		e.Emit(&ir.If{Cond: repeats, Then: e.Nested(func() {
-			e.Store(values, last, ir.Apply(e.nest.op, &ir.Load{Array: values, At: last}, &ir.Load{Array: values, At: p}))
+			if e.nest.op != nil { // without one, nothing repeats
+				e.Store(values, last, ir.Apply(e.nest.op, &ir.Load{Array: values, At: last}, &ir.Load{Array: values, At: p}))
+			}
 		}), Else: e.Nested(func() {
 			for level := range e.nest.vars {
 				e.Store(e.resultCrd(level), kept, &ir.Load{Array: e.resultCrd(level), At: p})

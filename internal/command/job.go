@@ -71,6 +71,9 @@ func (j *job) prepare(text string, schedule []string) (*taco.Program, error) {
 			options = append(options, taco.Extent(name, size))
 		}
 	}
+	for _, commands := range schedule {
+		options = append(options, taco.Schedule(commands))
+	}
 	return j.engine.Prepare(text, options...)
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/schedule"
 	"github.com/taco-go/taco/internal/suggest"
 )
 
@@ -51,6 +52,9 @@ func programCommand(ctx context.Context, c console, args []string) error {
 	switch {
 	case err != nil:
 		return err
+	case in.help != nil && *in.help == "scheduling":
+		fmt.Fprint(c.out, schedule.Help())
+		return nil
 	case in.help != nil || len(args) == 0:
 		fmt.Fprint(c.out, usage(programUsage, in.flags()))
 		return nil

@@ -58,6 +58,7 @@ func (s *settings) flags() []flag {
 			}
 			return nil
 		}},
+		{"s", "COMMANDS", "a schedule, such as split(i,i0,i1,32); see -help=scheduling", addString(&s.schedule)},
 		{"setup", "PROGRAM", "statements that prepare operands, run once and not timed", addString(&s.setup)},
 		{"time", "[N]", "time N evaluations, after one that is not timed", func(value string) error {
 			return setCount(&s.repeats, 1)(cmp.Or(value, "1"))

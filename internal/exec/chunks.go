@@ -24,6 +24,9 @@ const (
 // chunkCount returns how many chunks a step deserves.
 func (r *Runner) chunkCount(step *plan.Compute) int {
 	work := max(step.Work, r.LeastWork)
+	if step.Threaded {
+		work = max(work, serialWork, smallChunk*float64(r.Threads))
+	}
 	if step.Split == plan.Serial || work < serialWork {
 		return 1
 	}

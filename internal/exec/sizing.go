@@ -35,6 +35,10 @@ func (r *Runner) measure(step *plan.Compute, workers int) error {
 	const sampleEvery, looseBeyond = 16, 2
 	chunks, leaf := len(r.cuts)-1, leafLevel(step.Written())
 	r.sizes.reset(chunks, len(step.Vars))
+	if step.Bound == nil {
+		_, err := r.tally(step.Count, workers, 1, leaf, step.Method == plan.Append)
+		return err
+	}
 	bound, err := r.tally(step.Bound, workers, 1, leaf, false)
 	if err != nil {
 		return err

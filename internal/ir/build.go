@@ -107,6 +107,9 @@ func Less(a, b Expr) Expr { return Apply(scalar.Less, a, b) }
 // Eq returns a == b.
 func Eq(a, b Expr) Expr { return Apply(scalar.Equal, a, b) }
 
+// Ceiling returns a / b rounded up, for a positive b. It is at most 0 if a is.
+func Ceiling(a, b Expr) Expr { return Apply(scalar.Quotient, Add(a, Sub(b, Int(1))), b) }
+
 // Next returns a + 1.
 func Next(a Expr) Expr { return Add(a, Int(1)) }
 

@@ -8,13 +8,15 @@ import (
 	"fmt"
 
 	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/schedule"
 )
 
-var passes = []struct {
+type pass struct {
 	name string
 	run  func(*ir.Func)
-}{
-	{"dead code", removeDeadCode},
+}
+
+var passes = []pass{
 	{"prefetch", prefetchRows},
 	{"jam", jamLoops},
 	{"split reductions", splitReductions},
@@ -23,11 +25,12 @@ var passes = []struct {
 
 // Run applies every pass to a kernel, and verifies it after each, so that an
 // error names the pass that is to blame.
-func Run(f *ir.Func) error {
+func Run(f *ir.Func, rewrites []schedule.Rewrite) error {
 	if err := ir.Verify(f); err != nil {
 		return fmt.Errorf("%w, after lowering", err)
 	}
-	for _, pass := range passes {
+	first := []pass{{"dead code", removeDeadCode}, {"schedule", func(f *ir.Func) { applyRewrites(f, rewrites) }}}
+	for _, pass := range append(first, passes...) {
 		pass.run(f)
 		if err := ir.Verify(f); err != nil {
 			return fmt.Errorf("%w, after the pass %q", err, pass.name)

@@ -37,7 +37,7 @@ func prefetchRows(f *ir.Func) {
 // is the variable of lanes or of a loop inside.
 func prefetchIn(loop *ir.For, lanes *ir.Var) {
 	first, ok := loop.Body[0].(*ir.Decl)
-	if !ok || first.Var.Name != loop.Index {
+	if !ok || !reads(first, map[*ir.Var]bool{loop.Var: true}) {
 		return
 	}
 	dense := map[ir.Expr]bool{}

@@ -74,6 +74,9 @@ func (c *Compute) explain() []string {
 	if loops != "" {
 		lines = append(lines, "loops: "+loops, "visits: "+c.Visits)
 	}
+	if len(c.Schedule) > 0 {
+		lines = append(lines, "schedule: "+strings.Join(c.Schedule, ", "))
+	}
 	return append(append(lines, workspaces...), c.explainResult())
 }
 

@@ -90,18 +90,20 @@ const (
 // Run sets Pos[p+1] for each parent p that it adds or, under a dense first level,
 // for each in its range. Pos[0], and Pos[1] of a first level, are the caller's.
 type Compute struct {
-	Result *Tensor
-	Vars   []*tree.Var // the result's, by mode
-	Method Method
-	Loops  []*tree.Var // from the outside in; those of Body's reductions are not listed
-	Op     *scalar.Op  // combines values that meet at one coordinate; nil if none do
-	Body   *tree.Node
-	Visits string // the part of the space that the loops visit, in words
+	Result   *Tensor
+	Vars     []*tree.Var // the result's, by mode
+	Method   Method
+	Loops    []*tree.Var // from the outside in; those of Body's reductions are not listed
+	Op       *scalar.Op  // combines values that meet at one coordinate; nil if none do
+	Body     *tree.Node
+	Schedule []string // the commands that shaped it
+	Visits   string   // the part of the space that the loops visit, in words
 
-	Outer  *tree.Var // nil if there is no loop
-	Split  Split
-	Driver *Tensor // the operand whose first level Outer walks, to balance ranges by; or nil
-	Work   float64 // an upper bound, in rough nanoseconds
+	Outer    *tree.Var // nil if there is no loop
+	Split    Split
+	Driver   *Tensor // the operand whose first level Outer walks, to balance ranges by; or nil
+	Threaded bool    // a schedule asks for threads, however little the work
+	Work     float64 // an upper bound, in rough nanoseconds
 
 	// Background is the value wherever the loops do not go. If it is the zero Value,
 	// the Fill kernel computes it. It is the result's fill, unless Result.Fill is known.
@@ -113,7 +115,7 @@ type Compute struct {
 	Workspaces []Workspace
 
 	Fill          *Call // writes Background to FillOut
-	Bound, Count  *Call // at least, and exactly, the nodes that Run adds
+	Bound, Count  *Call // at least, and exactly, the nodes that Run adds; Bound may be nil
 	Run           *Call
 	Index, Values *Call // the two halves of Run, if Wish.Parts asks for them
 	Merge         *Call // combines positions [Begin, End) of Partial into the result

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/schedule"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/tree"
 )
@@ -20,9 +21,10 @@ type Problem struct {
 
 // Wish is what the user asks of a statement.
 type Wish struct {
-	Format *storage.Format // of the result; nil for one that suits it
-	Type   scalar.Type     // of the result; 0 for the expression's
-	Fill   scalar.Value    // of the result; the zero Value for the one that follows from the operands'
+	Format   *storage.Format // of the result; nil for one that suits it
+	Type     scalar.Type     // of the result; 0 for the expression's
+	Fill     scalar.Value    // of the result; the zero Value for the one that follows from the operands'
+	Schedule *schedule.Schedule
 	// Parts asks for two more kernels for each result that is appended: one that
 	// builds its index, and one that computes its values.
 	Parts bool

@@ -125,13 +125,26 @@ func (s *Statement) extent(v *Var, shapes Shapes) (int64, error) {
 		offer(source{extent: stated})
 	}
 	if conflict.extent == Unknown {
-		return first.extent, nil
+		return v.bounded(first.extent)
 	}
 	where := "as stated"
 	if conflict.how != "" {
 		where = conflict.how + conflict.of.String()
 	}
 	return 0, fmt.Errorf("%w: %s has extent %d %s%v, but %d %s", ErrShape, v.Name, first.extent, first.how, first.of, conflict.extent, where)
+}
+
+// bounded checks an extent against the schedule's bounds, which may settle an unknown one.
+func (v *Var) bounded(extent int64) (int64, error) {
+	for _, bound := range v.Bounds {
+		if extent == Unknown && bound.Exact {
+			extent = bound.Extent
+		}
+		if extent > bound.Extent || bound.Exact && extent != bound.Extent {
+			return 0, fmt.Errorf("%w: %s has extent %d, which contradicts %s", ErrShape, v.Name, extent, bound.Command)
+		}
+	}
+	return extent, nil
 }
 
 // Reach returns the least and the greatest value of an affine index. They are

@@ -111,7 +111,16 @@ func (in *inference) takeFallback(fallback int64) bool {
 	if fallback == Unknown {
 		return false
 	}
-	for _, extents := range slices.Concat(in.extents, in.shapes) {
+	for n, s := range in.program.Statements {
+		if at := slices.Index(in.extents[n], Unknown); at >= 0 {
+			for _, bound := range s.Vars[at].Bounds {
+				fallback = min(fallback, bound.Extent)
+			}
+			in.extents[n][at] = fallback
+			return true
+		}
+	}
+	for _, extents := range in.shapes {
 		if at := slices.Index(extents, Unknown); at >= 0 {
 			extents[at] = fallback
 			return true

@@ -54,6 +54,14 @@ type Var struct {
 	ID     int
 	Walks  []Mode // the modes that it runs over from end to end
 	Stated *Node  // the size that the user gave for its extent, or nil
+	Bounds []Bound
+}
+
+// Bound is a schedule's promise that an extent is, or is at most, a number.
+type Bound struct {
+	Extent  int64
+	Exact   bool
+	Command string
 }
 
 // Mode names one mode of a tensor.

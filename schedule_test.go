@@ -1,0 +1,118 @@
+package taco_test
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/testgen"
+)
+
+// randomSchedule draws valid commands for a case's last statement.
+func randomSchedule(t *rapid.T, c *testgen.Case) string {
+	if strings.Contains(c.Program, ";") {
+		return "" // whose statements do not all have the same indices
+	}
+	loops, last := slices.Concat(c.Free, c.Summed), c.Program[strings.Index(c.Program, "=")+1:]
+	accesses := regexp.MustCompile(`T\d+\([i-l,]+\)`).FindAllString(last, -1)
+	var commands []string
+	for n := range rapid.IntRange(1, 6).Draw(t, "commands") {
+		if len(loops) == 0 || len(accesses) == 0 {
+			break
+		}
+		loops = rapid.Permutation(loops).Draw(t, "loops")
+		loop, size, access := loops[0], rapid.Int64Range(1, 4).Draw(t, "size"), rapid.SampledFrom(accesses).Draw(t, "access")
+		oneOf := func(words ...string) string { return rapid.SampledFrom(words).Draw(t, "word") }
+		a, b := fmt.Sprint("a", n), fmt.Sprint("b", n)
+		command := "reorder(" + strings.Join(loops, ",") + ")"
+		switch kind := oneOf("reorder", "split", "divide", "reorder", "fuse", "pos", "precompute", "bound", "unroll", "parallelize", "assemble", "mergeby"); kind {
+		case "split", "divide":
+			if c.Extents["i"]+c.Extents["j"]+c.Extents["k"]+c.Extents["l"] > 1<<20 {
+				kind = "divide" // tiles of a fixed size would be too many
+			}
+			command, loops = fmt.Sprintf("%s(%s,%s,%s,%d)", kind, loop, a, b, size), append(loops[1:], a, b)
+		case "fuse":
+			if len(loops) > 1 {
+				command, loops = fmt.Sprintf("fuse(%s,%s,%s)", loop, loops[1], a), append(loops[2:], a)
+			}
+		case "pos":
+			command, loops[0] = fmt.Sprintf("pos(%s,%s,%s)", loop, a, access[:strings.Index(access, "(")]), a
+		case "precompute":
+			if !strings.Contains(last, "int64(T") && !slices.Contains(slices.Collect(maps.Values(c.Extents)), 0) {
+				command = fmt.Sprintf("precompute(%s,%s,%[2]s)", access, loop)
+			}
+		case "bound":
+			if extent, ok := c.Extents[loop]; ok {
+				command, loops[0] = fmt.Sprintf("bound(%s,%s,%d,%s)", loop, a, extent, oneOf("MaxExact", "MaxConstraint")), a
+			}
+		case "unroll":
+			command = fmt.Sprintf("unroll(%s,2)", loop)
+		case "parallelize":
+			command = fmt.Sprintf("parallelize(%s,%s,%s)", loop, oneOf("CPUThread", "CPUVector", "NotParallel"), oneOf("IgnoreRaces", "Atomics", "Temporary"))
+		case "assemble":
+			command = fmt.Sprintf("assemble(%s,%s)", c.Result, oneOf("Insert", "Append"))
+		case "mergeby":
+			command = fmt.Sprintf("mergeby(%s,%s)", loop, oneOf("TwoFinger", "Gallop"))
+		}
+		commands = append(commands, command)
+	}
+	return strings.Join(commands, ",")
+}
+
+func TestRandomSchedulesChangeNoResult(t *testing.T) {
+	engine := privateEngine(t, taco.Config{Interpret: true, Threads: 3})
+	forRandomCases(t, 5, func(t *rapid.T, c *testgen.Case) {
+		schedule := randomSchedule(t, c)
+		t.Log("schedule:", schedule)
+		checkCase(t, engine, c, taco.Schedule(schedule))
+	})
+}
+
+func TestScheduleMistakes(t *testing.T) {
+	for schedule, want := range map[string]string{
+		"reorder(i,zz)":                                "there is no index zz",
+		"reorder(i,i)":                                 "named twice",
+		"splat(i,a,b,4)":                               "did you mean split?",
+		"split(i,a,b)":                                 "expected split(i,i0,i1,N)",
+		"split(i,a,b,0)":                               "from 1 to",
+		"split(i,j,b,4)":                               `"j" is not a name that is free`,
+		"split(i,a,b,4),unroll(i,2)":                   "there is no index i",
+		"split(i,a,b,4":                                "brackets do not match",
+		"pos(j,p,Z)":                                   "reads no tensor Z",
+		"parallelize(j,CPUThread,NoRaces)":             "NoRaces is false: j is reduced",
+		"parallelize(i,GPUBlock,NoRaces)":              "needs a GPU",
+		"bound(i,b,3,MinExact)":                        "every index starts at 0",
+		"unroll(i,64),unroll(j,64)":                    "more than 256 copies",
+		"assemble(A,Insert)":                           "A is not a result",
+		"mergeby(j,Galop)":                             "did you mean Gallop?",
+		"precompute(A(i,j)+x(j),j,j)":                  "is no part of",
+		"fuse(i,j,f),parallelize(f,CPUThread,NoRaces)": "NoRaces is false",
+	} {
+		program, err := taco.Prepare("y(i) = A(i,j) * x(j)", taco.Schedule(schedule))
+		if err == nil {
+			_, err = program.Explain(nil)
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", schedule, err, want)
+		}
+	}
+}
+
+func TestBoundIsCheckedAgainstTheData(t *testing.T) {
+	engine := privateEngine(t, taco.Config{Interpret: true})
+	operands := taco.Tensors{"x": formats.Vector([]float64{1, 2, 3})}
+	for bound, holds := range map[string]bool{"3,MaxExact": true, "4,MaxExact": false, "4,MaxConstraint": true, "2,MaxConstraint": false} {
+		_, err := engine.Eval(t.Context(), "y(i) = x(i)", operands, taco.Schedule("bound(i,b,"+bound+")"))
+		if holds != (err == nil) || !holds && !errors.Is(err, taco.ErrShape) {
+			t.Errorf("%s: got %v", bound, err)
+		}
+	}
+}
