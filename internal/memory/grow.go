@@ -14,13 +14,12 @@ func Discard[T any](b *Budget, block []T) {
 	Free(b, block)
 	const worthwhile = 4 << 20
 	if size := len(block) * int(unsafe.Sizeof(*new(T))); size >= worthwhile {
-		DropPages(unsafe.Slice((*byte)(unsafe.Pointer(&block[0])), size))
+		dropPages(unsafe.Slice((*byte)(unsafe.Pointer(&block[0])), size))
 	}
 }
 
-// DropPages gives up the pages that lie wholly within block. A mapped file's are
-// read again when next touched; any others lose their content.
-func DropPages(block []byte) {
+// dropPages gives up the pages that lie wholly within block.
+func dropPages(block []byte) {
 	page := os.Getpagesize()
 	skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(block))) % uintptr(page))
 	if whole := (len(block) - skip) / page * page; whole > 0 {
