@@ -176,10 +176,8 @@ func (a *archive) indices(name string, extent int64) storage.Array {
 
 // rowMajor returns an array's elements with the last index running fastest.
 func (a *archive) rowMajor(t *storage.Tensor) storage.Array {
-	if format := storage.Uniform(storage.Dense, t.Order()); t.Format != format {
-		if converted, err := t.Convert(a.env, format); !a.fail(err) {
-			return converted.Values
-		}
+	if converted, err := t.As(a.env, storage.Uniform(storage.Dense, t.Order())); !a.fail(err) {
+		return converted.Values
 	}
 	return t.Values
 }

@@ -88,7 +88,7 @@ func Write(env storage.Env, w io.Writer, t *storage.Tensor) (err error) {
 	rowMajor := h.Format()
 	if h.Fortran = t.Format != rowMajor; t.Format != h.Format() {
 		h.Fortran = false
-		if t, err = t.Convert(env, rowMajor); err != nil {
+		if t, err = t.As(env, rowMajor); err != nil {
 			return err
 		}
 	}

@@ -29,10 +29,8 @@ func single(name string, v scalar.Value) member {
 // WriteArchive writes t as a .npz file that pydata/sparse opens. If the fill is
 // zero, the archive has the members that SciPy looks for too.
 func WriteArchive(env storage.Env, w io.Writer, t *storage.Tensor) (err error) {
-	if format := archiveFormat(t); t.Format != format {
-		if t, err = t.Convert(env, format); err != nil {
-			return err
-		}
+	if t, err = t.As(env, archiveFormat(t)); err != nil {
+		return err
 	}
 	layout, members := indexMembers(t)
 	members = append(members, vector("shape", storage.ArrayOf(t.Dims)), vector("data", t.Values), single("fill_value", t.Fill))

@@ -5,7 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/parallel"
 	"github.com/taco-go/taco/internal/scalar"
 )
 
@@ -108,19 +107,6 @@ func (a Array) clone(budget *memory.Budget) (Array, error) {
 	clone, err := NewArray(budget, a.Type, int64(a.Len()))
 	copy(clone.Bytes, a.Bytes)
 	return clone, err
-}
-
-// gather returns the elements of a at the given places.
-func (a Array) gather(env Env, places []int64) (Array, error) {
-	result, err := NewArray(env.Budget, a.Type, int64(len(places)))
-	if err != nil {
-		return result, err
-	}
-	move := bySize(a.Type, gather[uint8], gather[uint16], gather[uint32], gather[uint64], gather[complex128])
-	parallel.Ranges(parallel.Parts(env.Threads, len(places)), len(places), func(_, begin, end int) {
-		move(result.Slice(begin, end), a, places[begin:end])
-	})
-	return result, nil
 }
 
 func gather[T any](to, from Array, places []int64) {

@@ -2,6 +2,8 @@ package storage
 
 import (
 	"fmt"
+	"slices"
+	"sort"
 
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/parallel"
@@ -36,6 +38,15 @@ func (e *Entries) Truncate(count int) {
 	}
 }
 
+// Slice returns the entries from begin up to end, in e's memory.
+func (e *Entries) Slice(begin, end int) *Entries {
+	part := &Entries{Dims: e.Dims, Coords: make([]Array, len(e.Coords)), Values: e.Values.Slice(begin, end)}
+	for mode, crd := range e.Coords {
+		part.Coords[mode] = crd.Slice(begin, end)
+	}
+	return part
+}
+
 // Arrays returns the places of the arrays of coordinates, and last of the values.
 func (e *Entries) Arrays() []*Array {
 	arrays := make([]*Array, 0, len(e.Coords)+1)
@@ -51,15 +62,103 @@ func (t *Tensor) Entries(env Env) (*Entries, error) {
 	if err != nil {
 		return nil, err
 	}
-	copy(e.Values.Bytes, t.Values.Bytes)
 	parallel.Ranges(parallel.Parts(env.Threads, e.Len()), e.Len(), func(_, begin, end int) {
-		for coords, entry := range t.Range(begin, end) {
-			for mode, coordinate := range coords {
-				e.Coords[mode].SetInt(entry, coordinate)
-			}
-		}
+		part := e.Slice(begin, end)
+		copy(part.Values.Bytes, t.Values.Slice(begin, end).Bytes)
+		t.Locate(part.Coords, begin)
 	})
 	return e, nil
+}
+
+// Locate fills coords, which are by mode, with the coordinates of the entries from
+// position first on. It does not look at the values.
+func (t *Tensor) Locate(coords []Array, first int) {
+	if len(coords) == 0 {
+		return
+	}
+	count := coords[0].Len()
+	room := make([]int64, 2*min(blockLength, count))
+	for begin := 0; begin < count; begin += blockLength {
+		length := min(blockLength, count-begin)
+		positions, found := room[:length], room[length:][:length]
+		for n := range positions {
+			positions[n] = int64(first + begin + n)
+		}
+		for level := t.Order() - 1; level >= 0; level-- {
+			t.ascend(level, positions, found)
+			coords[t.Format.Mode(level)].Slice(begin, begin+length).CopyIndices(ArrayOf(found))
+		}
+	}
+}
+
+// ascend finds the coordinates at some of a level's positions, which are in order,
+// and replaces the positions by their parents'.
+func (t *Tensor) ascend(level int, positions, coords []int64) {
+	l := &t.Levels[level]
+	switch {
+	case level == 0 && t.Format.Kind(0).Locates():
+		copy(coords, positions)
+	case t.Format.Kind(level).Locates():
+		extent := t.Extent(level)
+		for n, position := range positions {
+			positions[n], coords[n] = position/extent, position%extent
+		}
+	default:
+		for n, position := range positions {
+			coords[n] = l.Crd.Int(int(position))
+		}
+	}
+	if pos := l.Pos; len(pos) > 0 && level > 0 {
+		parent := sort.Search(len(pos)-1, func(n int) bool { return pos[n+1] > positions[0] })
+		for n, position := range positions {
+			for pos[parent+1] <= position {
+				parent++
+			}
+			positions[n] = int64(parent)
+		}
+	}
+}
+
+// As returns t if it has the format, and else a copy that has, as Convert makes it.
+func (t *Tensor) As(env Env, format Format) (*Tensor, error) {
+	switch {
+	case t.Format == format:
+		return t, nil
+	case !t.Format.IsDense() || !format.IsDense():
+		return t.Convert(env, format)
+	}
+	values, err := NewArray(env.Budget, t.Type(), t.Stored())
+	if err != nil {
+		return nil, err
+	}
+	result := NewDense(slices.Clone(t.Dims), format, values)
+	result.Fill = t.Fill
+	strides := make([]int64, t.Order()) // in t, by mode
+	for level, stride := t.Order()-1, int64(1); level >= 0; level-- {
+		strides[t.Format.Mode(level)], stride = stride, stride*t.Extent(level)
+	}
+	parallel.Ranges(parallel.Parts(env.Threads, values.Len()), values.Len(), func(_, begin, end int) {
+		var positions, coords, places [blockLength]int64
+		for ; begin < end; begin += blockLength {
+			length := min(blockLength, end-begin)
+			for n := range length {
+				positions[n], places[n] = int64(begin+n), 0
+			}
+			for level := t.Order() - 1; level >= 0; level-- {
+				result.ascend(level, positions[:length], coords[:length])
+				for n, stride := 0, strides[format.Mode(level)]; n < length; n++ {
+					places[n] += coords[n] * stride
+				}
+			}
+			values.Slice(begin, begin+length).Gather(t.Values, places[:length])
+		}
+	})
+	return result, nil
+}
+
+// Gather fills a with the elements at the given places of from, which has its type.
+func (a Array) Gather(from Array, places []int64) {
+	bySize(a.Type, gather[uint8], gather[uint16], gather[uint32], gather[uint64], gather[complex128])(a, from, places)
 }
 
 // Drop removes the entries whose value is fill.

@@ -1,14 +1,21 @@
 package storage
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/parallel"
 	"github.com/taco-go/taco/internal/scalar"
 )
 
+// blockLength is how many entries a loop over levels takes at a time, so that what
+// one level leaves for the next stays in the first-level cache.
+const blockLength = 1024
+
 // Pack builds a tensor from the entries, summing repeats. It takes their arrays
-// for its own: e must not be used again.
+// for its own, and overwrites or discards them: e must not be used again.
 func (e *Entries) Pack(env Env, format Format, fill scalar.Value) (*Tensor, error) {
 	t, err := e.pack(env, format, fill.Convert(e.Values.Type))
 	if err != nil {
@@ -17,122 +24,228 @@ func (e *Entries) Pack(env Env, format Format, fill scalar.Value) (*Tensor, erro
 	return t, nil
 }
 
-func (e *Entries) pack(env Env, format Format, fill scalar.Value) (*Tensor, error) {
+func (e *Entries) pack(env Env, format Format, fill scalar.Value) (_ *Tensor, err error) {
 	if err := e.Sort(env, format.Modes()); err != nil {
 		return nil, err
 	}
 	p := packer{Entries: e, env: env, tensor: &Tensor{Dims: e.Dims, Format: format, Levels: make([]Level, len(e.Dims)), Fill: fill}}
-	if err := p.sumRepeats(); err != nil {
+	if p.branches, err = memory.Make[uint8](env.Budget, int64(e.Len())+1); err != nil {
 		return nil, err
 	}
-	defer memory.Free(env.Budget, p.branches)
-	var err error
-	if p.positions, err = memory.Make[int64](env.Budget, int64(e.Len())); err != nil {
+	defer memory.Discard(env.Budget, p.branches)
+	if p.findBranches(); p.nodes(len(p.before)-1, format.Order()-1) < int64(e.Len()) {
+		p.sumRepeats()
+		p.findBranches()
+	}
+	if err := p.allocate(); err != nil {
 		return nil, err
 	}
-	defer memory.Free(env.Budget, p.positions)
-	for level := range format.Order() {
-		if err := p.level(level); err != nil {
-			return nil, err
-		}
-	}
-	return p.tensor, p.values()
+	parallel.Ranges(len(p.before)-1, e.Len(), p.build)
+	p.finish()
+	return p.tensor, nil
 }
 
-// packer builds a tensor from sorted entries, a level at a time.
+// packer builds a tensor from sorted entries. Once it has counted each level's
+// nodes, every part of the entries knows where its own go, and needs no other.
 type packer struct {
 	*Entries
-	env       Env
-	tensor    *Tensor
-	branches  []uint8 // the first level at which each entry leaves the path of the one before
-	positions []int64 // of each entry's node in the level last built
+	env    Env
+	tensor *Tensor
+	// branches holds the first level at which each entry leaves the path of the one
+	// before, and a zero for the end. A repeat has the tensor's order.
+	branches []uint8
+	// before counts, by level, the branches in the parts before each part, and last in all.
+	before [][MaxOrder + 1]int64
+	// adopted has a bit for each level that keeps the entries' own coordinates.
+	adopted uint64
 }
 
-func (p *packer) sumRepeats() (err error) {
-	if p.branches, err = memory.Make[uint8](p.env.Budget, int64(p.Len())); err != nil {
-		return err
+func (p *packer) findBranches() {
+	modes, parts := p.tensor.Format.Modes(), parallel.Parts(p.env.Threads, p.Len())
+	p.before = make([][MaxOrder + 1]int64, parts+1)
+	parallel.Ranges(parts, p.Len(), func(part, begin, end int) {
+		var counts [MaxOrder + 1]int64
+		for begin = max(begin, 1); begin < end; begin += blockLength {
+			block := p.branches[begin:min(begin+blockLength, end)]
+			for n := range block {
+				block[n] = uint8(len(modes))
+			}
+			for level, mode := range slices.Backward(modes) {
+				if crd := p.Coords[mode].Slice(begin-1, begin+len(block)); crd.Type == scalar.Int32 {
+					markChanges(block, View[int32](crd), uint8(level))
+				} else {
+					markChanges(block, View[int64](crd), uint8(level))
+				}
+			}
+			for level := range modes {
+				counts[level] += int64(bytes.Count(block, []byte{byte(level)}))
+			}
+		}
+		p.before[part+1] = counts
+	})
+	p.branches[p.Len()] = 0
+	p.before[1][0] += int64(min(p.Len(), 1)) // the first entry branches at the root
+	for part := 1; part < parts; part++ {
+		for level, count := range p.before[part] {
+			p.before[part+1][level] += count
+		}
 	}
-	modes, kept := p.tensor.Format.Modes(), min(1, p.Len())
-	for n := 1; n < p.Len(); n++ {
-		level := p.firstDifference(modes, n)
-		if level == len(modes) {
-			p.Values.Set(kept-1, scalar.Add.Eval(p.Values.At(kept-1), p.Values.At(n)))
+}
+
+func markChanges[C Coordinate](branches []uint8, coords []C, level uint8) {
+	for n, next := range coords[1:] {
+		branch := uint32(branches[n]) // a word, which the compiler selects without jumping
+		if next != coords[n] {
+			branch = uint32(level)
+		}
+		branches[n] = uint8(branch)
+	}
+}
+
+// deepest returns the last level at which a branch makes a node of this one. A
+// level with repeats has a node for each node of the singleton that ends its run.
+func (p *packer) deepest(level int) int {
+	for level >= 0 && p.tensor.Format.Kind(level).Repeats() {
+		level++
+	}
+	return max(level, 0)
+}
+
+// nodes returns how many of a level's nodes hold the entries before a part.
+func (p *packer) nodes(part, level int) (count int64) {
+	for _, branches := range p.before[part][:p.deepest(level)+1] {
+		count += branches
+	}
+	return count
+}
+
+func (p *packer) sumRepeats() {
+	repeat, branches := uint8(p.tensor.Order()), p.branches[:p.Len()]
+	first, kept := 0, 1
+	for n := 1; n < len(branches); n++ {
+		if branches[n] == repeat {
+			p.Values.Set(first, scalar.Add.Eval(p.Values.At(first), p.Values.At(n)))
+		} else {
+			first, kept = n, kept+1
+		}
+	}
+	arrays := p.Arrays()
+	_ = parallel.Tasks(len(p.before)-1, len(arrays), func(_, n int) error {
+		bySize(arrays[n].Type, squeeze[uint8], squeeze[uint16], squeeze[uint32], squeeze[uint64], squeeze[complex128])(*arrays[n], branches, repeat)
+		return nil
+	})
+	p.Truncate(kept)
+}
+
+// squeeze closes up the elements that are not repeats.
+func squeeze[T any](a Array, branches []uint8, repeat uint8) {
+	elements, kept := View[T](a), 1
+	for n := 1; n < len(branches); n++ {
+		if elements[kept] = elements[n]; branches[n] != repeat {
+			kept++
+		}
+	}
+}
+
+func (p *packer) allocate() (err error) {
+	t := p.tensor
+	for level := range t.Levels {
+		l, kind := &t.Levels[level], t.Format.Kind(level)
+		if kind.Locates() {
 			continue
 		}
-		if kept < n {
-			p.move(kept, n)
+		if kind.HasPos() {
+			if l.Pos, err = memory.Make[int64](p.env.Budget, memory.Sum(t.Positions(level-1), 1)); err != nil {
+				return err
+			}
 		}
-		p.branches[kept] = uint8(level)
-		kept++
-	}
-	p.Truncate(kept)
-	p.branches = p.branches[:kept]
-	return nil
-}
-
-func (p *packer) level(level int) (err error) {
-	t, coords := p.tensor, p.Coords[p.tensor.Format.Mode(level)]
-	if t.Format.Kind(level).Locates() {
-		for n, extent := 0, t.Extent(level); n < len(p.positions); n++ {
-			p.positions[n] = p.positions[n]*extent + coords.Int(n)
-		}
-		return nil
-	}
-	nodes := t.Positions(level - 1)
-	if t.Format.Kind(level).HasPos() {
-		if nodes, err = p.compress(level); err != nil {
+		nodes, coords := p.nodes(len(p.before)-1, level), p.Coords[t.Format.Mode(level)]
+		if width := CoordinateType(t.Extent(level)); nodes == int64(p.Len()) && coords.Type == width {
+			l.Crd, p.adopted = coords, p.adopted|1<<level
+		} else if l.Crd, err = NewArray(p.env.Budget, width, nodes); err != nil {
 			return err
 		}
 	}
-	crd := &t.Levels[level].Crd
-	if width := CoordinateType(t.Extent(level)); nodes == int64(p.Len()) && coords.Type == width {
-		*crd = coords
-	} else if err = crd.Resize(p.env.Budget, width, nodes); err == nil {
-		for n, position := range p.positions {
-			crd.SetInt(int(position), coords.Int(n))
-		}
+	if count := t.Positions(t.Order() - 1); count == int64(p.Len()) {
+		t.Values = p.Values
+	} else if t.Values, err = NewArray(p.env.Budget, p.Values.Type, count); err == nil && t.Fill != scalar.Zero(t.Type()) {
+		t.Values.Fill(t.Fill)
 	}
 	return err
 }
 
-// compress numbers the nodes of a level, and returns how many there are.
-func (p *packer) compress(level int) (nodes int64, err error) {
-	pos, err := memory.Make[int64](p.env.Budget, memory.Sum(p.tensor.Positions(level-1), 1))
-	if err != nil {
-		return 0, err
+// build writes what the entries [begin, end) add to each level.
+func (p *packer) build(part, begin, end int) {
+	t := p.tensor
+	var nodes [MaxOrder]int64
+	for level := range t.Levels {
+		nodes[level] = p.nodes(part, level)
 	}
-	// A level with repeats has a node for each node of the singleton that ends its run.
-	last := level
-	for p.tensor.Format.Kind(last).Repeats() {
-		last++
-	}
-	for n, parent := range p.positions {
-		if int(p.branches[n]) <= last {
-			pos[parent+1]++
-			nodes++
+	room := make([]int64, 2*min(blockLength, end-begin))
+	for ; begin < end; begin += blockLength {
+		length := min(blockLength, end-begin)
+		positions, coords := room[:length], room[length:][:length]
+		clear(positions)
+		for level := range t.Levels {
+			ArrayOf(coords).CopyIndices(p.Coords[t.Format.Mode(level)].Slice(begin, begin+length))
+			if !t.Format.Kind(level).Locates() {
+				nodes[level] = p.number(level, nodes[level], p.branches[begin:][:length+1], positions, coords)
+				continue
+			}
+			extent := t.Extent(level)
+			for n, c := range coords {
+				positions[n] = positions[n]*extent + c
+			}
 		}
-		p.positions[n] = nodes - 1
+		if t.Values.Len() != p.Len() {
+			bySize(t.Type(), spread[uint8], spread[uint16], spread[uint32], spread[uint64], spread[complex128])(t.Values, p.Values.Slice(begin, begin+length), positions)
+		}
 	}
-	for n := 1; n < len(pos); n++ {
-		pos[n] += pos[n-1]
-	}
-	p.tensor.Levels[level].Pos = pos
-	return nodes, nil
 }
 
-func (p *packer) values() error {
+// number turns a block's positions in the level above into those of a stepped level,
+// whose earlier blocks made so many nodes. It returns the new count.
+func (p *packer) number(level int, nodes int64, branches []uint8, positions, coords []int64) int64 {
+	l, deepest, adopted := &p.tensor.Levels[level], uint8(p.deepest(level)), p.adopted>>level&1 != 0
+	for n, parent := range positions {
+		if branches[n] <= deepest {
+			if nodes++; !adopted {
+				l.Crd.SetInt(int(nodes-1), coords[n])
+			}
+		}
+		// Only a fiber's last entry writes its bound, so no two parts write the same.
+		if int(branches[n+1]) < level && l.Pos != nil {
+			l.Pos[parent+1] = nodes
+		}
+		positions[n] = nodes - 1
+	}
+	return nodes
+}
+
+func spread[T any](to, from Array, places []int64) {
+	dst, src := View[T](to), View[T](from)
+	for n, place := range places {
+		dst[place] = src[n]
+	}
+}
+
+// finish gives the empty fibers their bounds, and drops the arrays that the tensor has no use for.
+func (p *packer) finish() {
 	t := p.tensor
-	count := t.Positions(t.Order() - 1)
-	if count == int64(p.Len()) {
-		t.Values = p.Values
-		return nil
+	for level, l := range t.Levels {
+		if len(l.Pos) > 0 {
+			l.Pos[len(l.Pos)-1] = int64(l.Crd.Len())
+			bound := int64(0)
+			for n, written := range l.Pos {
+				bound = max(bound, written)
+				l.Pos[n] = bound
+			}
+		}
+		if p.adopted>>level&1 == 0 {
+			memory.Discard(p.env.Budget, p.Coords[t.Format.Mode(level)].Bytes)
+		}
 	}
-	if err := t.Values.Resize(p.env.Budget, p.Values.Type, count); err != nil {
-		return err
+	if t.Values.Len() != p.Len() {
+		memory.Discard(p.env.Budget, p.Values.Bytes)
 	}
-	t.Values.Fill(t.Fill)
-	for n, position := range p.positions {
-		t.Values.Set(int(position), p.Values.At(n))
-	}
-	return nil
 }

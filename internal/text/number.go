@@ -49,6 +49,24 @@ func Number(field string, t scalar.Type) (scalar.Value, error) {
 	return v.Convert(t), nil
 }
 
+// Value reads a value of type t from no field, which stands for 1, from one, or from
+// the two parts of a complex.
+func Value(fields []string, t scalar.Type) (_ scalar.Value, err error) {
+	parts := [2]scalar.Value{scalar.One(t)}
+	for n, field := range fields {
+		if parts[n], err = Number(field, t.Real()); err != nil {
+			return scalar.Value{}, err
+		}
+	}
+	switch {
+	case len(fields) == 2 && (t.Kind() == scalar.Complex || t == scalar.Bool):
+		return scalar.OfComplex(t, complex(parts[0].Float(), parts[1].Float())), nil
+	case parts[1].Bool():
+		return scalar.Value{}, fmt.Errorf("%v cannot hold the complex value %s", t, Quote(fields...))
+	}
+	return parts[0].Convert(t), nil
+}
+
 // float reads a number in any spelling, and also returns the spelling that strconv took.
 func float(field string, bits int) (x float64, usual string, ok bool) {
 	x, err := strconv.ParseFloat(field, bits)

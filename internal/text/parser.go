@@ -1,7 +1,6 @@
 package text
 
 import (
-	"cmp"
 	"fmt"
 	"unsafe"
 
@@ -173,27 +172,17 @@ func (p *parser) anyLine(line string) error {
 	return err
 }
 
-func (p *parser) setValue(fields []string) error {
-	var parts [2]scalar.Value
+func (p *parser) setValue(fields []string) (err error) {
 	for n, field := range fields {
-		field, err := withPoint(field, p.decimalComma)
-		if err == nil {
-			parts[n], err = Number(field, p.Type.Real())
-		}
-		if err != nil {
+		if fields[n], err = withPoint(field, p.decimalComma); err != nil {
 			return err
 		}
 	}
-	value := cmp.Or(parts[0], scalar.One(p.Type))
-	switch {
-	case len(fields) < 2:
-	case p.Type.Kind() == scalar.Complex || p.Type == scalar.Bool:
-		value = scalar.Of(complex(parts[0].Float(), parts[1].Float()))
-	case parts[1].Bool():
-		return fmt.Errorf("%v cannot hold the complex value %s", p.Type, Quote(fields...))
+	value, err := Value(fields, p.Type)
+	if err == nil {
+		p.values.Set(p.count, value)
 	}
-	p.values.Set(p.count, value)
-	return nil
+	return err
 }
 
 func (p *parser) miscount(fields []string) error {

@@ -136,10 +136,9 @@ func (r *Reader) skipComments() {
 		if err != nil || len(Fields(string(line))) > 0 {
 			return
 		}
-		if r.OnComment != nil {
+		if r.consume(next); r.OnComment != nil {
 			r.OnComment(strings.TrimSpace(string(line)))
 		}
-		r.consume(next)
 	}
 }
 

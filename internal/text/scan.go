@@ -84,4 +84,3 @@ func (r *Reader) style() style {
 	}
 	return s
 }
-

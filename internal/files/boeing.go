@@ -1,0 +1,277 @@
+package files
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/text"
+)
+
+// This file reads the Harwell-Boeing and Rutherford-Boeing formats, which keep a
+// matrix by columns in Fortran's fields of fixed width.
+
+var (
+	boeingHead  = regexp.MustCompile(`(?i)^[^\r\n]*(?:\r\n|\r|\n)[ \t\d]+[\r\n]+ *[rcipq][ushzr][ae][ \t]+\d+[ \t]+\d+`)
+	matrixType  = regexp.MustCompile(`^[rcipq][ushzr][ae]$`)
+	cardFormats = regexp.MustCompile(`\((?:[^()]|\([^()]*\))*\)`)
+	cardFormat  = regexp.MustCompile(`^\((?:([-+]?\d{1,2})P,?)?(\d{0,4})\(?(?:([-+]?\d{1,2})P,?)?(?:I|ES|EN|[EDFG])(\d{1,3})(?:\.\d+(?:E\d)?)?\)?\)$`)
+)
+
+func isBoeing(head []byte) bool { return boeingHead.Match(head) }
+
+func harwellExtensions() []string {
+	extensions := []string{".hb"}
+	for _, values := range "rcip" {
+		for _, structure := range "ushzr" {
+			extensions = append(extensions, fmt.Sprintf(".%c%ca", values, structure), fmt.Sprintf(".%c%ce", values, structure))
+		}
+	}
+	return extensions
+}
+
+// boeingFile is a file whose header has been read.
+type boeingFile struct {
+	*content
+	lines                     *text.Reader
+	budget                    *memory.Budget
+	numbers                   int // in a value
+	pointers, indices, values cards
+}
+
+func openBoeing(s *Source) (*content, error) {
+	f := &boeingFile{content: new(content), lines: text.NewReader(s.Name, s), budget: s.env.Budget}
+	var n notes
+	title, err := f.header("a title")
+	if err != nil {
+		return nil, err
+	}
+	if err := n.read(title[:min(len(title), titleWidth)]); err != nil {
+		return nil, f.lines.Errorf("%w", err)
+	}
+	f.Fill, f.order = n.fill, n.order
+	counts, err := wholeNumbers(f.lines, -1, "the counts of lines, as a file that holds a matrix has them")
+	if err != nil {
+		return nil, err
+	}
+	if err := f.readType(s); err != nil {
+		return nil, err
+	}
+	if err := f.readFormats(); err != nil {
+		return nil, err
+	}
+	if len(counts) > 4 && counts[4] > 0 {
+		_, err = f.header("a line about the right-hand sides")
+	}
+	f.scan, f.likely = f.each, min(f.Count, s.present()/int64(f.indices.width))
+	return f.content, err
+}
+
+func (f *boeingFile) header(what string) (string, error) {
+	line, err := f.lines.Line()
+	if err == io.EOF {
+		err = f.lines.Errorf("expected %s, found the end of the file", what)
+	}
+	return string(line), err
+}
+
+func (f *boeingFile) readType(s *Source) error {
+	row, err := f.lines.Next()
+	if err != nil && err != io.EOF {
+		return err
+	}
+	sizes, ok := text.Wholes(row[min(len(row), 1):])
+	if !ok || len(sizes) < 3 || !matrixType.MatchString(strings.ToLower(row[0])) {
+		return f.lines.Errorf("expected a type such as RUA and the rows, columns and entries, found %s", text.Quote(row...))
+	}
+	letters := strings.ToLower(row[0])
+	if letters[2] == 'e' {
+		return f.lines.Errorf("the type %s is elemental: a sum of small dense matrices, which must be assembled first", row[0])
+	}
+	field := fields[map[byte]string{'r': "real", 'c': "complex", 'i': "integer", 'p': "pattern", 'q': "pattern"}[letters[0]]]
+	f.symmetry = map[byte]symmetry{'s': symmetric, 'h': hermitian, 'z': skew}[letters[1]]
+	f.Dims, f.Count, f.numbers, f.Type = sizes[:2], sizes[2], field.numbers, s.valueType(field.numbers, field.integer)
+	if err := storage.CheckDims(f.Dims); err != nil {
+		return f.lines.Errorf("%w", err)
+	}
+	return nil
+}
+
+func (f *boeingFile) readFormats() error {
+	const what = "Fortran formats such as (16I5) (16I5) (4E20.12)"
+	line, err := f.header(what)
+	if err != nil {
+		return err
+	}
+	found := cardFormats.FindAllString(strings.ToUpper(strings.Join(strings.Fields(line), "")), 3)
+	for n, c := range []*cards{&f.pointers, &f.indices, &f.values}[:2+min(f.numbers, 1)] {
+		if c.lines = f.lines; n >= len(found) || !c.parseFormat(found[n]) {
+			return f.lines.Errorf("expected %s, found %s", what, text.Quote(strings.Fields(line)...))
+		}
+	}
+	return nil
+}
+
+// each holds the pointers and the row indices, and yields them with the values.
+func (f *boeingFile) each(yield yield) error {
+	f.pointers.what, f.pointers.left = "column pointers", f.Dims[1]+1
+	last := int64(1)
+	pos, err := f.pointers.integers(f.budget, scalar.Int64, func(pointer int64) error {
+		if f.pointers.left == f.Dims[1] && pointer != 1 || pointer < last || pointer-1 > f.Count || f.pointers.left == 0 && pointer-1 != f.Count {
+			return fmt.Errorf("expected column pointers that rise from 1 to %d, found %d", uint64(f.Count)+1, pointer)
+		}
+		last = pointer
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	defer memory.Discard(f.budget, pos.Bytes)
+	f.indices.what, f.indices.left = "row indices", f.Count
+	rows, err := f.indices.integers(f.budget, storage.CoordinateType(f.Dims[0]), func(row int64) error {
+		if row < 1 || row > f.Dims[0] {
+			return fmt.Errorf("expected a row index from 1 to %d, found %d", f.Dims[0], row)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	defer memory.Discard(f.budget, rows.Bytes)
+	return f.readValues(&storage.Tensor{Dims: f.Dims, Format: byColumns, Levels: []storage.Level{{}, {Pos: storage.View[int64](pos), Crd: rows}}}, yield)
+}
+
+var byColumns = storage.NewFormat("ds", 1, 0)
+
+func (f *boeingFile) readValues(pattern *storage.Tensor, yield yield) error {
+	f.values.what, f.values.left = "numbers for the values", f.Count*int64(f.numbers)
+	values, err := storage.NewArray(f.budget, f.Type, min(f.Count, batchLength))
+	if err != nil {
+		return err
+	}
+	defer memory.Free(f.budget, values.Bytes)
+	var room scratch
+	fields := make([]string, f.numbers)
+	for begin := 0; begin < int(f.Count); begin += batchLength {
+		length := min(batchLength, int(f.Count)-begin)
+		for n := range length {
+			for part := range fields {
+				if fields[part], err = f.values.number(); err != nil {
+					return err
+				}
+			}
+			v, err := text.Value(fields, f.Type)
+			if err != nil {
+				return f.lines.Errorf("%w", err)
+			}
+			values.Set(n, v)
+		}
+		batch := &storage.Entries{Coords: room.coords(2, length), Values: values.Slice(0, length)}
+		pattern.Locate(batch.Coords, begin)
+		if err := yield(batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cards reads one section: a known count of fields, starting on a new line.
+type cards struct {
+	lines          *text.Reader
+	perLine, width int
+	scale          int // a field without an exponent is 10^scale times its number
+	what           string
+	left           int64
+	fields         []string // of the present line, not yet taken
+}
+
+func (c *cards) parseFormat(format string) bool {
+	parts := cardFormat.FindStringSubmatch(format)
+	if parts == nil {
+		return false
+	}
+	c.scale, _ = strconv.Atoi(parts[1] + parts[3])
+	c.perLine, _ = strconv.Atoi(parts[2])
+	c.width, _ = strconv.Atoi(parts[4])
+	c.perLine = max(c.perLine, 1)
+	return c.width > 0
+}
+
+func (c *cards) next() (string, error) {
+	for len(c.fields) == 0 {
+		line, err := c.lines.Line()
+		if err == io.EOF {
+			err = c.lines.Errorf("expected %d more %s, found the end of the file", c.left, c.what)
+		}
+		if err != nil {
+			return "", err
+		}
+		c.cut(string(bytes.TrimRight(line, " \t")))
+	}
+	field := c.fields[0]
+	c.fields, c.left = c.fields[1:], c.left-1
+	return field, nil
+}
+
+// cut splits a line by width, since fields may touch. Some writers keep neither to
+// the width nor to the count that they state, and then blanks part theirs.
+func (c *cards) cut(line string) {
+	count := int(min(int64(c.perLine), c.left))
+	if len(line) != count*c.width {
+		if words := strings.Fields(line); len(words) == count || len(words) == 0 {
+			c.fields = words
+			return
+		}
+	}
+	c.fields = make([]string, count)
+	for n := range c.fields {
+		c.fields[n] = strings.TrimSpace(line[min(n*c.width, len(line)):min((n+1)*c.width, len(line))])
+	}
+}
+
+// integers reads the section's indices, and takes 1 from each. Their array grows as they come.
+func (c *cards) integers(budget *memory.Budget, t scalar.Type, check func(int64) error) (storage.Array, error) {
+	a := storage.Array{Type: t}
+	for n := 0; c.left > 0; n++ {
+		field, err := c.next()
+		if err != nil {
+			return a, err
+		}
+		number, err := strconv.ParseInt(field, 10, 64)
+		if err != nil {
+			return a, c.lines.Errorf("expected one of the %s, found %s", c.what, text.Quote(field))
+		}
+		if err := check(number); err != nil {
+			return a, c.lines.Errorf("%w", err)
+		}
+		if n == a.Len() {
+			if a.Bytes, err = memory.Grow(budget, a.Bytes, (int64(n)+1+min(c.left, int64(n)+1024))*int64(t.Size())); err != nil {
+				return a, err
+			}
+		}
+		a.SetInt(n, number-1)
+	}
+	return a, nil
+}
+
+// number returns the next field as C would spell it. Fortran may leave a blank for an
+// exponent's sign, or leave out the letter before the sign.
+func (c *cards) number() (string, error) {
+	field, err := c.next()
+	letter := strings.IndexAny(field, "EeDd")
+	switch sign := strings.LastIndexAny(field, "+-"); {
+	case letter > 0 && (field[letter]|0x20 == 'd' || strings.Contains(field, " ")):
+		field = field[:letter] + "e" + strings.TrimSpace(field[letter+1:])
+	case letter < 0 && sign > 0:
+		field = field[:sign] + "e" + field[sign:]
+	case letter < 0 && c.scale != 0 && strings.ContainsAny(field, "0123456789"):
+		field += "e" + strconv.Itoa(-c.scale)
+	}
+	return field, err
+}

@@ -1,0 +1,224 @@
+package files
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/taco-go/taco/internal/binsparse"
+)
+
+// isStandard reports whether a path stands for standard input or output: "-", perhaps
+// with the extensions of a format.
+func isStandard(path string) bool {
+	return path == "-" || strings.HasPrefix(path, "-.") && !strings.Contains(path, "/")
+}
+
+// isDirect reports whether a path is a stream or a device, which no file may replace.
+func isDirect(path string) bool {
+	if isStandard(path) || path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/") {
+		return true
+	}
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+// Output is a file being written. It is compressed as its name says, and gets that
+// name only on Commit. A stream or a device is written directly.
+type Output struct {
+	ctx        context.Context
+	path       string
+	writer     io.Writer
+	buffer     *bufio.Writer
+	compressor io.WriteCloser
+	file       *os.File // nil for a stream that is not ours to close
+	temporary  string   // empty for a stream, and once the file has its name
+	target     string
+}
+
+// Create starts a file, or standard output for "-". Writing fails once the context ends.
+func Create(ctx context.Context, path string) (*Output, error) { return create(ctx, path, nil) }
+
+func create(ctx context.Context, path string, standard io.Writer) (_ *Output, err error) {
+	o := &Output{ctx: ctx, path: path}
+	switch {
+	case isStandard(path) && standard != nil:
+		o.writer = standard
+	case isStandard(path) || path == "/dev/stdout":
+		o.writer = os.Stdout
+	case isDirect(path):
+		o.file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	default:
+		err = o.createTemporary()
+	}
+	if err != nil {
+		return nil, writeError(path, err)
+	}
+	if o.file != nil {
+		o.writer = o.file
+	}
+	o.buffer = bufio.NewWriterSize(o.writer, 16<<10)
+	o.writer = o.buffer
+	if _, compression := extensions(path); compression != "" {
+		err = fmt.Errorf("%s files are not written; use .gz or .zst", compression)
+		if compress := codecFor(compression).compress; compress != nil {
+			o.compressor, err = compress(o.buffer)
+		}
+		o.writer = o.compressor
+	}
+	if err != nil {
+		o.Discard()
+		return nil, writeError(path, err)
+	}
+	return o, nil
+}
+
+func (o *Output) createTemporary() (err error) {
+	o.target = resolved(o.path)
+	old, statErr := os.Stat(o.target)
+	if statErr == nil && old.IsDir() {
+		return errors.New("it is a folder")
+	}
+	name := temporaryName(o.target)
+	if o.file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+		return err
+	}
+	if o.temporary = name; statErr == nil {
+		_ = o.file.Chmod(old.Mode().Perm()) // not every file system has modes
+	}
+	return nil
+}
+
+// resolved follows links, so that the file behind one is replaced and the link stays.
+func resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return filepath.Clean(path)
+}
+
+func temporaryName(target string) string {
+	return filepath.Join(filepath.Dir(target), ".taco-"+rand.Text()[:12]+".tmp")
+}
+
+// writeError names the file that the user asked for, and not a temporary one.
+func writeError(path string, err error) error {
+	var atPath *fs.PathError
+	var atLink *os.LinkError
+	switch {
+	case err == nil || strings.HasPrefix(err.Error(), "writing "+path+": "):
+		return err
+	case errors.As(err, &atPath):
+		err = atPath.Err
+	case errors.As(err, &atLink):
+		err = atLink.Err
+	}
+	return fmt.Errorf("writing %s: %w", path, err)
+}
+
+func (o *Output) Write(p []byte) (written int, err error) {
+	for n := 0; len(p) > 0 && err == nil; p = p[n:] {
+		if n, err = 0, o.ctx.Err(); err == nil {
+			n, err = o.writer.Write(p[:min(len(p), 16<<20)])
+			written += n
+		}
+	}
+	return written, writeError(o.path, err)
+}
+
+// Commit completes the file and gives it its name.
+func (o *Output) Commit() error {
+	defer o.Discard()
+	err := o.ctx.Err()
+	if o.compressor != nil && err == nil {
+		err = o.compressor.Close()
+	}
+	if err == nil {
+		err = o.buffer.Flush()
+	}
+	if o.file != nil {
+		err = cmp.Or(err, o.file.Close())
+	}
+	if o.temporary != "" && err == nil {
+		if err = os.Rename(o.temporary, o.target); err == nil {
+			o.temporary = ""
+		}
+	}
+	return writeError(o.path, err)
+}
+
+// Discard removes what was written, unless it was committed.
+func (o *Output) Discard() {
+	if o.file != nil {
+		o.file.Close()
+	}
+	if o.temporary != "" {
+		os.Remove(o.temporary)
+	}
+	o.file, o.temporary = nil, ""
+}
+
+// Folder is a .bspnpy folder being written.
+type Folder struct {
+	Path string // where to put the files until Commit
+
+	ctx          context.Context
+	path, target string
+}
+
+// CreateFolder starts a folder. It will replace only an empty one, or one that holds a tensor.
+func CreateFolder(ctx context.Context, path string) (*Folder, error) {
+	if _, compression := extensions(path); compression != "" || isDirect(path) {
+		return nil, writeError(path, errors.New("a .bspnpy is a folder, and can be neither compressed nor a stream"))
+	}
+	f := &Folder{ctx: ctx, path: path, target: resolved(path)}
+	if members, err := os.ReadDir(f.target); !errors.Is(err, fs.ErrNotExist) && (err != nil || len(members) > 0) {
+		if _, err := os.Stat(filepath.Join(f.target, binsparse.DescriptorName)); err != nil {
+			return nil, writeError(path, errors.New("something other than a tensor's folder has that name"))
+		}
+	}
+	f.Path = temporaryName(f.target)
+	if err := os.Mkdir(f.Path, 0o777); err != nil {
+		return nil, writeError(path, err)
+	}
+	return f, nil
+}
+
+// Commit gives the folder its name.
+func (f *Folder) Commit() error {
+	defer f.Discard()
+	if err := f.ctx.Err(); err != nil {
+		return writeError(f.path, err)
+	}
+	// A folder cannot be renamed over another, so the old one steps aside first.
+	old := temporaryName(f.target)
+	if err := os.Rename(f.target, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return writeError(f.path, err)
+	}
+	if err := os.Rename(f.Path, f.target); err != nil {
+		_ = os.Rename(old, f.target) // there may have been none
+		return writeError(f.path, err)
+	}
+	return writeError(f.path, os.RemoveAll(old))
+}
+
+// Discard removes what was written, unless it was committed.
+func (f *Folder) Discard() { os.RemoveAll(f.Path) }
+
+// createSpool returns a file without a name, which vanishes however the process ends.
+// It lies in a folder, or among the system's temporary files for "".
+func createSpool(folder string) (*os.File, error) {
+	file, err := os.CreateTemp(folder, ".taco-*.tmp")
+	if err == nil {
+		os.Remove(file.Name())
+	}
+	return file, err
+}

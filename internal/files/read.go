@@ -1,0 +1,171 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+)
+
+// ReadOptions says how to read a file.
+type ReadOptions struct {
+	Type  scalar.Type  // 0 for the file's own
+	Order *int         // the number of modes that the caller needs, if it knows
+	Warn  func(string) // told of a guess that the user should check; may be nil
+	// Integers makes int64 the own type of a text file that says it holds integers,
+	// where it is otherwise float64.
+	Integers bool
+	Input    io.Reader // what "-" reads; nil for standard input
+}
+
+// Data is a file's content, not yet in its final format.
+type Data struct {
+	Header
+	tensor  *storage.Tensor // or else
+	entries *storage.Entries
+	kept    bool // see content
+}
+
+// Read reads a file, or standard input for "-".
+func Read(ctx context.Context, env storage.Env, path string, options ReadOptions) (*Data, error) {
+	s, err := OpenSource(ctx, env, path, options)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	d, err := s.data()
+	return d, s.blame(err)
+}
+
+func (s *Source) data() (*Data, error) {
+	c, err := s.content()
+	if err != nil {
+		return nil, err
+	}
+	d := &Data{entries: c.entries, kept: c.kept}
+	if c.load != nil && (c.symmetry == general || c.scan == nil) {
+		d.tensor, err = c.load()
+	} else if c.scan != nil {
+		d.entries, err = c.collect(s.env.Budget)
+	}
+	if err == nil {
+		err = s.finish()
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.Header = c.Header
+	if err := d.retype(s.env.Budget); err != nil {
+		return nil, err
+	}
+	if err := d.mirror(s.env, c.symmetry); err != nil {
+		return nil, err
+	}
+	return d, d.squeeze(s.env, c.surplus(s.options.Order))
+}
+
+// collect gathers what a scan yields.
+func (c *content) collect(budget *memory.Budget) (*storage.Entries, error) {
+	all := &collector{budget: budget, likely: c.likely, most: c.Count, Entries: emptyEntries(c.Dims, c.Type)}
+	if c.symmetry != general {
+		all.likely, all.most = 2*all.likely, memory.Product(2, max(all.most, 0))
+	}
+	if err := c.scan(all.add); err != nil {
+		return nil, err
+	}
+	e := all.finish()
+	for _, crd := range e.Coords {
+		shift(crd, c.Shift)
+	}
+	return e, nil
+}
+
+func (d *Data) retype(budget *memory.Budget) error {
+	var values *storage.Array
+	if d.tensor != nil {
+		values = &d.tensor.Values
+	} else {
+		values = &d.entries.Values
+	}
+	converted, err := values.Converted(budget, d.Type)
+	*values = converted
+	return err
+}
+
+// list makes d hold entries, and no longer a tensor.
+func (d *Data) list(env storage.Env) (err error) {
+	if d.tensor != nil {
+		d.entries, err = d.tensor.Entries(env)
+		d.tensor = nil
+	}
+	return err
+}
+
+// squeeze leaves out modes of extent 1.
+func (d *Data) squeeze(env storage.Env, modes []int) error {
+	if len(modes) == 0 {
+		return nil
+	}
+	d.Dims = without(d.Dims, modes)
+	if d.tensor != nil && d.tensor.Format.IsDense() {
+		readOnly := d.tensor.ReadOnly
+		d.tensor = storage.NewDense(d.Dims, storage.Uniform(storage.Dense, len(d.Dims)), d.tensor.Values)
+		d.tensor.ReadOnly = readOnly
+		return nil
+	}
+	if err := d.list(env); err != nil {
+		return err
+	}
+	d.entries.Coords = without(d.entries.Coords, modes)
+	return nil
+}
+
+// PackOptions says how to store a file's content.
+type PackOptions struct {
+	Dims   []int64         // nil for the file's; may exceed them if the shape is Open
+	Format *storage.Format // nil for one that suits the file
+	Fill   scalar.Value    // of entries that the file does not list; the zero Value for the file's own, or 0
+}
+
+// Pack returns the tensor. It may be called once.
+func (d *Data) Pack(env storage.Env, options PackOptions) (*storage.Tensor, error) {
+	fill, err := storage.Fit(cmp.Or(options.Fill, d.Fill), d.Type)
+	if err != nil {
+		return nil, fmt.Errorf("the fill: %w", err)
+	}
+	dims := d.Dims
+	if options.Dims != nil {
+		dims = options.Dims
+	}
+	if !slices.EqualFunc(dims, d.Dims, func(wanted, own int64) bool { return wanted == own || d.Open && wanted > own }) {
+		return nil, fmt.Errorf("the file's shape is %s, not %s", storage.Shape(d.Dims), storage.Shape(dims))
+	}
+	format := *cmp.Or(options.Format, new(d.usualFormat(dims)))
+	t, e := d.tensor, d.entries
+	d.tensor, d.entries = nil, nil // whoever keeps d must not keep the arrays
+	if t != nil {
+		t.Fill = fill
+		return t.As(env, format)
+	}
+	if e.Dims = slices.Clone(dims); d.Dense && !format.IsDense() {
+		e.Drop(fill)
+	}
+	return e.Pack(env, format, fill)
+}
+
+func (d *Data) usualFormat(dims []int64) storage.Format {
+	switch {
+	case d.tensor != nil && d.kept:
+		return d.tensor.Format
+	case d.Dense:
+		return storage.Uniform(storage.Dense, len(dims))
+	case d.tensor != nil:
+		return storage.Usual(dims, d.tensor.Stored())
+	}
+	return storage.Usual(dims, int64(d.entries.Len()))
+}

@@ -1,0 +1,172 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/storage"
+)
+
+// ScanOptions says how to scan a file.
+type ScanOptions struct {
+	ReadOptions
+	// Shares, if above 1, limits the scan to part Share of so many, which between them
+	// hold each entry once. A part of a plain text file is a range of its bytes; of any
+	// other file it is every so many batches, and costs as much as the whole.
+	Share, Shares int
+	// OnePass spares a .tns file the first pass that finds its extents and whether it
+	// counts from 0. Dims and Shift then describe the scanned share, and only after
+	// Each; and Shift must be added to the coordinates, which may be -1 without it.
+	OnePass bool
+}
+
+// Scanner reads a file a batch at a time. It holds little of it, unless the format
+// has no order to read it in: .npz, and the column pointers and row indices of .rb.
+type Scanner struct {
+	Header
+	// Listed counts the entries that Each has read, before any were mirrored.
+	Listed int64
+
+	source  *Source
+	content *content
+	surplus []int
+}
+
+// Scan opens a file, or standard input for "-", and reads its header.
+func Scan(ctx context.Context, env storage.Env, path string, options ScanOptions) (*Scanner, error) {
+	source, err := OpenSource(ctx, env, path, options.ReadOptions)
+	if err != nil {
+		return nil, err
+	}
+	s := &Scanner{source: source}
+	if err := s.start(options); err != nil {
+		s.Close()
+		return nil, source.blame(err)
+	}
+	return s, nil
+}
+
+func (s *Scanner) start(options ScanOptions) (err error) {
+	var settled *Header
+	if !options.OnePass && inputFormat(s.source) == byExtension(".tns") {
+		if settled, err = s.source.survey(); err != nil {
+			return err
+		}
+		options.Warn = nil // the first pass has said it all
+	}
+	s.source.options = options
+	if s.content, err = s.source.content(); err != nil {
+		return err
+	}
+	if s.Header = s.content.Header; settled != nil {
+		s.Dims, s.Shift = settled.Dims, settled.Shift
+	}
+	if settled != nil || !s.content.unsettled {
+		s.surplus = (&content{Header: s.Header, order: s.content.order}).surplus(options.Order)
+		s.Dims = without(s.Dims, s.surplus)
+	}
+	s.Fill, err = storage.Fit(s.Fill, s.Type)
+	return err
+}
+
+// survey reads a source through for the sake of its header, and starts it again.
+func (s *Source) survey() (*Header, error) {
+	again, err := s.keep()
+	if err != nil {
+		return nil, err
+	}
+	if err := again(); err != nil {
+		return nil, err
+	}
+	c, err := s.content()
+	if err == nil {
+		err = c.each(func(*storage.Entries) error { return nil })
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &c.Header, again()
+}
+
+// keep returns a function that takes an unread source back to its start. What comes
+// through a pipe is kept in a temporary file for that.
+func (s *Source) keep() (again func() error, err error) {
+	if info, err := os.Stat(s.path); err == nil && info.Mode().IsRegular() && !isStandard(s.path) {
+		return func() error {
+			s.Close()
+			s.checked = nil
+			return s.open()
+		}, nil
+	}
+	spool, err := createSpool("")
+	if err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, func() { spool.Close() })
+	size, err := io.Copy(spool, s)
+	return func() error {
+		s.plain, s.checked = io.NewSectionReader(spool, 0, size), nil
+		return s.start(io.NewSectionReader(spool, 0, size))
+	}, err
+}
+
+// Each yields the entries in the file's order, in batches that are valid only during
+// the call and must not be changed. Their coordinates are int32 or int64. It may be called once.
+func (s *Scanner) Each(yield func(*storage.Entries) error) error {
+	c, options := s.content, s.source.options
+	m, batches := mirror{symmetry: c.symmetry}, 0
+	var refusal error // the caller's, which is no fault of the file
+	pass := func(batch *storage.Entries) error {
+		refusal = yield(&storage.Entries{Dims: s.Dims, Coords: without(batch.Coords, s.surplus), Values: batch.Values})
+		return refusal
+	}
+	err := c.each(func(batch *storage.Entries) (err error) {
+		if batches++; options.Shares > 1 && !c.shared && batches%options.Shares != options.Share {
+			return nil
+		}
+		s.Listed += int64(batch.Len())
+		if batch.Values, err = batch.Values.Converted(memory.NewBudget(0), s.Type); err != nil {
+			return err
+		}
+		for _, crd := range batch.Coords {
+			shift(crd, s.Shift)
+		}
+		if err := cmp.Or(s.source.ctx.Err(), pass(batch)); err != nil || c.symmetry == general {
+			return err
+		}
+		images, err := m.image(batch)
+		if err == nil && m.lower && m.upper {
+			err = fmt.Errorf("the file says that it is %s, but has entries on both sides of the diagonal, which can be checked only in memory; if it lists every entry, %s", c.symmetry, c.symmetry.remedy())
+		}
+		if err != nil || images.Len() == 0 {
+			return err
+		}
+		return pass(images)
+	})
+	switch {
+	case refusal != nil:
+		return refusal
+	case err == nil:
+		err = s.source.finish()
+	}
+	if options.OnePass && c.unsettled {
+		s.Dims, s.Shift = c.Dims, c.Shift
+	}
+	return s.source.blame(err)
+}
+
+// CheckListed compares the sum of all shares' Listed with the count that the file states.
+// A scan of the whole file does that itself.
+func (s *Scanner) CheckListed(total int64) error {
+	if s.content.shared && s.Count >= 0 && total != s.Count {
+		return s.source.blame(miscount(s.Count, total))
+	}
+	return nil
+}
+
+// Close releases the file.
+func (s *Scanner) Close() { s.source.Close() }

@@ -1,0 +1,249 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/text"
+)
+
+// This file holds FROSTT's .tns: a line an entry, with no header but those that
+// various programs add.
+
+// sampleLines is how many lines a file's dialect is told from.
+const sampleLines = 32
+
+// tnsFile is a .tns file being opened.
+type tnsFile struct {
+	*content
+	source *Source
+	lines  *text.Reader
+	notes  notes
+}
+
+func openTNS(s *Source) (*content, error) {
+	f := &tnsFile{content: &content{Header: Header{Count: -1}, unsettled: true}, source: s, lines: text.NewReader(s.Name, s)}
+	notesFault := f.notes.listen(f.lines, nil)
+	if err := f.readHeader(); err != nil {
+		return nil, err
+	}
+	rows, span := f.lines.Peek(sampleLines)
+	if err := notesFault(); err != nil {
+		return nil, err
+	}
+	order, numbers, err := f.columns(rows)
+	if err != nil {
+		return nil, err
+	}
+	f.Type, f.Fill, f.Open = s.valueType(numbers, 0), f.notes.fill, f.Dims == nil
+	layout := text.Layout{Greatest: f.Dims, Numbers: numbers}
+	if f.Open {
+		f.Dims, layout.Greatest = make([]int64, order), slices.Repeat([]int64{storage.MaxExtent}, order)
+	}
+	if order == 0 {
+		f.Count = 1 // more lines are a list of values, whose sum nobody wants
+	}
+	if f.body(s, f.lines, layout, true); f.Count < 0 && span > 0 {
+		// The first lines of a sorted file are its shortest, so this errs upwards.
+		f.likely = s.present()/int64(span)*int64(len(rows))*9/8 + int64(len(rows))
+	}
+	f.scan = f.measuring(f.scan)
+	return f.content, nil
+}
+
+// readHeader reads whatever precedes the entries.
+func (f *tnsFile) readHeader() error {
+	f.skipTitles()
+	rows, _ := f.lines.Peek(3)
+	if f.Dims = f.notes.shape; len(rows) < 2 || f.notes.complex {
+		return nil
+	}
+	if strings.EqualFold(rows[0][0], "sptensor") {
+		return f.readToolboxHeader()
+	}
+	// ParTI starts with the order, and MLIR with the order and the count. The extents
+	// follow, on a line that is shorter than an entry's.
+	first, ok := text.Wholes(rows[0])
+	if !ok || len(first) > 2 || first[0] != int64(len(rows[1])) {
+		return nil
+	}
+	if len(rows) > 2 && len(rows[2]) <= len(rows[1]) || len(rows) == 2 && len(rows[0]) == len(rows[1]) && !f.wantsOrder(len(rows[1])) {
+		return nil
+	}
+	if _, _ = f.lines.Next(); len(first) == 2 {
+		f.Count = first[1]
+	}
+	return f.readExtents(len(rows[1]))
+}
+
+func (f *tnsFile) wantsOrder(order int) bool {
+	return f.source.options.Order != nil && *f.source.options.Order == order
+}
+
+// skipTitles passes the first few lines if they are mostly words: the columns' names,
+// and a title above them.
+func (f *tnsFile) skipTitles() {
+	const most = 4
+	rows, _ := f.lines.Peek(most + 1)
+	count := slices.IndexFunc(rows, func(row []string) bool { return !isTitle(row) })
+	if count <= 0 {
+		return
+	}
+	for range count {
+		_, _ = f.lines.Next() // Peek has read it
+	}
+	// Names for every column are no guess. A table with a nameless first column is
+	// refused at its first entry, or has row numbers that the user should hear of.
+	if names := rows[count-1]; count > 1 || len(names) != len(rows[count]) || slices.Contains(names, "") {
+		f.source.warn("skipped %s before the entries, from %s on", text.Plural(int64(count), "line", "lines"), text.Quote(rows[0]...))
+	}
+}
+
+func isTitle(row []string) bool {
+	numbers := 0
+	for _, field := range row {
+		if text.IsNumber(field) {
+			numbers++
+		}
+	}
+	return !text.IsNumber(row[0]) && 2*numbers < len(row) && !strings.EqualFold(row[0], "sptensor")
+}
+
+func (f *tnsFile) readToolboxHeader() error {
+	_, _ = f.lines.Next() // Peek has read it
+	order, err := wholeNumbers(f.lines, 1, "the order")
+	if err != nil {
+		return err
+	}
+	if err := f.readExtents(int(min(order[0], storage.MaxOrder+1))); err != nil {
+		return err
+	}
+	count, err := wholeNumbers(f.lines, 1, "the count of entries")
+	if err == nil {
+		f.Count = count[0]
+	}
+	return err
+}
+
+func (f *tnsFile) readExtents(order int) (err error) {
+	if f.Dims, err = wholeNumbers(f.lines, order, text.Plural(int64(order), "extent", "extents")); err != nil {
+		return err
+	}
+	if err := storage.CheckDims(f.Dims); err != nil {
+		return f.lines.Errorf("%w", err)
+	}
+	return nil
+}
+
+// columns tells how many of a line's fields are indices, and how many make the value.
+func (f *tnsFile) columns(rows [][]string) (order, numbers int, err error) {
+	wanted := f.source.options.Order
+	if numbers = 1; f.notes.complex {
+		numbers = 2
+	}
+	switch {
+	case f.Dims != nil:
+		if len(rows) > 0 && len(rows[0]) == len(f.Dims)+2 {
+			numbers = 2
+		}
+		return len(f.Dims), numbers, nil
+	case len(rows) == 0:
+		if _, err := f.lines.Next(); err != io.EOF {
+			return 0, 0, err
+		}
+		if wanted == nil || *wanted == 0 {
+			return 0, 0, errors.New("the file has no entries, and nothing else says what it holds")
+		}
+		f.source.warn("the file has no entries")
+		return *wanted, numbers, nil
+	}
+	if f.looksComplex(rows) {
+		numbers = 2
+	}
+	if order = len(rows[0]) - numbers; order < 0 || order > storage.MaxOrder || isTitle(rows[0]) {
+		_, _ = f.lines.Next() // for its number
+		return 0, 0, f.lines.Errorf("expected an entry, of at most %d indices and a value, found %s", storage.MaxOrder, text.Quote(rows[0]...))
+	}
+	return order, numbers, nil
+}
+
+// looksComplex reports whether the last field but one is a real part. An index could
+// stand there too, so it takes the caller's word or the spelling to decide.
+func (f *tnsFile) looksComplex(rows [][]string) bool {
+	column := len(rows[0]) - 2
+	fits, typed := f.wantsOrder(column), f.source.options.Type.Kind() == scalar.Complex
+	if column < 0 || !fits && (!typed || f.source.options.Order != nil) {
+		return false
+	}
+	return fits && typed || slices.ContainsFunc(rows, func(row []string) bool {
+		if len(row) != column+2 || !text.IsNumber(row[column]) {
+			return false
+		}
+		_, whole := text.Whole(row[column])
+		return !whole || strings.Contains(row[column], ".") && (column == 0 || !strings.Contains(row[0], "."))
+	})
+}
+
+// measuring makes a scan settle the extents, and whether the indices count from 0.
+func (f *tnsFile) measuring(scan func(yield) error) func(yield) error {
+	return func(yield yield) error {
+		reach, zero := make([]int64, len(f.Dims)), false
+		var first []int64 // the first entry's indices, and its value if that is whole
+		var count int64
+		err := scan(func(batch *storage.Entries) error {
+			for mode, crd := range batch.Coords {
+				least, greatest := crd.Bounds()
+				if reach[mode], zero = max(reach[mode], greatest+1), zero || least < 0; count == 0 {
+					first = append(first, crd.Int(0)+1)
+				}
+			}
+			if v := batch.Values.At(0); count == 0 && v.Fits(scalar.Int64) {
+				first = append(first, v.Convert(scalar.Int64).Int())
+			}
+			count += int64(batch.Len())
+			return yield(batch)
+		})
+		if err != nil {
+			return err
+		}
+		if f.Open && !f.shared && count > 1 && slices.Equal(first, append(slices.Clone(reach), count-1)) {
+			f.source.warn("the first line is read as an entry, but may be the extents and the count; if so, delete it")
+		}
+		return f.settle(reach, zero)
+	}
+}
+
+// settle takes the greatest index in each mode, and whether any was 0.
+func (f *tnsFile) settle(greatest []int64, zero bool) error {
+	if zero {
+		f.Shift = 1
+		f.source.warn("an index is 0, so every mode is taken to count from 0")
+	}
+	dims := slices.Clone(greatest)
+	for mode := range dims {
+		if dims[mode] += f.Shift; !f.Open && dims[mode] > f.Dims[mode] {
+			return fmt.Errorf("the indices run from 0 to %d, but column %d has the extent %d; they must count either from 0 or from 1", greatest[mode], mode+1, f.Dims[mode])
+		}
+	}
+	if f.Open {
+		f.Dims = dims
+	}
+	return storage.CheckDims(f.Dims)
+}
+
+// tnsLines spells a .tns file. Some readers know no comments, so it has one only
+// where the entries cannot say what it holds.
+func tnsLines(h Header) *Text {
+	return &Text{Header: h, shapeless: true, head: func(x *Text) []byte {
+		n := notes{fill: x.Fill, complex: x.Type.Kind() == scalar.Complex}
+		if slices.Contains(x.Dims, 0) {
+			n.shape = x.Dims
+		}
+		return n.comment("#")
+	}}
+}
