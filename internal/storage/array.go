@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/parallel"
 	"github.com/taco-go/taco/internal/scalar"
 )
 
@@ -107,6 +108,18 @@ func (a Array) clone(budget *memory.Budget) (Array, error) {
 	clone, err := NewArray(budget, a.Type, int64(a.Len()))
 	copy(clone.Bytes, a.Bytes)
 	return clone, err
+}
+
+// gather returns the elements of a at the given places.
+func (a Array) gather(env Env, places []int64) (Array, error) {
+	result, err := NewArray(env.Budget, a.Type, int64(len(places)))
+	if err != nil {
+		return result, err
+	}
+	parallel.Ranges(parallel.Parts(env.Threads, len(places)), len(places), func(_, begin, end int) {
+		result.Slice(begin, end).Gather(a, places[begin:end])
+	})
+	return result, nil
 }
 
 func gather[T any](to, from Array, places []int64) {
