@@ -38,6 +38,11 @@ func connect[A comparable](c connective, terms []formula[A]) formula[A] {
 			}
 		}
 	}
+	// An atom absorbs a term that has it as a part: a or (a and b) is a.
+	atoms := slices.DeleteFunc(slices.Clone(result.terms), func(term formula[A]) bool { return term.connective != atomic })
+	result.terms = slices.DeleteFunc(result.terms, func(term formula[A]) bool {
+		return slices.ContainsFunc(term.terms, func(part formula[A]) bool { return slices.ContainsFunc(atoms, part.equal) })
+	})
 	if len(result.terms) == 1 {
 		return result.terms[0]
 	}
@@ -58,6 +63,11 @@ func (f formula[A]) equal(g formula[A]) bool {
 
 func (f formula[A]) isAlways() bool { return f.connective == conjunction && len(f.terms) == 0 }
 func (f formula[A]) isNever() bool  { return f.connective == disjunction && len(f.terms) == 0 }
+
+// isUnion reports whether any one of f's atoms makes it true.
+func (f formula[A]) isUnion() bool {
+	return !slices.ContainsFunc(f.parts(disjunction), func(part formula[A]) bool { return part.connective != atomic })
+}
 
 // fold evaluates f, given the meaning of atoms and of both connectives.
 func fold[A comparable, T any](f formula[A], atom func(A) T, all, some func(...T) T) T {

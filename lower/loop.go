@@ -183,7 +183,7 @@ func (e *emitter) leapfrog(l loop, c course) {
 			leading = anyOf(leading, only(r))
 		}
 	}
-	union := !slices.ContainsFunc(leading.parts(disjunction), func(part space) bool { return part.connective != atomic })
+	union := leading.isUnion()
 	var floor *ir.Var // the least value not yet passed
 	var alive ir.Expr
 	if spans {
@@ -265,7 +265,7 @@ func (e *emitter) mergesEagerly(l loop, c course) bool {
 // that depends on it. What is left goes to a tail loop, or to the general form.
 func (e *emitter) merge(l loop, c course) {
 	e.startAll(c.cursors)
-	union := len(c.space.parts(disjunction)) == len(c.cursors) && len(c.space.atoms()) == len(c.cursors)
+	union := c.space.isUnion() && len(c.space.atoms()) == len(c.cursors)
 	var lives, lengths []ir.Expr
 	for _, cur := range c.cursors {
 		lives, lengths = append(lives, cur.live()), append(lengths, ir.Sub(cur.end, cur.p))

@@ -21,7 +21,7 @@ const (
 	costStride    = 2.0 // more for a dense element that is far from the last one read
 	costSearch    = 8.0
 	costScatter   = 0.5
-	costWorkspace = 2.0
+	costWorkspace = 1.5
 	costAppend    = 1.0
 	costTranspose = 12.0
 	costSort      = 40.0
@@ -83,8 +83,11 @@ func (p *planner) enter(l loops, v *tree.Var, s support) (loops, amount) {
 	if l.lanes != v && p.Schedule.Index(v).Vector == schedule.Yes && p.target != nil && slices.Contains(p.target.vars, v) {
 		return inner, inner.cost(costIteration).plus(disobeyed)
 	}
-	if cursors > 1 {
+	switch {
+	case cursors > 1 && s.isUnion():
 		return inner, inner.cost(costCursor * float64(cursors))
+	case cursors > 1: // an intersection steps over more entries than it finds
+		return inner, inner.cost(costCursor * float64(cursors*cursors))
 	}
 	return inner, inner.cost(costIteration)
 }

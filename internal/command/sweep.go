@@ -47,7 +47,7 @@ func sweepCommand(ctx context.Context, c console, args []string) error {
 	}
 	s.progress.Total = len(todo)
 	err = errors.Join(s.runAll(ctx, todo, table.Append), table.Close())
-	s.conclude(s.engine.Stats(), len(items) - len(todo))
+	s.conclude(s.engine.Stats(), len(items)-len(todo))
 	return err
 }
 

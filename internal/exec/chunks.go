@@ -36,27 +36,34 @@ func (r *Runner) chunkCount(step *plan.Compute) int {
 
 // cut divides the outermost loop into count ranges of about equal weight.
 func (r *Runner) cut(step *plan.Compute, count int) {
+	const slack = 1.0 / 16 // of a chunk
 	var extent int64
 	if step.Outer != nil {
 		extent = r.Extents[step.Outer.ID]
 	}
 	r.cuts = append(r.cuts[:0], 0)
 	for n := 1; n < count; n++ {
-		r.cuts = append(r.cuts, r.quantile(step, r.cuts[n-1], extent, float64(n)/float64(count)))
+		r.cuts = append(r.cuts, r.quantile(step, r.cuts[n-1], extent, float64(n)/float64(count), slack/float64(count)))
 	}
 	r.cuts = append(r.cuts, extent)
 }
 
-// quantile returns the coordinate, from lo on, below which a share of the weight lies.
-func (r *Runner) quantile(step *plan.Compute, lo, extent int64, share float64) int64 {
+// quantile returns the coordinate, from lo on, below which a share of the weight lies,
+// give or take slack.
+func (r *Runner) quantile(step *plan.Compute, lo, extent int64, share, slack float64) int64 {
+	even := max(lo, min(int64(share*float64(extent)), extent))
 	if step.Driver == nil {
-		return max(lo, min(int64(share*float64(extent)), extent))
+		return even
 	}
 	driver := r.tensors[step.Driver.Index]
 	// Each value of the loop may cost something too, though never more in all than the entries.
 	each := math.Min(1, float64(driver.Stored()+1)/float64(extent))
 	weight := func(at int64) float64 { return float64(driver.EntriesBefore(at)) + each*float64(at) }
-	for hi, wanted := extent, share*weight(extent); lo < hi; {
+	total := weight(extent)
+	if math.Abs(weight(even)-share*total) <= slack*total {
+		return even
+	}
+	for hi, wanted := extent, share*total; lo < hi; {
 		if middle := lo + (hi-lo)/2; weight(middle) < wanted {
 			lo = middle + 1
 		} else {
