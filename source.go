@@ -3,7 +3,6 @@ package taco
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/taco-go/taco/codegen"
 	"github.com/taco-go/taco/internal/memory"
@@ -21,75 +20,89 @@ const defaultExtent = 42
 // Any operand may be missing: it is then as the options describe it, or else a dense
 // tensor of float64.
 func (p *Program) Explain(operands Tensors) (string, error) {
-	plans, err := p.plans(operands, false)
-	var text strings.Builder
-	for _, statement := range plans {
-		text.WriteString(statement.Explain(nil))
-	}
-	return text.String(), err
-}
-
-// Source returns the C of the program's kernels, with the program's own names.
-// Operands may be missing, as for Explain.
-func (p *Program) Source(operands Tensors) (string, error) {
-	plans, err := p.plans(operands, false)
+	planned, err := p.plans(operands, false)
 	if err != nil {
 		return "", err
 	}
-	var comment strings.Builder
-	var calls []*plan.Call
-	for _, statement := range plans {
-		comment.WriteString(statement.Explain(nil))
-		for _, step := range statement.Steps {
-			if compute, ok := step.(*plan.Compute); ok {
-				calls = append(calls, compute.Run)
-			}
-		}
+	return planned.Explain(), nil
+}
+
+// Source is a program as C, with the program's own names.
+type Source opaque.Box[plan.Program]
+
+// Source returns the program as C, for operands of the given ones' formats, types and
+// fills. Their sizes guide the plan, but the code serves any whose extents stay on the
+// same side of 2^31. Operands may be missing, as for Explain.
+func (p *Program) Source(operands Tensors) (*Source, error) {
+	planned, err := p.plans(operands, true)
+	if err != nil {
+		return nil, err
 	}
-	for _, statement := range plans {
-		for _, t := range statement.Tensors[:len(statement.Statement.Reads)] {
-			fmt.Fprintf(&comment, "%s: %v in format %q\n", t.Name, t.Type, t.Format)
-		}
+	return opaque.Seal[Source](planned), nil
+}
+
+// String returns the kernels that do the work, to be read.
+func (s *Source) String() string { return codegen.Listing(opaque.Open(s), "", codegen.Evaluation) }
+
+// File returns one C99 file that evaluates the program, and needs only libc and libm.
+// Its opening lines document its entry points. Each of its external names starts with
+// prefix, which is empty or an identifier.
+func (s *Source) File(prefix string) (string, error) {
+	if err := codegen.CheckPrefix(prefix); err != nil {
+		return "", err
 	}
-	return codegen.Listing(comment.String(), "", calls), nil
+	return codegen.File(opaque.Open(s), prefix, false), nil
 }
 
 // plans plans every statement ahead of any run. A later statement is planned from
 // bounds on the earlier results, where a run would have the results themselves.
-func (p *Program) plans(operands Tensors, parts bool) ([]*plan.Plan, error) {
-	shapes, layouts := p.tree.UnknownShapes(), make([]plan.Layout, len(p.tree.Tensors))
+// Kernels that are to travel come in parts too, and assume that no extent is 0.
+func (p *Program) plans(operands Tensors, travel bool) (*plan.Program, error) {
+	planned, err := p.describe(operands)
+	if err != nil {
+		return nil, err
+	}
+	for n, s := range p.statements {
+		var reads []plan.Layout
+		for _, ref := range s.Reads {
+			reads = append(reads, planned.Layouts[ref.Slot])
+		}
+		wish, extents := s.wish, planned.Extents[n]
+		for id := 0; travel && id < len(extents); id++ {
+			extents[id] = max(extents[id], 1)
+		}
+		wish.Parts = travel && n == len(p.statements)-1
+		statement, err := s.lower(reads, extents, wish)
+		if err != nil {
+			return nil, err
+		}
+		planned.Plans, planned.Layouts[s.Result.Slot] = append(planned.Plans, statement), statement.Result().Layout
+	}
+	return planned, nil
+}
+
+// describe settles the extents, and the layout of each operand.
+func (p *Program) describe(operands Tensors) (_ *plan.Program, err error) {
+	shapes, planned := p.tree.UnknownShapes(), &plan.Program{Tree: p.tree, Layouts: make([]plan.Layout, len(p.tree.Tensors))}
 	for _, ref := range p.tree.Inputs() {
 		if t := opaque.Open(operands[ref.Name]); t != nil && t.Order() != ref.Order {
 			return nil, orderError(ref, t)
 		} else if t != nil {
 			copy(shapes[ref.Slot], t.Dims)
-			layouts[ref.Slot] = plan.LayoutOf(t)
+			planned.Layouts[ref.Slot] = plan.LayoutOf(t)
 		}
 	}
-	extents, err := p.tree.Infer(shapes, p.tree.UnknownShapes(), defaultExtent)
-	if err != nil {
+	if planned.Extents, err = p.tree.Infer(shapes, p.tree.UnknownShapes(), defaultExtent); err != nil {
 		return nil, err
 	}
-	var plans []*plan.Plan
-	for n, s := range p.statements {
-		var reads []plan.Layout
-		for _, ref := range s.Reads {
-			if layouts[ref.Slot].Type == 0 {
-				if layouts[ref.Slot], err = p.imagine(ref, shapes[ref.Slot]); err != nil {
-					return nil, err
-				}
+	for _, ref := range p.tree.Inputs() {
+		if layout := &planned.Layouts[ref.Slot]; layout.Type == 0 {
+			if *layout, err = p.imagine(ref, shapes[ref.Slot]); err != nil {
+				return nil, err
 			}
-			reads = append(reads, layouts[ref.Slot])
 		}
-		wish := s.wish
-		wish.Parts = parts
-		planned, err := s.lower(reads, extents[n], wish)
-		if err != nil {
-			return nil, err
-		}
-		plans, layouts[s.Result.Slot] = append(plans, planned), planned.Result().Layout
 	}
-	return plans, nil
+	return planned, nil
 }
 
 // imagine describes an operand that has no data, as a sparse one with short fibers.

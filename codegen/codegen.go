@@ -2,8 +2,13 @@
 //
 // One printer serves two readers. For the C compiler, Unit names everything by
 // number, so that programs that differ only in their names give the same text, and
-// the text can be the kernel's key. For people, Listing keeps the user's names.
-// Either way the printer adds just the headers and helpers that the code uses.
+// the text can be the kernel's key. For people, Listing keeps the user's names,
+// and puts literals where they can be seen. Either way the printer adds just the
+// headers and helpers that the code uses.
+//
+// File goes on to print what package exec would do with the plan: a driver over the
+// same kernels (driver.go, steps.go), entry points (entry.go), and those parts of a
+// fixed runtime that they reach (runtime.go).
 //
 // The package serves package taco. Its types are internal to the module, and no
 // other program can construct its arguments.
@@ -40,25 +45,4 @@ func Unit(p *plan.Plan) string {
 			Entry(call), name, strings.Join(args, ", "))
 	}
 	return f.String()
-}
-
-// Listing returns some kernels with the user's names, after a comment. Each
-// function's name starts with prefix.
-func Listing(comment, prefix string, calls []*plan.Call) string {
-	f := newFile(false, prefix)
-	for _, call := range calls {
-		f.function(call.Func, "")
-	}
-	return commented(comment) + "\n" + f.String()
-}
-
-// commented turns text into line comments. A line must not end in a backslash or
-// its trigraph, which would swallow the next.
-func commented(text string) string {
-	var out strings.Builder
-	for line := range strings.Lines(text) {
-		line = strings.NewReplacer("\\", "/", "??/", "?/", "\r", " ").Replace(line)
-		out.WriteString(strings.TrimRight("// "+line, " \n") + "\n")
-	}
-	return out.String()
 }

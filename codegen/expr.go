@@ -2,6 +2,7 @@ package codegen
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -56,7 +57,7 @@ func (p *printer) bare(e ir.Expr) (string, int) {
 			return p.call(p.picker(e.Type()), e.Cond, e.Then, e.Else), primary
 		}
 		then := e.Then
-		if _, wide := e.Else.(*ir.Var); wide {
+		if isWide(e.Else) && widens(then) {
 			then = uncast(then)
 		}
 		return p.expr(e.Cond, ternary+1) + " ? " + p.expr(then, ternary+1) + " : " + p.expr(e.Else, ternary), ternary
@@ -83,10 +84,21 @@ func (p *printer) application(e *ir.Call) (string, int) {
 		return p.call(p.functions[definition.Func()], e.Args...), primary
 	}
 	t := e.Args[0].Type()
-	p.typeName(e.Type())
+	if e.Op.IsCast() && e.Type() != scalar.Bool || e.Type().Kind() == scalar.Complex {
+		p.typeName(e.Type())
+	}
+	if operator := wrappingOperator(e); operator != "" {
+		return p.binary(operator, e.Args[0], e.Args[1])
+	}
 	switch spelling := e.Op.Spell(t); {
-	case e.Op.IsCast() && t.C() == e.Type().C(), spelling.Body == "return a;":
+	case e.Op.IsCast() && t.C() == e.Type().C(), spelling.Body == "return a;", e.Op == scalar.RightShift && e.Args[1] == ir.Int(0):
 		return p.bare(e.Args[0])
+	case e.Op == scalar.LeftShift && t == scalar.Uint64 && below(uncast(e.Args[1]), 64):
+		shifted := p.operand("<<", e.Args[0], precedences["<<"])
+		if !hasOwnWidth(e.Args[0]) {
+			shifted = "(uint64_t)" + p.expr(e.Args[0], prefix)
+		}
+		return shifted + " << " + p.operand("<<", uncast(e.Args[1]), prefix), precedences["<<"]
 	case e.Op.IsCast() && e.Type() == scalar.Bool:
 		return p.binary("!=", e.Args[0], ir.Const{Value: scalar.Zero(t)})
 	case spelling.Body != "":
@@ -105,16 +117,76 @@ func (p *printer) application(e *ir.Call) (string, int) {
 	}
 }
 
+var wrapping = map[*scalar.Op]string{scalar.Add: "+", scalar.Subtract: "-", scalar.Multiply: "*"}
+
+// wrappingOperator returns C's own operator for unsigned arithmetic that is too
+// wide to be promoted to int, and so wraps as it should. For any other it returns "".
+func wrappingOperator(e *ir.Call) string {
+	if t := e.Type(); t.Kind() != scalar.Unsigned || t.Size() < 4 || !slices.ContainsFunc(e.Args, hasOwnWidth) {
+		return ""
+	}
+	return wrapping[e.Op]
+}
+
+// hasOwnWidth reports whether C gives e the width of its type. A constant may be narrower.
+func hasOwnWidth(e ir.Expr) bool {
+	switch e := e.(type) {
+	case ir.Const:
+		return false
+	case *ir.Select:
+		return hasOwnWidth(e.Then) || hasOwnWidth(e.Else)
+	case *ir.Call:
+		return e.Op.Definition != nil || e.Op.IsCast() || slices.ContainsFunc(e.Args, hasOwnWidth)
+	}
+	return true
+}
+
+// below reports whether an integer is plainly at least 0 and less than limit.
+func below(e ir.Expr, limit uint64) bool {
+	if mask, ok := e.(*ir.Call); ok && mask.Op == scalar.BitwiseAnd {
+		e = mask.Args[1]
+	}
+	c, ok := e.(ir.Const)
+	return ok && c.Uint() < limit
+}
+
+// sumOfVariables returns the two terms of a sum of positions, if both are variables.
+func sumOfVariables(e ir.Expr) (a, b *ir.Var) {
+	if sum, ok := e.(*ir.Call); ok && sum.Op == scalar.Add && sum.Type() == scalar.Index {
+		a, _ = sum.Args[0].(*ir.Var)
+		b, _ = sum.Args[1].(*ir.Var)
+	}
+	return a, b
+}
+
 func (p *printer) binary(operator string, left, right ir.Expr) (string, int) {
 	precedence := precedences[operator]
+	if a, b := sumOfVariables(right); operator == "+" && a != nil && b != nil {
+		left, right = &ir.Call{Op: scalar.Add, Args: []ir.Expr{left, a}}, b
+	}
 	// One side of 64 bits widens the other.
-	if _, wide := right.(*ir.Var); left.Type() == scalar.Index && (wide || compares(precedence)) {
+	if left.Type() == scalar.Index && widens(left) && (isWide(right) && precedence != precedences["<<"] || compares(precedence)) {
 		left = uncast(left)
 	}
-	if _, wide := left.(*ir.Var); right.Type() == scalar.Index && (wide && left.Type() == scalar.Index || compares(precedence)) {
+	if right.Type() == scalar.Index && widens(right) && (isWide(left) || compares(precedence)) {
 		right = uncast(right)
 	}
 	return p.operand(operator, left, precedence) + " " + operator + " " + p.operand(operator, right, precedence+1), precedence
+}
+
+// widens reports whether e is a cast that C makes by itself beside an int64_t. Beside
+// a uint64_t it would convert the other side instead.
+func widens(e ir.Expr) bool { return uncast(e).Type() != scalar.Uint64 }
+
+// isWide reports whether e is plainly an int64_t in C.
+func isWide(e ir.Expr) bool {
+	switch e := e.(type) {
+	case *ir.Var, *ir.Load, *ir.Seek:
+		return e.Type() == scalar.Index
+	case *ir.Call:
+		return wrapping[e.Op] != "" && slices.ContainsFunc(e.Args, isWide)
+	}
+	return false
 }
 
 func compares(precedence int) bool {

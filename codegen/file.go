@@ -26,12 +26,14 @@ func newFile(anonymous bool, prefix string) *file {
 		globals: map[string]bool{}, functions: map[*ir.Func]string{}}
 }
 
-func (f *file) String() string {
+func (f *file) String() string { return f.includes() + f.helpers.String() + f.code.String() }
+
+func (f *file) includes() string {
 	var text strings.Builder
 	for _, header := range slices.Sorted(maps.Keys(f.headers)) {
 		fmt.Fprintf(&text, "#include <%s>\n", header)
 	}
-	return text.String() + f.helpers.String() + f.code.String()
+	return text.String()
 }
 
 // typeName spells t, and includes the header that it needs.
@@ -56,14 +58,14 @@ func (f *file) function(fn *ir.Func, linkage string) string {
 			f.function(call.Op.Definition.(ir.Definition).Func(), "static inline ")
 		}
 	})
-	hint := f.prefix + fn.Name
+	hint := f.prefix + identifier(fn.Name)
 	switch {
 	case f.anonymous:
 		hint = fmt.Sprint("function", len(f.functions))
 	case fn.Result != 0:
-		hint = f.prefix + "op_" + fn.Name // the C library may have the bare name
+		hint = f.prefix + identifier("op_"+fn.Name) // the C library may have the bare name
 	}
-	name := unused(identifier(hint), func(name string) bool { return f.globals[name] })
+	name := unused(hint, func(name string) bool { return f.globals[name] })
 	f.functions[fn], f.globals[name] = name, true
 	p := printer{file: f, names: map[*ir.Var]string{}, taken: map[string]bool{}}
 	p.function(fn, linkage, name)
@@ -71,10 +73,20 @@ func (f *file) function(fn *ir.Func, linkage string) string {
 	return name
 }
 
+// helperComments explains the helpers whose names do not, by the first word of each.
+var helperComments = map[string]string{
+	"gallop":   "Searches on from p, where the coordinate is too small, in steps that double.",
+	"seek":     "Returns the first position in [p, end) whose coordinate is at least target, or end.",
+	"pick":     "Returns first ? a : b without a branch, which would be hard to predict.",
+	"make":     "Joins two parts. re + im * I would turn an infinite part into NaN.",
+	"prefetch": "Asks early for count elements from array[at] on. They need not exist.",
+	"differs":  "Returns a != b, taking NaN to equal NaN.",
+}
+
 // helper defines a small function once, and returns its name. signature has %s
 // where the name goes.
 func (f *file) helper(stem, signature, body string) string {
-	name := "taco_" + stem
+	name := f.private(stem)
 	if !f.globals[name] {
 		f.globals[name] = true
 		var text strings.Builder
@@ -84,7 +96,11 @@ func (f *file) helper(stem, signature, body string) string {
 			}
 			text.WriteString(line)
 		}
-		fmt.Fprintf(&f.helpers, "\nstatic "+signature+" {\n%s}\n", name, text.String())
+		f.helpers.WriteString("\n")
+		if kind, _, _ := strings.Cut(stem, "_"); !f.anonymous {
+			f.helpers.WriteString(commented(helperComments[kind]))
+		}
+		fmt.Fprintf(&f.helpers, "static "+signature+" {\n%s}\n", name, text.String())
 	}
 	return name
 }

@@ -31,6 +31,8 @@ func (f *file) builtin(op *scalar.Op, t scalar.Type, body string) string {
 	stem := op.Name
 	if op == scalar.Minimum || op == scalar.Maximum {
 		stem = stem[:3]
+	} else if op.IsCast() {
+		stem += "_from"
 	}
 	return f.helper(stem+suffix(t), "inline "+f.typeName(result)+" %s("+strings.Join(declarations, ", ")+")", body)
 }

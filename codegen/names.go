@@ -31,8 +31,12 @@ var reserved = sync.OnceValue(func() map[string]bool {
 	return words
 })
 
-// mayCollide matches what may be a macro or a type of the C library, or a helper.
-var mayCollide = regexp.MustCompile(`^([A-Z][A-Z0-9]*_[A-Z0-9_]*[A-Z0-9]|[A-Z]{3,}|M_.*|.*_t|taco_.*|_.*)$`)
+// The names that may be a macro or a type of the C library, and those that belong to
+// the implementation or to the file's helpers whatever their endings.
+var (
+	mayCollide = regexp.MustCompile(`^([A-Z][A-Z0-9]*_[A-Z0-9_]*[A-Z0-9]|[A-Z]{3}[A-Z0-9]*|M_[A-Z0-9_]+[fl][0-9x]*|[LP]_(tmp|cterm|cuser)[a-z]*|(u?int[0-9]+|uintptr|size)_t)$`)
+	notOurs    = regexp.MustCompile(`^([0-9_]|taco_)`)
+)
 
 var greek = strings.Fields(`alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho
 varsigma sigma tau upsilon phi chi psi omega`)
@@ -51,9 +55,9 @@ func identifier(name string) string {
 		}
 	}
 	switch name = spelt.String(); {
-	case name[0] <= '9', mayCollide.MatchString(name):
-		return "my_" + name + "_"
-	case reserved()[name]:
+	case notOurs.MatchString(name):
+		return "my_" + name
+	case reserved()[name], mayCollide.MatchString(name):
 		return name + "_"
 	}
 	return name

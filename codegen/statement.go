@@ -1,14 +1,13 @@
 package codegen
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/scalar"
 )
-
-const lineWidth = 100
 
 // printer prints one function.
 type printer struct {
@@ -20,8 +19,11 @@ type printer struct {
 }
 
 func (p *printer) line(format string, args ...any) {
-	p.text.WriteString(strings.Repeat("  ", p.indent))
-	fmt.Fprintf(&p.text, format+"\n", args...)
+	text := strings.Repeat("  ", p.indent) + fmt.Sprintf(format, args...)
+	if !p.anonymous {
+		text = folded(text)
+	}
+	p.text.WriteString(text + "\n")
 }
 
 // declare gives v a name that hides no other.
@@ -36,13 +38,7 @@ func (p *printer) declare(v *ir.Var) string {
 }
 
 func (p *printer) function(fn *ir.Func, linkage, name string) {
-	written, read := map[*ir.Var]bool{}, map[ir.Expr]bool{}
-	ir.Walk(fn.Body, func(s ir.Stmt) {
-		if store, ok := s.(*ir.Store); ok {
-			written[store.Array] = true
-		}
-	})
-	ir.WalkExprs(fn.Body, func(e ir.Expr) { read[e] = true })
+	written, used := usage(fn.Body)
 	params := make([]string, len(fn.Params))
 	for n, param := range fn.Params {
 		switch params[n] = p.typeName(param.Elem) + " "; {
@@ -60,32 +56,14 @@ func (p *printer) function(fn *ir.Func, linkage, name string) {
 	if !p.anonymous {
 		p.text.WriteString(commented(fn.Comment))
 	}
-	p.line("%s {", wrapped(linkage+result+" "+name, params))
+	p.text.WriteString(wrapped(linkage+result+" "+name, params) + " {\n")
 	for _, param := range fn.Params {
-		if !read[param] && !param.Array {
+		if !used[param] && !param.Array {
 			p.line("  (void)%s;", p.names[param])
 		}
 	}
 	p.block(fn.Body)
 	p.line("}")
-}
-
-// wrapped lays out a list in brackets after head, on as few lines as it fits.
-func wrapped(head string, items []string) string {
-	if len(items) == 0 {
-		return head + "(void)"
-	}
-	if text := head + "(" + strings.Join(items, ", ") + ")"; len(text) < lineWidth {
-		return text
-	}
-	lines := []string{head + "("}
-	for n, item := range items {
-		if n == 0 || len(lines[len(lines)-1])+len(item)+2 > lineWidth {
-			lines = append(lines, "   ")
-		}
-		lines[len(lines)-1] += " " + item + ","
-	}
-	return strings.TrimSuffix(strings.Join(lines, "\n"), ",") + ")"
 }
 
 func (p *printer) block(block []ir.Stmt) {
@@ -174,7 +152,7 @@ func (p *printer) assignment(target, value ir.Expr) string {
 	if !ok || len(call.Args) != 2 || call.Op.Definition != nil || !ir.Equal(call.Args[0], target) {
 		return left + " = " + p.converted(value)
 	}
-	switch operator := call.Op.Spell(target.Type()).Operator; {
+	switch operator := cmp.Or(wrappingOperator(call), call.Op.Spell(target.Type()).Operator); {
 	case call.Op == scalar.Add && call.Args[1] == ir.Int(1):
 		return left + "++"
 	case operator == "", call.Type() == scalar.Bool && len(operator) > 1, precedences[operator] == precedences["<"]:

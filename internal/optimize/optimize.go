@@ -20,6 +20,7 @@ var passes = []pass{
 	{"prefetch", prefetchRows},
 	{"jam", jamLoops},
 	{"split reductions", splitReductions},
+	{"tidy", tidy},
 	{"unused parameters", removeUnusedParams},
 }
 

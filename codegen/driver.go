@@ -1,0 +1,343 @@
+package codegen
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// driver prints the function that evaluates a program. It takes an array t with the
+// result and then each operand, works out and checks each statement's extents, and
+// runs the statement's steps.
+type driver struct {
+	printer
+	program *plan.Program
+	fused   bool // as for File
+	kernels map[*plan.Call]kernel
+	named   map[*tree.Tensor]string // the variable of each of the program's tensors
+	spare   map[string]string       // the line that declares each variable that nothing has used yet
+	fills   []scalar.Type           // the members that taco_value needs
+	order   int                     // the greatest of any tensor
+
+	// For the current statement.
+	plan    *plan.Plan
+	tensors []string // by Index
+	extents []string // by variable ID
+}
+
+// kernel is a printed call.
+type kernel struct {
+	name string
+	args []plan.Arg
+}
+
+// tensors returns the elements of the array t.
+func tensors(p *plan.Program) []*tree.Tensor {
+	return append([]*tree.Tensor{p.Tree.Result()}, p.Tree.Inputs()...)
+}
+
+// code prints a line whose format names parts of the runtime.
+func (d *driver) code(format string, args ...any) { d.line(d.own(format), args...) }
+
+// local returns a fresh variable.
+func (d *driver) local(hint string) string { return d.declare(&ir.Var{Name: hint}) }
+
+// offer declares a variable, in a line that is taken back unless use is called for it.
+func (d *driver) offer(kind, hint, value string) string {
+	name, start := d.local(hint), d.text.Len()
+	d.code(kind+"%s = %s;", name, value)
+	d.spare[name] = d.text.String()[start:]
+	return name
+}
+
+func (d *driver) use(name string) string {
+	delete(d.spare, name)
+	return name
+}
+
+// refuse returns a status if any of the conditions holds.
+func (d *driver) refuse(status string, conditions ...string) {
+	if len(conditions) == 0 {
+		return
+	}
+	test := "if (" + strings.Join(conditions, " || ") + ")"
+	if len(test)+len(status)+2*d.indent+len(" return ;") <= lineWidth {
+		d.line("%s return %s;", test, status)
+		return
+	}
+	d.line("%s", test)
+	d.line("  return %s;", status)
+}
+
+// must calls a function of the runtime that fails only for lack of memory.
+func (d *driver) must(format string, args ...any) {
+	d.refuse("TACO_NO_MEMORY", "!"+fmt.Sprintf(d.own(format), args...))
+}
+
+func (d *driver) drive() string {
+	d.begin("job", "t", "chunk", "p")
+	d.line("// Evaluates the program. t holds the result, and then the operands.")
+	d.code("static int taco_drive(taco_job *job, taco_storage *t) {")
+	d.indent++
+	for n, t := range tensors(d.program) {
+		kind := "const taco_storage *"
+		if n == 0 {
+			kind = "taco_storage *"
+		}
+		d.named[t] = d.offer(kind, t.Name, fmt.Sprintf("&t[%d]", n))
+	}
+	d.checkOperands()
+	for n, statement := range d.program.Plans {
+		d.statement(statement, d.program.Extents[n])
+		d.freeResults(d.program.Plans[n+1:])
+	}
+	d.line("return TACO_OK;")
+	text := d.end()
+	for _, line := range d.spare {
+		text = strings.Replace(text, "\n"+line, "\n", 1)
+	}
+	return text
+}
+
+// begin starts a function whose own variables have the given names.
+func (d *driver) begin(names ...string) {
+	d.printer = printer{file: d.file, names: map[*ir.Var]string{}, taken: map[string]bool{}}
+	for _, name := range names {
+		d.taken[name] = true
+	}
+}
+
+func (d *driver) end() string { return "\n" + d.text.String() + "}\n" }
+
+func (d *driver) comment(text string) {
+	for line := range strings.Lines(commented(text)) {
+		d.line("%s", strings.TrimSuffix(line, "\n"))
+	}
+}
+
+// limit returns the greatest extent for which code planned for a class is right.
+func (d *driver) limit(class plan.Class) int64 {
+	allDense := !slices.ContainsFunc(d.program.Plans, func(p *plan.Plan) bool {
+		return slices.ContainsFunc(p.Tensors, func(t *plan.Tensor) bool { return !t.Format.IsDense() }) ||
+			slices.ContainsFunc(p.Steps, func(s plan.Step) bool { c, ok := s.(*plan.Compute); return ok && len(c.Workspaces) > 0 })
+	})
+	if allDense || storage.CoordinateType(class.Bound()) == scalar.Int64 {
+		return storage.MaxExtent
+	}
+	return math.MaxInt32
+}
+
+// outside returns the condition that an extent is negative or beyond its limit.
+func (d *driver) outside(extent string, class plan.Class) string {
+	if d.limit(class) == math.MaxInt32 {
+		return fmt.Sprintf("(uint64_t)%s > INT32_MAX", extent)
+	}
+	return fmt.Sprintf("(uint64_t)%s > UINT64_C(1) << 62", extent)
+}
+
+func (d *driver) dim(t *tree.Tensor, mode int) string {
+	return fmt.Sprintf("%s->dims[%d]", d.use(d.named[t]), mode)
+}
+
+func (d *driver) checkOperands() {
+	var conditions []string
+	for _, t := range d.program.Tree.Inputs() {
+		layout := d.program.Layouts[t.Slot]
+		for mode := range t.Order {
+			conditions = append(conditions, d.outside(d.dim(t, mode), layout.Levels[slices.Index(layout.Format.Modes(), mode)].Extent))
+		}
+	}
+	d.refuse("TACO_BAD_EXTENT", conditions...)
+}
+
+func (d *driver) statement(p *plan.Plan, planned []int64) {
+	s := p.Statement
+	d.plan, d.tensors, d.extents = p, make([]string, len(p.Tensors)), make([]string, len(s.Vars))
+	for n, t := range s.Reads {
+		d.tensors[n] = d.named[t]
+	}
+	d.text.WriteString("\n")
+	d.comment(s.Text)
+	for _, v := range s.Vars {
+		d.settle(v, planned[v.ID])
+	}
+	d.checkReductions()
+	d.checkReach(planned)
+	if s.Result == d.program.Tree.Result() {
+		if d.tensors[p.Result().Index] = d.named[s.Result]; len(s.Free) > 0 {
+			d.refuse("TACO_BAD_SHAPE", fmt.Sprintf(d.own("!taco_settle(job, %s, (int64_t[])%s)"), d.tensor(p.Result()), d.shape(s.Free)))
+		}
+	}
+	for _, step := range p.Steps {
+		switch step := step.(type) {
+		case *plan.Restore:
+			d.restore(step)
+		case *plan.Compute:
+			d.compute(step)
+		}
+	}
+	for _, temporary := range p.Tensors[len(s.Reads) : len(p.Tensors)-1] {
+		d.code("taco_free(job, %s);", d.tensor(temporary))
+	}
+	d.named[s.Result] = d.tensor(p.Result())
+}
+
+// freeResults frees the results that the current statement is the last to read.
+func (d *driver) freeResults(later []*plan.Plan) {
+	for _, t := range d.plan.Statement.Reads {
+		if !t.Input && len(later) > 0 && !slices.ContainsFunc(later, func(p *plan.Plan) bool { return slices.Contains(p.Statement.Reads, t) }) {
+			d.code("taco_free(job, %s);", d.named[t])
+		}
+	}
+}
+
+func (d *driver) tensor(t *plan.Tensor) string { return d.use(d.tensors[t.Index]) }
+
+func (d *driver) extent(v *tree.Var) string { return d.use(d.extents[v.ID]) }
+
+func (d *driver) shape(vars []*tree.Var) string { return braced(mapped(vars, d.extent)) }
+
+func braced(items []string) string { return "{" + strings.Join(items, ", ") + "}" }
+
+func mapped[T any](items []T, spell func(T) string) []string {
+	words := make([]string, len(items))
+	for n, item := range items {
+		words[n] = spell(item)
+	}
+	return words
+}
+
+// openModes returns the modes of the result whose extents only the caller can give.
+func openModes(p *plan.Program) (modes []int) {
+	s := p.Plans[len(p.Plans)-1].Statement
+	for mode, v := range s.Free {
+		if len(v.Walks) == 0 && v.Stated == nil && !slices.ContainsFunc(s.Windows, func(w tree.Window) bool { return w.Var == v }) {
+			modes = append(modes, mode)
+		}
+	}
+	return modes
+}
+
+// settle declares a variable's extent, and checks that its uses agree. A stated
+// extent counts only where no operand gives one, so that the file serves any size.
+func (d *driver) settle(v *tree.Var, planned int64) {
+	s := d.plan.Statement
+	sources := mapped(v.Walks, func(m tree.Mode) string { return d.dim(m.Tensor, m.Mode) })
+	for _, w := range s.Windows {
+		if w.Var == v {
+			sources = append(sources, fmt.Sprintf(d.own("taco_window(%s, %s, %s, %s)"), d.size(w.Lo), d.size(w.Hi), d.size(w.Step), d.dim(w.Of.Tensor, w.Of.Mode)))
+		}
+	}
+	isWindow, value := len(v.Walks) == 0 && len(sources) > 0, fmt.Sprint(planned)
+	switch mode := slices.Index(s.Free, v); {
+	case len(sources) > 0:
+		value = sources[0]
+	case v.Stated != nil:
+		value = d.size(v.Stated)
+	case s.Result == d.program.Tree.Result() && mode >= 0:
+		value = d.dim(s.Result, mode)
+	default:
+		d.comment(fmt.Sprintf("No operand gives the extent of %s; -d=%[1]s:N states it.", v.Name))
+	}
+	d.extents[v.ID] = d.offer("const int64_t ", v.Name+"_extent", value)
+	var disagreements []string
+	if isWindow {
+		disagreements = append(disagreements, d.extent(v)+" < 0")
+	}
+	for n, source := range sources {
+		if !slices.Contains(sources[:n], source) && n > 0 {
+			disagreements = append(disagreements, source+" != "+d.extent(v))
+		}
+	}
+	d.refuse("TACO_BAD_SHAPE", disagreements...)
+	// What lies in a mode is checked already, unless the plan took it to be far shorter.
+	if isConstant := strings.Trim(value, "0123456789") == ""; !isConstant && (len(sources) == 0 || d.hasWideExtents()) {
+		d.refuse("TACO_BAD_EXTENT", d.outside(d.extent(v), plan.ClassOf(planned)))
+	}
+}
+
+func (d *driver) hasWideExtents() bool {
+	return slices.ContainsFunc(d.program.Layouts, func(layout plan.Layout) bool {
+		return slices.ContainsFunc(layout.Levels, func(level plan.Level) bool { return level.Extent.Bound() > math.MaxInt32 })
+	})
+}
+
+// checkReductions refuses an empty reduction that has no answer.
+func (d *driver) checkReductions() {
+	s := d.plan.Statement
+	var empty []string
+	for _, v := range s.Vars {
+		typeOf := func(t *tree.Tensor) scalar.Type { return d.program.Layouts[t.Slot].Type }
+		if _, err := s.Typed(tree.Typing{Of: typeOf, Empty: tree.Set(v)}); err != nil {
+			empty = append(empty, d.extent(v)+" == 0")
+		}
+	}
+	d.refuse("TACO_BAD_SHAPE", empty...)
+}
+
+// checkReach refuses extents under which an affine index could overflow.
+func (d *driver) checkReach(planned []int64) {
+	limits := make([]int64, len(planned))
+	for id, extent := range planned {
+		limits[id] = d.limit(plan.ClassOf(extent))
+	}
+	var conditions []string
+	d.plan.Statement.Body.Walk(func(n *tree.Node) {
+		for _, x := range n.Indices {
+			if x.Inside || x.Pick != nil {
+				continue
+			}
+			_, known := constantSize(d.program, x.Offset)
+			parts := []string{"fabs((double)(" + d.size(x.Offset) + "))"}
+			for _, term := range x.Terms {
+				_, strideKnown := constantSize(d.program, term.Stride)
+				if known = known && strideKnown; term.Stride == nil {
+					parts = append(parts, "(double)"+d.extents[term.Var.ID])
+				} else {
+					parts = append(parts, "(double)("+d.size(term.Stride)+") * "+d.extents[term.Var.ID])
+				}
+			}
+			condition := strings.Join(parts, " + ") + " > 0x1p62"
+			if (!known || d.program.Tree.UnknownShapes().CheckReach([]tree.Index{x}, limits) != nil) && !slices.Contains(conditions, condition) {
+				d.headers["math.h"], conditions = true, append(conditions, condition)
+				d.shape(x.Free().Filter(d.plan.Statement.Vars))
+			}
+		}
+	})
+	d.refuse("TACO_BAD_EXTENT", conditions...)
+}
+
+// size spells a size, of which nil is 0.
+func (d *driver) size(n *tree.Node) string { return d.converted(d.sizeExpr(n)) }
+
+func (d *driver) sizeExpr(n *tree.Node) ir.Expr {
+	if size, known := constantSize(d.program, n); known {
+		return ir.Const{Value: scalar.Of(size)}
+	}
+	if n.Kind == tree.Extent {
+		return d.spelt(d.dim(n.Tensor, n.Mode), scalar.Int64)
+	}
+	args := make([]ir.Expr, len(n.Args))
+	for k, arg := range n.Args {
+		args[k] = d.sizeExpr(arg)
+	}
+	// An extent is at most 2^62, so a small step from it cannot overflow.
+	if (n.Op == scalar.Add || n.Op == scalar.Subtract) && n.Args[0].Kind == tree.Extent && below(args[1], 1<<61) {
+		return ir.Cast(ir.Apply(n.Op, ir.Cast(args[0], scalar.Index), ir.Cast(args[1], scalar.Index)), scalar.Int64)
+	}
+	return ir.Apply(n.Op, args...)
+}
+
+// spelt returns a variable that is printed as text.
+func (d *driver) spelt(text string, t scalar.Type) *ir.Var {
+	v := &ir.Var{Elem: t}
+	d.names[v] = text
+	return v
+}

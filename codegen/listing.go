@@ -1,0 +1,162 @@
+package codegen
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// Part is a share of the work that a Listing shows.
+type Part uint8
+
+// The parts.
+const (
+	Evaluation  Part = iota // the result's index and its values at once
+	Assembly                // its index
+	Computation             // its values
+)
+
+// Listing returns the kernels of one part with the user's names, after a comment
+// on the program. Each function's name starts with prefix.
+func Listing(p *plan.Program, prefix string, part Part) string {
+	f, steps := newFile(false, prefix), p.Steps()
+	if part == Assembly && p.Result().Format.IsDense() {
+		return commented(describe(p) + "\nThe result is dense, so it has no index to build.")
+	}
+	for n, step := range steps {
+		if compute, ok := step.(*plan.Compute); ok {
+			for _, call := range kernelsOf(compute, part, n == len(steps)-1) {
+				f.function(legible(p, call).Func, "")
+			}
+		}
+	}
+	if f.code.Len() == 0 {
+		return commented(describe(p) + "\nStoring a tensor anew needs no kernel.")
+	}
+	return commented(describe(p)) + "\n" + f.String()
+}
+
+// kernelsOf returns what a step runs for a part. Only the last step ever does half its work.
+func kernelsOf(step *plan.Compute, part Part, last bool) []*plan.Call {
+	calls := []*plan.Call{step.Fill, nil, step.Run, step.Combine}
+	switch {
+	case part == Assembly && last:
+		calls[1], calls[2] = step.Count, cmp.Or(step.Index, step.Run)
+	case part == Assembly:
+		calls[1] = step.Count
+	case part == Computation && last:
+		calls[2] = cmp.Or(step.Values, step.Run)
+	}
+	return slices.DeleteFunc(calls, func(call *plan.Call) bool { return call == nil })
+}
+
+// describe gives the program, the formats, and the plan.
+func describe(p *plan.Program) string {
+	var text strings.Builder
+	text.WriteString(strings.TrimSpace(p.Tree.Text) + "\n\n")
+	for _, t := range p.Arguments() {
+		layout := p.Layouts[t.Slot]
+		if fmt.Fprintf(&text, "%s: %v", t.Name, layout.Type); t.Order > 0 {
+			fmt.Fprint(&text, " in format ", layout.Format)
+		}
+		if layout.Fill.Type != 0 && layout.Fill.Bool() {
+			fmt.Fprint(&text, ", with fill ", layout.Fill)
+		}
+		text.WriteString("\n")
+	}
+	steps := p.Explain()
+	if len(p.Plans) == 1 { // its text is above
+		steps = strings.TrimPrefix(strings.ReplaceAll(strings.TrimPrefix(steps, p.Plans[0].Statement.Text), "\n  ", "\n"), "\n")
+	}
+	return text.String() + "\n" + steps
+}
+
+// legible returns a call as people would write it. What is known of its arguments
+// stands in the code, and the rest come in order: the result's arrays, each operand's,
+// and then the others.
+func legible(p *plan.Program, call *plan.Call) *plan.Call {
+	known, args := map[*ir.Var]ir.Expr{}, map[*ir.Var]plan.Arg{}
+	for n, param := range call.Func.Params {
+		args[param] = call.Args[n]
+		if value := constantOf(p, call.Args[n]); value.Type != 0 {
+			known[param] = ir.Const{Value: value}
+		}
+	}
+	fn := *call.Func
+	fn.Body = ir.Clone(fn.Body, known)
+	written, used := usage(fn.Body)
+	rank := func(v *ir.Var) []int {
+		arg := args[v]
+		switch {
+		case arg.Tensor == nil || !arg.IsArray():
+			return []int{2}
+		case arg.Source == plan.Values:
+			arg.Level = arg.Tensor.Format.Order()
+		}
+		return []int{int(scalar.OfBool(!written[v]).Int()), arg.Tensor.Index, arg.Level, int(arg.Source)}
+	}
+	fn.Params = slices.DeleteFunc(slices.Clone(fn.Params), func(v *ir.Var) bool { return !used[v] })
+	slices.SortStableFunc(fn.Params, func(v, w *ir.Var) int { return slices.Compare(rank(v), rank(w)) })
+	result := &plan.Call{Number: call.Number, Func: &fn}
+	for _, param := range fn.Params {
+		if result.Args = append(result.Args, args[param]); args[param].Source == plan.Size {
+			fn.Comment += fmt.Sprintf("\n%s is %v.", param.Name, args[param].Size)
+		}
+	}
+	return result
+}
+
+// constantOf returns an argument's value, or the zero Value if that depends on the data.
+func constantOf(p *plan.Program, arg plan.Arg) scalar.Value {
+	switch arg.Source {
+	case plan.Literal:
+		return arg.Value
+	case plan.Fill:
+		return arg.Tensor.Fill
+	case plan.Size:
+		if size, known := constantSize(p, arg.Size); known {
+			return scalar.OfInt(scalar.Index, size)
+		}
+	}
+	return scalar.Value{}
+}
+
+func constantSize(p *plan.Program, size *tree.Node) (int64, bool) {
+	return p.Tree.UnknownShapes().Size(size)
+}
+
+// usage returns the arrays that a block writes, and the variables that it mentions.
+func usage(block []ir.Stmt) (written, used map[*ir.Var]bool) {
+	written, used = map[*ir.Var]bool{}, map[*ir.Var]bool{}
+	ir.Walk(block, func(s ir.Stmt) {
+		if store, ok := s.(*ir.Store); ok {
+			written[store.Array] = true
+		}
+		if target := ir.Target(s); target != nil {
+			used[*target] = true
+		}
+	})
+	ir.WalkExprs(block, func(e ir.Expr) {
+		if v, ok := e.(*ir.Var); ok {
+			used[v] = true
+		}
+	})
+	return written, used
+}
+
+var validPrefix = regexp.MustCompile(`^([A-Za-z_][A-Za-z0-9_]*)?$`)
+
+// CheckPrefix reports a prefix that cannot start a name in C.
+func CheckPrefix(prefix string) error {
+	if !validPrefix.MatchString(prefix) {
+		return fmt.Errorf("the prefix %.40q cannot start a name in C: use letters, digits and _, with no digit first", prefix)
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/scalar"
+)
+
+// longestJoined is the most parts that an expression gets by taking in a temporary.
+const longestJoined = 16
+
+// tidy is for the reader alone. It puts a value that is used once where it is used,
+// and the body of a loop that runs once in the loop's place. Positions, coordinates
+// and flags keep their names, which say what they are.
+func tidy(f *ir.Func) {
+	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
+		if loop, ok := s.(*ir.For); ok && loop.Vector && loop.Begin == ir.Int(0) && loop.End == ir.Int(1) {
+			return ir.Clone(loop.Body, map[*ir.Var]ir.Expr{loop.Var: loop.Begin})
+		}
+		return []ir.Stmt{s}
+	})
+	mentions := map[*ir.Var]int{}
+	ir.Walk(f.Body, func(s ir.Stmt) {
+		if assign, ok := s.(*ir.Assign); ok {
+			mentions[assign.Var] += 2 // so that it is never taken for a temporary
+		}
+		for _, e := range ir.Exprs(s) {
+			eachVar(*e, func(v *ir.Var) { mentions[v]++ })
+		}
+	})
+	f.Body = withoutTemporaries(f.Body, mentions)
+}
+
+func withoutTemporaries(block []ir.Stmt, mentions map[*ir.Var]int) (kept []ir.Stmt) {
+	for n, s := range block {
+		for _, inner := range ir.Blocks(s) {
+			*inner = withoutTemporaries(*inner, mentions)
+		}
+		decl, ok := s.(*ir.Decl)
+		if !ok || decl.Init == nil || mentions[decl.Var] != 1 || decl.Var.Elem == scalar.Index || decl.Var.Elem == scalar.Bool || !moveInto(decl, block[n+1:]) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+// moveInto puts a temporary's value in place of its one use, if that comes before any
+// branch or loop, and before anything that the value reads is changed.
+func moveInto(decl *ir.Decl, following []ir.Stmt) bool {
+	for _, s := range following {
+		if ir.Blocks(s) != nil {
+			return false
+		}
+		for _, e := range ir.Exprs(s) {
+			if *e == ir.Expr(decl.Var) || alwaysReads(*e, decl.Var) && parts(*e)+parts(decl.Init) <= longestJoined {
+				*e = ir.Substitute(*e, func(v *ir.Var) ir.Expr {
+					if v == decl.Var {
+						return decl.Init
+					}
+					return v
+				})
+				return true
+			}
+		}
+		if target := ir.Target(s); target != nil && ir.Mentions(decl.Init, func(v *ir.Var) bool { return v == *target }) {
+			return false
+		}
+	}
+	return false
+}
+
+// alwaysReads reports whether e reads v under no condition.
+func alwaysReads(e ir.Expr, v *ir.Var) bool {
+	operands := ir.Operands(e)
+	switch e := e.(type) {
+	case *ir.Select:
+		operands = operands[:1]
+	case *ir.Call:
+		if e.Op == scalar.And || e.Op == scalar.Or {
+			operands = operands[:1]
+		}
+	}
+	return e == ir.Expr(v) || slices.ContainsFunc(operands, func(operand ir.Expr) bool { return alwaysReads(operand, v) })
+}
+
+func parts(e ir.Expr) (count int) {
+	ir.Inspect(e, func(ir.Expr) { count++ })
+	return count
+}

@@ -1,0 +1,68 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// Program is every statement of a program, planned ahead of any run.
+type Program struct {
+	Tree    *tree.Program
+	Plans   []*Plan
+	Layouts []Layout  // by slot
+	Extents [][]int64 // by statement and variable ID: those that it was planned for
+}
+
+// Result describes the last statement's result.
+func (p *Program) Result() Layout { return p.Layouts[p.Tree.Result().Slot] }
+
+// Updates reports whether an operand is the result's earlier value, and stored as
+// the result is, so that one tensor can stand for both.
+func (p *Program) Updates(operand *tree.Tensor) bool {
+	layout, result := p.Layouts[operand.Slot], p.Result()
+	return operand.Name == p.Tree.Result().Name && layout.Format == result.Format && layout.Type == result.Type
+}
+
+// Arguments returns the tensors that TACO's entry points take: the result, and then
+// the operands as they first appear, but for one that the result stands for.
+func (p *Program) Arguments() []*tree.Tensor {
+	return append([]*tree.Tensor{p.Tree.Result()}, slices.DeleteFunc(p.Tree.Inputs(), p.Updates)...)
+}
+
+// Signature spells the type and the format of each of Arguments.
+func (p *Program) Signature() string {
+	var words []string
+	for _, t := range p.Arguments() {
+		words = append(words, fmt.Sprintf("%v[%v]", p.Layouts[t.Slot].Type, p.Layouts[t.Slot].Format))
+	}
+	return strings.Join(words, " ")
+}
+
+// Refillable is as for Plan. An earlier statement's result must be dense, and so
+// have no pattern that could change.
+func (p *Program) Refillable() bool {
+	last := len(p.Plans) - 1
+	return p.Plans[last].Refillable() &&
+		!slices.ContainsFunc(p.Plans[:last], func(earlier *Plan) bool { return !earlier.Result().Format.IsDense() })
+}
+
+// Explain describes every plan in words.
+func (p *Program) Explain() string {
+	var text strings.Builder
+	for _, statement := range p.Plans {
+		text.WriteString(statement.Explain(nil))
+	}
+	return text.String()
+}
+
+// Steps returns the steps of every plan.
+func (p *Program) Steps() []Step {
+	var steps []Step
+	for _, statement := range p.Plans {
+		steps = append(steps, statement.Steps...)
+	}
+	return steps
+}
