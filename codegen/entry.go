@@ -98,7 +98,7 @@ its values. Coordinates count from 0; within a fiber they are sorted, and no ent
 // plainEntries prints run and free_result, which take plain arrays.
 func (w *writer) plainEntries() string {
 	values := w.declareResult()
-	w.begin("result", "job", "t", "status", "memcpy")
+	w.begin("result", "job", "t", "status")
 	params, assignments := w.operands()
 	w.export(runNote, "int", "run", append([]string{"struct " + w.prefix + "result *result"}, params...))
 	w.code("taco_job job = {.part = taco_whole};")
@@ -157,7 +157,9 @@ func (w *writer) operands() (params, assignments []string) {
 		}
 		dims := w.local(t.Name + "_dims")
 		params = append(params, fmt.Sprintf("const int64_t %s[%d]", dims, t.Order))
-		assignments = append(assignments, fmt.Sprintf("memcpy(%sdims, %s, %d * sizeof(int64_t))", place, dims, t.Order))
+		for mode := range t.Order {
+			assignments = append(assignments, fmt.Sprintf("%sdims[%d] = %s[%[2]d]", place, mode, dims))
+		}
 		for _, a := range arraysOf(layout) {
 			name := w.local(arrayName(t.Name, a))
 			params = append(params, fmt.Sprintf("const %s *%s", w.typeName(a.elem), name))

@@ -271,7 +271,7 @@ func (d *driver) sparse(b binding) {
 }
 
 func (d *driver) eachChunk(call *plan.Call, b binding) {
-	d.line("TACO_EACH_CHUNK")
+	d.code("taco_for_each_chunk")
 	d.nested(func() { d.call(call, b) })
 }
 

@@ -8,9 +8,9 @@
 // A tensor, a level at a time. A list is one with a coordinate in every level for each entry.
 typedef struct {
   char levels[taco_max_order + 1]; // the format's letters
-  int modes[taco_max_order];       // the mode that each level holds
-  bool wide[taco_max_order];       // whether a level's coordinates have 64 bits, or 32
-  size_t size;                     // of a value
+  int modes[taco_max_order]; // the mode that each level holds
+  bool wide[taco_max_order]; // whether a level's coordinates have 64 bits, or 32
+  size_t size; // of a value
   taco_value fill;
   int64_t dims[taco_max_order]; // by mode
   int64_t *pos[taco_max_order];
@@ -23,7 +23,7 @@ typedef struct {
   int64_t begin, end;
   int64_t starts[taco_max_order]; // where it writes each level of a sparse result
   int64_t counts[taco_max_order]; // the kernels' running totals
-  void *share;                    // its own copy of a dense result
+  void *share; // its own copy of a dense result
 } taco_chunk;
 
 // One evaluation. It records every allocation, so that any step may simply give up.
@@ -128,7 +128,7 @@ static int64_t taco_entries(const taco_storage *t) { return taco_positions(t, ta
 
 // Returns the first position of a fiber whose coordinate is at least the given one.
 static int64_t taco_find(const taco_storage *t, int level, int64_t begin, int64_t end,
-                         int64_t coordinate) {
+    int64_t coordinate) {
   if (t->levels[level] == 'd') return coordinate < end - begin ? begin + coordinate : end;
   while (begin < end) {
     int64_t middle = begin + (end - begin) / 2;
@@ -167,8 +167,10 @@ static bool taco_settle(const taco_job *job, taco_storage *t, const int64_t *dim
 #define TACO_MOST_THREADS 1
 #define TACO_PARALLEL
 #endif
-#define TACO_EACH_CHUNK \
-  TACO_PARALLEL for (taco_chunk *chunk = job->chunks; chunk < job->chunks + job->chunk_count; chunk++)
+
+#define taco_for_each_chunk \
+  TACO_PARALLEL \
+  for (taco_chunk *chunk = job->chunks; chunk < job->chunks + job->chunk_count; chunk++)
 
 // The entries below which threads cost more than they save.
 #ifndef TACO_SERIAL_WORK
@@ -184,7 +186,7 @@ static int taco_threads(int64_t entries, int64_t own) {
 
 // Cuts a loop into chunks of equal length, or with equal entries of a guide.
 static bool taco_cut(taco_job *job, int64_t extent, const taco_storage *guide, int threads,
-                     int chunks_each) {
+    int chunks_each) {
   int count = threads > 1 ? threads * chunks_each : 1;
   job->threads = threads;
   job->chunk_count = count;
@@ -382,7 +384,7 @@ static bool taco_sort(taco_job *job, taco_storage *list) {
 
 // Builds the fibers of a level under so many parents, and moves each entry's place down to it.
 static bool taco_compress(taco_job *job, taco_storage *t, int level, int64_t parents,
-                          const taco_storage *list, int64_t *places) {
+    const taco_storage *list, int64_t *places) {
   int64_t *pos = t->pos[level] = taco_zeros(job, t, parents + 1, sizeof *pos), nodes = 0;
   if (!pos) return false;
   int last = level; // a level with repeats has a node for each of the singleton's that ends its run

@@ -1,16 +1,15 @@
 package command
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
+	"os"
 	"regexp"
 	"slices"
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/codegen"
-	"github.com/taco-go/taco/internal/files"
 	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/plan"
 )
@@ -81,9 +80,12 @@ func setPath(place *string) func(string) error {
 
 // print shows what the flags ask for. With byDefault, nothing is run, and it shows
 // the kernels unless they ask for something else.
-func (p *printing) print(ctx context.Context, j *job, operands taco.Tensors, byDefault bool) error {
+func (p *printing) print(j *job, operands taco.Tensors, byDefault bool) error {
 	if p.verify && len(p.edited) == 0 {
 		j.warn("-verify has nothing to compare without -read-source")
+	}
+	if byDefault && len(p.edited) > 0 {
+		return cmp.Or(j.missing(j.inputs), misusef("-read-source runs a program, so ask for its result with -o, or for -time"))
 	}
 	shown := p.shown
 	if byDefault && j.explain {
@@ -112,7 +114,7 @@ func (p *printing) print(ctx context.Context, j *job, operands taco.Tensors, byD
 			separator = "\n"
 		}
 		if p.written[v] != "" {
-			if err := writeText(ctx, p.written[v], p.render(opaque.Open(source), v)); err != nil {
+			if err := os.WriteFile(p.written[v], []byte(p.render(opaque.Open(source), v)), 0o666); err != nil {
 				return err
 			}
 		}
@@ -137,16 +139,4 @@ func (p *printing) render(planned *plan.Program, v view) string {
 		return codegen.Listing(planned, p.prefix, codegen.Computation)
 	}
 	return codegen.Listing(planned, p.prefix, codegen.Evaluation)
-}
-
-func writeText(ctx context.Context, path, text string) error {
-	out, err := files.Create(ctx, path)
-	if err != nil {
-		return err
-	}
-	defer out.Discard()
-	if _, err := io.WriteString(out, text); err != nil {
-		return err
-	}
-	return out.Commit()
 }
