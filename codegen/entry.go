@@ -27,7 +27,7 @@ func File(p *plan.Program, prefix string, fused bool) string {
 	own := w.describeTensors() + w.drive() + w.plainEntries()
 	entries := w.tacoEntries()
 	sizes := w.sizes()
-	compatible := w.reached(compatibleRuntime, entries, driverRuntime, "taco_describe taco_drive taco_tensors taco_reports_fill")
+	compatible := w.reached(compatibleRuntime, entries, commonDeclarations, driverRuntime, "taco_describe taco_drive taco_tensors taco_reports_fill")
 	return strings.Join([]string{
 		commented(describe(p) + "\n" + buildNote), "\n", w.includes(), "\n", commonDeclarations, w.declarations.String(),
 		"\n#ifndef TACO_DECLARATIONS_ONLY\n", w.helpers.String(), w.file.code.String(),
