@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -281,5 +282,23 @@ func TestDeclarations(t *testing.T) {
 		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s with %s: %v\nwant %q", c.source, c.properties, err, c.want)
 		}
+	}
+}
+
+func TestReferenceIsCurrent(t *testing.T) {
+	page, err := os.ReadFile("../../docs/notation.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, section, _ := strings.Cut(string(page), "\n## Operators written in C")
+	words := strings.Fields(strings.ReplaceAll(section, "`", " "))
+	for name := range library() {
+		if !slices.Contains(words, name) && !slices.Contains(words, strings.TrimSuffix(name, "f")) && !strings.HasSuffix(name, "_C") {
+			t.Errorf("the reference does not list %s", name)
+		}
+	}
+	limits := fmt.Sprintf("| %d KiB and %d tokens, with brackets %d deep |\n| an operator | %d parameters |", maxBytes>>10, maxTokens, maxNesting, maxParameters)
+	if !strings.Contains(section, limits) {
+		t.Errorf("the reference lacks %q", limits)
 	}
 }
