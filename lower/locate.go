@@ -46,6 +46,9 @@ func indexKey(x tree.Index) string {
 	}
 	var key strings.Builder
 	fmt.Fprintf(&key, "/%p%t%s", x.Pick, x.Inside, sizeKey(x.Offset))
+	if x.IsWindow() {
+		fmt.Fprintf(&key, "%p", x.Offset)
+	}
 	for _, term := range x.Terms {
 		fmt.Fprintf(&key, ",%d%t%s", term.Var.ID, term.Negative, sizeKey(term.Stride))
 	}
@@ -112,6 +115,9 @@ func (e *emitter) coordinate(x tree.Index, skip *tree.Var) ir.Expr {
 			op := map[bool]*scalar.Op{false: scalar.Add, true: scalar.Subtract}[term.Negative]
 			sum = ir.Apply(op, sum, ir.Mul(e.stride(term), e.coordinates[term.Var]))
 		}
+	}
+	if x.IsWindow() { // even 0 or 1 is an argument, so that a sliding window keeps its kernel
+		return ir.Add(sum, e.param(plan.Arg{Source: plan.Size, Size: x.Offset}, "offset", scalar.Index))
 	}
 	return ir.Add(sum, e.size(x.Offset, "offset", 0))
 }

@@ -91,28 +91,11 @@ func (c *catalog) describeTensor(ref *tree.Tensor) string {
 	return text
 }
 
-// describeOperator names a built-in, and spells out a user's operator without its names.
+// describeOperator names a built-in, and sums up a user's operator without its names.
 func describeOperator(op *scalar.Op) string {
 	definition, ok := op.Definition.(ir.Definition)
 	if !ok {
 		return op.Name
 	}
-	var text []byte
-	numbers := map[*ir.Var]int{}
-	for n, param := range definition.Func().Params {
-		numbers[param] = n + 1
-	}
-	ir.WalkExprs(definition.Func().Body, func(e ir.Expr) {
-		switch e := e.(type) {
-		case *ir.Var:
-			text = fmt.Append(text, numbers[e], e.Elem)
-		case ir.Const:
-			text = e.Append(text)
-		case *ir.Call:
-			if text = append(text, '('); e.Op.Definition == nil {
-				text = append(text, e.Op.Name...)
-			}
-		}
-	})
-	return string(text)
+	return fmt.Sprintf("%x", ir.Fingerprint(definition.Func()))
 }

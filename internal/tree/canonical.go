@@ -3,6 +3,7 @@ package tree
 import (
 	"cmp"
 	"hash/fnv"
+	"maps"
 	"slices"
 
 	"github.com/taco-go/taco/internal/scalar"
@@ -14,14 +15,19 @@ import (
 // tensor, such as its format, and label the same of a user's operator.
 //
 // Tensors and variables are coloured by how they are used, and the colours refined
-// until they are stable. Two that still look alike are interchangeable but for
-// contrived programs, so one is singled out and the refinement goes on. A wrong
-// guess there costs a compile, never a result: the kernel's key is its code.
+// until they are stable. Of those that still look alike, each is singled out in turn,
+// the refinement goes on, and the choice that gives the body the least colour is kept.
+// The search is bounded, so a contrived program may get two forms. That costs a
+// compile, never a result: the kernel's key is its code.
 func Canonical(free []*Var, body *Node, describe func(*Tensor) string, label func(*scalar.Op) string) *Node {
-	c := colouring{label: label, colours: map[subject]colour{}}
+	body = normalized(body)
+	c := colouring{labels: map[*scalar.Op]colour{}, colours: map[subject]colour{}}
 	body.Walk(func(n *Node) {
 		if n.Tensor != nil {
 			c.paint(subject{tensor: n.Tensor}, textColour(describe(n.Tensor)))
+		}
+		if _, seen := c.labels[n.Op]; n.Op != nil && !seen {
+			c.labels[n.Op] = textColour(label(n.Op))
 		}
 		for _, v := range n.Vars {
 			c.paint(subject{v: v}, 0)
@@ -30,14 +36,46 @@ func Canonical(free []*Var, body *Node, describe func(*Tensor) string, label fun
 	for position, v := range free {
 		c.paint(subject{v: v}, mix(1, colour(position)))
 	}
-	for {
-		c.refine(body)
-		tied, found := c.firstTie()
-		if !found {
-			return c.sorted(body)
+	return c.untied(body, mostTrials).sorted(body)
+}
+
+// IsWindow reports whether the index runs over a stated part of its mode.
+func (x Index) IsWindow() bool { return x.Inside && !x.Whole && len(x.Terms) > 0 }
+
+// normalized removes two accidents of spelling: a window that starts at 0 gets a
+// start like any other, and the literals that a chain joins become one.
+func normalized(n *Node) *Node {
+	if children, unordered := parts(n); unordered {
+		for position, child := range children {
+			children[position] = normalized(child)
 		}
-		c.colours[tied] = mix(c.colours[tied], 1)
+		return Chain(n.Op, literalsJoined(n.Op, children))
 	}
+	result := *n.Map(normalized)
+	result.Indices = slices.Clone(result.Indices)
+	for mode, x := range result.Indices {
+		if x.IsWindow() && x.Offset == nil {
+			result.Indices[mode].Offset = Int(0)
+		}
+	}
+	return &result
+}
+
+func literalsJoined(op *scalar.Op, operands []*Node) (joined []*Node) {
+	last := -1
+	for _, operand := range operands {
+		if operand.Kind == Literal && last >= 0 {
+			// An overflow or an underflow would change what the operator annihilates.
+			if both := folded(Call(op, joined[last], operand)); both.Kind == Literal && !both.Value.ShapesCode() {
+				joined[last] = both
+				continue
+			}
+		}
+		if joined = append(joined, operand); operand.Kind == Literal {
+			last = len(joined) - 1
+		}
+	}
+	return joined
 }
 
 // subject is a tensor or a variable.
@@ -64,7 +102,7 @@ func textColour(text string) colour {
 }
 
 type colouring struct {
-	label    func(*scalar.Op) string
+	labels   map[*scalar.Op]colour
 	subjects []subject
 	colours  map[subject]colour
 	nodes    map[*Node]colour
@@ -102,14 +140,44 @@ func (c *colouring) counts() map[colour]int {
 	return counts
 }
 
-func (c *colouring) firstTie() (tied subject, found bool) {
+// firstTie returns the subjects of the least colour that several have.
+func (c *colouring) firstTie() (tied []subject) {
 	counts := c.counts()
 	for _, s := range c.subjects {
-		if counts[c.colours[s]] > 1 && (!found || c.colours[s] < c.colours[tied]) {
-			tied, found = s, true
+		switch shade := c.colours[s]; {
+		case counts[shade] == 1:
+		case tied == nil || shade < c.colours[tied[0]]:
+			tied = []subject{s}
+		case shade == c.colours[tied[0]]:
+			tied = append(tied, s)
 		}
 	}
-	return tied, found
+	return tied
+}
+
+// mostTrials bounds the ways of breaking ties that are compared. More come from a long
+// plain sum or product, where any is as good.
+const mostTrials = 32
+
+// untied returns the best colouring, out of so many trials, in which no two subjects look alike.
+func (c *colouring) untied(body *Node, trials int) (best *colouring) {
+	c.refine(body)
+	tied := c.firstTie()
+	if tied == nil {
+		return c
+	}
+	if len(tied) > trials {
+		tied = tied[:1]
+	}
+	for _, s := range tied {
+		trial := *c
+		trial.colours = maps.Clone(c.colours)
+		trial.colours[s] = mix(trial.colours[s], 1)
+		if done := trial.untied(body, trials/len(tied)); best == nil || done.nodes[body] < best.nodes[body] {
+			best = done
+		}
+	}
+	return best
 }
 
 // parts returns n's children, and whether their order is free.
@@ -125,18 +193,21 @@ func parts(n *Node) ([]*Node, bool) {
 
 // colourOf colours n by what lies under it. Colours are added where order is free.
 func (c *colouring) colourOf(n *Node) colour {
-	shade := mix(colour(n.Kind), colour(n.Type), colour(n.Mode), c.colours[subject{tensor: n.Tensor}])
-	if n.Op != nil {
-		shade = mix(shade, textColour(c.label(n.Op)))
-	}
+	shade := mix(colour(n.Kind), colour(n.Type), colour(n.Mode), c.colours[subject{tensor: n.Tensor}], c.labels[n.Op])
 	if n.Kind == Literal && n.Value.ShapesCode() {
 		shade = mix(shade, textColour(n.Value.String()))
+	}
+	if n.Op == scalar.Power && n.Args[1].Value == scalar.OfInt(n.Type, 2) { // a square is multiplied out
+		shade = mix(shade)
 	}
 	for _, v := range n.Vars {
 		shade += mix(c.colours[subject{v: v}])
 	}
 	for _, x := range n.Indices {
 		shade = mix(shade, flags(x.Inside, x.Whole, x.Offset != nil, x.Pick != nil))
+		if !x.IsWindow() && x.Offset != nil && x.Offset.Kind == Literal { // a neighbour's offset is written into the code
+			shade = mix(shade, flags(x.Offset.Value.Int() == 1, x.Offset.Value.Int() == -1))
+		}
 		for _, term := range x.Terms {
 			shade += c.termColour(term)
 		}

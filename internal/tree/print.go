@@ -134,7 +134,7 @@ func (x Index) String() string {
 		}
 		text.WriteString(term.Var.Name)
 	}
-	if x.Offset != nil {
+	if x.Offset != nil && x.Offset.String() != "0" {
 		text.WriteString("+" + x.Offset.spell(PrefixPrecedence))
 	} else if len(x.Terms) == 0 {
 		return "0"
