@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -67,7 +68,7 @@ func (j *job) prepare(text string, schedule []string) (*taco.Program, error) {
 		options = append(options, j.describe(name)...)
 	}
 	for _, name := range namesIn(treeOf(bare)) {
-		if size, ok := j.extents[name]; ok {
+		if size, ok := j.extents[name]; ok && (len(j.setup) == 0 || canMeasure(treeOf(bare), size)) {
 			options = append(options, taco.Extent(name, size))
 		}
 	}
@@ -75,6 +76,16 @@ func (j *job) prepare(text string, schedule []string) (*taco.Program, error) {
 		options = append(options, taco.Schedule(commands))
 	}
 	return j.engine.Prepare(text, options...)
+}
+
+var measured = regexp.MustCompile(`extent\s*\(\s*([^\s,]+)`)
+
+// canMeasure reports whether a program has every operand whose extent a size uses.
+// Where it has not, the size is meant for the setup alone, or the reverse.
+func canMeasure(p *tree.Program, size string) bool {
+	return !slices.ContainsFunc(measured.FindAllStringSubmatch(size, -1), func(match []string) bool {
+		return !slices.ContainsFunc(p.Inputs(), func(t *tree.Tensor) bool { return t.Name == match[1] })
+	})
 }
 
 // namesIn returns the names of a program's tensors and indices.

@@ -13,6 +13,9 @@ import (
 type Kernels struct {
 	Compiled    []loader.Function
 	Interpreted []*interp.Func
+	// Steps, if set, is how many loop iterations the interpreter has left. With one
+	// thread, it lets a test bound the work without a clock.
+	Steps *int64
 }
 
 // Interpret returns a plan's kernels for the interpreter.
@@ -65,7 +68,7 @@ func (w *worker) call(call *plan.Call, begin, end int64) error {
 				args[n].Value = w.scalar(arg, begin, end)
 			}
 		}
-		_, err := w.Kernels.Interpreted[call.Number].Call(args)
+		_, err := w.Kernels.Interpreted[call.Number].CallSharing(args, w.Kernels.Steps)
 		return err
 	}
 	if size := len(call.Args) + 1; len(w.arrays) < size {

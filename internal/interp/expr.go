@@ -92,7 +92,7 @@ func invoke(callee *Func, args []evaluator) evaluator {
 		for n, arg := range args {
 			values[n].Value = arg(fr)
 		}
-		result, err := callee.call(values, fr.steps)
+		result, err := callee.CallSharing(values, fr.steps)
 		if err != nil {
 			fr.err = err
 			return scalar.Zero(callee.result)

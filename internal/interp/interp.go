@@ -75,13 +75,16 @@ func translate(f *ir.Func, callees map[*ir.Func]*Func) *Func {
 }
 
 // Call runs the function and returns its result, if it has one.
-func (f *Func) Call(args []Arg) (scalar.Value, error) { return f.call(args, nil) }
+func (f *Func) Call(args []Arg) (scalar.Value, error) { return f.CallSharing(args, nil) }
 
 // CallWithin is like Call, but gives up with ErrOutOfSteps after so many loop
 // iterations and calls.
-func (f *Func) CallWithin(args []Arg, steps int64) (scalar.Value, error) { return f.call(args, &steps) }
+func (f *Func) CallWithin(args []Arg, steps int64) (scalar.Value, error) {
+	return f.CallSharing(args, &steps)
+}
 
-func (f *Func) call(args []Arg, steps *int64) (scalar.Value, error) {
+// CallSharing is like CallWithin, but draws on a count of steps that other calls share. nil is no limit.
+func (f *Func) CallSharing(args []Arg, steps *int64) (scalar.Value, error) {
 	fr := frame{slots: make([]Arg, f.slots), steps: steps}
 	copy(fr.slots, args)
 	if fr.step() {

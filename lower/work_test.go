@@ -1,0 +1,110 @@
+package lower_test
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/taco-go/taco/internal/exec"
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/lower"
+	"github.com/taco-go/taco/notation"
+)
+
+// The operands have a few thousand entries in a vast space. A and B are scattered, P
+// has one full column and Q one full row, so that P*Q is dense; T has three modes.
+const live = 3000
+
+func operand(name string, extent int64, format string) *storage.Tensor {
+	order := map[string]int{"x": 1, "T": 3}[name]
+	if order == 0 {
+		order = 2
+	}
+	env, random := storage.NewEnv(0, 1), rand.New(rand.NewPCG(uint64(name[0]), 1))
+	dims := []int64{extent, extent, extent}[:order]
+	entries := testenv.Must(storage.NewEntries(env.Budget, dims, scalar.Float64, live))
+	for n := range live {
+		for mode, crd := range entries.Coords {
+			coordinate := random.Int64N(live)
+			if name == "x" || name == "P" || name == "Q" {
+				if coordinate = int64(n); name == "P" && mode == 1 || name == "Q" && mode == 0 {
+					coordinate = 0
+				}
+			}
+			crd.SetInt(n, coordinate*(extent/live))
+		}
+		entries.Values.Set(n, scalar.Of(int64(1+n%3)))
+	}
+	if order != 2 {
+		format = "csf"
+	}
+	return testenv.Must(entries.Pack(env, testenv.Must(storage.ParseFormat(format, order)), scalar.Zero(scalar.Float64)))
+}
+
+// evaluateWithin evaluates a statement in the interpreter, which gives up past so many loop iterations.
+func evaluateWithin(t *testing.T, text, format string, extent, iterations int64) {
+	program := opaque.Open(testenv.Must(notation.Parse(text, notation.Context{})))
+	s, shapes := program.Statements[0], make(tree.Shapes, len(program.Tensors))
+	job, problem := exec.Job{Env: storage.NewEnv(64<<20, 1), Shapes: shapes, Extents: make([]int64, len(s.Vars)), Result: new(storage.Tensor)}, plan.Problem{Statement: s}
+	for _, ref := range s.Reads {
+		tensor := operand(ref.Name, extent, format)
+		job.Operands, problem.Operands, shapes[ref.Slot] = append(job.Operands, tensor), append(problem.Operands, plan.LayoutOf(tensor)), tensor.Dims
+	}
+	if err := s.Extents(shapes, job.Extents); err != nil {
+		t.Fatal(err)
+	}
+	for _, extent := range job.Extents {
+		problem.Extents = append(problem.Extents, plan.ClassOf(extent))
+	}
+	job.Plan = testenv.Must(lower.Statement(&problem))
+	job.Kernels = exec.Interpret(job.Plan)
+	job.Kernels.Steps = &iterations
+	runner := exec.Runner{Job: job}
+	if err := runner.Run(t.Context()); err != nil {
+		t.Errorf("%s in format %s: %v\n%s", text, format, err, job.Plan.Explain(nil))
+	}
+}
+
+// A poor loop order or a dense temporary would take at least live² iterations.
+func TestWorkFollowsTheEntries(t *testing.T) {
+	const programs = `C(i,j) = A(i,k) * B(k,j)
+C(i,j) = A(k,i) * B(k,j)
+C(i,j) = A(i,k) * B(j,k) + A(j,i)
+y(i) = P(i,j) * Q(j,k) * x(k)
+C(i,j) = P(i,k) * Q(k,j) * A(i,j)
+C(i,j) = where(A(i,j) > 1, sum[k](P(i,k) * Q(k,j)), 0)
+C(i,j) = x(i) * x(j) * A(i,j)
+t = x(i) * x(j) * x(k) * Q(i,j) * Q(i,k)
+t = A(i,j) * A(j,k) * B(i,k)
+t = A(i,i)
+y(i) = A(i,j) * x(j)
+C(j,k) = T(i,j,k) * x(i)
+Z(j,k,l,m) = T(i,j,k) * T(i,l,m)
+C(i,j) = max[k](A(i,k) * B(k,j))
+y(j) = max[i](A(i,j))
+y(i) = sum[j](square(A(i,j) - x(i)))
+y(i) = prod[j](A(i,j) + 1)
+v = max[i](min[j](max[k](T(i,j,k))))
+C(i,j) = logical_xor(A(i,j), A(i,j-1))
+C(i,j) = power(A(i,j), B(i,j))
+C(i,j) = exp(A(i,j)) + 1
+C(i,j) = A(i,j) / x(i)
+C(i,j) = where(j < i, A(i,j), 0)
+C(i,j) = A(i[5:extent(A,0)-5], j[::2])
+C(i,j) = A(i,j) + B(i,extent(B,1)-1-j)
+C(i,j) = where(i == j, x(i), 0) + A(i,j)
+y(i) = x(i) * sum[j](A(i,j) + 1)`
+	for text := range strings.SplitSeq(programs, "\n") {
+		for _, format := range []string{"dcsr", "dcsc", "coo"} {
+			evaluateWithin(t, text, format, 1<<40, 60*live)
+		}
+		for _, format := range []string{"csr", "csc"} {
+			evaluateWithin(t, text, format, 2*live, 100*live)
+		}
+	}
+}
