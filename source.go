@@ -72,7 +72,7 @@ func (p *Program) plans(operands Tensors, travel bool) (*plan.Program, error) {
 			extents[id] = max(extents[id], 1)
 		}
 		wish.Parts = travel && n == len(p.statements)-1
-		statement, err := s.lower(reads, extents, wish)
+		statement, err := s.lower(reads, extents, wish, nil)
 		if err != nil {
 			return nil, err
 		}

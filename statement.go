@@ -2,6 +2,7 @@ package taco
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -32,6 +33,7 @@ type variant struct {
 	// kernel is where the kernels were last time. It pins nothing between runs.
 	kernel      atomic.Pointer[kernelcache.Kernel]
 	interpreted func() exec.Kernels
+	crowds      []plan.Class // of the operands, if the planner asked; it is then part of the guard
 }
 
 func newStatement(s *tree.Statement, wish plan.Wish) *statement {
@@ -56,14 +58,18 @@ func (s *statement) variant(f *frame, wish plan.Wish) (*variant, error) {
 	for _, t := range f.operands {
 		f.guard = plan.AppendGuard(f.guard, t)
 	}
-	if v, ok := s.variants.Get(f.guard); ok {
+	if v, ok := s.variants.Get(f.guard); ok && (v.crowds == nil || slices.Equal(v.crowds, plan.CrowdsOf(f.operands, make([]plan.Class, 0, 32)))) {
 		return v, nil
 	}
-	p, err := s.lower(layoutsOf(f.operands), f.extents, wish)
+	var crowds []plan.Class
+	p, err := s.lower(layoutsOf(f.operands), f.extents, wish, func() []plan.Class {
+		crowds = plan.CrowdsOf(f.operands, nil)
+		return crowds
+	})
 	if err != nil {
 		return nil, err
 	}
-	v := &variant{Plan: p, interpreted: sync.OnceValue(func() exec.Kernels { return exec.Interpret(p) })}
+	v := &variant{Plan: p, crowds: crowds, interpreted: sync.OnceValue(func() exec.Kernels { return exec.Interpret(p) })}
 	s.variants.Put(f.guard, v, maxVariants)
 	return v, nil
 }
@@ -76,8 +82,8 @@ func layoutsOf(tensors []*storage.Tensor) []plan.Layout {
 	return layouts
 }
 
-func (s *statement) lower(operands []plan.Layout, extents []int64, wish plan.Wish) (*plan.Plan, error) {
-	problem := &plan.Problem{Statement: s.Statement, Operands: operands, Wish: wish}
+func (s *statement) lower(operands []plan.Layout, extents []int64, wish plan.Wish, crowds func() []plan.Class) (*plan.Plan, error) {
+	problem := &plan.Problem{Statement: s.Statement, Operands: operands, Crowds: crowds, Wish: wish}
 	for _, extent := range extents {
 		problem.Extents = append(problem.Extents, plan.ClassOf(extent))
 	}

@@ -144,6 +144,11 @@ func (c *counter) accessDegree(n *tree.Node, step, known tree.VarSet) amount {
 		}
 		best = best.least(paths.times(c.volume(step &^ known)))
 	}
+	for level, size := range t.levels {
+		if size.crowd > 0 && n.Indices[t.Format.Mode(level)].Free().Within(given) {
+			best.actual = min(best.actual, size.crowd*c.volume(step&^known).actual)
+		}
+	}
 	return best
 }
 

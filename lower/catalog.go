@@ -35,7 +35,10 @@ type tensor struct {
 }
 
 // levelSize holds upper bounds on a level's sizes.
-type levelSize struct{ extent, positions, longest amount }
+type levelSize struct {
+	extent, positions, longest amount
+	crowd                      float64 // the entries that share a coordinate; 0 if it is not known
+}
 
 type copyKey struct {
 	source *tensor
@@ -100,12 +103,26 @@ func operandSizes(layout plan.Layout) []levelSize {
 		}
 		positions *= longest
 		sizes[n] = levelSize{
-			both(typicalExtent, float64(level.Extent.Bound())),
-			both(positions, float64(level.Positions.Bound())),
-			both(longest, float64(level.Longest.Bound())),
+			extent:    both(typicalExtent, float64(level.Extent.Bound())),
+			positions: both(positions, float64(level.Positions.Bound())),
+			longest:   both(longest, float64(level.Longest.Bound())),
 		}
 	}
 	return sizes
+}
+
+// measureCrowds sharpens the operands' bounds, and reports whether it could.
+func (c *catalog) measureCrowds() bool {
+	if c.Crowds == nil {
+		return false
+	}
+	crowds := c.Crowds()
+	for _, ref := range c.Statement.Reads {
+		for level := range c.tensors[ref].levels {
+			c.tensors[ref].levels[level].crowd, crowds = float64(crowds[0].Bound()), crowds[1:]
+		}
+	}
+	return true
 }
 
 func (c *catalog) fail(format string, args ...any) {
@@ -146,7 +163,7 @@ func (c *catalog) declare(name string, layout plan.Layout, extents []amount, ent
 	t.Levels = nil
 	positions := same(1)
 	for level, mode := range layout.Format.Modes() {
-		size := levelSize{extents[mode], positions.times(extents[mode]), extents[mode]}
+		size := levelSize{extent: extents[mode], positions: positions.times(extents[mode]), longest: extents[mode]}
 		described := plan.Level{Extent: size.extent.class()}
 		if !layout.Format.Kind(level).Locates() {
 			size.positions, size.longest = size.positions.least(entries), size.longest.least(entries)

@@ -47,13 +47,17 @@ func (p *planner) prefers(a, b amount) bool {
 // choose keeps the route that needs no statistics unless another is far cheaper
 // and saves real time, so that sizes rarely change a kernel.
 func (c *catalog) choose(target request, body *tree.Node) route {
-	const ratio, saving = 4, 2e6
+	const ratio, saving, passes = 4, 2e6, 32
 	search := func(byActual bool) route {
 		p := planner{catalog: c, byActual: byActual, scattered: map[*tree.Node]amount{}}
 		return p.route(target, body)
 	}
 	usual := search(false)
-	if usual.cost.actual < saving || usual.cost.actual < ratio*c.reading(body).actual {
+	cheap := func() bool { return usual.cost.actual < max(saving, passes*c.reading(body).actual) }
+	if !cheap() && c.measureCrowds() {
+		usual = search(false) // the same route, with tighter bounds
+	}
+	if cheap() {
 		return usual
 	}
 	if fitted := search(true); usual.cost.actual > max(ratio*fitted.cost.actual, fitted.cost.actual+saving) {
@@ -62,7 +66,8 @@ func (c *catalog) choose(target request, body *tree.Node) route {
 	return usual
 }
 
-// reading returns the cost of reading the largest operand once, which few routes can beat.
+// reading returns the entries of the largest sparse operand. A route that costs
+// only some passes over those leaves little to gain.
 func (c *catalog) reading(body *tree.Node) (cost amount) {
 	body.Walk(func(n *tree.Node) {
 		if n.Reads() && !c.tensors[n.Tensor].Format.IsDense() {

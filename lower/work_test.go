@@ -61,6 +61,7 @@ func evaluateWithin(t *testing.T, text, format string, extent, iterations int64)
 	for _, extent := range job.Extents {
 		problem.Extents = append(problem.Extents, plan.ClassOf(extent))
 	}
+	problem.Crowds = func() []plan.Class { return plan.CrowdsOf(job.Operands, nil) }
 	job.Plan = testenv.Must(lower.Statement(&problem))
 	job.Kernels = exec.Interpret(job.Plan)
 	job.Kernels.Steps = &iterations

@@ -16,7 +16,20 @@ type Problem struct {
 	Statement *tree.Statement
 	Operands  []Layout // one for each of Statement.Reads
 	Extents   []Class  // by variable ID
+	// Crowds, if set, returns CrowdsOf the operands. That costs a pass over their
+	// entries, so the planner asks only when a plan looks far costlier than that.
+	Crowds func() []Class
 	Wish
+}
+
+// CrowdsOf returns the class of storage.Tensor.Crowds for each level of each tensor in turn.
+func CrowdsOf(tensors []*storage.Tensor, classes []Class) []Class {
+	for _, t := range tensors {
+		for _, most := range t.Crowds() {
+			classes = append(classes, ClassOf(most))
+		}
+	}
+	return classes
 }
 
 // Wish is what the user asks of a statement.
