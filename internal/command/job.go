@@ -68,7 +68,7 @@ func (j *job) prepare(text string, schedule []string) (*taco.Program, error) {
 		options = append(options, j.describe(name)...)
 	}
 	for _, name := range namesIn(treeOf(bare)) {
-		if size, ok := j.extents[name]; ok && (len(j.setup) == 0 || canMeasure(treeOf(bare), size)) {
+		if size, ok := j.extents[name]; ok && (len(j.settings.setup) == 0 || canMeasure(treeOf(bare), size)) {
 			options = append(options, taco.Extent(name, size))
 		}
 	}
