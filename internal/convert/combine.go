@@ -1,0 +1,106 @@
+package convert
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+)
+
+// Combiner says what the values at one coordinate come to. The zero Combiner sums them.
+type Combiner struct {
+	fold    func(sofar, next scalar.Value) scalar.Value
+	average bool // divide by their number at the end
+}
+
+func folding(name string) func(a, b scalar.Value) scalar.Value {
+	op := scalar.Lookup(name)
+	return func(a, b scalar.Value) scalar.Value { return op.Eval(a, b) }
+}
+
+var combiners = map[string]Combiner{
+	"sum":   {fold: folding("add")},
+	"prod":  {fold: folding("multiply")},
+	"min":   {fold: folding("min")},
+	"max":   {fold: folding("max")},
+	"mean":  {fold: folding("add"), average: true},
+	"first": {fold: func(sofar, _ scalar.Value) scalar.Value { return sofar }},
+	"last":  {fold: func(_, next scalar.Value) scalar.Value { return next }},
+}
+
+// ParseCombiner returns the Combiner of that name.
+func ParseCombiner(name string) (Combiner, error) {
+	c, ok := combiners[name]
+	if !ok {
+		return c, fmt.Errorf("expected one of %s", strings.Join(slices.Sorted(maps.Keys(combiners)), ", "))
+	}
+	return c, nil
+}
+
+// combined returns a sorted stream without its repeats. They are folded in the order
+// in which they came and nowhere else, so a sum has the same bits under any limit.
+func (c Combiner) combined(source stream, order int, t scalar.Type) stream {
+	if c.fold == nil {
+		c = combiners["sum"]
+	}
+	return func(emit func(*storage.Entries) error) error {
+		f := folder{Combiner: c, emit: emit, out: newBatch(order, t), last: -1}
+		if err := source(f.add); err != nil || f.last < 0 {
+			return err
+		}
+		f.finish()
+		return emit(window(f.out, 0, f.last+1))
+	}
+}
+
+// folder holds back its last entry, which the next batch may repeat.
+type folder struct {
+	Combiner
+	emit    func(*storage.Entries) error
+	out     *storage.Entries
+	last    int
+	repeats int64 // of the last entry
+}
+
+func (f *folder) add(batch *storage.Entries) error {
+	size := batch.Values.Type.Size()
+	for n := range batch.Len() {
+		if f.last >= 0 && f.repeatedBy(batch, n) {
+			f.out.Values.Set(f.last, f.fold(f.out.Values.At(f.last), batch.Values.At(n)))
+			f.repeats++
+			continue
+		}
+		f.finish()
+		if f.last++; f.last == batchSize {
+			if err := f.emit(window(f.out, 0, batchSize)); err != nil {
+				return err
+			}
+			f.last = 0
+		}
+		for mode, coords := range batch.Coords {
+			storage.View[int64](f.out.Coords[mode])[f.last] = storage.View[int64](coords)[n]
+		}
+		copy(f.out.Values.Bytes[f.last*size:][:size], batch.Values.Bytes[n*size:])
+	}
+	return nil
+}
+
+func (f *folder) repeatedBy(batch *storage.Entries, n int) bool {
+	for mode, coords := range batch.Coords {
+		if storage.View[int64](coords)[n] != storage.View[int64](f.out.Coords[mode])[f.last] {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *folder) finish() {
+	if f.average && f.repeats > 0 {
+		sum, count := f.out.Values.At(f.last).Complex(), float64(f.repeats+1)
+		f.out.Values.Set(f.last, scalar.Of(complex(real(sum)/count, imag(sum)/count)))
+	}
+	f.repeats = 0
+}

@@ -1,0 +1,118 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/suggest"
+)
+
+// The names that a written table gives its values, and that mark them in one that is read.
+var (
+	realColumns    = []string{"value"}
+	complexColumns = []string{"real", "imag"}
+)
+
+// layout says which columns hold what.
+type layout struct {
+	names    []string // empty where a column has none
+	modes    []int
+	values   []int // none if rows are counted
+	labelled map[int]bool
+}
+
+func (l layout) name(column int) string {
+	if l.names[column] == "" {
+		return strconv.Itoa(column + 1)
+	}
+	return l.names[column]
+}
+
+// chooseColumns applies the options to a table's columns. Where they say nothing,
+// it considers only those in usable.
+func chooseColumns(names []string, usable []int, o Options) (l layout, err error) {
+	l = layout{names: names, labelled: map[int]bool{}}
+	if l.values, err = l.findAll(o.Value); err != nil {
+		return l, err
+	}
+	if l.modes, err = l.findAll(o.Modes); err != nil {
+		return l, err
+	}
+	if o.Modes == nil {
+		if o.Value == nil {
+			l.values = l.usualValues(usable, o)
+		}
+		l.modes = slices.DeleteFunc(slices.Clone(usable), func(column int) bool { return slices.Contains(l.values, column) })
+	}
+	labelled, err := l.findAll(o.Labelled)
+	for _, column := range labelled {
+		if l.labelled[column] = true; !slices.Contains(l.modes, column) {
+			return l, fmt.Errorf("column %s is to have labels, but it is not a mode", l.name(column))
+		}
+	}
+	switch {
+	case len(l.modes) > storage.MaxOrder:
+		return l, fmt.Errorf("%d columns are more than the %d modes that a tensor may have; choose some with convert -modes", len(l.modes), storage.MaxOrder)
+	case len(l.values) > 2:
+		return l, errors.New("a value is one column, or two if it is complex")
+	}
+	return l, err
+}
+
+func (l layout) usualValues(usable []int, o Options) []int {
+	for _, names := range [][]string{complexColumns, realColumns} {
+		if columns, err := l.findAll(names); err == nil {
+			return columns
+		}
+	}
+	if o.Order != nil && *o.Order == len(usable) {
+		return nil // a list of coordinates, such as a graph's edges
+	}
+	return usable[max(len(usable)-1, 0):]
+}
+
+func (l layout) findAll(wanted []string) ([]int, error) {
+	var columns []int
+	for _, name := range wanted {
+		column, err := l.find(name)
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, column)
+	}
+	return columns, nil
+}
+
+// find looks for a name as it is spelt, then in any case, then as a column's number.
+func (l layout) find(name string) (int, error) {
+	for _, same := range []func(string) bool{
+		func(other string) bool { return other == name },
+		func(other string) bool { return strings.EqualFold(other, name) },
+	} {
+		column := slices.IndexFunc(l.names, same)
+		if column >= 0 && slices.ContainsFunc(l.names[column+1:], same) {
+			return 0, fmt.Errorf("two columns are named %s; give the number of one", name)
+		}
+		if column >= 0 {
+			return column, nil
+		}
+	}
+	number, err := strconv.Atoi(name)
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("no column is named %s among %.200q%s", name, strings.Join(l.names, ", "), suggest.Hint(name, l.names))
+	case number < 1 || number > len(l.names):
+		return 0, fmt.Errorf("there is no column %d: they are numbered from 1 to %d", number, len(l.names))
+	}
+	return number - 1, nil
+}
+
+// valueType returns the tensor's type, given that of the file's numbers.
+func (l layout) valueType(numbers scalar.Type) scalar.Type {
+	return []scalar.Type{scalar.Int64, numbers, scalar.Promote(numbers, scalar.Complex64)}[len(l.values)]
+}

@@ -1,0 +1,338 @@
+package table
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+)
+
+// metadataKey names the entry of a Parquet file's metadata that holds a description as JSON.
+const metadataKey = "taco"
+
+// description is what a tensor has that its rows do not show.
+type description struct {
+	Shape []int64 `json:"shape"` // null if any mode has labels
+	Type  string  `json:"type"`
+	Fill  string  `json:"fill"`
+}
+
+// OpenParquet opens a Parquet file. Only the chosen columns are read, a page at a
+// time, and the largest page of each is reserved from budget.
+func OpenParquet(path string, r io.ReaderAt, size int64, budget *memory.Budget, o Options) (t *Table, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%s: %w", path, err)
+		}
+	}()
+	defer survive(&err)
+	file, err := parquet.OpenFile(r, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(1<<16))
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	var usable []int
+	for column, path := range file.Schema().Columns() {
+		if names = append(names, strings.Join(path, ".")); !strings.HasPrefix(names[column], "__index_level_") { // a data frame's row numbers
+			usable = append(usable, column)
+		}
+	}
+	t = &Table{options: o}
+	if t.layout, err = chooseColumns(names, usable, o); err != nil {
+		return nil, err
+	}
+	rows := &parquetRows{path: path, columns: make([]*parquetColumn, len(names))}
+	for _, column := range slices.Concat(t.modes, t.values) {
+		if err := rows.use(file, column, budget); err != nil {
+			return nil, fmt.Errorf("column %s: %w", names[column], err)
+		}
+	}
+	numbers := scalar.Int64
+	for _, column := range t.values {
+		numbers = rows.columns[column].numbers
+	}
+	t.rows, t.Type = rows, t.valueType(numbers)
+	if text, ok := file.Lookup(metadataKey); ok && o.Modes == nil && o.Value == nil {
+		err = t.describe(text)
+	}
+	t.Type = cmp.Or(o.Type, t.Type)
+	return t, err
+}
+
+// survive turns the library's panics at a damaged file into an error.
+func survive(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the Parquet file is damaged: %v", cause)
+	}
+}
+
+func (t *Table) describe(text string) (err error) {
+	var d description
+	if err := json.Unmarshal([]byte(text), &d); err != nil {
+		return fmt.Errorf("the metadata: %w", err)
+	}
+	if slices.ContainsFunc(d.Shape, func(extent int64) bool { return extent < 0 || extent > storage.MaxExtent }) {
+		return fmt.Errorf("the metadata has the impossible shape %s", storage.Shape(d.Shape))
+	}
+	t.Dims = d.Shape
+	if t.Type, err = scalar.ParseType(d.Type); err == nil {
+		t.Fill, err = scalar.Parse(d.Fill)
+	}
+	return err
+}
+
+// parquetRows is the cursor over a Parquet file.
+type parquetRows struct {
+	path    string
+	columns []*parquetColumn // nil where not read
+	used    []*parquetColumn
+	row     int64
+}
+
+func (r *parquetRows) use(file *parquet.File, column int, budget *memory.Budget) error {
+	if r.columns[column] != nil {
+		return nil
+	}
+	leaf, _ := file.Schema().Lookup(file.Schema().Columns()[column]...)
+	if leaf.MaxRepetitionLevel > 0 {
+		return errors.New("it holds lists; choose other columns with convert -modes and -value")
+	}
+	c := &parquetColumn{buffer: make([]parquet.Value, 1024)}
+	c.interpret(leaf.Node.Type())
+	largest := int64(0)
+	for n, group := range file.RowGroups() {
+		size, err := checkPages(file, file.Metadata().RowGroups[n].Columns[column].MetaData)
+		if err != nil {
+			return err
+		}
+		c.chunks, largest = append(c.chunks, group.ColumnChunks()[column]), max(largest, size)
+	}
+	r.columns[column], r.used = c, append(r.used, c)
+	return budget.Reserve(largest)
+}
+
+// checkPages returns the memory that reading a chunk takes. The library allocates
+// whatever a page's header claims, so the claims are held against the file first.
+func checkPages(file *parquet.File, chunk format.ColumnMetaData) (int64, error) {
+	const bestCompression, bytesAValue = 1 << 15, 8
+	start := chunk.DataPageOffset
+	if chunk.DictionaryPageOffset > 0 {
+		start = chunk.DictionaryPageOffset
+	}
+	if start < 0 || chunk.TotalCompressedSize < 0 || chunk.TotalCompressedSize > file.Size()-start {
+		return 0, errors.New("its pages lie outside the file")
+	}
+	var dictionary, page int64
+	for at, end := start, start+chunk.TotalCompressedSize; at < end; {
+		var header format.PageHeader
+		reader := new(thrift.CompactProtocol).NewReader(bufio.NewReaderSize(io.NewSectionReader(file, at, end-at), 256))
+		if err := thrift.NewDecoder(reader).Decode(&header); err != nil {
+			return 0, err
+		}
+		packed, unpacked := int64(header.CompressedPageSize), int64(header.UncompressedPageSize)
+		if at += int64(reader.BytesRead()) + packed; packed < 0 || at > end || unpacked > bestCompression*packed {
+			return 0, errors.New("a page claims more bytes than the file has")
+		}
+		values := max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues, header.DictionaryPageHeader.V.NumValues)
+		if size := packed + unpacked + bytesAValue*int64(values); header.Type == format.DictionaryPage {
+			dictionary = max(dictionary, size)
+		} else {
+			page = max(page, size)
+		}
+	}
+	return dictionary + page, nil
+}
+
+func (r *parquetRows) next() (more bool, err error) {
+	r.row++
+	ended := 0
+	for _, c := range r.used {
+		if c.values = c.values[min(1, len(c.values)):]; len(c.values) > 0 {
+			continue
+		}
+		if err := c.refill(); err != nil {
+			return false, fmt.Errorf("%s: %w", r.place(), err)
+		}
+		if len(c.values) == 0 {
+			ended++
+		}
+	}
+	if ended > 0 && ended < len(r.used) {
+		return false, fmt.Errorf("%s: some columns end here, and others go on", r.place())
+	}
+	return ended < len(r.used), nil
+}
+
+func (r *parquetRows) place() string { return fmt.Sprintf("%s: row %d", r.path, r.row) }
+
+func (r *parquetRows) key(column int) []byte {
+	c := r.columns[column]
+	if c.values[0].IsNull() {
+		return nil
+	}
+	c.text = c.spell(c.text[:0], c.values[0])
+	return trim(c.text)
+}
+
+func (r *parquetRows) number(column int) (scalar.Value, error) {
+	if c := r.columns[column]; c.number != nil && !c.values[0].IsNull() {
+		return c.number(c.values[0]), nil
+	}
+	return numerals{}.parse(r.key(column), false)
+}
+
+// parquetColumn reads one column through all row groups.
+type parquetColumn struct {
+	chunks []parquet.ColumnChunk // not yet begun
+	pages  parquet.Pages
+	page   parquet.Page
+	reader parquet.ValueReader
+	buffer []parquet.Value
+	values []parquet.Value // from the present row on
+
+	numbers scalar.Type
+	number  func(parquet.Value) scalar.Value // nil if a number is read from its spelling
+	spell   func([]byte, parquet.Value) []byte
+	text    []byte
+}
+
+// refill leaves values empty only at the column's end.
+func (c *parquetColumn) refill() (err error) {
+	defer survive(&err)
+	for len(c.values) == 0 && (err == nil || errors.Is(err, io.EOF)) {
+		switch {
+		case c.reader != nil:
+			var n int
+			n, err = c.reader.ReadValues(c.buffer)
+			if c.values = c.buffer[:n]; n == 0 {
+				parquet.Release(c.page)
+				c.reader = nil
+			}
+		case c.pages != nil:
+			if c.page, err = c.pages.ReadPage(); err == nil {
+				c.reader = c.page.Values()
+			} else {
+				c.pages.Close()
+				c.pages = nil
+			}
+		case len(c.chunks) > 0:
+			c.pages, c.chunks = c.chunks[0].Pages(), c.chunks[1:]
+		default:
+			return nil
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// interpret sets how the column's values become numbers and keys. Integers are
+// widened, so that summing repeats cannot overflow a type chosen for single rows.
+func (c *parquetColumn) interpret(t parquet.Type) {
+	var logical format.LogicalTypeValue
+	if t.LogicalType() != nil {
+		logical = t.LogicalType().Value
+	}
+	c.numbers, c.number = numberOf(t.Kind(), logical)
+	switch logical := logical.(type) {
+	case *format.DateType:
+		c.spell = spellTime(time.DateOnly, func(v parquet.Value) time.Time { return time.Unix(int64(v.Int32())*secondsADay, 0) })
+	case *format.TimestampType:
+		perSecond := int64(time.Second / logical.Unit.Value.Duration())
+		c.spell = spellTime(timestamp, func(v parquet.Value) time.Time {
+			return time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*(1e9/perSecond))
+		})
+	case *format.DecimalType:
+		c.numbers, c.number, c.spell = scalar.Float64, nil, spellDecimal(min(max(int(logical.Scale), 0), 100))
+	default:
+		c.spell = c.spellPlain(t.Kind())
+	}
+}
+
+const (
+	secondsADay = 24 * 60 * 60
+	timestamp   = "2006-01-02T15:04:05.999999999"
+)
+
+func numberOf(kind parquet.Kind, logical format.LogicalTypeValue) (scalar.Type, func(parquet.Value) scalar.Value) {
+	integer, ok := logical.(*format.IntType)
+	switch unsigned := ok && !integer.IsSigned; {
+	case kind == parquet.Boolean:
+		return scalar.Int64, func(v parquet.Value) scalar.Value { return scalar.OfBool(v.Boolean()) }
+	case kind == parquet.Int32 && unsigned:
+		return scalar.Int64, func(v parquet.Value) scalar.Value { return scalar.Of(int64(v.Uint32())) }
+	case kind == parquet.Int32:
+		return scalar.Int64, func(v parquet.Value) scalar.Value { return scalar.OfInt(scalar.Int64, int64(v.Int32())) }
+	case kind == parquet.Int64 && unsigned:
+		return scalar.Uint64, func(v parquet.Value) scalar.Value { return scalar.Of(v.Uint64()) }
+	case kind == parquet.Int64:
+		return scalar.Int64, func(v parquet.Value) scalar.Value { return scalar.OfInt(scalar.Int64, v.Int64()) }
+	case kind == parquet.Float:
+		return scalar.Float32, func(v parquet.Value) scalar.Value { return scalar.Of(v.Float()) }
+	case kind == parquet.Double:
+		return scalar.Float64, func(v parquet.Value) scalar.Value { return scalar.OfFloat(scalar.Float64, v.Double()) }
+	}
+	return scalar.Float64, nil
+}
+
+func (c *parquetColumn) spellPlain(kind parquet.Kind) func([]byte, parquet.Value) []byte {
+	switch {
+	case kind == parquet.Float, kind == parquet.Double:
+		// Data frames keep integers as floats where some are missing, and those as NaN.
+		return func(text []byte, v parquet.Value) []byte {
+			if x := c.number(v); !x.IsNaN() {
+				return strconv.AppendFloat(text, x.Float(), 'f', -1, 8*x.Type.Size())
+			}
+			return text
+		}
+	case c.number != nil:
+		return func(text []byte, v parquet.Value) []byte { return c.number(v).Append(text) }
+	case kind == parquet.Int96: // the timestamps of Spark and Impala: nanoseconds, then a Julian day
+		const unixDay = 2440588
+		return spellTime(timestamp, func(v parquet.Value) time.Time {
+			return time.Unix((int64(v.Int96()[2])-unixDay)*secondsADay, v.Int96().Int64())
+		})
+	case kind == parquet.FixedLenByteArray:
+		return func(text []byte, v parquet.Value) []byte { return hex.AppendEncode(text, v.ByteArray()) }
+	}
+	return func(text []byte, v parquet.Value) []byte { return append(text, v.ByteArray()...) }
+}
+
+func spellTime(layout string, instant func(parquet.Value) time.Time) func([]byte, parquet.Value) []byte {
+	return func(text []byte, v parquet.Value) []byte { return instant(v).UTC().AppendFormat(text, layout) }
+}
+
+func spellDecimal(scale int) func([]byte, parquet.Value) []byte {
+	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
+	return func(text []byte, v parquet.Value) []byte {
+		digits := new(big.Int)
+		switch v.Kind() {
+		case parquet.Int32:
+			digits.SetInt64(int64(v.Int32()))
+		case parquet.Int64:
+			digits.SetInt64(v.Int64())
+		case parquet.ByteArray, parquet.FixedLenByteArray: // in two's complement
+			if bytes := v.ByteArray(); digits.SetBytes(bytes).BitLen() == 8*len(bytes) && len(bytes) > 0 {
+				digits.Sub(digits, new(big.Int).Lsh(big.NewInt(1), uint(8*len(bytes))))
+			}
+		}
+		return append(text, new(big.Rat).SetFrac(digits, unit).FloatString(scale)...)
+	}
+}

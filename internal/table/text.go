@@ -1,0 +1,228 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/taco-go/taco/internal/scalar"
+)
+
+// sampleSize is how much of a text is studied before it is read.
+const sampleSize = 1 << 17
+
+// fillComment starts the line that records a fill.
+const fillComment = "# fill: "
+
+// OpenText opens delimited text in UTF-8, and works out its dialect: the separator,
+// the header, any titles above that, and the decimal mark.
+func OpenText(path string, r io.Reader, o Options) (*Table, error) {
+	buffered := bufio.NewReaderSize(r, sampleSize)
+	start, err := buffered.Peek(sampleSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	s := study(start, err != nil)
+	if len(s.rows) == 0 {
+		_, err := (&textRows{records: newRecords(path, buffered, ',')}).next()
+		return nil, cmp.Or(err, errors.New(path+": expected the rows of a table, found none"))
+	}
+	header, err := s.findHeader(o)
+	if err != nil {
+		return nil, fmt.Errorf("%s:%d: %w", path, s.lines[0], err)
+	}
+	if header > 0 {
+		o.warnf("%s:%d: the table starts here, and the lines above are left out", path, s.lines[header])
+	}
+	t := &Table{options: o}
+	names, usable := s.columns(header)
+	if t.layout, err = chooseColumns(names, usable, o); err != nil {
+		return nil, fmt.Errorf("%s:%d: %w", path, s.lines[max(header, 0)], err)
+	}
+	t.Type = cmp.Or(o.Type, t.valueType(scalar.Float64))
+	if s.fill != "" {
+		if t.Fill, err = scalar.Parse(s.fill); err != nil {
+			return nil, fmt.Errorf("%s: the fill: %w", path, err)
+		}
+	}
+	rows := &textRows{records: newRecords(path, buffered, s.separator), width: len(names), exact: !t.Type.IsInexact()}
+	rows.decimal = cmp.Or(o.Decimal, decimalMark(s.rows[header+1:], t.values))
+	rows.needed = slices.Max(slices.Concat(t.modes, t.values, []int{-1})) + 1
+	if header >= 0 {
+		rows.header, rows.skipThrough = s.rows[header], s.lines[header]
+	}
+	t.rows = rows
+	return t, nil
+}
+
+// sample is the start of a text, cut up with one separator.
+type sample struct {
+	separator byte
+	rows      [][]string
+	lines     []int
+	width     int // of most rows
+	agreeing  int // the rows that have it
+	fill      string
+}
+
+// study returns the reading of a text's start under which most rows agree in width.
+// A comma comes late among equals, since it is also found within numbers.
+func study(start []byte, whole bool) (best sample) {
+	if !whole {
+		start = start[:bytes.LastIndexAny(start, "\r\n")+1]
+	}
+	for _, separator := range []byte("\t;,|") {
+		if s := cut(start, separator); s.width > 1 && (best.width < 2 || s.agreeing > best.agreeing) || separator == ',' && best.width < 2 {
+			best = s
+		}
+	}
+	return best
+}
+
+func cut(start []byte, separator byte) sample {
+	const mostRows = 200
+	s, widths := sample{separator: separator}, map[int]int{}
+	for r := newRecords("", bytes.NewReader(start), separator); len(s.rows) < mostRows; {
+		if more, _ := r.next(); !more { // an error is met again when the rows are read
+			break
+		}
+		if r.comment {
+			if fill, ok := strings.CutPrefix(string(r.cells[0]), fillComment); ok {
+				s.fill = strings.TrimRight(fill, " \t,;")
+			}
+			continue
+		}
+		row := make([]string, len(r.cells))
+		for n, cell := range r.cells {
+			row[n] = string(normalize(cell))
+		}
+		s.rows, s.lines = append(s.rows, row), append(s.lines, r.line)
+		if widths[len(row)]++; widths[len(row)] > s.agreeing || widths[len(row)] == s.agreeing && len(row) > s.width {
+			s.width, s.agreeing = len(row), widths[len(row)]
+		}
+	}
+	return s
+}
+
+// findHeader returns the row that names the columns, or -1.
+func (s sample) findHeader(o Options) (header int, err error) {
+	names := slices.DeleteFunc(slices.Concat(o.Modes, o.Value), func(name string) bool {
+		_, err := strconv.Atoi(name)
+		return err == nil
+	})
+	switch {
+	case o.Header != nil && !*o.Header:
+		header = -1
+	case len(names) > 0:
+		header = s.rowNaming(names)
+	case o.Header != nil:
+		header = 0
+	case o.Modes != nil || o.Value != nil:
+		header = s.headerOver(o.Value)
+	default:
+		header, err = s.lastWordyRow()
+	}
+	return header, err
+}
+
+// rowNaming returns the first row with the most of the names.
+func (s sample) rowNaming(names []string) (best int) {
+	most := 0
+	for n, row := range s.rows {
+		missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			return slices.ContainsFunc(row, func(cell string) bool { return strings.EqualFold(cell, name) })
+		})
+		if found := len(names) - len(missing); found > most {
+			best, most = n, found
+		}
+	}
+	return best
+}
+
+// headerOver takes the first row for a header if it has no number at all, and a word
+// over the values. Nothing tells a header from the other rows of a table without values.
+func (s sample) headerOver(values []string) int {
+	columns, _ := layout{names: make([]string, len(s.rows[0]))}.findAll(values) // reported later
+	if len(columns) > 0 && s.rows[0][columns[0]] != "" && !slices.ContainsFunc(s.rows[0], looksNumeric) {
+		return 0
+	}
+	return -1
+}
+
+// lastWordyRow returns the last full row without a number that comes before the first with one.
+func (s sample) lastWordyRow() (int, error) {
+	header := -1
+	for n, row := range s.rows {
+		switch {
+		case len(row) < s.width:
+		case slices.ContainsFunc(row, looksNumeric):
+			return header, nil
+		default:
+			header = n
+		}
+	}
+	if len(s.rows) > 1 {
+		return 0, errors.New("expected a column of numbers, found none; to count the rows, choose the columns with convert -modes")
+	}
+	return header, nil
+}
+
+// columns returns the columns' names, and those that hold something and are not a
+// data frame's row numbers, which have no name in a header.
+func (s sample) columns(header int) (names []string, usable []int) {
+	names = make([]string, s.width)
+	if header >= 0 {
+		names = s.rows[header]
+	}
+	for column, name := range names {
+		filled := func(row []string) bool { return column < len(row) && row[column] != "" }
+		if name != "" || header < 0 && slices.ContainsFunc(s.rows, filled) {
+			usable = append(usable, column)
+		}
+	}
+	return names, usable
+}
+
+// textRows is the cursor over delimited text.
+type textRows struct {
+	*records
+	numerals
+	header      []string
+	skipThrough int // the header's line
+	width       int
+	needed      int // cells, to reach the last column that is read
+	exact       bool
+}
+
+func (r *textRows) next() (bool, error) {
+	for {
+		if more, err := r.records.next(); !more {
+			return false, err
+		}
+		if r.comment || r.line <= r.skipThrough || r.repeatsHeader() {
+			continue
+		}
+		for len(r.cells) > r.width && len(r.cells[len(r.cells)-1]) == 0 {
+			r.cells = r.cells[:len(r.cells)-1]
+		}
+		if len(r.cells) > r.width || len(r.cells) < r.needed {
+			return false, fmt.Errorf("%s: expected %d cells parted by %q, found %d", r.place(), r.width, r.separator, len(r.cells))
+		}
+		return true, nil
+	}
+}
+
+// repeatsHeader finds the seams in files that were joined end to end.
+func (r *textRows) repeatsHeader() bool {
+	return slices.EqualFunc(r.cells, r.header, func(cell []byte, name string) bool { return string(cell) == name })
+}
+
+func (r *textRows) key(column int) []byte { return r.cells[column] }
+
+func (r *textRows) number(column int) (scalar.Value, error) { return r.parse(r.cells[column], r.exact) }
