@@ -94,4 +94,3 @@ func (m *Mode) reviewLabels(o Options) {
 
 // Label returns the key of a coordinate of a settled mode with labels.
 func (m *Mode) Label(coordinate int64) []byte { return m.texts.At(int(m.sorted[coordinate])) }
-

@@ -1,0 +1,97 @@
+package table
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/scalar"
+)
+
+type sale struct {
+	Shop   *string   `parquet:"shop,dict"`
+	Day    int32     `parquet:"day,date"`
+	At     time.Time `parquet:"at,timestamp(millisecond)"`
+	Till   float64   `parquet:"till"`
+	ID     [2]byte   `parquet:"id"`
+	Price  int64     `parquet:"price,decimal(2:10)"`
+	Count  int8      `parquet:"count"`
+	Extras []int32   `parquet:"extras"`
+}
+
+func sales(t testing.TB) []byte {
+	var file bytes.Buffer
+	err := parquet.Write(&file, []sale{
+		{new("west"), 19754, time.Unix(90, 5e8), 2, [2]byte{0xab, 1}, -1250, 100, nil},
+		{nil, 19724, time.Unix(0, 0), 1, [2]byte{0, 2}, 5, -3, []int32{1, 2}},
+		{new("east"), 19724, time.Unix(0, 0), 1, [2]byte{0, 2}, 199, 7, nil},
+	}, parquet.MaxRowsPerRowGroup(2), parquet.Compression(&parquet.Snappy))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file.Bytes()
+}
+
+func openParquet(file []byte, o Options) (*Table, error) {
+	return OpenParquet("t.parquet", bytes.NewReader(file), int64(len(file)), memory.NewBudget(1<<24), o)
+}
+
+func TestParquetColumns(t *testing.T) {
+	for _, test := range []struct{ modes, value, want string }{
+		{"shop day", "price", "2×2: 1(west),1(2024-02-01)=-12.5 0(east),0(2024-01-02)=1.99"},
+		{"till id", "count", "2×2: 1,1(ab01)=100 0,0(0002)=-3 0,0(0002)=7"},
+		{"3", "", "2: 1(1970-01-01T00:01:30.5)=1 0(1970-01-01T00:00:00)=1 0(1970-01-01T00:00:00)=1"},
+		{"day", "shop", `t.parquet: row 1: column shop: expected a number, found "west"`},
+		{"extras", "", "t.parquet: column extras: it holds lists; choose other columns with convert -modes and -value"},
+	} {
+		if got := show(openParquet(sales(t), Options{Modes: strings.Fields(test.modes), Value: strings.Fields(test.value)})); got != test.want {
+			t.Errorf("%s:\n got %s\nwant %s", test.modes, got, test.want)
+		}
+	}
+}
+
+func TestEveryTypeReadsBack(t *testing.T) {
+	for _, elem := range scalar.Types() {
+		h, value := Heading{Dims: []int64{1 << 40, 3}, Fill: scalar.One(elem)}, scalar.Greatest(elem)
+		if elem.IsInexact() {
+			value = scalar.OfComplex(elem, complex(0.1, -1e-30))
+		}
+		var text, binary bytes.Buffer
+		for _, w := range []Writer{NewTextWriter(&text, '\t', h), NewParquetWriter(&binary, h)} {
+			if err := w.Write([]int64{5, 0}, value); err != nil || w.Close() != nil {
+				t.Fatal(err)
+			}
+		}
+		want := "1099511627776×3: 5,0=" + value.String()
+		table, err := openParquet(binary.Bytes(), Options{})
+		if got := show(table, err); got != want || table.Type != elem || table.Fill.Convert(elem) != h.Fill {
+			t.Errorf("%v in Parquet: got %s, want %s", elem, got, want)
+		}
+		want += " 1099511627775,2=" + h.Fill.String()
+		table, err = OpenText("t.tsv", &text, Options{Type: elem})
+		if got := show(table, err); got != want || table.Fill.Convert(elem) != h.Fill {
+			t.Errorf("%v in text: got %s, want %s", elem, got, want)
+		}
+	}
+}
+
+func FuzzParquet(f *testing.F) {
+	var own bytes.Buffer
+	w := NewParquetWriter(&own, Heading{Dims: []int64{4, 4}, Fill: scalar.Zero(scalar.Complex64)})
+	if err := w.Write([]int64{1, 2}, scalar.One(scalar.Complex64)); err != nil || w.Close() != nil {
+		f.Fatal(err)
+	}
+	f.Add(own.Bytes(), false)
+	f.Add(sales(f), true)
+	f.Fuzz(func(_ *testing.T, file []byte, choose bool) {
+		var o Options
+		if choose {
+			o = Options{Modes: []string{"1", "2", "3", "4", "5"}, Value: []string{"6"}}
+		}
+		show(openParquet(file, o))
+	})
+}
