@@ -52,7 +52,7 @@ func (c Combiner) combined(source stream, order int, t scalar.Type) stream {
 			return err
 		}
 		f.finish()
-		return emit(window(f.out, 0, f.last+1))
+		return emit(f.out.Slice(0, f.last+1))
 	}
 }
 
@@ -75,7 +75,7 @@ func (f *folder) add(batch *storage.Entries) error {
 		}
 		f.finish()
 		if f.last++; f.last == batchSize {
-			if err := f.emit(window(f.out, 0, batchSize)); err != nil {
+			if err := f.emit(f.out.Slice(0, batchSize)); err != nil {
 				return err
 			}
 			f.last = 0

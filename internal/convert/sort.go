@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 
@@ -53,9 +52,9 @@ func (s *sorter) sorted(ctx context.Context, source stream, count int64) stream 
 	}
 }
 
-// bytesAnEntry counts an entry, and its share of what sorting takes.
+// bytesAnEntry counts an entry, and its share of the spare array that sorting takes.
 func (s *sorter) bytesAnEntry() int64 {
-	size := 16 + 2*s.values.Size()
+	size := s.values.Size() + max(8, s.values.Size())
 	for _, extent := range s.dims {
 		size += storage.CoordinateType(extent).Size()
 	}
@@ -68,12 +67,15 @@ func (s *sorter) inRuns(source stream, capacity int64, pass func(run stream) err
 	if err != nil {
 		return err
 	}
+	defer func() {
+		for _, a := range buffer.Arrays() {
+			memory.Discard(s.env.Budget, a.Bytes)
+		}
+	}()
 	held, wide := 0, newBatch(len(s.dims), s.values)
 	flush := func() error {
-		run := window(buffer, 0, held)
-		// Whatever sorting takes is garbage afterwards, and is collected before it can add up.
-		defer runtime.GC()
-		if err := run.Sort(storage.Env{Budget: memory.NewBudget(max(1, s.env.Budget.Left())), Threads: s.env.Threads}, s.modes); err != nil {
+		run := buffer.Slice(0, held)
+		if err := run.Sort(s.env, s.modes); err != nil {
 			return err
 		}
 		held = 0
@@ -147,7 +149,7 @@ func (s *sorter) merged(ctx context.Context, runs []string) stream {
 			if err != nil || ctx.Err() != nil {
 				return errors.Join(err, context.Cause(ctx))
 			}
-			if err := emit(window(batch, 0, count)); err != nil {
+			if err := emit(batch.Slice(0, count)); err != nil {
 				return err
 			}
 		}

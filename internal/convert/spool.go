@@ -13,10 +13,11 @@ import (
 
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/table"
 )
 
 // batchSize is the most entries in a block of a spool, and in a batch between two stages.
-const batchSize = 2048
+const batchSize = table.BatchRows
 
 // A stream passes batches of entries to emit, which may change them and must not keep them.
 type stream func(emit func(*storage.Entries) error) error
@@ -30,20 +31,11 @@ func newBatch(order int, t scalar.Type) *storage.Entries {
 	return e
 }
 
-// window returns the entries from begin up to end, in e's memory.
-func window(e *storage.Entries, begin, end int) *storage.Entries {
-	part := &storage.Entries{Dims: e.Dims, Coords: slices.Clone(e.Coords), Values: e.Values}
-	for _, a := range part.Arrays() {
-		*a = a.Slice(begin, end)
-	}
-	return part
-}
-
 // batches streams entries in memory as batches with 64-bit coordinates.
 func batches(e, buffer *storage.Entries) stream {
 	return func(emit func(*storage.Entries) error) error {
 		for begin := 0; begin < e.Len(); begin += batchSize {
-			part := window(e, begin, min(begin+batchSize, e.Len()))
+			part := e.Slice(begin, min(begin+batchSize, e.Len()))
 			for mode, coords := range part.Coords {
 				part.Coords[mode] = buffer.Coords[mode].Slice(0, part.Len())
 				copyCoordinates(part.Coords[mode], coords)
@@ -126,7 +118,7 @@ func (r *spoolReader) next() (*storage.Entries, error) {
 		if errors.Is(err, io.EOF) {
 			return nil, nil
 		}
-		batch := window(r.buffer, 0, int(min(count, batchSize)))
+		batch := r.buffer.Slice(0, int(min(count, batchSize)))
 		if err = cmp.Or(err, r.read(batch)); err != nil {
 			return nil, fmt.Errorf("%s: %w", r.file.Name(), err)
 		}

@@ -146,8 +146,9 @@ func (k Keys) Settle(revisit func(visit func(*storage.Entries) error) error, war
 	}
 	base := int64(1)
 	if at := slices.IndexFunc(k, func(m *Mode) bool { return !m.Labelled && m.HasZero }); at >= 0 {
-		base = 0
-		o.warnf("%s has an index 0, so the indices of every mode count from 0", k.title(at))
+		if base = 0; k[at].Name != "" { // else the keys are those of a .tns file, whose reader has said so
+			o.warnf("%s has an index 0, so the indices of every mode count from 0", k.title(at))
+		}
 	}
 	for _, m := range k {
 		m.base = base

@@ -70,7 +70,7 @@ func (l layout) usualValues(usable []int, o Options) []int {
 			return columns
 		}
 	}
-	if o.Order != nil && *o.Order == len(usable) {
+	if o.Order != nil && *o.Order == len(usable) && len(usable) > 1 {
 		return nil // a list of coordinates, such as a graph's edges
 	}
 	return usable[max(len(usable)-1, 0):]

@@ -61,7 +61,7 @@ func TestEveryTypeReadsBack(t *testing.T) {
 			value = scalar.OfComplex(elem, complex(0.1, -1e-30))
 		}
 		var text, binary bytes.Buffer
-		for _, w := range []Writer{NewTextWriter(&text, '\t', h), NewParquetWriter(&binary, h)} {
+		for _, w := range []Writer{NewTSVWriter(&text, h), NewParquetWriter(&binary, h)} {
 			if err := w.Write([]int64{5, 0}, value); err != nil || w.Close() != nil {
 				t.Fatal(err)
 			}

@@ -76,8 +76,8 @@ type Table struct {
 // Order returns the number of modes.
 func (t *Table) Order() int { return len(t.modes) }
 
-// batchRows is small enough for a batch to need no budget.
-const batchRows = 4096
+// BatchRows is the most rows in a batch: few enough to need no budget.
+const BatchRows = 2048
 
 // Read passes the rows to emit in batches, whose memory it uses again. Their
 // coordinates are provisional codes of keys, which other readers may share.
@@ -86,8 +86,8 @@ func (t *Table) Read(ctx context.Context, keys Keys, emit func(*storage.Entries)
 		keys[mode].join(&Mode{Name: t.name(column), Labelled: t.labelled[column], Guessed: t.options.Modes == nil})
 	}
 	columns := make([]column, len(t.modes))
-	values := storage.Array{Type: t.Type, Bytes: make([]byte, batchRows*t.Type.Size())}
-	for count := batchRows; count == batchRows; {
+	values := storage.Array{Type: t.Type, Bytes: make([]byte, BatchRows*t.Type.Size())}
+	for count := BatchRows; count == BatchRows; {
 		var err error
 		if count, err = t.readBatch(columns, values); err != nil {
 			return err

@@ -54,6 +54,10 @@ func OpenText(path string, r io.Reader, o Options) (*Table, error) {
 	rows := &textRows{records: newRecords(path, buffered, s.separator), width: len(names), exact: !t.Type.IsInexact()}
 	rows.decimal = cmp.Or(o.Decimal, decimalMark(s.rows[header+1:], t.values))
 	rows.needed = slices.Max(slices.Concat(t.modes, t.values, []int{-1})) + 1
+	// A lone column of numbers is a vector, whose keys are the rows' numbers.
+	if len(t.modes) == 0 && len(usable) == 1 && (len(s.rows) > header+2 || o.Order != nil && *o.Order == 1) {
+		t.names, t.modes = append(slices.Clip(names), "row"), []int{len(names)}
+	}
 	if header >= 0 {
 		rows.header, rows.skipThrough = s.rows[header], s.lines[header]
 	}
@@ -198,6 +202,8 @@ type textRows struct {
 	width       int
 	needed      int // cells, to reach the last column that is read
 	exact       bool
+	count       int64 // of rows, which is the key in the column past the last
+	digits      [20]byte
 }
 
 func (r *textRows) next() (bool, error) {
@@ -214,6 +220,7 @@ func (r *textRows) next() (bool, error) {
 		if len(r.cells) > r.width || len(r.cells) < r.needed {
 			return false, fmt.Errorf("%s: expected %d cells parted by %q, found %d", r.place(), r.width, r.separator, len(r.cells))
 		}
+		r.count++
 		return true, nil
 	}
 }
@@ -223,6 +230,11 @@ func (r *textRows) repeatsHeader() bool {
 	return slices.EqualFunc(r.cells, r.header, func(cell []byte, name string) bool { return string(cell) == name })
 }
 
-func (r *textRows) key(column int) []byte { return r.cells[column] }
+func (r *textRows) key(column int) []byte {
+	if column == r.width {
+		return strconv.AppendInt(r.digits[:0], r.count, 10)
+	}
+	return r.cells[column]
+}
 
 func (r *textRows) number(column int) (scalar.Value, error) { return r.parse(r.cells[column], r.exact) }

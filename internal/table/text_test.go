@@ -94,6 +94,8 @@ func TestColumnsAndKeys(t *testing.T) {
 		{"k\nJos\xe9\nJose\u0301\nJosé\n", columns("k", ""), "1: 0(José)=1 0(José)=1 0(José)=1", ""},
 		{"k,n\n\"a,\"\"b\"\"\nc\",1\n\"Heat\" (1995),2\n#ff,3\n", columns("k", "n"), "3: 2(a,\"b\"\nc)=1 0(\"Heat\" (1995))=2 1(#ff)=3", ""},
 		{"i,real,imag\n2,1,-3\n", Options{}, "2: 1=complex(1,-3)", ""},
+		{"x\n0.5\n7\n", Options{}, "2: 0=0.5 1=7", ""},
+		{"value\n7\n", Options{}, "scalar: =7", ""},
 		{"from,to\n1,2\n", Options{Order: new(2)}, "1×2: 0,1=1", ""},
 		{"k,n\n\"a\nb\",1\n,2\n,3\n", columns("k", "n"), "1: 0(a\nb)=1", "t.csv:4: the key in column k is empty; rows left out for that: 2"},
 		{"k,n\na,1\n,2\n", with(columns("k", "n"), func(o *Options) { o.Empty = KeepEmpty }), "2: 1(a)=1 0()=2", ""},

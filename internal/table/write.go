@@ -67,8 +67,8 @@ func indexName(mode int) string {
 	return "i" + strconv.Itoa(mode)
 }
 
-// spell writes a value as scalar.Parse reads it.
-func spell(v scalar.Value) string {
+// Spell writes a value as scalar.Parse reads it.
+func Spell(v scalar.Value) string {
 	if v.Type.Kind() == scalar.Complex {
 		return strconv.FormatComplex(v.Complex(), 'g', -1, 128)
 	}
@@ -82,12 +82,17 @@ type textWriter struct {
 	reached   []int64 // the extents that the rows so far show
 }
 
-// NewTextWriter starts delimited text with a header. Indices count from 1, and a
-// fill other than zero is recorded in a comment.
-func NewTextWriter(w io.Writer, separator byte, h Heading) Writer {
+// NewCSVWriter starts text with a header. Indices count from 1, and a fill other
+// than zero is recorded in a comment.
+func NewCSVWriter(w io.Writer, h Heading) Writer { return newTextWriter(w, ',', h) }
+
+// NewTSVWriter is NewCSVWriter with tabs for commas.
+func NewTSVWriter(w io.Writer, h Heading) Writer { return newTextWriter(w, '\t', h) }
+
+func newTextWriter(w io.Writer, separator byte, h Heading) Writer {
 	t := &textWriter{h, bufio.NewWriterSize(w, 1<<16), separator, make([]int64, len(h.Dims))}
 	if h.Fill.Bool() {
-		fmt.Fprintln(t.out, fillComment+spell(h.Fill))
+		fmt.Fprintln(t.out, fillComment+Spell(h.Fill))
 	}
 	var line []byte
 	for _, name := range h.names() {
@@ -152,14 +157,14 @@ func NewParquetWriter(w io.Writer, h Heading) Writer {
 		tag := "parquet:" + strconv.Quote(strings.NewReplacer(",", "_", "-", "_").Replace(name))
 		fields = append(fields, reflect.StructField{Name: "Column" + strconv.Itoa(column), Type: t, Tag: reflect.StructTag(tag)})
 	}
-	d := description{Type: h.Fill.Type.String(), Fill: spell(h.Fill)}
+	d := description{Type: h.Fill.Type.String(), Fill: Spell(h.Fill)}
 	if !h.hasLabels() {
 		d.Shape = append([]int64{}, h.Dims...)
 	}
 	metadata, _ := json.Marshal(d) // it holds only strings and integers
 	schema := parquet.SchemaOf(reflect.New(reflect.StructOf(fields)).Interface())
 	out := parquet.NewWriter(w, schema, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(1<<18), parquet.KeyValueMetadata(metadataKey, string(metadata)))
-	return &parquetWriter{Heading: h, out: out, cells: make([]parquet.Value, 0, batchRows*len(fields))}
+	return &parquetWriter{Heading: h, out: out, cells: make([]parquet.Value, 0, BatchRows*len(fields))}
 }
 
 var parquetTypes = map[scalar.Type]reflect.Type{
@@ -195,7 +200,7 @@ func (p *parquetWriter) Write(coords []int64, value scalar.Value) error {
 	if add(parquetValue(value)); value.Type.Kind() == scalar.Complex {
 		add(parquetValue(scalar.OfFloat(value.Type.Real(), imag(value.Complex()))))
 	}
-	if p.rows = append(p.rows, p.cells[start:]); len(p.rows) < batchRows {
+	if p.rows = append(p.rows, p.cells[start:]); len(p.rows) < BatchRows {
 		return nil
 	}
 	return p.flush()

@@ -1,0 +1,85 @@
+package table
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// The Parquet library allocates whatever a footer or a page's header claims, so
+// this file holds those claims against the data first.
+
+// ParquetMagic starts and ends every Parquet file.
+const ParquetMagic = "PAR1"
+
+// decodeThrift reads a structure, skipping without allocation the fields that T lacks, and returns its length.
+func decodeThrift[T any](section *io.SectionReader, into *T) (int64, error) {
+	buffered := bufio.NewReaderSize(section, 512)
+	err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(buffered)).Decode(into)
+	fetched, _ := section.Seek(0, io.SeekCurrent)
+	return fetched - int64(buffered.Buffered()), err
+}
+
+// checkFooter makes sure that each list in the footer has the elements that it claims.
+func checkFooter(r io.ReaderAt, size int64) error {
+	var trailer [8]byte
+	_, _ = r.ReadAt(trailer[:], max(size-8, 0)) // a short file lacks the magic
+	length := int64(binary.LittleEndian.Uint32(trailer[:]))
+	if string(trailer[4:]) != ParquetMagic || length > size-8 {
+		return errors.New("expected the footer of a Parquet file at the end; is the file cut short?")
+	}
+	if _, err := decodeThrift(io.NewSectionReader(r, size-8-length, length), &struct{}{}); err != nil {
+		return fmt.Errorf("the footer is damaged: %w", err)
+	}
+	return nil
+}
+
+// pageClaims is the part of a format.PageHeader that sizes allocations.
+type pageClaims struct {
+	Unpacked   int32      `thrift:"2,required"`
+	Packed     int32      `thrift:"3,required"`
+	Data       valueCount `thrift:"5,optional"`
+	Dictionary valueCount `thrift:"7,optional"`
+	DataV2     valueCount `thrift:"8,optional"`
+}
+
+type valueCount struct {
+	Values int32 `thrift:"1,required"`
+}
+
+// checkPages returns the memory that reading a chunk takes.
+func checkPages(file *parquet.File, chunk format.ColumnMetaData) (int64, error) {
+	const bestCompression, bytesAValue = 1 << 15, 8
+	at := chunk.DataPageOffset
+	if chunk.DictionaryPageOffset > 0 {
+		at = chunk.DictionaryPageOffset
+	}
+	if at < 0 || chunk.TotalCompressedSize < 0 || chunk.TotalCompressedSize > file.Size()-at {
+		return 0, errors.New("its pages lie outside the file")
+	}
+	var dictionary, largest int64
+	for end := at + chunk.TotalCompressedSize; at < end; {
+		var page pageClaims
+		length, err := decodeThrift(io.NewSectionReader(file, at, end-at), &page)
+		if err != nil {
+			return 0, fmt.Errorf("a page's header is damaged: %w", err)
+		}
+		packed, unpacked := int64(page.Packed), int64(page.Unpacked)
+		if at += length + packed; packed < 0 || unpacked < 0 || at > end || unpacked > bestCompression*packed {
+			return 0, errors.New("a page claims more bytes than the file has")
+		}
+		if page.Dictionary.Values > 0 {
+			dictionary = max(dictionary, packed+unpacked+bytesAValue*int64(page.Dictionary.Values))
+		}
+		if values := max(page.Data.Values, page.DataV2.Values); values > 0 {
+			largest = max(largest, packed+unpacked+bytesAValue*int64(values))
+		}
+	}
+	return dictionary + largest, nil
+}
