@@ -43,7 +43,7 @@ func infoCommand(ctx context.Context, c console, args []string) error {
 	case picture != "" && !strings.EqualFold(filepath.Ext(picture), ".png"):
 		return misusef("-spy writes a PNG picture, so the name must end in .png")
 	}
-	entries, summary, err := summarize(ctx, c, paths[0])
+	entries, summary, err := describeFile(ctx, c, paths[0])
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func infoCommand(ctx context.Context, c console, args []string) error {
 	return nil
 }
 
-func summarize(ctx context.Context, c console, name string) (*storage.Entries, *describe.Summary, error) {
+func describeFile(ctx context.Context, c console, name string) (*storage.Entries, *describe.Summary, error) {
 	path, err := locate(ctx, c, name)
 	if err != nil {
 		return nil, nil, err

@@ -103,7 +103,9 @@ func (o Options) readOptions() files.ReadOptions {
 	return files.ReadOptions{Type: o.Type, Warn: o.Warn, Integers: true}
 }
 
-func (o Options) writeOptions() files.WriteOptions { return files.WriteOptions{RecordFill: o.RecordFill} }
+func (o Options) writeOptions() files.WriteOptions {
+	return files.WriteOptions{RecordFill: o.RecordFill}
+}
 
 func (o Options) readsAsTable(path string) bool {
 	return files.IsTable(path) || o.Table.Modes != nil || o.Table.Value != nil

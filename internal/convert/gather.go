@@ -43,7 +43,9 @@ type spooled struct {
 	Shift int64
 }
 
-func (p spooled) file(piece string) string { return filepath.Join(piece, "part-"+strconv.Itoa(p.Number)) }
+func (p spooled) file(piece string) string {
+	return filepath.Join(piece, "part-"+strconv.Itoa(p.Number))
+}
 
 // Complete reports whether a folder holds a piece that Gather has finished.
 func Complete(piece string) bool {

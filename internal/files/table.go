@@ -11,6 +11,7 @@ package files
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"github.com/taco-go/taco/internal/npy"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/suggest"
+	"github.com/taco-go/taco/internal/table"
 )
 
 // format is a file format. A function that it lacks is something that it cannot do.
@@ -32,6 +34,8 @@ type format struct {
 	stream func(*sink, Header, storage.Format) (stream, error)
 	// lines describes a file that is a head and then a line an entry.
 	lines func(Header) *Text
+	// rows starts a table, which can hold labels in place of indices.
+	rows func(io.Writer, table.Heading) table.Writer
 	// text marks a format that other tools read with a fill of zero.
 	text bool
 }
@@ -48,6 +52,9 @@ func init() { // a bundle's row looks at the table, so no initializer can list i
 		{name: "SuiteSparse bundle", extensions: []string{".tar", ".tgz"}, detect: isBundle, open: openBundle},
 		{name: "Matrix Market", extensions: []string{".mtx", ".mm"}, detect: isMarket, open: openMarket, write: writeLines, stream: streamLines, lines: matrixLines, text: true},
 		{name: "Tensor Market", extensions: []string{".ttx"}, open: openMarket, write: writeLines, stream: streamLines, lines: tensorLines, text: true},
+		{name: "CSV", extensions: []string{".csv"}, open: openRows, write: writeRows, stream: streamRows, rows: table.NewCSVWriter, text: true},
+		{name: "TSV", extensions: []string{".tsv"}, open: openRows, write: writeRows, stream: streamRows, rows: table.NewTSVWriter, text: true},
+		{name: "Parquet", extensions: []string{".parquet"}, detect: isParquet, open: openRows, write: writeRows, stream: streamRows, rows: table.NewParquetWriter, text: true},
 		{name: "Rutherford-Boeing", extensions: []string{".rb"}, detect: isBoeing, open: openBoeing, write: writeBoeing, text: true},
 		{name: "Harwell-Boeing", extensions: harwellExtensions(), open: openBoeing},
 		{name: "FROSTT", extensions: []string{".tns"}, open: openTNS, write: writeLines, stream: streamLines, lines: tnsLines, text: true},

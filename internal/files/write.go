@@ -9,6 +9,7 @@ import (
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/table"
 )
 
 // mostListed is how many entries a text file may be given for the sake of a fill:
@@ -20,7 +21,8 @@ type WriteOptions struct {
 	// RecordFill lets a text file record a fill other than zero in a comment, instead
 	// of listing every entry that has it.
 	RecordFill bool
-	Output     io.Writer // what "-" writes to; nil for standard output
+	Output     io.Writer  // what "-" writes to; nil for standard output
+	Keys       table.Keys // if not nil, the names and labels that a table's columns get
 }
 
 // sink is a file that is about to be written.
