@@ -194,13 +194,14 @@ func splits(body *tree.Node) []split {
 
 // nest is one loop nest, with all its choices made.
 type nest struct {
-	result *tensor
-	vars   []*tree.Var // the result's, by mode
-	method plan.Method
-	loops  []*tree.Var
-	lanes  *tree.Var
-	op     *scalar.Op // combines values that meet; nil if none do
-	body   *tree.Node
+	result    *tensor
+	converted *tensor     // the result in the format that was asked for, if the nest cannot write that
+	vars      []*tree.Var // the result's, by mode
+	method    plan.Method
+	loops     []*tree.Var
+	lanes     *tree.Var
+	op        *scalar.Op // combines values that meet; nil if none do
+	body      *tree.Node
 	// everywhere is set when the result's fill is not the body's, so that no coordinate can be skipped.
 	everywhere bool
 	flat       bool // a schedule needs its loops perfectly nested

@@ -168,7 +168,7 @@ func (p *planner) write(target request, l loops, op *scalar.Op, body placed) rou
 	}
 	layout.Format = *target.format
 	converted := p.declare(target.name, layout, extents, entries)
-	converted.source = n.result
+	converted.source, n.converted = n.result, converted
 	return route{[]*nest{n}, converted, n.cost.plus(conversionCost(n.result, converted))}
 }
 

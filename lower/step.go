@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -34,10 +35,7 @@ func (a *assembly) addTensor(t *tensor) {
 func (a *assembly) addRoute(r route) {
 	for _, n := range r.nests {
 		if a.isCopy(n) {
-			n.result.source = a.tensors[n.body.Tensor].source
-			for _, v := range n.vars {
-				n.result.sourceModes = append(n.result.sourceModes, slices.IndexFunc(n.body.Indices, func(x tree.Index) bool { return x.Terms[0].Var == v }))
-			}
+			a.shortCut(n)
 			continue
 		}
 		n.body.Walk(func(access *tree.Node) {
@@ -51,16 +49,26 @@ func (a *assembly) addRoute(r route) {
 	a.provide(r.result)
 }
 
-// isCopy reports whether a nest would only repeat a copy that is made for it, which
-// can then be made straight into the result.
+// isCopy reports whether a nest only copies a tensor that is stored anew before it
+// or after it anyway.
 func (a *assembly) isCopy(n *nest) bool {
 	if n.body.Kind != tree.Access || n.drops || n.result.Format.IsDense() {
 		return false
 	}
-	copied := a.tensors[n.body.Tensor]
-	return copied.source != nil && copied.sourceModes == nil && (n.result.Fill.Type == 0 || copied.Fill.Type != 0 && n.result.Fill.Same(copied.Fill)) &&
-		len(n.body.Indices) == len(n.vars) && !slices.ContainsFunc(n.body.Indices, func(x tree.Index) bool { return !x.Whole }) &&
-		n.body.Free == tree.Set(n.vars...)
+	t := a.tensors[n.body.Tensor]
+	return (t.source != nil && t.sourceModes == nil || t.source == nil && n.converted != nil) &&
+		(n.result.Fill.Type == 0 || t.Fill.Type != 0 && n.result.Fill.Same(t.Fill)) &&
+		len(n.body.Indices) == len(n.vars) && n.body.Free == tree.Set(n.vars...) &&
+		!slices.ContainsFunc(n.body.Indices, func(x tree.Index) bool { return !x.Whole })
+}
+
+// shortCut has such a nest's result made straight from the original.
+func (a *assembly) shortCut(n *nest) {
+	result := cmp.Or(n.converted, n.result)
+	result.source = a.tensors[n.body.Tensor].original()
+	for _, v := range n.vars {
+		result.sourceModes = append(result.sourceModes, slices.IndexFunc(n.body.Indices, func(x tree.Index) bool { return x.Terms[0].Var == v }))
+	}
 }
 
 // provide adds the step that makes a copy, unless it is there already.

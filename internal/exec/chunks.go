@@ -17,7 +17,7 @@ const (
 	serialWork      = 3e5 // below which threads cost more than they save
 	smallChunk      = 5e4
 	largeChunk      = 5e7 // so that cancellation is heard soon
-	chunksPerThread = 16  // so that an uneven chunk leaves no thread idle for long
+	chunksPerThread = 32  // beyond the first, so that an uneven chunk leaves no thread idle for long
 	mostChunks      = 1 << 14
 )
 
@@ -30,7 +30,7 @@ func (r *Runner) chunkCount(step *plan.Compute) int {
 	if step.Split == plan.Serial || work < serialWork {
 		return 1
 	}
-	wanted := max(float64(chunksPerThread*r.Threads), work/largeChunk)
+	wanted := max(float64(chunksPerThread*(r.Threads-1)), work/largeChunk)
 	return int(max(1, min(wanted, work/smallChunk, mostChunks, float64(r.Extents[step.Outer.ID]))))
 }
 
