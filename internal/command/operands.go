@@ -18,32 +18,61 @@ import (
 // generatedExtent is taken for an extent of generated data that nothing settles.
 const generatedExtent = 42
 
+// content is what a file holds, ready to be packed into a T.
+type content[T any] struct {
+	dims []int64
+	open bool // the file states no shape, so dims are lower bounds
+	pack func(files.PackOptions) (T, error)
+}
+
+// loader says how operands come to be of type T: in one process, or among ranks.
+type loader[T any] struct {
+	env    storage.Env
+	locate func(ctx context.Context, c console, name string) (string, error)
+	read   func(path string, options files.ReadOptions) (content[T], error)
+	adopt  func(generated *storage.Tensor) T
+}
+
 // load reads the operands that paths names, and generates those that -g does. With
 // partial, other operands may stay without data.
 func (j *job) load(ctx context.Context, paths map[string]string, partial bool) (taco.Tensors, error) {
-	env := j.env()
+	env, seal := j.env(), opaque.Seal[taco.Tensor, storage.Tensor]
+	read := func(path string, options files.ReadOptions) (content[*taco.Tensor], error) {
+		data, err := files.Read(ctx, env, path, options)
+		if err != nil {
+			return content[*taco.Tensor]{}, err
+		}
+		return content[*taco.Tensor]{data.Dims, data.Open, func(options files.PackOptions) (*taco.Tensor, error) {
+			packed, err := data.Pack(env, options)
+			return seal(packed), err
+		}}, nil
+	}
+	return loader[*taco.Tensor]{env, locate, read, seal}.load(ctx, j, paths, partial)
+}
+
+func (l loader[T]) load(ctx context.Context, j *job, paths map[string]string, partial bool) (map[string]T, error) {
 	shapes, atLeast := j.whole.UnknownShapes(), j.whole.UnknownShapes()
-	contents := map[*tree.Tensor]*files.Data{}
+	contents := map[*tree.Tensor]content[T]{}
 	for _, t := range j.whole.Inputs() {
 		path, ok := paths[t.Name]
 		if !ok {
 			continue
 		}
-		path, err := locate(ctx, j.console, path)
+		path, err := l.locate(ctx, j.console, path)
 		if err != nil {
 			return nil, err
 		}
-		data, err := files.Read(ctx, env, path, files.ReadOptions{Type: j.typeOf(t), Order: &t.Order, Warn: j.warn})
+		data, err := l.read(path, files.ReadOptions{Type: j.typeOf(t), Order: &t.Order, Warn: j.warn})
 		if err != nil {
 			return nil, err
 		}
-		if len(data.Dims) != t.Order {
-			return nil, fmt.Errorf("%w: the program gives %s %d indices, but the shape of %s is %s", taco.ErrShape, t.Name, t.Order, path, storage.Shape(data.Dims))
+		if len(data.dims) != t.Order {
+			return nil, fmt.Errorf("%w: the program gives %s %d indices, but the shape of %s is %s", taco.ErrShape, t.Name, t.Order, path, storage.Shape(data.dims))
 		}
-		if contents[t] = data; data.Open {
-			copy(atLeast[t.Slot], data.Dims)
+		if contents[t] = data; data.open {
+			copy(atLeast[t.Slot], data.dims)
 		} else {
-			copy(shapes[t.Slot], data.Dims)
+			copy(shapes[t.Slot], data.dims)
 		}
 	}
 	fallback := int64(tree.Unknown)
@@ -53,14 +82,15 @@ func (j *job) load(ctx context.Context, paths map[string]string, partial bool) (
 	if err := j.infer(shapes, atLeast, fallback); err != nil {
 		return nil, err
 	}
-	operands := taco.Tensors{}
+	operands := map[string]T{}
 	for _, t := range j.whole.Inputs() {
-		packed, err := j.pack(env, t, shapes[t.Slot], contents[t])
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", cmp.Or(paths[t.Name], t.Name), err)
+		data, read := contents[t]
+		if _, made := j.generated[t.Name]; !read && !made {
+			continue
 		}
-		if packed != nil {
-			operands[t.Name] = opaque.Seal[taco.Tensor](packed)
+		var err error
+		if operands[t.Name], err = l.pack(j, t, shapes[t.Slot], data); err != nil {
+			return nil, fmt.Errorf("%s: %w", cmp.Or(paths[t.Name], t.Name), err)
 		}
 	}
 	return operands, nil
@@ -95,39 +125,60 @@ func (j *job) typeOf(t *tree.Tensor) scalar.Type {
 	return j.types[t.Name]
 }
 
-// pack returns an operand from its file's data or its recipe, or nil if it has neither.
-func (j *job) pack(env storage.Env, t *tree.Tensor, dims []int64, data *files.Data) (*storage.Tensor, error) {
+// pack returns an operand from its file's content, or else from its recipe.
+func (l loader[T]) pack(j *job, t *tree.Tensor, dims []int64, data content[T]) (none T, err error) {
 	var format *storage.Format
 	if text, ok := j.formats[t.Name]; ok {
 		parsed, err := storage.ParseFormat(text, t.Order)
 		if err != nil {
-			return nil, err
+			return none, err
 		}
 		format = &parsed
 	}
-	if data != nil {
-		return data.Pack(env, files.PackOptions{Dims: dims, Format: format, Fill: j.fills[t.Name]})
-	}
-	recipe, ok := j.generated[t.Name]
-	if !ok {
-		return nil, nil
+	if data.pack != nil {
+		return data.pack(files.PackOptions{Dims: dims, Format: format, Fill: j.fills[t.Name]})
 	}
 	fill, err := storage.Fit(cmp.Or(j.fills[t.Name], scalar.Zero(scalar.Bool)), cmp.Or(j.typeOf(t), scalar.Float64))
 	if err != nil {
-		return nil, fmt.Errorf("the fill: %w", err)
+		return none, fmt.Errorf("the fill: %w", err)
 	}
-	return generate.Request{Recipe: recipe, Name: t.Name, Seed: j.seed, Dims: dims, Format: format, Fill: fill}.Make(env)
+	generated, err := generate.Request{Recipe: j.generated[t.Name], Name: t.Name, Seed: j.seed, Dims: dims, Format: format, Fill: fill}.Make(l.env)
+	if err != nil {
+		return none, err
+	}
+	return l.adopt(generated), nil
 }
 
+// holder holds the tensors that a job has computed: in one process, or among ranks.
+type holder interface {
+	names() []string
+	write(ctx context.Context, name, path string, options files.WriteOptions) error
+	view(name string) (string, error)
+}
+
+// inProcess is the holder of a job that has no ranks.
+type inProcess struct {
+	*job
+	tensors taco.Tensors
+}
+
+func (h inProcess) names() []string { return keys(h.tensors) }
+
+func (h inProcess) write(ctx context.Context, name, path string, options files.WriteOptions) error {
+	return files.Write(ctx, h.env(), path, opaque.Open(h.tensors[name]), options)
+}
+
+func (h inProcess) view(name string) (string, error) { return opaque.Open(h.tensors[name]).String(), nil }
+
 // store writes the tensors that paths names.
-func (j *job) store(ctx context.Context, paths map[string]string, tensors taco.Tensors) error {
+func (j *job) store(ctx context.Context, paths map[string]string, h holder) error {
 	for _, key := range keys(paths) {
 		name := cmp.Or(key, j.whole.Result().Name)
-		if tensors[name] == nil {
+		if !slices.Contains(h.names(), name) {
 			continue // it is another program's, in a sweep
 		}
 		_, recordFill := j.fills[name]
-		if err := files.Write(ctx, j.env(), paths[key], opaque.Open(tensors[name]), files.WriteOptions{RecordFill: recordFill}); err != nil {
+		if err := h.write(ctx, name, paths[key], files.WriteOptions{RecordFill: recordFill}); err != nil {
 			return err
 		}
 	}

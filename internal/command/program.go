@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/schedule"
 	"github.com/taco-go/taco/internal/suggest"
 )
@@ -66,6 +65,7 @@ func programCommand(ctx context.Context, c console, args []string) error {
 	case !strings.Contains(texts[0], "=") && suggest.Hint(texts[0], keys(subcommands)) != "":
 		return misusef("%s is neither a program nor a subcommand%s", texts[0], suggest.Hint(texts[0], keys(subcommands)))
 	}
+	in.shareHost(clusterOf(ctx))
 	engine := in.newEngine(c)
 	defer engine.Close()
 	j, err := newJob(c, &in.settings, engine, texts[0])
@@ -94,11 +94,17 @@ func (in *invocation) run(ctx context.Context, j *job) error {
 	if missing != nil && wantsResult {
 		return missing
 	}
+	runs := missing == nil && (wantsResult || len(in.inputs)+len(in.generated) > 0)
+	if cl := clusterOf(ctx); cl != nil && runs {
+		return in.runShared(ctx, j, cl)
+	} else if cl != nil && cl.Rank > 0 {
+		return nil // printing a kernel takes one rank
+	}
 	operands, err := j.load(ctx, in.inputs, missing != nil)
 	if err != nil {
 		return err
 	}
-	if missing != nil || len(operands) == 0 && !wantsResult {
+	if !runs {
 		return in.print(j, operands, true)
 	}
 	o, err := j.evaluate(ctx, operands)
@@ -111,28 +117,32 @@ func (in *invocation) run(ctx context.Context, j *job) error {
 	if err := in.compare(ctx, j, operands, o); err != nil {
 		return err
 	}
-	return in.report(ctx, j, o)
+	return in.report(ctx, j, o, inProcess{j, o.tensors})
 }
 
 // report writes and shows what was asked for.
-func (in *invocation) report(ctx context.Context, j *job, o outcome) error {
+func (in *invocation) report(ctx context.Context, j *job, o outcome, h holder) error {
 	if in.outputDir != "" {
 		all := map[string]string{}
-		for name := range maps.Keys(o.tensors) {
+		for _, name := range h.names() {
 			all[name] = filepath.Join(in.outputDir, name+".tns")
 		}
 		if err := os.MkdirAll(in.outputDir, 0o777); err != nil {
 			return err
 		}
-		if err := j.store(ctx, all, o.tensors); err != nil {
+		if err := j.store(ctx, all, h); err != nil {
 			return err
 		}
 	}
-	if err := j.store(ctx, in.outputs, o.tensors); err != nil {
+	if err := j.store(ctx, in.outputs, h); err != nil {
 		return err
 	}
 	if name := j.whole.Result().Name; len(in.outputs) == 0 && in.outputDir == "" {
-		fmt.Fprintln(j.out, name, "=", opaque.Open(o.tensors[name]))
+		view, err := h.view(name)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(j.out, name, "=", view)
 	}
 	if len(o.times) == 0 {
 		return nil

@@ -62,7 +62,7 @@ func (s *sweeper) measure(ctx context.Context, item sweep.Item, row *sweep.Row) 
 			return err
 		}
 	}
-	return j.store(ctx, outputs, o.tensors)
+	return j.store(ctx, outputs, inProcess{j, o.tensors})
 }
 
 // jobFor returns the program for an item's order.

@@ -22,10 +22,10 @@ func (r *Rank) slab(t *Tensor, mode int, spans []span) (slab *storage.Tensor, er
 		return t.local, nil
 	case t.spans == nil:
 		return cut(r.env(), t.local, mode, mine)
+	case mode == t.mode && t.reload != nil:
+		slab, err = t.reload(mine)
 	case mode != t.mode || mode != t.local.Format.Mode(0):
 		slab, err = r.moveEntries(t, mode, spans)
-	case t.reload != nil:
-		slab, err = t.reload(mine)
 	default:
 		slab, err = r.moveSlabs(t, spans)
 	}

@@ -46,7 +46,7 @@ type Tensor struct {
 	local     *storage.Tensor
 	mode      int
 	spans     []span // by rank, tiling the mode; nil if local is whole
-	// reload returns any slab of the first level without help from other ranks, as a
+	// reload returns any slab of the same mode without help from other ranks, as a
 	// mapped file can. It may be nil.
 	reload func(span) (*storage.Tensor, error)
 }

@@ -1,0 +1,98 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/taco-go/taco/internal/ranks/rankstest"
+)
+
+// rankJobs are command lines over two tensors of 20 million entries.
+var rankJobs = []struct {
+	name string
+	args []string
+}{
+	{"MTTKRP0", []string{"M(i,r) = B(i,j,k) * U(j,r) * V(k,r)", "-i=B:B.bspnpy", "-g=U:r", "-g=V:r", "-d=r:32", "-o=M:M.npy"}},
+	{"MTTKRP1", []string{"M(j,r) = B(i,j,k) * U(i,r) * V(k,r)", "-i=B:B.bspnpy", "-g=U:r", "-g=V:r", "-d=r:32", "-o=M:M.npy"}},
+	{"MTTKRP2", []string{"M(k,r) = B(i,j,k) * U(i,r) * V(j,r)", "-i=B:B.bspnpy", "-g=U:r", "-g=V:r", "-d=r:32", "-o=M:M.npy"}},
+	{"Add", []string{"S(i,j,k) = B(i,j,k) + C(i,j,k)", "-i=B:B.bspnpy", "-i=C:C.bspnpy", "-o=S:S.bspnpy"}},
+	{"Xor", []string{"S(i,j,k) = logical_xor(B(i,j,k), C(i,j,k))", "-i=B:B.bspnpy", "-i=C:C.bspnpy", "-o=S:S.bspnpy"}},
+	{"TextToText", []string{"S(i,j,k) = 2 * B(i,j,k)", "-i=B:B.tns", "-o=S:S.tns"}},
+}
+
+// BenchmarkRanks runs whole commands, with their reading and writing, on ranks of one
+// thread each. It reports how much faster 2 ranks are than one process, and the peak
+// memory of the largest of 4 ranks as a percentage of one process's.
+func BenchmarkRanks(b *testing.B) {
+	site := newRankSite(b)
+	for _, launcher := range rankstest.Launchers {
+		for _, job := range rankJobs {
+			b.Run(launcher.Name+"/"+job.name, func(b *testing.B) {
+				launcher.Require(b)
+				line := append([]string{site.program, "-nthreads=1"}, job.args...)
+				alone := func() (time.Duration, int64) { return site.run(b, exec.Command(line[0], line[1:]...)) }
+				onRanks := func(size int) (time.Duration, int64) { return site.run(b, launcher.Command(b, size, line...)) }
+				// The first runs compile the kernels.
+				alone()
+				onRanks(2)
+				_, quarter := onRanks(4)
+				var one, two []time.Duration
+				var whole int64
+				for b.Loop() {
+					elapsed, peak := alone()
+					one, whole = append(one, elapsed), peak
+					elapsed, _ = onRanks(2)
+					two = append(two, elapsed)
+				}
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(slices.Min(one).Seconds(), "s-alone")
+				b.ReportMetric(slices.Min(one).Seconds()/slices.Min(two).Seconds(), "speedup-on-2")
+				b.ReportMetric(100*float64(quarter)/float64(whole), "%memory-on-4")
+			})
+		}
+	}
+}
+
+// rankSite is a folder with the command and its data.
+type rankSite struct{ dir, program string }
+
+func newRankSite(b *testing.B) rankSite {
+	site := rankSite{dir: b.TempDir()}
+	site.program = filepath.Join(site.dir, "taco-go")
+	if output, err := exec.Command("go", "build", "-o", site.program, "../cmd/taco-go").CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, output)
+	}
+	for seed, name := range []string{"B", "C"} {
+		site.run(b, exec.Command(site.program, "T(i,j,k) = G(i,j,k)", "-d=G:4000,1000,5000", "-g=G:s:0.001", fmt.Sprint("-seed=", seed), "-o=T:"+name+".bspnpy"))
+	}
+	site.run(b, exec.Command(site.program, "convert", "B.bspnpy", "B.tns"))
+	return site
+}
+
+// run returns how long a command takes, and the peak memory of its largest process.
+func (s rankSite) run(b *testing.B, cmd *exec.Cmd) (time.Duration, int64) {
+	// Linux starts a child's peak at its parent's, which earlier benchmarks may have raised.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
+	cmd.Dir, cmd.Env = s.dir, append(cmd.Environ(), "TACO_CACHE_DIR="+filepath.Join(s.dir, "kernels"))
+	start := time.Now()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		b.Fatalf("%v: %v\n%s", cmd, err, output)
+	}
+	elapsed := time.Since(start)
+	// Replacing a large file would add the time to delete it to the next run.
+	results, _ := filepath.Glob(filepath.Join(s.dir, "[MS].*"))
+	for _, result := range results {
+		if err := os.RemoveAll(result); err != nil {
+			b.Fatal(err)
+		}
+	}
+	return elapsed, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+}
