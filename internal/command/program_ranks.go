@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/taco-go/taco"
@@ -12,7 +13,7 @@ import (
 
 // runShared runs a program as one of several ranks.
 func (in *invocation) runShared(ctx context.Context, j *job, cl *cluster) error {
-	if in.asked() || len(in.edited) > 0 {
+	if !reflect.ValueOf(in.printing).IsZero() {
 		return misusef("each rank plans its own kernels, so there is no one source to print, write or read; use those flags without mpiexec")
 	}
 	for _, name := range keys(in.outputs) {

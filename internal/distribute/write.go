@@ -137,7 +137,7 @@ func (r *Rank) writePieces(ctx context.Context, pieces *files.Pieces, t *Tensor)
 	}
 	offset, known := p.Offset(total(counts[:r.Group.Rank]), slab.Type())
 	if known && p.temporary != "" {
-		err = r.writeInPlace(p, offset)
+		err = r.writeInPlace(ctx, p, offset)
 	} else {
 		err = r.writeBySpools(ctx, p)
 	}
@@ -151,14 +151,14 @@ func (r *Rank) writePieces(ctx context.Context, pieces *files.Pieces, t *Tensor)
 }
 
 // writeInPlace writes a piece whose place in the file is known beforehand.
-func (r *Rank) writeInPlace(p piece, offset int64) error {
+func (r *Rank) writeInPlace(ctx context.Context, p piece, offset int64) error {
 	if r.Group.Rank == 0 {
 		if err := p.WriteHead(p.out); err != nil {
 			return err
 		}
 	}
 	return r.writeAt(p.temporary, offset, func(file *os.File) error {
-		_, err := p.WriteSlab(file, p.slab, p.origin)
+		_, err := p.WriteSlab(&counter{ctx: ctx, to: file}, p.slab, p.origin)
 		return err
 	})
 }
