@@ -25,8 +25,8 @@ type content[T any] struct {
 	pack func(files.PackOptions) (T, error)
 }
 
-// loader says how operands come to be of type T: in one process, or among ranks.
-type loader[T any] struct {
+// supplier says how operands come to be of type T: in one process, or among ranks.
+type supplier[T any] struct {
 	env    storage.Env
 	locate func(ctx context.Context, c console, name string) (string, error)
 	read   func(path string, options files.ReadOptions) (content[T], error)
@@ -47,10 +47,10 @@ func (j *job) load(ctx context.Context, paths map[string]string, partial bool) (
 			return seal(packed), err
 		}}, nil
 	}
-	return loader[*taco.Tensor]{env, locate, read, seal}.load(ctx, j, paths, partial)
+	return supplier[*taco.Tensor]{env, locate, read, seal}.load(ctx, j, paths, partial)
 }
 
-func (l loader[T]) load(ctx context.Context, j *job, paths map[string]string, partial bool) (map[string]T, error) {
+func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, partial bool) (map[string]T, error) {
 	shapes, atLeast := j.whole.UnknownShapes(), j.whole.UnknownShapes()
 	contents := map[*tree.Tensor]content[T]{}
 	for _, t := range j.whole.Inputs() {
@@ -58,11 +58,11 @@ func (l loader[T]) load(ctx context.Context, j *job, paths map[string]string, pa
 		if !ok {
 			continue
 		}
-		path, err := l.locate(ctx, j.console, path)
+		path, err := s.locate(ctx, j.console, path)
 		if err != nil {
 			return nil, err
 		}
-		data, err := l.read(path, files.ReadOptions{Type: j.typeOf(t), Order: &t.Order, Warn: j.warn})
+		data, err := s.read(path, files.ReadOptions{Type: j.typeOf(t), Order: &t.Order, Warn: j.warn})
 		if err != nil {
 			return nil, err
 		}
@@ -89,7 +89,7 @@ func (l loader[T]) load(ctx context.Context, j *job, paths map[string]string, pa
 			continue
 		}
 		var err error
-		if operands[t.Name], err = l.pack(j, t, shapes[t.Slot], data); err != nil {
+		if operands[t.Name], err = s.pack(j, t, shapes[t.Slot], data); err != nil {
 			return nil, fmt.Errorf("%s: %w", cmp.Or(paths[t.Name], t.Name), err)
 		}
 	}
@@ -126,7 +126,7 @@ func (j *job) typeOf(t *tree.Tensor) scalar.Type {
 }
 
 // pack returns an operand from its file's content, or else from its recipe.
-func (l loader[T]) pack(j *job, t *tree.Tensor, dims []int64, data content[T]) (none T, err error) {
+func (s supplier[T]) pack(j *job, t *tree.Tensor, dims []int64, data content[T]) (none T, err error) {
 	var format *storage.Format
 	if text, ok := j.formats[t.Name]; ok {
 		parsed, err := storage.ParseFormat(text, t.Order)
@@ -142,11 +142,11 @@ func (l loader[T]) pack(j *job, t *tree.Tensor, dims []int64, data content[T]) (
 	if err != nil {
 		return none, fmt.Errorf("the fill: %w", err)
 	}
-	generated, err := generate.Request{Recipe: j.generated[t.Name], Name: t.Name, Seed: j.seed, Dims: dims, Format: format, Fill: fill}.Make(l.env)
+	generated, err := generate.Request{Recipe: j.generated[t.Name], Name: t.Name, Seed: j.seed, Dims: dims, Format: format, Fill: fill}.Make(s.env)
 	if err != nil {
 		return none, err
 	}
-	return l.adopt(generated), nil
+	return s.adopt(generated), nil
 }
 
 // holder holds the tensors that a job has computed: in one process, or among ranks.

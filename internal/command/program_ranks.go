@@ -3,7 +3,6 @@ package command
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"time"
 
 	"github.com/taco-go/taco"
@@ -13,7 +12,7 @@ import (
 
 // runShared runs a program as one of several ranks.
 func (in *invocation) runShared(ctx context.Context, j *job, cl *cluster) error {
-	if !reflect.ValueOf(in.printing).IsZero() {
+	if in.asked() || len(in.edited) > 0 {
 		return misusef("each rank plans its own kernels, so there is no one source to print, write or read; use those flags without mpiexec")
 	}
 	for _, name := range keys(in.outputs) {
@@ -29,7 +28,7 @@ func (in *invocation) runShared(ctx context.Context, j *job, cl *cluster) error 
 		}
 		return content[*distribute.Tensor]{data.Dims, data.Open, data.Pack}, nil
 	}
-	operands, err := loader[*distribute.Tensor]{j.env(), cl.locate, read, distribute.Replicated}.load(ctx, j, in.inputs, false)
+	operands, err := supplier[*distribute.Tensor]{j.env(), cl.locate, read, distribute.Replicated}.load(ctx, j, in.inputs, false)
 	if err != nil {
 		return err
 	}

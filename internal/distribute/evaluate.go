@@ -151,12 +151,21 @@ func (e *Evaluation) split(ctx context.Context, t task, n *tree.Node, compute fu
 	if err != nil {
 		return nil, err
 	}
+	e.unschedule(&t, "the ranks compute it in parts")
 	part, read := t.part(n)
 	t.values[read.Tensor] = nil // which reserves its name
 	if t.values[read.Tensor], err = compute(ctx, part); err != nil {
 		return nil, err
 	}
 	return e.evaluate(ctx, t.replaced(n, read))
+}
+
+// unschedule drops a schedule that does not fit what the ranks compute. It changes no result.
+func (e *Evaluation) unschedule(t *task, reason string) {
+	if t.wish.Schedule != nil {
+		e.rank.Warn(fmt.Sprintf("the schedule is not applied to %q, since %s", t.text, reason))
+		t.wish.Schedule = nil
+	}
 }
 
 // divide computes a slab of the result on each rank. A task with no index at all has a

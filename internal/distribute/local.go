@@ -49,6 +49,9 @@ func (e *Evaluation) localise(ctx context.Context, t task, p partition) (*local,
 		n := t.needOf(access, p.v, l.spans, &needs)
 		return n.name, n.mode, n.spans[r.Group.Rank]
 	})
+	if s := t.wish.Schedule; s != nil && (len(s.Precomputes) > 0 || p.v != nil && s.Index(p.v).Extent != 0) {
+		e.unschedule(&t, "precompute and bound speak of whole operands, and each rank has a slab")
+	}
 	l.program = e.derive(checked, t.wish)
 	if r.Explain != nil {
 		r.Explain(describe(t, p, l.spans, needs))

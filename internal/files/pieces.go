@@ -25,9 +25,6 @@ func (s *Scanner) Collect() (*storage.Entries, error) {
 	return all.finish(), nil
 }
 
-// IsStream reports whether a path names standard input or output, a pipe or a device.
-func IsStream(path string) bool { return isDirect(path) }
-
 // IsFolder reports whether a path to write names a .bspnpy folder.
 func IsFolder(path string) bool {
 	extension, _ := extensions(path)
