@@ -70,7 +70,7 @@ func builtinsTable() string {
 			rows = append(rows, row)
 		}
 		name := "`" + op.Name + "`"
-		if others := append(op.Names()[1:], strings.Fields(strings.ReplaceAll(op.Symbol, "|", `\|`))...); len(others) > 0 {
+		if others := slices.Concat(op.Names()[1:], strings.Fields(strings.ReplaceAll(op.Symbol, "|", `\|`))); len(others) > 0 {
 			name += " (`" + strings.Join(others, "`, `") + "`)"
 		}
 		names[row] = append(names[row], name)

@@ -99,9 +99,9 @@ func brokenProperty(op *scalar.Op, a, b scalar.Value) string {
 		return "commutativity"
 	case op.Is(scalar.Idempotent) && a == b && !result.Same(a):
 		return "idempotence"
-	case hasIdentity && a == identity && isFinite(b) && !(takesMagnitudes && b.Float() < 0) && !result.Same(b):
+	case hasIdentity && a == identity && isFinite(b) && (!takesMagnitudes || b.Float() >= 0) && !result.Same(b):
 		return "identity"
-	case firstDecides && isFinite(b) && !(divides && b.IsZero()) && !byFirst.Same(result),
+	case firstDecides && isFinite(b) && (!divides || b.Bool()) && !byFirst.Same(result),
 		secondDecides && isFinite(a) && !bySecond.Same(result):
 		return "annihilator"
 	}

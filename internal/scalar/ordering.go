@@ -7,7 +7,7 @@ import (
 
 // The comparisons. Complex numbers are ordered by real part, then imaginary part.
 var (
-	Less         = comparison("less", "<", func(a, b Value) bool { return less(a, b) })
+	Less         = comparison("less", "<", less)
 	LessEqual    = comparison("less_equal", "<=", func(a, b Value) bool { return less(a, b) || equal(a, b) })
 	Greater      = comparison("greater", ">", func(a, b Value) bool { return less(b, a) })
 	GreaterEqual = comparison("greater_equal", ">=", func(a, b Value) bool { return less(b, a) || equal(a, b) })

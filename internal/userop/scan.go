@@ -109,7 +109,7 @@ func objection(previous, token string) string {
 		return "syntax error: this comment is never closed"
 	case first == '_' && len(token) > 1 && token != "_Bool" && (token[1] == '_' || 'A' <= token[1] && token[1] <= 'Z'):
 		return mayNotUse(token + ", since C reserves such names")
-	case first < ' ' || first > '~' || strings.Contains("$@`", token):
+	case first < ' ' || first > '~' || strings.ContainsAny(token, "$@`"):
 		return fmt.Sprintf("syntax error: unexpected %q", token)
 	}
 	return ""

@@ -30,7 +30,7 @@ func mustParse(t *testing.T, source, properties string) *scalar.Op {
 func values(t *testing.T, op *scalar.Op, list string) []scalar.Value {
 	t.Helper()
 	params, result := op.Definition.Signature()
-	types, words := append(params, result), strings.Fields(list)
+	types, words := slices.Concat(params, []scalar.Type{result}), strings.Fields(list)
 	parsed := make([]scalar.Value, len(words))
 	for n, word := range words {
 		if v, err := scalar.Parse(word); err == nil {
@@ -57,8 +57,13 @@ func asWritten(source string, instances []ctest.Instance) string {
 	return text
 }
 
-func TestOperatorsMeanWhatCSays(t *testing.T) {
-	operators, err := Parse([]string{defined}, nil)
+func TestOperatorsMeanWhatCSays(t *testing.T) { compareWithC(t, []string{defined}) }
+
+// compareWithC checks that operators give the same results in Go, as printed, and as
+// the C compiler reads their sources under flags.
+func compareWithC(t *testing.T, sources []string, flags ...string) map[string]*scalar.Op {
+	t.Helper()
+	operators, err := Parse(sources, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +71,7 @@ func TestOperatorsMeanWhatCSays(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(operators)) {
 		instances = append(instances, ctest.Instance{Op: operators[name]})
 	}
-	reference := ctest.Load(t, asWritten(defined, instances), "-O0", "-w")
+	reference := ctest.Load(t, asWritten(strings.Join(sources, ""), instances), append(flags, "-O0", "-w")...)
 	for n, printed := range ctest.Compile(t, instances...) {
 		op := instances[n].Op
 		params, result := op.Definition.Signature()
@@ -82,6 +87,7 @@ func TestOperatorsMeanWhatCSays(t *testing.T) {
 			}
 		}
 	}
+	return operators
 }
 
 func moderate(params []scalar.Type) [][]scalar.Value {
