@@ -91,10 +91,11 @@ func soakProgram(n int) (string, func(x, y float64) float64) {
 }
 
 // evaluate runs the nth program on fresh data of a random size, and checks the result.
+// The sizes share a plan, so that the bounded tables of plans are full by the checkpoint.
 func (soak) evaluate(tb testing.TB, engine *taco.Engine, n int) {
 	text, meaning := soakProgram(n)
 	var x, y, want []float64
-	for i := range 4 + rand.IntN(60) {
+	for i := range 32 + rand.IntN(32) {
 		x, y = append(x, float64(rand.IntN(19)-9)), append(y, float64(rand.IntN(19)-9))
 		want = append(want, meaning(x[i], y[i]))
 	}

@@ -73,11 +73,12 @@ func (s *sweeper) jobFor(ctx context.Context, item sweep.Item) (*job, error) {
 	case len(s.jobs) == 1: // the reader may adapt the file to it, as a column to a vector
 		order = slices.Collect(maps.Keys(s.jobs))[0]
 	default:
-		data, err := files.Read(ctx, storage.NewEnv(s.config.MemoryLimit, s.config.Threads), item.Path, files.ReadOptions{})
+		header, err := files.Scan(ctx, storage.NewEnv(s.config.MemoryLimit, s.config.Threads), item.Path, files.ScanOptions{OnePass: true})
 		if err != nil {
 			return nil, err
 		}
-		order = len(data.Dims)
+		defer header.Close()
+		order = len(header.Dims)
 	}
 	if s.jobs[order] == nil {
 		return nil, fmt.Errorf("%s has %d modes, and no program gives %s as many indices", item.Path, order, s.operand)
