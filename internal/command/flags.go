@@ -25,7 +25,7 @@ func parseFlags(table []flag, args []string) (rest []string, err error) {
 		if arg == "--" {
 			return append(rest, args[n+1:]...), nil
 		}
-		if !strings.HasPrefix(arg, "-") || arg == "-" {
+		if !strings.HasPrefix(arg, "-") || arg == "-" || strings.HasPrefix(arg, "-.") { // -.mtx is a stream in that format
 			rest = append(rest, arg)
 			continue
 		}

@@ -199,7 +199,9 @@ func parseWhole(text []byte, leadingZeros bool) (int64, bool) {
 
 // doubt speaks up where a key that makes its mode labelled looks like a mistake.
 func (m *Mode) doubt(key []byte, o Options) error {
+	const shortestHash = 8
 	switch {
+	case isHexadecimal(key) && len(key) >= shortestHash:
 	case m.Guessed && (m.Bound > 0 || isNumber(key) && !isHexadecimal(key)):
 		return fmt.Errorf("%s: column %s has the key %.40q where an index is expected; a row is its indices and then a value, unless convert -modes chooses the columns", m.FirstText, m.Name, key)
 	case m.Bound > 0 && !isHexadecimal(key) && !isNumber(key) && len(key) > 0:

@@ -12,8 +12,9 @@ import (
 	"github.com/taco-go/taco/internal/suggest"
 )
 
-// The names that a written table gives its values, and that mark them in one that is read.
+// The names that a written table gives its columns, and that mark them in one that is read.
 var (
+	indexNames     = []string{"i", "j", "k", "l", "m", "n", "o", "p"}
 	realColumns    = []string{"value"}
 	complexColumns = []string{"real", "imag"}
 )
@@ -47,7 +48,7 @@ func chooseColumns(names []string, usable []int, o Options) (l layout, err error
 		if o.Value == nil {
 			l.values = l.usualValues(usable, o)
 		}
-		l.modes = slices.DeleteFunc(slices.Clone(usable), func(column int) bool { return slices.Contains(l.values, column) })
+		l.modes = l.usualModes(usable, o)
 	}
 	labelled, err := l.findAll(o.Labelled)
 	for _, column := range labelled {
@@ -74,6 +75,32 @@ func (l layout) usualValues(usable []int, o Options) []int {
 		return nil // a list of coordinates, such as a graph's edges
 	}
 	return usable[max(len(usable)-1, 0):]
+}
+
+// usualModes returns the columns other than the values. If their names are those of
+// the modes in some convention, they are found by name, and any others are left out.
+func (l layout) usualModes(usable []int, o Options) []int {
+	others := slices.DeleteFunc(slices.Clone(usable), func(column int) bool { return slices.Contains(l.values, column) })
+	for _, convention := range [][]string{indexNames, {"row", "col"}, {"row", "column"}} {
+		var named []int
+		for _, name := range convention {
+			column, err := l.find(name)
+			if err != nil || !slices.Contains(others, column) {
+				break
+			}
+			named = append(named, column)
+		}
+		rest := slices.DeleteFunc(slices.Clone(others), func(column int) bool { return slices.Contains(named, column) })
+		// A column among the keys is one more mode; one that trails the values is a remark.
+		if len(named) < 2 || len(rest) > 0 && (len(l.values) == 0 || rest[0] < l.values[0]) {
+			continue
+		}
+		if len(rest) > 0 {
+			o.warnf("the columns from %s on are left out; convert -modes chooses others", l.name(rest[0]))
+		}
+		return named
+	}
+	return others
 }
 
 func (l layout) findAll(wanted []string) ([]int, error) {

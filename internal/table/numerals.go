@@ -3,7 +3,9 @@ package table
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,8 +32,8 @@ func (n numerals) parse(cell []byte, exact bool) (scalar.Value, error) {
 	if len(cell) == 0 {
 		return scalar.Value{}, nil
 	}
-	if !exact && n.decimal != ',' {
-		if x, err := strconv.ParseFloat(string(cell), 64); err == nil && !strings.ContainsAny(string(cell), "_xX") {
+	if !slices.ContainsFunc(cell, func(c byte) bool { return c == '_' || c|0x20 == 'x' || c == '.' && n.decimal == ',' }) {
+		if x, err := strconv.ParseFloat(string(cell), 64); err == nil && (!exact || math.Abs(x) < 1<<53) {
 			return scalar.OfFloat(scalar.Float64, x), nil
 		}
 	}
@@ -52,16 +54,32 @@ func (n numerals) parse(cell []byte, exact bool) (scalar.Value, error) {
 
 var bools = map[string]int64{"true": 1, "false": 0}
 
-func parseWith(decimal byte, cell string, exact bool) (scalar.Value, error) {
-	text := typography.Replace(width.Narrow.String(cell))
-	if grouped[decimal].MatchString(text) {
-		text = strings.Map(func(c rune) rune {
-			if c != rune(decimal) && strings.ContainsRune(",. '", c) {
-				return -1
-			}
-			return c
-		}, text)
+// ungroup returns a cell in plain characters, and without its thousands marks if it is a number with some.
+func ungroup(decimal byte, cell string) (text string, marked bool) {
+	if text = typography.Replace(width.Narrow.String(cell)); !grouped[decimal].MatchString(text) {
+		return text, false
 	}
+	return strings.Map(func(c rune) rune {
+		if c != rune(decimal) && strings.ContainsRune(",. '", c) {
+			return -1
+		}
+		return c
+	}, text), true
+}
+
+// index returns a key without the thousands marks that a spreadsheet gave it.
+func (n numerals) index(key []byte) []byte {
+	if n.decimal == 0 || len(key) < len("1,000") || key[0]-'1' > 8 || !slices.ContainsFunc(key, func(c byte) bool { return c-'0' > 9 }) {
+		return key
+	}
+	if text, marked := ungroup(n.decimal, string(key)); marked {
+		return []byte(text)
+	}
+	return key
+}
+
+func parseWith(decimal byte, cell string, exact bool) (scalar.Value, error) {
+	text, _ := ungroup(decimal, cell)
 	if decimal == ',' && strings.Contains(text, ".") {
 		return scalar.Value{}, fmt.Errorf("expected a number with a decimal comma, as others here have, found %.40q", cell)
 	}
@@ -100,5 +118,7 @@ func decimalMark(rows [][]string, columns []int) byte {
 }
 
 func looksNumeric(cell string) bool {
-	return isNumber([]byte(cell)) || decimalMark([][]string{{cell}}, []int{0}) != 0 || grouped['.'].MatchString(cell)
+	_, pointErr := parseWith('.', cell, false)
+	_, commaErr := parseWith(',', cell, false)
+	return pointErr == nil || commaErr == nil
 }

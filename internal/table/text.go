@@ -51,7 +51,7 @@ func OpenText(path string, r io.Reader, o Options) (*Table, error) {
 			return nil, fmt.Errorf("%s: the fill: %w", path, err)
 		}
 	}
-	rows := &textRows{records: newRecords(path, buffered, s.separator), width: len(names), exact: !t.Type.IsInexact()}
+	rows := &textRows{records: newRecords(path, buffered, s.separator), width: len(names), exact: !t.Type.IsInexact(), guessed: o.Modes == nil}
 	rows.decimal = cmp.Or(o.Decimal, decimalMark(s.rows[header+1:], t.values))
 	rows.needed = slices.Max(slices.Concat(t.modes, t.values, []int{-1})) + 1
 	// A lone column of numbers is a vector, whose keys are the rows' numbers.
@@ -202,6 +202,7 @@ type textRows struct {
 	width       int
 	needed      int // cells, to reach the last column that is read
 	exact       bool
+	guessed     bool  // the keys are expected to be indices
 	count       int64 // of rows, which is the key in the column past the last
 	digits      [20]byte
 }
@@ -233,6 +234,9 @@ func (r *textRows) repeatsHeader() bool {
 func (r *textRows) key(column int) []byte {
 	if column == r.width {
 		return strconv.AppendInt(r.digits[:0], r.count, 10)
+	}
+	if r.guessed {
+		return r.index(r.cells[column])
 	}
 	return r.cells[column]
 }

@@ -61,8 +61,8 @@ func (h Heading) names() []string {
 }
 
 func indexName(mode int) string {
-	if letters := "ijklmnop"; mode < len(letters) {
-		return letters[mode : mode+1]
+	if mode < len(indexNames) {
+		return indexNames[mode]
 	}
 	return "i" + strconv.Itoa(mode)
 }
