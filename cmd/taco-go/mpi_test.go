@@ -90,6 +90,7 @@ func TestUnderMPI(t *testing.T) {
 			f.checkReports(launcher)
 			f.checkFailure(launcher)
 			f.checkSweep(launcher)
+			f.checkConvert(launcher)
 		})
 	}
 }
@@ -126,5 +127,14 @@ func (f rankFolder) checkSweep(launcher rankstest.Launcher) {
 	slices.Sort(rows)
 	if got := strings.Join(rows, ", "); got != "A ok, B ok, E ok, S ok, name status" || strings.Count(said, "4 files") != 1 {
 		f.Errorf("%s\n%s", got, said)
+	}
+}
+
+func (f rankFolder) checkConvert(launcher rankstest.Launcher) {
+	line := []string{"taco-go", "convert", "A.mtx", "B.bspnpy", "E.bspnpy"}
+	f.run(exec.Command(line[0], append(line[1:], "alone.mtx")...))
+	f.run(launcher.Command(f, 2, append(line, "shared.mtx")...))
+	if left := testenv.Must(filepath.Glob(filepath.Join(f.dir, ".taco*"))); f.read("shared.mtx") != f.read("alone.mtx") || left != nil {
+		f.Errorf("the ranks convert to another file than one process does, or leave %v", left)
 	}
 }

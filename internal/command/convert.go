@@ -9,6 +9,7 @@ import (
 	"github.com/taco-go/taco/internal/convert"
 	"github.com/taco-go/taco/internal/files"
 	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/sweep"
 )
 
 const convertUsage = `taco-go convert IN... OUT
@@ -21,7 +22,11 @@ An input is a file, a data set's name, or - for standard input. To turn a table 
 func convertCommand(ctx context.Context, c console, args []string) error {
 	var help bool
 	var options convert.Options
-	flags := append(convertFlags(&options), flag{"help", "", "show this help", setTrue(&help)})
+	var shard sweep.Shard
+	flags := append(convertFlags(&options), flag{"shard", "K/N", "read the Kth of N shares of the inputs; the last share to finish writes OUT", func(value string) (err error) {
+		shard, err = sweep.ParseShard(value)
+		return err
+	}}, flag{"help", "", "show this help", setTrue(&help)})
 	paths, err := parseFlags(flags, args)
 	switch {
 	case err != nil:
@@ -36,19 +41,14 @@ func convertCommand(ctx context.Context, c console, args []string) error {
 	if err := files.CheckOutput(output); err != nil {
 		return misuse{err}
 	}
-	parts, err := locateParts(ctx, c, inputs)
-	if err != nil {
-		return err
-	}
 	var speaking sync.Mutex
 	options.Warn = func(message string) {
 		speaking.Lock()
 		defer speaking.Unlock()
 		c.warn(message)
 	}
-	options.Memory = confine(options.Memory)
-	result, err := convert.Run(ctx, parts, output, options)
-	if err != nil {
+	result, err := conversion{c, inputs, commonSettings(flags, args), output, options, shard}.run(ctx)
+	if result == nil || err != nil {
 		return err
 	}
 	c.reportConversion(output, result)

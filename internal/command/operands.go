@@ -168,7 +168,9 @@ func (h inProcess) write(ctx context.Context, name, path string, options files.W
 	return files.Write(ctx, h.env(), path, opaque.Open(h.tensors[name]), options)
 }
 
-func (h inProcess) view(name string) (string, error) { return opaque.Open(h.tensors[name]).String(), nil }
+func (h inProcess) view(name string) (string, error) {
+	return opaque.Open(h.tensors[name]).String(), nil
+}
 
 // store writes the tensors that paths names.
 func (j *job) store(ctx context.Context, paths map[string]string, h holder) error {

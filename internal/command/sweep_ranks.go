@@ -34,7 +34,7 @@ func (s *sweeper) runShared(ctx context.Context, cl *cluster) (err error) {
 			err = errors.Join(err, table.Close())
 		}
 	}()
-	lists, err := ranks.Gather(cl.Group, todo)
+	todo, err = ranks.FromFirst(cl.Group, todo)
 	if err == nil && cl.Rank > 0 && !s.streams() {
 		table, _, err = sweep.Open(s.csv, nil, sweep.KeepAll)
 	}
@@ -49,7 +49,7 @@ func (s *sweeper) runShared(ctx context.Context, cl *cluster) (err error) {
 	if table != nil {
 		record = table.Append
 	}
-	if err := s.runAll(ctx, sweep.Shard{Index: cl.Rank, Count: cl.Size}.Of(lists[0]), record); err != nil {
+	if err := s.runAll(ctx, sweep.Shard{Index: cl.Rank, Count: cl.Size}.Of(todo), record); err != nil {
 		return err
 	}
 	mine.Done, mine.Failed, mine.Stats = s.progress.Done, s.progress.Failed, s.engine.Stats()

@@ -29,7 +29,7 @@ type presence struct{ Stream, Small bool }
 func (r *Rank) Read(ctx context.Context, path string, options files.ReadOptions) (*Data, error) {
 	info, err := os.Stat(path)
 	found := presence{Stream: files.IsStream(path), Small: err != nil || info.Mode().IsRegular() && info.Size() < r.Large}
-	if found, err = fromFirst(r.Group, found); err != nil {
+	if found, err = ranks.FromFirst(r.Group, found); err != nil {
 		return nil, err
 	}
 	switch {
@@ -189,7 +189,7 @@ func (r *Rank) packScalar(env storage.Env, e *storage.Entries, fill scalar.Value
 	if err != nil {
 		return nil, err
 	}
-	value, err := fromFirst(r.Group, t.Values)
+	value, err := ranks.FromFirst(r.Group, t.Values)
 	copy(t.Values.Bytes, value.Bytes)
 	return Replicated(t), err
 }

@@ -43,18 +43,6 @@ func (r *Rank) Write(ctx context.Context, path string, t *Tensor, options files.
 	return files.WriteError(path, r.writePieces(ctx, pieces, t))
 }
 
-// fromFirst returns the first rank's value.
-func fromFirst[T any](g *ranks.Group, value T) (first T, err error) {
-	if g.Rank > 0 {
-		value = first
-	}
-	all, err := ranks.Gather(g, value)
-	if err != nil {
-		return first, err
-	}
-	return all[0], nil
-}
-
 // unshared explains why a rank cannot find what the first one has just made.
 func (r *Rank) unshared(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
@@ -91,7 +79,7 @@ func (r *Rank) writeFolder(ctx context.Context, path string, t *Tensor) error {
 			return err
 		}
 	}
-	temporary, err := fromFirst(r.Group, folder.Path)
+	temporary, err := ranks.FromFirst(r.Group, folder.Path)
 	if err != nil {
 		return err
 	}
@@ -128,7 +116,7 @@ func (r *Rank) writePieces(ctx context.Context, pieces *files.Pieces, t *Tensor)
 		}
 		defer p.out.Discard()
 	}
-	if p.temporary, err = fromFirst(r.Group, p.temporary); err != nil {
+	if p.temporary, err = ranks.FromFirst(r.Group, p.temporary); err != nil {
 		return err
 	}
 	counts, err := r.Group.Count(p.slab.Stored())

@@ -49,6 +49,18 @@ func Gather[T any](g *Group, value T) ([]T, error) {
 	return exchangeEncoded[T](g, slices.Repeat([][]byte{part}, g.Size))
 }
 
+// FromFirst returns the first rank's value.
+func FromFirst[T any](g *Group, value T) (first T, err error) {
+	if g.Rank > 0 {
+		value = first
+	}
+	all, err := Gather(g, value)
+	if err != nil {
+		return first, err
+	}
+	return all[0], nil
+}
+
 // envelope lets a nil value be encoded too.
 type envelope[T any] struct{ Value T }
 
