@@ -140,7 +140,7 @@ func (s *Scanner) Each(yield func(*storage.Entries) error) error {
 		}
 		images, err := m.image(batch)
 		if err == nil && m.lower && m.upper {
-			err = fmt.Errorf("the file says that it is %s, but has entries on both sides of the diagonal, which can be checked only in memory; if it lists every entry, %s", c.symmetry, c.symmetry.remedy())
+			err = fmt.Errorf("the file says that it is %s, but has entries on both sides of the diagonal, which can be checked only in memory; %s", c.symmetry, symmetryRemedy)
 		}
 		if err != nil || images.Len() == 0 {
 			return err

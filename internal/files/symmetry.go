@@ -116,12 +116,10 @@ func (s symmetry) refuseTwins(env storage.Env, e *storage.Entries, listed int) e
 	isImage, rows, columns := marks.Values.Bytes, marks.Coords[0], marks.Coords[1]
 	for n := 1; n < len(isImage); n++ {
 		if i, j := rows.Int(n), columns.Int(n); isImage[n] != isImage[n-1] && i == rows.Int(n-1) && j == columns.Int(n-1) {
-			return fmt.Errorf("the file says that it is %s, but lists both (%d,%d) and (%d,%d); if it lists every entry, %s", s, i+1, j+1, j+1, i+1, s.remedy())
+			return fmt.Errorf("the file says that it is %s, but lists both (%d,%d) and (%d,%d); %s", s, i+1, j+1, j+1, i+1, symmetryRemedy)
 		}
 	}
 	return nil
 }
 
-func (s symmetry) remedy() string {
-	return fmt.Sprintf("change %q to \"general\" in its header", string(s))
-}
+const symmetryRemedy = `if it lists every entry, say "general" in its banner, or U as the second letter of its type`
