@@ -20,6 +20,8 @@ var passes = []pass{
 	{"prefetch", prefetchRows},
 	{"jam", jamLoops},
 	{"split reductions", splitReductions},
+	{"defer NaN", deferNaN},
+	{"prefetch streams", prefetchStreams},
 	{"tidy", tidy},
 	{"unused parameters", removeUnusedParams},
 }

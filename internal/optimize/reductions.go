@@ -1,6 +1,8 @@
 package optimize
 
 import (
+	"slices"
+
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/scalar"
 )
@@ -16,8 +18,8 @@ func splitReductions(f *ir.Func) {
 		if !ok || loop.Reduces == nil || !onlyAccumulates(loop) {
 			return []ir.Stmt{s}
 		}
-		acc := loop.Reduces
-		op, lanes := loop.Body[len(loop.Body)-1].(*ir.Assign).Value.(*ir.Call).Op, accumulatorBytes/acc.Elem.Size()
+		acc, op, _ := accumulation(loop.Body[len(loop.Body)-1])
+		lanes := accumulatorBytes / acc.Elem.Size()
 		var b ir.Block
 		start := b.Declare(loop.Var.Name+"_block", loop.Begin)
 		fits := ir.Apply(scalar.LessEqual, ir.Add(start, ir.Int(int64(lanes))), loop.End)
@@ -27,7 +29,7 @@ func splitReductions(f *ir.Func) {
 			b.While(fits, func() {
 				forLanes(&b, lanes, func(lane *ir.Var) {
 					body := ir.Clone(loop.Body, map[*ir.Var]ir.Expr{loop.Var: ir.Add(start, lane)})
-					term := body[len(body)-1].(*ir.Assign).Value.(*ir.Call).Args[1]
+					_, _, term := accumulation(body[len(body)-1])
 					b.Emit(body[:len(body)-1]...)
 					b.Store(partial, lane, ir.Apply(op, &ir.Load{Array: partial, At: lane}, term))
 				})
@@ -48,15 +50,10 @@ func splitReductions(f *ir.Func) {
 
 // onlyAccumulates reports whether a loop's body is some declarations and then acc = op(acc, term).
 func onlyAccumulates(loop *ir.For) bool {
-	for n, s := range loop.Body {
-		switch s := s.(type) {
-		case *ir.Decl:
-		case *ir.Assign:
-			call, ok := s.Value.(*ir.Call)
-			return n == len(loop.Body)-1 && s.Var == loop.Reduces && ok && len(call.Args) == 2 && call.Args[0] == ir.Expr(s.Var)
-		default:
-			return false
-		}
-	}
-	return false
+	last := len(loop.Body) - 1
+	acc, _, _ := accumulation(loop.Body[last])
+	return acc == loop.Reduces && !slices.ContainsFunc(loop.Body[:last], func(s ir.Stmt) bool {
+		_, declares := s.(*ir.Decl)
+		return !declares
+	})
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"math"
 	"sort"
+	"unsafe"
 
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/parallel"
@@ -62,17 +63,45 @@ func (t *Tensor) transposeInto(env Env, result *Tensor, format Format) (err erro
 // scatter moves the entries [begin, end) of t to the places that next gives for their columns.
 func scatter[T any](result, t *Tensor, next []int32, begin, end int) {
 	pos, columns, values := t.Levels[1].Pos, View[int32](t.Levels[1].Crd), View[T](t.Values)
-	newRows, newValues := View[int32](result.Levels[1].Crd), View[T](result.Values)
+	rows, moved := View[int32](result.Levels[1].Crd), View[T](result.Values)
 	fiber := sort.Search(len(pos)-1, func(n int) bool { return pos[n+1] > int64(begin) })
-	for p := begin; p < end; fiber++ {
+	// The rows of a block of entries are spelt out first, so that the loop that moves
+	// them has no fiber's end to mispredict, and keeps many stores in flight.
+	var block [1024]int32
+	for ; begin < end; begin += len(block) {
+		count := min(len(block), end-begin)
+		clear(block[:])
 		row := int32(fiber)
+		for ; int(pos[fiber+1]) < begin+count; fiber++ {
+			block[int(pos[fiber+1])-begin]++
+		}
+		for n, started := range block[:count] {
+			row += started
+			block[n] = row
+		}
 		if !t.Format.Kind(0).Locates() {
-			row = int32(t.Levels[0].Crd.Int(fiber))
+			for n, position := range block[:count] {
+				block[n] = int32(t.Levels[0].Crd.Int(int(position)))
+			}
 		}
-		for stop := min(int(pos[fiber+1]), end); p < stop; p++ {
-			place := next[columns[p]]
-			next[columns[p]] = place + 1
-			newRows[place], newValues[place] = row, values[p]
-		}
+		place(block[:count], columns[begin:], values[begin:], &next[0], &rows[0], &moved[0])
 	}
+}
+
+// place takes its targets as pointers, since slices' lengths would not fit the
+// registers. The places in next are a count of these very columns, and so in bounds.
+//
+//go:noinline
+func place[T any](rows, columns []int32, values []T, next, newRows *int32, newValues *T) {
+	columns, values = columns[:len(rows)], values[:len(rows)]
+	for n, row := range rows {
+		slot := element(next, columns[n])
+		at := *slot
+		*slot = at + 1
+		*element(newRows, at), *element(newValues, at) = row, values[n]
+	}
+}
+
+func element[T any](first *T, n int32) *T {
+	return (*T)(unsafe.Add(unsafe.Pointer(first), int(n)*int(unsafe.Sizeof(*first))))
 }
