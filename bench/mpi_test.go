@@ -24,6 +24,7 @@ var rankJobs = []struct {
 	{"MTTKRP2", []string{"M(k,r) = B(i,j,k) * U(i,r) * V(j,r)", "-i=B:B.bspnpy", "-g=U:r", "-g=V:r", "-d=r:32", "-o=M:M.npy"}},
 	{"Add", []string{"S(i,j,k) = B(i,j,k) + C(i,j,k)", "-i=B:B.bspnpy", "-i=C:C.bspnpy", "-o=S:S.bspnpy"}},
 	{"Xor", []string{"S(i,j,k) = logical_xor(B(i,j,k), C(i,j,k))", "-i=B:B.bspnpy", "-i=C:C.bspnpy", "-o=S:S.bspnpy"}},
+	{"MTTKRPFromText", []string{"M(j,r) = B(i,j,k) * U(i,r) * V(k,r)", "-i=B:B.tns", "-g=U:r", "-g=V:r", "-d=r:32", "-o=M:M.tns"}},
 	{"TextToText", []string{"S(i,j,k) = 2 * B(i,j,k)", "-i=B:B.tns", "-o=S:S.tns"}},
 }
 
