@@ -228,14 +228,8 @@ func openModes(p *plan.Program) (modes []int) {
 // settle declares a variable's extent, and checks that its uses agree. A stated
 // extent counts only where no operand gives one, so that the file serves any size.
 func (d *driver) settle(v *tree.Var, planned int64) {
-	s := d.plan.Statement
-	sources := mapped(v.Walks, func(m tree.Mode) string { return d.dim(m.Tensor, m.Mode) })
-	for _, w := range s.Windows {
-		if w.Var == v {
-			sources = append(sources, fmt.Sprintf(d.own("taco_window(%s, %s, %s, %s)"), d.size(w.Lo), d.size(w.Hi), d.size(w.Step), d.dim(w.Of.Tensor, w.Of.Mode)))
-		}
-	}
-	isWindow, value := len(v.Walks) == 0 && len(sources) > 0, fmt.Sprint(planned)
+	s, sources := d.plan.Statement, d.sources(v)
+	value := fmt.Sprint(planned)
 	switch mode := slices.Index(s.Free, v); {
 	case len(sources) > 0:
 		value = sources[0]
@@ -246,21 +240,42 @@ func (d *driver) settle(v *tree.Var, planned int64) {
 	default:
 		d.comment(fmt.Sprintf("No operand gives the extent of %s; -d=%[1]s:N states it.", v.Name))
 	}
-	d.extents[v.ID] = d.offer("const int64_t ", v.Name+"_extent", value)
-	var disagreements []string
-	if isWindow {
-		disagreements = append(disagreements, d.extent(v)+" < 0")
+	if d.extents[v.ID] = d.offer("const int64_t ", v.Name+"_extent", value); value == fmt.Sprint(planned) {
+		return
 	}
-	for n, source := range sources {
-		if !slices.Contains(sources[:n], source) && n > 0 {
-			disagreements = append(disagreements, source+" != "+d.extent(v))
-		}
-	}
-	d.refuse("TACO_BAD_SHAPE", disagreements...)
+	d.refuse("TACO_BAD_SHAPE", d.disagreements(v, sources)...)
 	// What lies in a mode is checked already, unless the plan took it to be far shorter.
-	if isConstant := strings.Trim(value, "0123456789") == ""; !isConstant && (len(sources) == 0 || d.hasWideExtents()) {
+	if len(sources) == 0 || d.hasWideExtents() {
 		d.refuse("TACO_BAD_EXTENT", d.outside(d.extent(v), plan.ClassOf(planned)))
 	}
+}
+
+// sources spells the extent that each of a variable's uses gives it.
+func (d *driver) sources(v *tree.Var) []string {
+	sources := mapped(v.Walks, func(m tree.Mode) string { return d.dim(m.Tensor, m.Mode) })
+	for _, w := range d.plan.Statement.Windows {
+		if w.Var == v {
+			sources = append(sources, fmt.Sprintf(d.own("taco_window(%s, %s, %s, %s)"), d.size(w.Lo), d.size(w.Hi), d.size(w.Step), d.dim(w.Of.Tensor, w.Of.Mode)))
+		}
+	}
+	return sources
+}
+
+// disagreements returns the ways in which an extent may not suit its other uses, or
+// the schedule's bounds, on which the kernels rely.
+func (d *driver) disagreements(v *tree.Var, sources []string) (conditions []string) {
+	if len(v.Walks) == 0 && len(sources) > 0 { // a window that lies outside
+		conditions = append(conditions, d.extent(v)+" < 0")
+	}
+	for n, source := range sources {
+		if n > 0 && !slices.Contains(sources[:n], source) {
+			conditions = append(conditions, source+" != "+d.extent(v))
+		}
+	}
+	for _, bound := range v.Bounds {
+		conditions = append(conditions, fmt.Sprint(d.extent(v), map[bool]string{true: " != ", false: " > "}[bound.Exact], bound.Extent))
+	}
+	return conditions
 }
 
 func (d *driver) hasWideExtents() bool {
@@ -291,27 +306,35 @@ func (d *driver) checkReach(planned []int64) {
 	var conditions []string
 	d.plan.Statement.Body.Walk(func(n *tree.Node) {
 		for _, x := range n.Indices {
-			if x.Inside || x.Pick != nil {
+			if x.Inside || x.Pick != nil || d.isFixed(x) && d.program.Tree.UnknownShapes().CheckReach([]tree.Index{x}, limits) == nil {
 				continue
 			}
-			_, known := constantSize(d.program, x.Offset)
-			parts := []string{"fabs((double)(" + d.size(x.Offset) + "))"}
-			for _, term := range x.Terms {
-				_, strideKnown := constantSize(d.program, term.Stride)
-				if known = known && strideKnown; term.Stride == nil {
-					parts = append(parts, "(double)"+d.extents[term.Var.ID])
-				} else {
-					parts = append(parts, "(double)("+d.size(term.Stride)+") * "+d.extents[term.Var.ID])
-				}
-			}
-			condition := strings.Join(parts, " + ") + " > 0x1p62"
-			if (!known || d.program.Tree.UnknownShapes().CheckReach([]tree.Index{x}, limits) != nil) && !slices.Contains(conditions, condition) {
-				d.headers["math.h"], conditions = true, append(conditions, condition)
-				d.shape(x.Free().Filter(d.plan.Statement.Vars))
+			if condition := d.reach(x) + " > 0x1p62"; !slices.Contains(conditions, condition) {
+				conditions = append(conditions, condition)
 			}
 		}
 	})
 	d.refuse("TACO_BAD_EXTENT", conditions...)
+}
+
+// isFixed reports whether an index's offset and strides are constants.
+func (d *driver) isFixed(x tree.Index) bool {
+	varies := func(size *tree.Node) bool { _, known := constantSize(d.program, size); return !known }
+	return !varies(x.Offset) && !slices.ContainsFunc(x.Terms, func(term tree.Term) bool { return varies(term.Stride) })
+}
+
+// reach spells a bound on an index's magnitude, as a float, which cannot overflow.
+func (d *driver) reach(x tree.Index) string {
+	parts := mapped(x.Terms, func(term tree.Term) string {
+		if term.Stride == nil {
+			return "(double)" + d.extent(term.Var)
+		}
+		return "(double)" + d.extent(term.Var) + " * " + d.expr(d.sizeExpr(term.Stride), prefix)
+	})
+	if x.Offset != nil {
+		d.headers["math.h"], parts = true, append(parts, "fabs((double)"+d.expr(d.sizeExpr(x.Offset), prefix)+")")
+	}
+	return strings.Join(parts, " + ")
 }
 
 // size spells a size, of which nil is 0.

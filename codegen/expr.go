@@ -33,7 +33,15 @@ func (p *printer) expr(e ir.Expr, context int) string {
 }
 
 // converted prints e where C converts it anyway, as in an assignment or an argument.
-func (p *printer) converted(e ir.Expr) string { return p.expr(uncast(e), lowest) }
+func (p *printer) converted(e ir.Expr) string { return p.expr(asReal(uncast(e)), lowest) }
+
+// asReal returns a complex constant as a real one, if C converts that to the same bits.
+func asReal(e ir.Expr) ir.Expr {
+	if c, ok := e.(ir.Const); ok && c.Convert(c.Type().Real()).Convert(c.Type()) == c.Value {
+		return ir.Const{Value: c.Convert(c.Type().Real())}
+	}
+	return e
+}
 
 // uncast strips a cast between integers that C would make by itself.
 func uncast(e ir.Expr) ir.Expr {
@@ -53,14 +61,17 @@ func (p *printer) bare(e ir.Expr) (string, int) {
 	case *ir.Seek:
 		return p.call(p.seeker(e.Array.Elem), e.Array, e.Begin, e.End, e.Target), primary
 	case *ir.Select:
-		if e.Eager {
+		if e.Eager && e.Type().Size() <= 8 { // a wider value has no mask
 			return p.call(p.picker(e.Type()), e.Cond, e.Then, e.Else), primary
 		}
-		then := e.Then
+		then, otherwise := e.Then, e.Else
+		if hasOwnWidth(then) {
+			otherwise = asReal(otherwise)
+		}
 		if isWide(e.Else) && widens(then) {
 			then = uncast(then)
 		}
-		return p.expr(e.Cond, ternary+1) + " ? " + p.expr(then, ternary+1) + " : " + p.expr(e.Else, ternary), ternary
+		return p.expr(e.Cond, ternary+1) + " ? " + p.expr(then, ternary+1) + " : " + p.expr(otherwise, ternary), ternary
 	case *ir.Call:
 		return p.application(e)
 	}
@@ -95,7 +106,9 @@ func (p *printer) application(e *ir.Call) (string, int) {
 		return p.bare(e.Args[0])
 	case e.Op == scalar.LeftShift && t == scalar.Uint64 && below(uncast(e.Args[1]), 64):
 		shifted := p.operand("<<", e.Args[0], precedences["<<"])
-		if !hasOwnWidth(e.Args[0]) {
+		if c, ok := e.Args[0].(ir.Const); ok {
+			shifted = "UINT64_C(" + c.String() + ")"
+		} else if !hasOwnWidth(e.Args[0]) {
 			shifted = "(uint64_t)" + p.expr(e.Args[0], prefix)
 		}
 		return shifted + " << " + p.operand("<<", uncast(e.Args[1]), prefix), precedences["<<"]
@@ -163,6 +176,9 @@ func (p *printer) binary(operator string, left, right ir.Expr) (string, int) {
 	precedence := precedences[operator]
 	if a, b := sumOfVariables(right); operator == "+" && a != nil && b != nil {
 		left, right = &ir.Call{Op: scalar.Add, Args: []ir.Expr{left, a}}, b
+	}
+	if compares(precedence) {
+		right = asReal(right)
 	}
 	// One side of 64 bits widens the other.
 	if left.Type() == scalar.Index && widens(left) && (isWide(right) && precedence != precedences["<<"] || compares(precedence)) {

@@ -92,9 +92,9 @@ func (f *file) helper(stem, signature, body string) string {
 		var text strings.Builder
 		for line := range strings.Lines(body + "\n") {
 			if line[0] != '#' {
-				text.WriteString("  ")
+				line = "  " + line
 			}
-			text.WriteString(line)
+			text.WriteString(folded(line))
 		}
 		f.helpers.WriteString("\n")
 		if kind, _, _ := strings.Cut(stem, "_"); !f.anonymous {

@@ -3,6 +3,7 @@ package codegen
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -82,35 +83,51 @@ func describe(p *plan.Program) string {
 // stands in the code, and the rest come in order: the result's arrays, each operand's,
 // and then the others.
 func legible(p *plan.Program, call *plan.Call) *plan.Call {
-	known, args := map[*ir.Var]ir.Expr{}, map[*ir.Var]plan.Arg{}
-	for n, param := range call.Func.Params {
-		args[param] = call.Args[n]
-		if value := constantOf(p, call.Args[n]); value.Type != 0 {
-			known[param] = ir.Const{Value: value}
+	fn, replaced, args := *call.Func, map[*ir.Var]ir.Expr{}, map[*ir.Var]plan.Arg{}
+	written, _ := usage(fn.Body)
+	var result *plan.Tensor
+	for n, param := range fn.Params {
+		if written[param] && call.Args[n].Tensor != nil {
+			result = call.Args[n].Tensor
 		}
 	}
-	fn := *call.Func
-	fn.Body = ir.Clone(fn.Body, known)
-	written, used := usage(fn.Body)
-	rank := func(v *ir.Var) []int {
-		arg := args[v]
-		switch {
-		case arg.Tensor == nil || !arg.IsArray():
-			return []int{2}
-		case arg.Source == plan.Values:
-			arg.Level = arg.Tensor.Format.Order()
+	fn.Params = slices.Clone(fn.Params)
+	for n, param := range fn.Params {
+		arg := call.Args[n]
+		if value := constantOf(p, arg); value.Type != 0 {
+			replaced[param] = ir.Const{Value: value}
+		} else if result != nil && arg.Tensor != nil && arg.Tensor != result && arg.Tensor.Name == result.Name {
+			fn.Params[n] = &ir.Var{Name: "old_" + param.Name, Elem: param.Elem, Array: param.Array}
+			replaced[param] = fn.Params[n]
 		}
-		return []int{int(scalar.OfBool(!written[v]).Int()), arg.Tensor.Index, arg.Level, int(arg.Source)}
+		args[fn.Params[n]] = arg
 	}
-	fn.Params = slices.DeleteFunc(slices.Clone(fn.Params), func(v *ir.Var) bool { return !used[v] })
-	slices.SortStableFunc(fn.Params, func(v, w *ir.Var) int { return slices.Compare(rank(v), rank(w)) })
-	result := &plan.Call{Number: call.Number, Func: &fn}
+	fn.Body = ir.Clone(fn.Body, replaced)
+	_, used := usage(fn.Body)
+	fn.Params = slices.DeleteFunc(fn.Params, func(v *ir.Var) bool { return !used[v] })
+	slices.SortStableFunc(fn.Params, func(v, w *ir.Var) int { return slices.Compare(rank(args[v], result), rank(args[w], result)) })
+	plain := &plan.Call{Number: call.Number, Func: &fn}
 	for _, param := range fn.Params {
-		if result.Args = append(result.Args, args[param]); args[param].Source == plan.Size {
+		if plain.Args = append(plain.Args, args[param]); args[param].Source == plan.Size {
 			fn.Comment += fmt.Sprintf("\n%s is %v.", param.Name, args[param].Size)
 		}
 	}
-	return result
+	return plain
+}
+
+// rank returns a key that sorts a kernel's arguments as legible says.
+func rank(arg plan.Arg, result *plan.Tensor) []int {
+	if arg.Tensor == nil || !arg.IsArray() {
+		return []int{math.MaxInt}
+	}
+	key := []int{arg.Tensor.Index, arg.Level, int(arg.Source)}
+	if arg.Tensor == result {
+		key[0] = -1
+	}
+	if arg.Source == plan.Values {
+		key[1] = arg.Tensor.Format.Order()
+	}
+	return key
 }
 
 // constantOf returns an argument's value, or the zero Value if that depends on the data.

@@ -190,7 +190,10 @@ func (d *driver) cut(b *binding) {
 		} else if len(b.Workspaces) > 0 {
 			own = d.extent(b.Workspaces[0].Var)
 		}
-		if threads = fmt.Sprintf("%s(%s, %s)", d.private("threads"), d.work(b), own); b.Driver != nil {
+		if threads = "TACO_MOST_THREADS"; !b.Threaded {
+			threads = fmt.Sprintf("%s(%s, %s)", d.private("threads"), d.work(b), own)
+		}
+		if b.Driver != nil {
 			guide = d.tensor(b.Driver)
 		}
 	}

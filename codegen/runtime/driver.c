@@ -430,9 +430,10 @@ static bool taco_pack(taco_job *job, taco_storage *t, const taco_storage *list) 
 static int64_t taco_locate(const taco_storage *t, const taco_storage *list, int64_t p) {
   int64_t begin = 0, end = 1;
   for (int level = 0; level < taco_order(t); level++) {
-    int64_t coordinate = taco_crd(list, level, p), stop = taco_descend(t, level, level + 1, end);
-    begin = taco_find(t, level, taco_descend(t, level, level + 1, begin), stop, coordinate);
-    end = taco_find(t, level, begin, stop, coordinate + 1);
+    int64_t first = taco_descend(t, level, level + 1, begin);
+    int64_t stop = taco_descend(t, level, level + 1, end);
+    begin = taco_find(t, level, first, stop, taco_crd(list, level, p));
+    end = taco_find(t, level, first, stop, taco_crd(list, level, p) + 1);
     if (begin == end) return -1;
   }
   return begin;

@@ -2,14 +2,16 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"regexp"
 	"slices"
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/codegen"
+	"github.com/taco-go/taco/internal/files"
 	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/plan"
 )
@@ -114,7 +116,7 @@ func (p *printing) print(j *job, operands taco.Tensors, byDefault bool) error {
 			separator = "\n"
 		}
 		if p.written[v] != "" {
-			if err := os.WriteFile(p.written[v], []byte(p.render(opaque.Open(source), v)), 0o666); err != nil {
+			if err := writeText(p.written[v], p.render(opaque.Open(source), v)); err != nil {
 				return err
 			}
 		}
@@ -139,4 +141,17 @@ func (p *printing) render(planned *plan.Program, v view) string {
 		return codegen.Listing(planned, p.prefix, codegen.Computation)
 	}
 	return codegen.Listing(planned, p.prefix, codegen.Evaluation)
+}
+
+// writeText writes a file that is too short to be worth cancelling.
+func writeText(path, text string) error {
+	out, err := files.Create(context.Background(), path)
+	if err != nil {
+		return err
+	}
+	defer out.Discard()
+	if _, err := io.WriteString(out, text); err != nil {
+		return err
+	}
+	return out.Commit()
 }

@@ -12,7 +12,7 @@ const longestJoined = 16
 
 // tidy is for the reader alone. It puts a value that is used once where it is used,
 // and the body of a loop that runs once in the loop's place. Positions, coordinates
-// and flags keep their names, which say what they are.
+// and flags keep their names, which say what they are, unless one only starts another.
 func tidy(f *ir.Func) {
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
 		if loop, ok := s.(*ir.For); ok && loop.Vector && loop.Begin == ir.Int(0) && loop.End == ir.Int(1) {
@@ -23,7 +23,7 @@ func tidy(f *ir.Func) {
 	mentions := map[*ir.Var]int{}
 	ir.Walk(f.Body, func(s ir.Stmt) {
 		if assign, ok := s.(*ir.Assign); ok {
-			mentions[assign.Var] += 2 // so that it is never taken for a temporary
+			mentions[assign.Var] += 2 // more than can be found, so that it is never taken for a temporary
 		}
 		for _, e := range ir.Exprs(s) {
 			eachVar(*e, func(v *ir.Var) { mentions[v]++ })
@@ -38,11 +38,53 @@ func withoutTemporaries(block []ir.Stmt, mentions map[*ir.Var]int) (kept []ir.St
 			*inner = withoutTemporaries(*inner, mentions)
 		}
 		decl, ok := s.(*ir.Decl)
-		if !ok || decl.Init == nil || mentions[decl.Var] != 1 || decl.Var.Elem == scalar.Index || decl.Var.Elem == scalar.Bool || !moveInto(decl, block[n+1:]) {
-			kept = append(kept, s)
+		switch {
+		case !ok || decl.Init == nil:
+		case decl.Var.Elem == scalar.Index && absorb(decl, kept, block[n+1:], mentions):
+			continue
+		case mentions[decl.Var] == 1 && decl.Var.Elem != scalar.Index && decl.Var.Elem != scalar.Bool && moveInto(decl, block[n+1:]):
+			continue
 		}
+		kept = append(kept, s)
 	}
 	return kept
+}
+
+// absorb lets a copy stand for its original from the start, if all uses of that are in
+// the run of declarations around the copy, where neither can change.
+func absorb(copied *ir.Decl, before, after []ir.Stmt, mentions map[*ir.Var]int) bool {
+	isOther := func(s ir.Stmt) bool { decl, ok := s.(*ir.Decl); return !ok || decl.Init == nil }
+	start := slices.IndexFunc(before, func(s ir.Stmt) bool { return !isOther(s) && ir.Expr(s.(*ir.Decl).Var) == copied.Init })
+	if start < 0 || slices.ContainsFunc(before[start:], isOther) {
+		return false
+	}
+	if end := slices.IndexFunc(after, isOther); end >= 0 {
+		after = after[:end]
+	}
+	original, run, found := before[start].(*ir.Decl), slices.Concat(before[start+1:], after), 1
+	ir.WalkExprs(run, func(e ir.Expr) {
+		if e == copied.Init {
+			found++
+		}
+	})
+	if found != mentions[original.Var] {
+		return false
+	}
+	for _, s := range run {
+		replace(&s.(*ir.Decl).Init, original.Var, copied.Var)
+	}
+	mentions[copied.Var] += found - 1
+	original.Var = copied.Var
+	return true
+}
+
+func replace(e *ir.Expr, old *ir.Var, value ir.Expr) {
+	*e = ir.Substitute(*e, func(v *ir.Var) ir.Expr {
+		if v == old {
+			return value
+		}
+		return v
+	})
 }
 
 // moveInto puts a temporary's value in place of its one use, if that comes before any
@@ -54,12 +96,7 @@ func moveInto(decl *ir.Decl, following []ir.Stmt) bool {
 		}
 		for _, e := range ir.Exprs(s) {
 			if *e == ir.Expr(decl.Var) || alwaysReads(*e, decl.Var) && parts(*e)+parts(decl.Init) <= longestJoined {
-				*e = ir.Substitute(*e, func(v *ir.Var) ir.Expr {
-					if v == decl.Var {
-						return decl.Init
-					}
-					return v
-				})
+				replace(e, decl.Var, decl.Init)
 				return true
 			}
 		}

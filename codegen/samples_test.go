@@ -1,0 +1,116 @@
+package codegen_test
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/generate"
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/tree"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// sample is a program, with settings such as "f=A:ds t=A:int32 fill=A:inf d=i:7".
+type sample struct{ name, program, settings, operator string }
+
+// samples has every kind of step, and every kind of argument to a kernel.
+var samples = []sample{
+	{name: "spmv", program: "y(i) = A(i,j) * x(j)", settings: "f=A:ds"},
+	{name: "scatter", program: "y(i) += 2.5 * A(j,i) * x(j)", settings: "f=A:ds"},
+	{name: "dot", program: "s = a * x(i) * y(i)", settings: "f=x:s t=x:float32 t=y:float32 t=a:float32"},
+	{name: "spmm", program: "C(i,k) = A(i,j) * B(j,k)", settings: "f=A:ds"},
+	{name: "sddmm", program: "C(i,j) = M(i,j) * U(i,k) * V(j,k)", settings: "f=M:ds f=C:ds"},
+	{name: "add", program: "C(i,j) = A(i,j) + B(i,j)", settings: "f=A:ss f=B:uq f=C:ss"},
+	{name: "transpose", program: "C(i,j) = A(i,j) * B(j,i)", settings: "f=A:ds f=B:ds f=C:sd"},
+	{name: "spgemm", program: "C(i,j) = A(i,k) * B(k,j)", settings: "f=A:ds f=B:ds f=C:ds"},
+	{name: "collect", program: "C(i,j) = max[k](A(k,i) * B(k,j))", settings: "f=A:ss f=B:ss f=C:uq t=A:bool t=B:bool d=i:5000000 d=j:5000000"},
+	{name: "mttkrp", program: "A(i,r) = B(i,j,k) * C(j,r) * D(k,r)", settings: "f=B:sss"},
+	{name: "minplus", program: "d(i) = min[j](W(i,j) + d(j))", settings: "f=W:ds fill=W:inf"},
+	{name: "window", program: "C(i,j) = A(i[1:extent(A,0)-1:2], extent(A,1)-1-j)", settings: "f=A:ds f=C:ds t=A:int16 d=j:5"},
+	{name: "fill", program: "C(i,j) = exp(A(i,j)) + s; D(i,j) = C(i,j) * B(i,j)", settings: "f=A:ds f=B:ds f=C:ds f=D:ss fill=B:2"},
+	{name: "complex", program: "C(i,j) += conj(A(i,j)) * complex(1,2)", settings: "f=A:ds f=C:ds t=A:complex128 t=C:complex128"},
+	{name: "operator", program: "g(i) = euclid(A(i,j), x(j))", settings: "f=A:ds t=A:uint64 t=x:uint64",
+		operator: "uint64_t euclid(uint64_t a, uint64_t b) { while (b) { uint64_t t = a % b; a = b; b = t; } return a; }"},
+	{name: "scheduled", program: "y(i) = A(i,j) * x(j)", settings: "f=A:ds s=bound(i,ib,37,MaxExact),split(ib,i0,i1,8),parallelize(i0,CPUThread,NoRaces)"},
+	{name: "functions", program: "exp(sqrt) = power(pow(sqrt), 1.5) + e(sqrt) ** 0.5", settings: "f=pow:s f=exp:d"},
+	{name: "names", program: "I(int,α) = pow(job(int,for), 3) * t(for,α) + NULL(α) * result * size_t(int) * taco_free(α) * chunk", settings: "f=job:ds f=t:ss f=I:ds f=NULL:s"},
+}
+
+// each calls visit with the name and the value of every setting of one kind.
+func (s sample) each(kind string, visit func(name, value string)) {
+	for setting := range strings.FieldsSeq(s.settings) {
+		if rest, ok := strings.CutPrefix(setting, kind+"="); ok {
+			name, value, _ := strings.Cut(rest, ":")
+			visit(name, value)
+		}
+	}
+}
+
+func (s sample) setting(kind, name string) (found string) {
+	s.each(kind, func(other, value string) {
+		if other == name {
+			found = value
+		}
+	})
+	return found
+}
+
+// interpreter gives the library's results without a C compiler.
+var interpreter = taco.NewEngine(taco.Config{Interpret: true})
+
+func (s sample) prepare(t *testing.T) *taco.Program {
+	t.Helper()
+	var options []taco.Option
+	s.each("f", func(name, format string) { options = append(options, taco.Format(name, format)) })
+	s.each("d", func(name, size string) { options = append(options, taco.Extent(name, size)) })
+	s.each("t", func(name, elem string) {
+		options = append(options, taco.Type(name, formats.Type(testenv.Must(scalar.ParseType(elem)))))
+	})
+	s.each("fill", func(name, fill string) {
+		options = append(options, taco.Fill(name, testenv.Must(scalar.Parse(fill)).Float()))
+	})
+	s.each("s", func(commands, _ string) { options = append(options, taco.Schedule(commands)) })
+	if s.operator != "" {
+		options = append(options, taco.Operator(s.operator))
+	}
+	program, err := interpreter.Prepare(s.program, options...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return program
+}
+
+// source returns the sample's C, planned without data.
+func (s sample) source(t *testing.T) *taco.Source {
+	t.Helper()
+	source, err := s.prepare(t).Source(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return source
+}
+
+// operands generates data, of other extents than the plan assumes.
+func (s sample) operands(program *tree.Program) taco.Tensors {
+	shapes, operands := program.UnknownShapes(), taco.Tensors{}
+	testenv.Must(program.Infer(shapes, program.UnknownShapes(), 37))
+	for _, ref := range program.Inputs() {
+		format := testenv.Must(storage.ParseFormat(cmp.Or(s.setting("f", ref.Name), "dense"), ref.Order))
+		elem, recipe := testenv.Must(scalar.ParseType(cmp.Or(s.setting("t", ref.Name), "float64"))), "r"
+		if !format.IsDense() {
+			recipe = fmt.Sprint("s:", min(0.2, 20/float64(shapes[ref.Slot][ref.Order-1])))
+		}
+		fill := testenv.Must(scalar.Parse(cmp.Or(s.setting("fill", ref.Name), "0"))).Convert(elem)
+		request := generate.Request{Recipe: testenv.Must(generate.Parse(recipe)), Name: ref.Name, Dims: shapes[ref.Slot], Format: &format, Fill: fill}
+		operands[ref.Name] = opaque.Seal[taco.Tensor](testenv.Must(request.Make(storage.NewEnv(0, 1))))
+	}
+	return operands
+}
