@@ -113,6 +113,7 @@ func (g *gatherer) read(ctx context.Context, env storage.Env, part Part) (spoole
 		return spooled{}, nil
 	}
 	if g.readsAsTable(part.Path) {
+		env.Budget = g.labels // text needs none, and Parquet's pages can be large
 		return g.readTable(ctx, env, part)
 	}
 	return g.readTensor(ctx, env, part)

@@ -85,6 +85,9 @@ func parseIndex(key []byte) (int64, bool) {
 // normalize makes equal the spellings that look equal. Text that is not UTF-8 is
 // taken to be in the encoding that Excel saves in the West.
 func normalize(text []byte) []byte {
+	if !slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf }) {
+		return text
+	}
 	if !utf8.Valid(text) {
 		text, _ = charmap.Windows1252.NewDecoder().Bytes(text) // every byte has a meaning
 	}

@@ -27,7 +27,7 @@ type description struct {
 }
 
 // OpenParquet opens a Parquet file. Only the chosen columns are read, a page at a
-// time, and the largest page of each is reserved from budget.
+// time, and the largest page of each is reserved from budget meanwhile.
 func OpenParquet(path string, r io.ReaderAt, size int64, budget *memory.Budget, o Options) (t *Table, err error) {
 	defer func() {
 		if err != nil {
@@ -55,7 +55,7 @@ func OpenParquet(path string, r io.ReaderAt, size int64, budget *memory.Budget, 
 	}
 	rows := &parquetRows{path: path, columns: make([]*parquetColumn, len(names))}
 	for _, column := range slices.Concat(t.modes, t.values) {
-		if err := rows.use(file, column, budget); err != nil {
+		if err := rows.use(file, column); err != nil {
 			return nil, fmt.Errorf("column %s: %w", names[column], err)
 		}
 	}
@@ -63,7 +63,7 @@ func OpenParquet(path string, r io.ReaderAt, size int64, budget *memory.Budget, 
 	for _, column := range t.values {
 		numbers = rows.columns[column].numbers
 	}
-	t.rows, t.Type = rows, t.valueType(numbers)
+	t.rows, t.Type, t.budget, t.pageBytes = rows, t.valueType(numbers), budget, rows.pageBytes
 	if text, ok := file.Lookup(metadataKey); ok && o.Modes == nil && o.Value == nil {
 		err = t.describe(text)
 	}
@@ -95,13 +95,14 @@ func (t *Table) describe(text string) (err error) {
 
 // parquetRows is the cursor over a Parquet file.
 type parquetRows struct {
-	path    string
-	columns []*parquetColumn // nil where not read
-	used    []*parquetColumn
-	row     int64
+	path      string
+	columns   []*parquetColumn // nil where not read
+	used      []*parquetColumn
+	row       int64
+	pageBytes int64 // that reading takes
 }
 
-func (r *parquetRows) use(file *parquet.File, column int, budget *memory.Budget) error {
+func (r *parquetRows) use(file *parquet.File, column int) error {
 	if r.columns[column] != nil {
 		return nil
 	}
@@ -120,7 +121,8 @@ func (r *parquetRows) use(file *parquet.File, column int, budget *memory.Budget)
 		c.chunks, largest = append(c.chunks, group.ColumnChunks()[column]), max(largest, size)
 	}
 	r.columns[column], r.used = c, append(r.used, c)
-	return budget.Reserve(largest)
+	r.pageBytes += largest
+	return nil
 }
 
 func (r *parquetRows) next() (more bool, err error) {

@@ -51,7 +51,7 @@ func (o Options) warnf(format string, args ...any) {
 // rows is a file format's cursor over its rows.
 type rows interface {
 	next() (bool, error)
-	// key returns a cell as text, which lasts until the next call.
+	// key returns a cell as text, which lasts until the next row.
 	key(column int) []byte
 	// number returns a cell's value, or the zero Value if it is empty.
 	number(column int) (scalar.Value, error)
@@ -66,8 +66,11 @@ type Table struct {
 	Fill scalar.Value // the zero Value unless the file states it
 
 	layout
-	options Options
-	rows    rows
+	options   Options
+	cells     [][]byte // the present row's keys
+	rows      rows
+	budget    *memory.Budget // for pageBytes, if there are any
+	pageBytes int64
 	// The rows left out for an empty cell, by column, and the place of the first.
 	skipped      map[int]int64
 	firstSkipped map[int]string
@@ -82,6 +85,12 @@ const BatchRows = 2048
 // Read passes the rows to emit in batches, whose memory it uses again. Their
 // coordinates are provisional codes of keys, which other readers may share.
 func (t *Table) Read(ctx context.Context, keys Keys, emit func(*storage.Entries) error) error {
+	if t.pageBytes > 0 {
+		if err := t.budget.Reserve(t.pageBytes); err != nil {
+			return fmt.Errorf("%s: a page of each column: %w", t.rows.place(), err)
+		}
+		defer t.budget.Release(t.pageBytes)
+	}
 	for mode, column := range t.modes {
 		keys[mode].join(&Mode{Name: t.name(column), Labelled: t.labelled[column], Guessed: t.options.Modes == nil})
 	}
@@ -127,8 +136,9 @@ func (t *Table) readBatch(columns []column, values storage.Array) (count int, er
 
 // readRow adds the row's keys to columns and returns its value, or the zero Value if it is left out.
 func (t *Table) readRow(columns []column) (scalar.Value, error) {
+	t.cells = t.cells[:0]
 	for _, column := range t.modes {
-		if t.options.Empty == KeepEmpty || len(t.rows.key(column)) > 0 {
+		if t.cells = append(t.cells, t.rows.key(column)); t.options.Empty == KeepEmpty || len(t.cells[len(t.cells)-1]) > 0 {
 			continue
 		}
 		if t.options.Empty == RefuseEmpty {
@@ -140,8 +150,8 @@ func (t *Table) readRow(columns []column) (scalar.Value, error) {
 	if err != nil || value.Type == 0 {
 		return value, err
 	}
-	for mode, column := range t.modes {
-		if columns[mode].add(t.rows.key(column)) && columns[mode].place == "" {
+	for mode, key := range t.cells {
+		if columns[mode].add(key) && columns[mode].place == "" {
 			columns[mode].place = t.rows.place()
 		}
 	}
