@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/taco-go/taco/internal/files"
@@ -65,7 +66,7 @@ type Result struct {
 
 // Run converts parts to one output.
 func Run(ctx context.Context, parts []Part, output string, o Options) (*Result, error) {
-	if err := files.CheckOutput(output); err != nil {
+	if err := CheckOutput(parts, output); err != nil {
 		return nil, err
 	}
 	if len(parts) == 1 && o.suitsCopying(parts[0].Path) {
@@ -83,6 +84,18 @@ func Run(ctx context.Context, parts []Part, output string, o Options) (*Result, 
 		return nil, err
 	}
 	return Merge(ctx, []string{scratch}, output, o)
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// CheckOutput refuses an output in no known format, and one that looks like the last
+// match of a pattern such as day_*.tsv, after which the real output was forgotten.
+func CheckOutput(parts []Part, output string) error {
+	unlike := func(p Part) bool { return digits.ReplaceAllString(p.Path, "0") != digits.ReplaceAllString(output, "0") }
+	if _, err := os.Stat(output); err == nil && len(parts) > 1 && !slices.ContainsFunc(parts, unlike) {
+		return fmt.Errorf("%s exists and looks like one more part; put the output's name last, or remove that file to have it written", output)
+	}
+	return files.CheckOutput(output)
 }
 
 // MakeScratch makes a folder for a piece, which the caller removes. It lies beside the
