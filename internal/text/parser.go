@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"strings"
 	"unsafe"
 
 	"github.com/taco-go/taco/internal/scalar"
@@ -159,8 +160,9 @@ func (p *parser) anyLine(line string) error {
 		return p.miscount(fields)
 	}
 	for mode, field := range fields[:order] {
+		// Beside decimal commas, 1.000 is a thousand.
 		index, ok := Whole(field)
-		if !ok || index < p.Least || index > p.Greatest[mode] {
+		if !ok || p.decimalComma && strings.Contains(field, ".") || index < p.Least || index > p.Greatest[mode] {
 			return p.misplace(mode, field)
 		}
 		p.coords[mode][p.count] = index - 1

@@ -1,0 +1,62 @@
+package taco_test
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/formats"
+)
+
+func ExampleRead() {
+	folder, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(folder)
+	path := filepath.Join(folder, "ids.mtx")
+	_ = os.WriteFile(path, []byte("%%MatrixMarket matrix coordinate integer general\n3 1 1\n2 1 9007199254740993\n"), 0o666)
+
+	ids, err := taco.Read(path, taco.ReadOrder(1), taco.ReadType(formats.Int64), taco.ReadFormat("dense"), taco.ReadFill(int64(-1)))
+	fmt.Println(ids, err)
+	// Output:
+	// 3 int64 tensor in format d, 3 stored
+	//   (0) -1
+	//   (1) 9007199254740993
+	//   (2) -1 <nil>
+}
+
+func TestARecordedFillReadsBack(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "far.mtx")
+	far, err := formats.Full(math.Inf(1), "ss", 1<<30, 1<<30)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := taco.Write(path, far); err == nil || !strings.Contains(err.Error(), "RecordFill") {
+		t.Errorf("listing every entry gives %v", err)
+	}
+	if err := taco.Write(path, far, taco.RecordFill()); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := taco.Read(path); err != nil || !math.IsInf(formats.Fill[float64](got), 1) {
+		t.Errorf("read %v, %v", got, err)
+	}
+	if _, err := taco.Read(path, taco.ReadOrder(1)); !errors.Is(err, taco.ErrShape) {
+		t.Errorf("the wrong order gives %v", err)
+	}
+	if _, err := taco.Read(path, taco.ReadFormat("dd")); !errors.Is(err, taco.ErrMemory) {
+		t.Errorf("a dense format gives %v", err)
+	}
+	if _, err := taco.Read(path + ".gz"); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("a missing file gives %v", err)
+	}
+	if taco.Write(path, nil) == nil {
+		t.Error("a nil tensor was written")
+	}
+}
