@@ -77,3 +77,20 @@ for (int64_t byte = 0; byte < count * size; byte += 64)
   __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
 #endif`)
 }
+
+// vectorHint marks a loop of a few lanes. gcc would unroll it whole before it
+// vectorises, and then often leave it scalar; clang does better left alone.
+func (f *file) vectorHint() string {
+	const name = "TACO_LANES"
+	if !f.globals[name] {
+		f.globals[name] = true
+		f.helpers.WriteString(`
+#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
+#define TACO_LANES _Pragma("GCC unroll 2")
+#else
+#define TACO_LANES
+#endif
+`)
+	}
+	return name
+}

@@ -126,11 +126,8 @@ func (p *printer) conditional(keyword string, s *ir.If) {
 }
 
 func (p *printer) counted(s *ir.For) {
-	switch {
-	case s.Unroll > 0:
-		p.line("#pragma GCC unroll %d", s.Unroll)
-	case s.Vector:
-		// Unrolled before it is vectorised, a short loop often stays scalar.
+	if s.Vector {
+		p.line("%s", p.vectorHint())
 	}
 	begin, end := p.converted(s.Begin), p.expr(s.End, precedences["<"]+1)
 	head := fmt.Sprintf("for (int64_t %s = %s; %[1]s < %[3]s; %[1]s++)", p.declare(s.Var), begin, end)

@@ -124,8 +124,7 @@ type Hints struct {
 	Reduces     *Var   // the accumulator of a dense reduction, whose terms may be taken in any order
 	Identity    Expr   // of that reduction
 	Limit       Expr   // the length of the coordinate array that the loop walks
-	Vector      bool   // the loop has a fixed length and should become vector instructions
-	Unroll      int    // copies of the body to ask the C compiler for
+	Vector      bool   // the loop has a fixed length, and should become about one vector instruction
 }
 
 // While runs Body as long as Cond holds.

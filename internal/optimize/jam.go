@@ -7,14 +7,17 @@ import (
 	"github.com/taco-go/taco/internal/scalar"
 )
 
-// blockBytes are the sizes of the blocks into which a loop is cut, widest first.
-// The widest fills half the vector registers of AVX2; the others take what is left.
-var blockBytes = []int{256, 128, 64, 32}
+// halfBytes are the sizes of half a block, widest first. The widest block fills half
+// the vector registers of AVX2; one of the others takes what is left.
+var halfBytes = []int{128, 64, 32, 16}
 
 // jamLoops runs the iterations of an independent loop side by side. The loop is cut
 // into blocks, each scalar that depends on it becomes a short array, and the loop
 // over a block's lanes moves inside all the others. The sparse structure is then
 // walked once for a block, whose sums stay in vector registers.
+//
+// A block has two halves of fixed width, which overlap as far as needed. So five
+// columns take one walk, as columns 0 to 3 and 1 to 4, with no extent in the code.
 func jamLoops(f *ir.Func) {
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
 		loop, ok := s.(*ir.For)
@@ -22,16 +25,19 @@ func jamLoops(f *ir.Func) {
 			return []ir.Stmt{s}
 		}
 		var b ir.Block
-		start := b.Declare(loop.Var.Name+"_block", loop.Begin)
-		for _, bytes := range blockBytes {
-			if lanes := bytes / elementSize(loop); lanes <= 64 && lanes > 1 {
-				b.While(ir.Apply(scalar.LessEqual, ir.Add(start, ir.Int(int64(lanes))), loop.End), func() {
-					b.Emit(widen(ir.Clone([]ir.Stmt{loop}, map[*ir.Var]ir.Expr{})[0].(*ir.For), start, lanes)...)
-					b.Assign(start, ir.Add(start, ir.Int(int64(lanes))))
-				})
+		low := b.Declare(loop.Var.Name+"_low", loop.Begin)
+		for _, bytes := range halfBytes {
+			lanes := int64(bytes / elementSize(loop))
+			if lanes > 32 || lanes < 2 {
+				continue
 			}
+			b.While(ir.Less(ir.Add(low, ir.Int(lanes)), loop.End), func() {
+				high := b.Declare(loop.Var.Name+"_high", ir.Min(ir.Add(low, ir.Int(lanes)), ir.Sub(loop.End, ir.Int(lanes))))
+				b.Emit(widen(ir.Clone([]ir.Stmt{loop}, map[*ir.Var]ir.Expr{})[0].(*ir.For), [2]*ir.Var{low, high}, int(lanes))...)
+				b.Assign(low, ir.Add(high, ir.Int(lanes)))
+			})
 		}
-		loop.Begin, loop.Independent, loop.Body = start, false, withoutPrefetches(loop.Body)
+		loop.Begin, loop.Independent, loop.Body = low, false, withoutPrefetches(loop.Body)
 		b.Emit(loop)
 		return b.Stmts
 	})
@@ -94,43 +100,75 @@ func isUniform(loop *ir.For) bool {
 	return uniform
 }
 
-// widen returns the body of loop for the lanes from start on.
-func widen(loop *ir.For, start *ir.Var, lanes int) []ir.Stmt {
-	varies, arrays := varying(loop), map[*ir.Var]*ir.Var{}
-	atLane := func(e, lane ir.Expr) ir.Expr {
-		return ir.Substitute(e, func(v *ir.Var) ir.Expr {
-			switch {
-			case v == loop.Var:
-				return ir.Add(start, lane)
-			case varies[v]:
-				return &ir.Load{Array: arrays[v], At: lane}
-			}
-			return v
-		})
-	}
+// block is a loop's lanes, in two halves.
+type block struct {
+	loop   *ir.For
+	starts [2]*ir.Var
+	lanes  int
+	varies map[*ir.Var]bool
+	arrays map[*ir.Var][2]*ir.Var // that stand for each scalar that varies
+}
+
+// widen returns the body of loop for two runs of lanes.
+func widen(loop *ir.For, starts [2]*ir.Var, lanes int) []ir.Stmt {
+	k := block{loop, starts, lanes, varying(loop), map[*ir.Var][2]*ir.Var{}}
 	return ir.Rewrite(loop.Body, func(s ir.Stmt) []ir.Stmt {
 		var b ir.Block
 		switch s := s.(type) {
 		case *ir.Decl:
-			if varies[s.Var] {
-				arrays[s.Var] = declareLanes(&b, s.Var, lanes)
-				forLanes(&b, lanes, func(lane *ir.Var) { b.Store(arrays[s.Var], lane, atLane(s.Init, lane)) })
+			if k.varies[s.Var] {
+				k.declare(&b, s.Var)
+				k.assign(&b, s.Var, s.Init)
 			}
 		case *ir.Assign:
-			if varies[s.Var] {
-				forLanes(&b, lanes, func(lane *ir.Var) { b.Store(arrays[s.Var], lane, atLane(s.Value, lane)) })
+			if k.varies[s.Var] {
+				k.assign(&b, s.Var, s.Value)
 			}
 		case *ir.Store:
-			forLanes(&b, lanes, func(lane *ir.Var) { b.Store(s.Array, atLane(s.At, lane), atLane(s.Value, lane)) })
+			// Both halves are computed before either is stored, since they may overlap.
+			value, named := s.Value.(*ir.Var)
+			if !named || !k.varies[value] {
+				value = &ir.Var{Name: "value", Elem: s.Array.Elem}
+				k.declare(&b, value)
+				k.assign(&b, value, s.Value)
+			}
+			for half := range starts {
+				forLanes(&b, lanes, func(lane *ir.Var) { b.Store(s.Array, k.at(s.At, half, lane), k.at(value, half, lane)) })
+			}
 		case *ir.Prefetch:
-			if reads(s, varies) {
-				s.At, s.Count = atLane(s.At, ir.Int(0)), ir.Int(int64(lanes))
+			for half := 0; half < len(starts) && reads(s, k.varies); half++ {
+				b.Emit(&ir.Prefetch{Array: s.Array, At: k.at(s.At, half, ir.Int(0)), Count: ir.Int(int64(lanes))})
 			}
 		}
 		if len(b.Stmts) == 0 {
 			return []ir.Stmt{s}
 		}
 		return b.Stmts
+	})
+}
+
+func (k block) declare(b *ir.Block, v *ir.Var) {
+	halves := [2]*ir.Var{declareLanes(b, v, k.lanes), declareLanes(b, v, k.lanes)}
+	halves[0].Name, halves[1].Name = v.Name+"_low", v.Name+"_high"
+	k.arrays[v] = halves
+}
+
+func (k block) assign(b *ir.Block, v *ir.Var, value ir.Expr) {
+	for half, array := range k.arrays[v] {
+		forLanes(b, k.lanes, func(lane *ir.Var) { b.Store(array, lane, k.at(value, half, lane)) })
+	}
+}
+
+// at returns e's value in one lane.
+func (k block) at(e ir.Expr, half int, lane ir.Expr) ir.Expr {
+	return ir.Substitute(e, func(v *ir.Var) ir.Expr {
+		if v == k.loop.Var {
+			return ir.Add(k.starts[half], lane)
+		}
+		if arrays, ok := k.arrays[v]; ok {
+			return &ir.Load{Array: arrays[half], At: lane}
+		}
+		return v
 	})
 }
 
@@ -141,5 +179,7 @@ func declareLanes(b *ir.Block, like *ir.Var, lanes int) *ir.Var {
 }
 
 func forLanes(b *ir.Block, lanes int, build func(lane *ir.Var)) {
-	b.For("lane", ir.Int(0), ir.Int(int64(lanes)), build).Vector = true
+	const widestVector = 64
+	loop := b.For("lane", ir.Int(0), ir.Int(int64(lanes)), build)
+	loop.Vector = lanes > 2 && lanes*elementSize(loop) <= widestVector
 }
