@@ -2,6 +2,6 @@ package taco
 
 // AlwaysChunk makes an engine cut even the smallest step into chunks.
 func (e *Engine) AlwaysChunk() *Engine {
-	e.leastWork = 1e6
+	e.leastWork = 2e6
 	return e
 }

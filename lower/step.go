@@ -28,6 +28,11 @@ func newAssembly(c *catalog) *assembly {
 }
 
 func (a *assembly) addTensor(t *tensor) {
+	// Copies of one operand in different orders get different names.
+	for t.source != nil && t.Name != t.source.Name && t.sourceModes == nil && slices.ContainsFunc(a.plan.Tensors, func(other *plan.Tensor) bool { return other.Name == t.Name }) {
+		t.Name += "t"
+		t.ref.Name = t.Name
+	}
 	t.Index, a.added[t] = len(a.plan.Tensors), true
 	a.plan.Tensors = append(a.plan.Tensors, t.Tensor)
 }

@@ -106,6 +106,9 @@ func (e *emitter) apply(n *tree.Node) ir.Expr {
 		return e.choice(n)
 	}
 	s, costly := e.sparsity(n), e.hasLoopsLeft(n)
+	if s.fill != nil && s.fill.Kind == tree.Literal && !s.support.holds(func(f fact) bool { return f.kind != present || e.trail(f.node).present != ir.False }) {
+		return e.value(s.fill)
+	}
 	if s.fill == nil || !costly && !(n.Type.IsInexact() && n.Op.Arity > 1 || n.Op.Definition != nil) || s.support.equal(e.analysis(0).union(n).support) {
 		return e.operate(n)
 	}

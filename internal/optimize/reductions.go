@@ -25,6 +25,7 @@ func splitReductions(f *ir.Func) {
 		fits := ir.Apply(scalar.LessEqual, ir.Add(start, ir.Int(int64(lanes))), loop.End)
 		b.If(fits, func() {
 			partial := declareLanes(&b, acc, lanes)
+			partial.Name += "_lanes"
 			forLanes(&b, lanes, func(lane *ir.Var) { b.Store(partial, lane, loop.Identity) })
 			b.While(fits, func() {
 				forLanes(&b, lanes, func(lane *ir.Var) {

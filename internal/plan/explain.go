@@ -64,13 +64,13 @@ func (c *Compute) explain() []string {
 			inner = append(n.Vars[:1:1], inner...)
 		case tree.Workspace:
 			workspaces = append(workspaces, fmt.Sprintf("workspace: a row over %s holds %v, filled by loops %s",
-				n.Vars[len(n.Vars)-1].Name, n, tree.Names(n.Vars)))
+				n.Vars[len(n.Vars)-1].Name, n.AsWritten(), tree.Names(n.Vars)))
 		}
 	})
 	if len(inner) > 0 {
 		loops = strings.TrimPrefix(loops+", reducing over "+tree.Names(inner)+" inside", ", ")
 	}
-	lines := []string{fmt.Sprintf("%s = %v", c.Target(), body)}
+	lines := []string{fmt.Sprintf("%s = %v", c.Target(), body.AsWritten())}
 	if loops != "" {
 		lines = append(lines, "loops: "+loops, "visits: "+c.Visits)
 	}

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/taco-go/taco/internal/scalar"
@@ -64,6 +65,23 @@ func join[T any](items []T, separator string, spell func(T) string) string {
 
 // String spells n in the notation, with every sum made explicit.
 func (n *Node) String() string { return n.spell(0) }
+
+// AsWritten returns n with the operands of commutative operators back in the order
+// of the program's text, for people to read. Constants and temporaries come first.
+func (n *Node) AsWritten() *Node {
+	if n = n.Map((*Node).AsWritten); n.Kind != Apply || !n.Op.Is(scalar.Commutative|scalar.Associative) {
+		return n
+	}
+	start := func(operand *Node) (offset int) {
+		operand.Walk(func(part *Node) {
+			if part.Reads() && (offset == 0 || part.Offset < offset) {
+				offset = part.Offset
+			}
+		})
+		return offset
+	}
+	return Chain(n.Op, slices.SortedStableFunc(slices.Values(n.Operands(n.Op)), func(a, b *Node) int { return start(a) - start(b) }))
+}
 
 func (n *Node) spell(context int) string {
 	text, precedence := n.spellBare()
