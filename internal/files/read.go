@@ -79,8 +79,14 @@ func (c *content) collect(budget *memory.Budget) (*storage.Entries, error) {
 		return nil, err
 	}
 	e := all.finish()
-	for _, crd := range e.Coords {
+	for mode := 0; c.Shift != 0 && mode < len(e.Coords); mode++ {
+		// The shift may carry the greatest coordinate beyond a narrow type.
+		crd, err := e.Coords[mode].AsIndices(budget, storage.CoordinateType(c.Dims[mode]))
+		if err != nil {
+			return nil, err
+		}
 		shift(crd, c.Shift)
+		e.Coords[mode] = crd
 	}
 	return e, nil
 }

@@ -153,6 +153,8 @@ var samples = []sample{
 	{name: "ragged.tns", content: "1 1 2\n2 2 3\n2 2 2 4\n", want: "!ragged.tns:3: expected 2 indices and a value, found 4 fields"},
 	{name: "word.tns", content: "1 1 two\n2 2 2\n", want: `!word.tns:1: expected a number, found "two"`},
 	{name: "thousand.tns", content: "1;2,5\n1.000;3\n", want: "!thousand.tns:2"},
+	{name: "edge.tns", content: "0 1\n2147483648 2\n", want: "2147483649 float64: 0=1 2147483648=2", warning: "count from 0"},
+	{name: "values.tns", content: "1\n2\n", options: ReadOptions{Order: new(1)}, want: "!values.tns:2"},
 	{name: "gap.tns", content: "1,1,2\n2,,2\n", want: "!gap.tns:2"},
 	{name: "both.tns", content: "2\n2 2\n0 2 3\n", want: "!either from 0 or from 1"},
 

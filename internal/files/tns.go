@@ -72,7 +72,11 @@ func (f *tnsFile) readHeader() error {
 	if !ok || len(first) > 2 || first[0] != int64(len(rows[1])) {
 		return nil
 	}
-	if len(rows) > 2 && len(rows[2]) <= len(rows[1]) || len(rows) == 2 && len(rows[0]) == len(rows[1]) && !f.wantsOrder(len(rows[1])) {
+	if len(rows) > 2 && len(rows[2]) <= len(rows[1]) {
+		return nil
+	}
+	// Two like lines alone are a header only for an empty matrix that is asked for.
+	if len(rows) == 2 && len(first) == len(rows[1]) && (len(first) == 1 || !f.wantsOrder(2)) {
 		return nil
 	}
 	if _, _ = f.lines.Next(); len(first) == 2 {
