@@ -2,6 +2,7 @@ package lower
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/taco-go/taco/internal/plan"
@@ -60,36 +61,39 @@ type counter struct {
 	*planner
 	support support
 	given   tree.VarSet
+	wanted  tree.VarSet
 	steps   []tree.VarSet // the sets of variables that one fact ties together
 	memo    map[tree.VarSet]amount
 }
 
 // points bounds how many values vars take in s for one value of the given variables.
 func (p *planner) points(s support, vars, given tree.VarSet) amount {
-	c := counter{planner: p, support: s, given: given, memo: map[tree.VarSet]amount{0: same(1)}}
-	for _, v := range vars.Filter(p.Statement.Vars) {
-		c.steps = append(c.steps, tree.Set(v))
-	}
+	c := counter{planner: p, support: s, given: given, wanted: vars &^ given, memo: map[tree.VarSet]amount{0: same(1)}}
 	for _, f := range s.atoms() {
 		if tied := f.node.Free & vars; tied&(tied-1) != 0 && !slices.Contains(c.steps, tied) {
 			c.steps = append(c.steps, tied)
 		}
 	}
-	return c.count(vars &^ given)
+	for _, v := range vars.Filter(p.Statement.Vars) {
+		c.steps = append(c.steps, tree.Set(v))
+	}
+	return c.count(c.wanted)
 }
 
 // count takes the best way to reach vars in steps, each bounded given those before.
 func (c *counter) count(vars tree.VarSet) amount {
-	const mostSets = 256 // beyond which it tries only one way
+	const mostVars = 6 // beyond which it tries only one way
 	best, done := c.memo[vars]
 	if done {
 		return best
 	}
 	best = c.volume(vars)
 	var tried tree.VarSet
+	thorough := bits.OnesCount64(uint64(c.wanted)) <= mostVars
 	for _, step := range c.steps {
-		if step &= vars; step != 0 && step != tried && (tried == 0 || len(c.memo) < mostSets) {
+		if step &= vars; step != 0 && step != tried && (tried == 0 || thorough) {
 			tried = step
+			c.effort++
 			best = best.least(c.count(vars &^ step).times(c.degree(c.support, step, c.given|vars&^step)))
 		}
 	}

@@ -16,16 +16,19 @@ type planner struct {
 	scattered map[*tree.Node]amount // bounds on the entries of workspaces
 	pending   tree.VarSet           // the variables of its nest
 	target    *request              // the result whose loops are being chosen
-	// effort counts the loops costed so far. Past patience, the search turns greedy.
+	// effort counts the bounds worked out so far. Past patience, the search turns greedy.
 	effort, patience int
 	temporaries      int
 }
 
-// The limits on the search, in loops costed.
+// The limits on the search, in bounds worked out.
 const (
-	nestPatience  = 250
-	totalPatience = 1500
+	nestPatience  = 4000
+	totalPatience = 20000
 )
+
+// deepestNest is the most variables that a greedy search tries to keep in one nest.
+const deepestNest = 8
 
 // route is a way to compute a tensor.
 type route struct {
@@ -87,6 +90,11 @@ func (p *planner) route(target request, body *tree.Node) route {
 	// A reduction to a scalar is always computed ahead, where threads can share it.
 	if closed := closedReduction(body, len(target.vars) == 0); closed != nil {
 		return p.ahead(target, closed[0], closed[1])
+	}
+	if p.effort > totalPatience && len(appearance(body)) > deepestNest {
+		if early := splits(body); len(early) > 0 {
+			return p.ahead(target, early[0][0], early[0][1])
+		}
 	}
 	best := p.fuse(target, body)
 	if p.Schedule.Orders() && best.cost.disobedience == 0 {

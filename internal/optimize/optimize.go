@@ -6,6 +6,7 @@ package optimize
 
 import (
 	"fmt"
+	"testing"
 
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/schedule"
@@ -26,17 +27,20 @@ var passes = []pass{
 	{"unused parameters", removeUnusedParams},
 }
 
-// Run applies every pass to a kernel, and verifies it after each, so that an
-// error names the pass that is to blame.
+// Run applies every pass to a kernel, and verifies the result. In tests it verifies
+// after each pass, so that an error names the one that is to blame.
 func Run(f *ir.Func, rewrites []schedule.Rewrite) error {
-	if err := ir.Verify(f); err != nil {
-		return fmt.Errorf("%w, after lowering", err)
-	}
-	first := []pass{{"dead code", removeDeadCode}, {"schedule", func(f *ir.Func) { applyRewrites(f, rewrites) }}}
-	for _, pass := range append(first, passes...) {
-		pass.run(f)
+	all := append([]pass{
+		{"lowering", func(*ir.Func) {}},
+		{"dead code", removeDeadCode},
+		{"schedule", func(f *ir.Func) { applyRewrites(f, rewrites) }},
+	}, passes...)
+	for n, pass := range all {
+		if pass.run(f); !testing.Testing() && n < len(all)-1 {
+			continue
+		}
 		if err := ir.Verify(f); err != nil {
-			return fmt.Errorf("%w, after the pass %q", err, pass.name)
+			return fmt.Errorf("%w, after %s", err, pass.name)
 		}
 	}
 	return nil
