@@ -49,10 +49,10 @@ func batches(e, buffer *storage.Entries) stream {
 }
 
 func copyCoordinates(to, from storage.Array) {
-	switch {
-	case to.Type == from.Type:
+	switch to.Type {
+	case from.Type:
 		copy(to.Bytes, from.Bytes)
-	case to.Type == scalar.Int64:
+	case scalar.Int64:
 		cast(storage.View[int64](to), storage.View[int32](from))
 	default:
 		cast(storage.View[int32](to), storage.View[int64](from))

@@ -29,7 +29,7 @@ Web,links,900,800,50000,1,1,0,0,0,0,directed graph,50000
 func compressed(content []byte) []byte {
 	var out bytes.Buffer
 	w := gzip.NewWriter(&out)
-	w.Write(content)
+	_, _ = w.Write(content)
 	w.Close()
 	return out.Bytes()
 }
@@ -38,8 +38,8 @@ func bundle(members ...string) []byte {
 	var out bytes.Buffer
 	w := tar.NewWriter(&out)
 	for _, name := range members {
-		w.WriteHeader(&tar.Header{Name: name, Size: 1})
-		w.Write([]byte("1"))
+		_ = w.WriteHeader(&tar.Header{Name: name, Size: 1})
+		_, _ = w.Write([]byte("1"))
 	}
 	w.Close()
 	return compressed(out.Bytes())
@@ -101,7 +101,7 @@ func (b breaking) Write(p []byte) (int, error) {
 	if len(p) <= b.after {
 		return b.ResponseWriter.Write(p)
 	}
-	b.ResponseWriter.Write(p[:b.after])
+	_, _ = b.ResponseWriter.Write(p[:b.after])
 	b.ResponseWriter.(http.Flusher).Flush()
 	return b.after, io.ErrShortWrite
 }
@@ -137,7 +137,7 @@ func expectFailure(t *testing.T, s Store, name, want string) {
 func expectStored(t *testing.T, want ...string) {
 	t.Helper()
 	var got []string
-	filepath.WalkDir(os.Getenv("TACO_DATA_DIR"), func(_ string, entry fs.DirEntry, _ error) error {
+	_ = filepath.WalkDir(os.Getenv("TACO_DATA_DIR"), func(_ string, entry fs.DirEntry, _ error) error {
 		if !entry.IsDir() {
 			got = append(got, entry.Name())
 		}
@@ -242,7 +242,7 @@ func TestOutlastsAPoorServer(t *testing.T) {
 		case 2:
 			http.Redirect(w, r, "/elsewhere", http.StatusFound)
 		default:
-			w.Write(content)
+			_, _ = w.Write(content)
 		}
 	})
 	store.patience = 500 * time.Millisecond

@@ -144,7 +144,8 @@ func (t *Table) readRow(columns []column) (scalar.Value, error) {
 		if t.options.Empty == RefuseEmpty {
 			return scalar.Value{}, fmt.Errorf("the key in column %s is empty", t.name(column))
 		}
-		return t.skip(column), nil
+		t.skip(column)
+		return scalar.Value{}, nil
 	}
 	value, err := t.readValue()
 	if err != nil || value.Type == 0 {
@@ -166,7 +167,8 @@ func (t *Table) readValue() (scalar.Value, error) {
 		case err != nil:
 			return part, fmt.Errorf("column %s: %w", t.name(column), err)
 		case part.Type == 0:
-			return t.skip(column), nil
+			t.skip(column)
+			return part, nil
 		case n == 0:
 			value = part
 		default:
@@ -179,14 +181,13 @@ func (t *Table) readValue() (scalar.Value, error) {
 	return storage.Fit(value, t.Type)
 }
 
-func (t *Table) skip(column int) scalar.Value {
+func (t *Table) skip(column int) {
 	if t.skipped == nil {
 		t.skipped, t.firstSkipped = map[int]int64{}, map[int]string{}
 	}
 	if t.skipped[column]++; t.skipped[column] == 1 {
 		t.firstSkipped[column] = t.rows.place()
 	}
-	return scalar.Value{}
 }
 
 func (t *Table) reportSkipped() {

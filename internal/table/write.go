@@ -137,7 +137,7 @@ func (t *textWriter) Close() error {
 
 type parquetWriter struct {
 	Heading
-	out   *parquet.Writer
+	out   *parquet.GenericWriter[any] // its rows have no Go type
 	cells []parquet.Value
 	rows  []parquet.Row
 }
@@ -163,7 +163,7 @@ func NewParquetWriter(w io.Writer, h Heading) Writer {
 	}
 	metadata, _ := json.Marshal(d) // it holds only strings and integers
 	schema := parquet.SchemaOf(reflect.New(reflect.StructOf(fields)).Interface())
-	out := parquet.NewWriter(w, schema, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(1<<18), parquet.KeyValueMetadata(metadataKey, string(metadata)))
+	out := parquet.NewGenericWriter[any](w, schema, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(1<<18), parquet.KeyValueMetadata(metadataKey, string(metadata)))
 	return &parquetWriter{Heading: h, out: out, cells: make([]parquet.Value, 0, BatchRows*len(fields))}
 }
 
