@@ -1,9 +1,8 @@
 package distribute
 
 import (
-	"cmp"
+	"runtime/debug"
 	"slices"
-	"sort"
 
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/ranks"
@@ -12,6 +11,9 @@ import (
 )
 
 // This file moves entries between ranks.
+
+// worthReturning is the size of a slab whose garbage is worth a collection.
+const worthReturning = 16 << 20
 
 // slab returns this rank's slab of t, where each rank wants its own one of spans. The
 // spans may overlap. If they are as good a home for t as its present one, t moves there.
@@ -35,6 +37,9 @@ func (r *Rank) slab(t *Tensor, mode int, spans []span) (slab *storage.Tensor, er
 		*t = *Replicated(slab)
 	case mode == t.mode && tile(spans, t.dims[mode]):
 		t.local, t.spans = slab, spans
+	}
+	if t.bytes() >= float64(worthReturning*r.Group.Size) {
+		debug.FreeOSMemory() // the collector would let the next step's memory pile up on what the move has left
 	}
 	return slab, err
 }
@@ -175,100 +180,4 @@ func (r *Rank) moveEntries(t *Tensor, mode int, spans []span) (*storage.Tensor, 
 		return nil, err
 	}
 	return entries.Pack(env, t.local.Format, t.local.Fill)
-}
-
-// route sends each entry to the ranks whose spans hold it, and leaves in e those of
-// this rank's slab, in their senders' order. It moves one array at a time, to save memory.
-func (r *Rank) route(env storage.Env, e *storage.Entries, mode int, spans []span) error {
-	order, counts, err := byDestination(env.Budget, e.Coords[mode], spans)
-	if err != nil {
-		return err
-	}
-	defer memory.Free(env.Budget, order)
-	arriving, err := r.Group.Swap(counts)
-	if err != nil {
-		return err
-	}
-	for n, a := range e.Arrays() {
-		if n < len(e.Dims) {
-			if *a, err = asWidth(env.Budget, *a, storage.CoordinateType(e.Dims[n]), 0); err != nil {
-				return err
-			}
-		}
-		if err := r.routeArray(env, a, order, counts, arriving); err != nil {
-			return err
-		}
-	}
-	mine := spans[r.Group.Rank]
-	e.Dims = slices.Clone(e.Dims)
-	e.Dims[mode] = mine.length()
-	e.Coords[mode], err = asWidth(env.Budget, e.Coords[mode], storage.CoordinateType(mine.length()), -mine.begin)
-	return err
-}
-
-func (r *Rank) routeArray(env storage.Env, a *storage.Array, order, leaving, arriving []int64) error {
-	sorted, err := a.Picked(env, order)
-	if err != nil {
-		return err
-	}
-	defer memory.Free(env.Budget, sorted.Bytes)
-	memory.Free(env.Budget, a.Bytes)
-	if err := a.Resize(env.Budget, a.Type, total(arriving)); err != nil {
-		return err
-	}
-	return r.Group.Transfer(runs(sorted, leaving), runs(*a, arriving))
-}
-
-// runs cuts an array into a message for each rank.
-func runs(a storage.Array, counts []int64) []ranks.Message {
-	list, begin := make([]ranks.Message, len(counts)), 0
-	for rank, count := range counts {
-		list[rank] = ranks.Message{Peer: rank, Bytes: a.Slice(begin, begin+int(count)).Bytes}
-		begin += int(count)
-	}
-	return list
-}
-
-func total(counts []int64) (sum int64) {
-	for _, count := range counts {
-		sum += count
-	}
-	return sum
-}
-
-// byDestination lists the places of coordinates by the ranks whose spans hold them,
-// and counts those of each rank. No span may lie strictly inside another.
-func byDestination(budget *memory.Budget, crd storage.Array, spans []span) (order, counts []int64, err error) {
-	var ascending []int
-	for rank, s := range spans {
-		if s.length() > 0 {
-			ascending = append(ascending, rank)
-		}
-	}
-	slices.SortFunc(ascending, func(a, b int) int {
-		return cmp.Or(cmp.Compare(spans[a].begin, spans[b].begin), cmp.Compare(spans[a].end, spans[b].end))
-	})
-	each := func(visit func(place, rank int)) {
-		for place := range crd.Len() {
-			c := crd.Int(place)
-			at := sort.Search(len(ascending), func(n int) bool { return spans[ascending[n]].end > c })
-			for ; at < len(ascending) && spans[ascending[at]].begin <= c; at++ {
-				visit(place, ascending[at])
-			}
-		}
-	}
-	counts = make([]int64, len(spans))
-	each(func(_, rank int) { counts[rank]++ })
-	if order, err = memory.Make[int64](budget, total(counts)); err != nil {
-		return nil, nil, err
-	}
-	next := make([]int64, len(spans))
-	for rank := 1; rank < len(next); rank++ {
-		next[rank] = next[rank-1] + counts[rank-1]
-	}
-	each(func(place, rank int) {
-		order[next[rank]] = int64(place)
-		next[rank]++
-	})
-	return order, counts, nil
 }
