@@ -2,7 +2,6 @@ package exec
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/plan"
@@ -22,7 +21,7 @@ func (r *Runner) appendTo(step *plan.Compute, result *storage.Tensor) error {
 		return err
 	}
 	before := cap(result.Values.Bytes)
-	if err := r.makeRoom(step, result, 0, chunks, 0); err != nil {
+	if err := r.makeRoom(step, result, workers, 0, chunks, 0); err != nil {
 		return err
 	}
 	if err := r.fill(step, result, workers, 0, chunks); err != nil {
@@ -37,7 +36,7 @@ func (r *Runner) appendTo(step *plan.Compute, result *storage.Tensor) error {
 
 // makeRoom allocates t for chunks [first, last) after kept entries. It sets
 // r.starts to where each chunk may write, and r.slider.ends to where the first does.
-func (r *Runner) makeRoom(step *plan.Compute, t *storage.Tensor, first, last int, kept int64) error {
+func (r *Runner) makeRoom(step *plan.Compute, t *storage.Tensor, workers, first, last int, kept int64) error {
 	r.starts.reset(last+1, t.Order())
 	r.starts.row(first)[0] = kept
 	for chunk := first; chunk < last; chunk++ {
@@ -50,7 +49,7 @@ func (r *Runner) makeRoom(step *plan.Compute, t *storage.Tensor, first, last int
 		}
 	}
 	r.slider.ends = append(r.slider.ends[:0], r.starts.row(first)...)
-	nodes := int64(1)
+	nodes, room := int64(1), r.layBays(first, last-first, workers, r.starts.row(last))
 	for level := range t.Levels {
 		var err error
 		switch l, kind := &t.Levels[level], t.Format.Kind(level); {
@@ -61,7 +60,7 @@ func (r *Runner) makeRoom(step *plan.Compute, t *storage.Tensor, first, last int
 			if l.Pos, err = memory.Resize(r.Budget, l.Pos, memory.Sum(nodes, 1)); err != nil {
 				return err
 			}
-			l.Pos[0], nodes = 0, r.starts.row(last)[level]
+			l.Pos[0], nodes = 0, room[level]
 		}
 		if err = t.Levels[level].Crd.Resize(r.Budget, storage.CoordinateType(t.Extent(level)), nodes); err != nil {
 			return err
@@ -70,19 +69,11 @@ func (r *Runner) makeRoom(step *plan.Compute, t *storage.Tensor, first, last int
 	return t.Values.Resize(r.Budget, step.Result.Type, nodes)
 }
 
-// slider closes the gaps that chunks leave, in order, while later ones still run.
-type slider struct {
-	sync.Mutex
-	next     int     // the first chunk that is not in its final place
-	ends     []int64 // of each level, before that chunk
-	finished []bool
-	busy     bool
-}
-
 // fill runs chunks [first, last), and trims t to what they wrote.
 func (r *Runner) fill(step *plan.Compute, t *storage.Tensor, workers, first, last int) (err error) {
 	r.slider.next, r.slider.busy = first, false
 	r.slider.finished = append(r.slider.finished[:0], make([]bool, last+1)...)
+	r.slider.occupied = append(r.slider.occupied[:0], make([]int, last+1)...)
 	if last-first == 1 {
 		err = r.workers[0].fillChunk(step, t, first)
 	} else {
@@ -104,63 +95,6 @@ func (r *Runner) fill(step *plan.Compute, t *storage.Tensor, workers, first, las
 	t.Values = t.Values.Slice(0, int(nodes))
 	r.Budget.Release(allocated - t.Bytes())
 	return err
-}
-
-func (w *worker) fillChunk(step *plan.Compute, t *storage.Tensor, chunk int) error {
-	s, start := &w.slider, w.starts.row(chunk)
-	s.Lock()
-	if s.next == chunk { // all before it are in place, so it can be written in its own
-		copy(start, s.ends)
-	}
-	s.Unlock()
-	copy(w.counts, start)
-	if err := w.runChunk(step.Run, chunk); err != nil {
-		return err
-	}
-	for level, end := range w.counts {
-		w.sizes.row(chunk)[level] = end - start[level]
-	}
-	s.Lock()
-	defer s.Unlock()
-	if s.finished[chunk] = true; s.busy {
-		return nil
-	}
-	for s.busy = true; s.finished[s.next]; s.next++ {
-		s.Unlock()
-		w.slide(t, s.next)
-		s.Lock()
-	}
-	s.busy = false
-	return nil
-}
-
-// slide moves a finished chunk down to the end of those before it.
-func (r *Runner) slide(t *storage.Tensor, chunk int) {
-	var from, to, count int64 // the nodes of the level above, and then of this one
-	for level := range t.Levels {
-		switch l, kind := &t.Levels[level], t.Format.Kind(level); {
-		case kind.Locates():
-			from, to, count = r.cuts[chunk], r.cuts[chunk], r.cuts[chunk+1]-r.cuts[chunk]
-			continue
-		case kind.HasPos():
-			start, end := r.starts.row(chunk)[level], r.slider.ends[level]
-			if moved := l.Pos[to+1:][:count]; from != to || start != end {
-				for n, position := range l.Pos[from+1:][:count] {
-					moved[n] = position - (start - end)
-				}
-			}
-			from, to, count = start, end, r.sizes.row(chunk)[level]
-			r.slider.ends[level] += count
-		}
-		moveDown(t.Levels[level].Crd, to, from, count)
-	}
-	moveDown(t.Values, to, from, count)
-}
-
-func moveDown(a storage.Array, to, from, count int64) {
-	if to != from {
-		copy(a.Slice(int(to), int(to+count)).Bytes, a.Slice(int(from), int(from+count)).Bytes)
-	}
 }
 
 // compact gives t arrays with no spare room.

@@ -30,7 +30,11 @@ func (r *Runner) chunkCount(step *plan.Compute) int {
 	if step.Split == plan.Serial || work < serialWork {
 		return 1
 	}
-	wanted := max(float64(chunksPerThread*(r.Threads-1)), work/largeChunk)
+	perThread := chunksPerThread
+	if step.Method == plan.Append {
+		perThread *= 8 // so that a chunk is still in the cache when it slides
+	}
+	wanted := max(float64(perThread*(r.Threads-1)), work/largeChunk)
 	return int(max(1, min(wanted, work/smallChunk, mostChunks, float64(r.Extents[step.Outer.ID]))))
 }
 

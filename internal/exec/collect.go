@@ -37,7 +37,7 @@ func (r *Runner) collect(step *plan.Compute, result *storage.Tensor) error {
 		}
 		longer := &storage.Tensor{Fill: result.Fill}
 		longer.Reshape(result.Dims, step.Written())
-		if err := r.makeRoom(step, longer, first, last, kept); err != nil {
+		if err := r.makeRoom(step, longer, workers, first, last, kept); err != nil {
 			return err
 		}
 		if list != nil {

@@ -35,7 +35,7 @@ func (r *Runner) measure(step *plan.Compute, workers int) error {
 	const sampleEvery, looseBeyond = 16, 2
 	chunks, leaf := len(r.cuts)-1, leafLevel(step.Written())
 	r.sizes.reset(chunks, len(step.Vars))
-	if step.Bound == nil {
+	if r.exact = !step.Overshoots; step.Bound == nil {
 		_, err := r.tally(step.Count, workers, 1, leaf, step.Method == plan.Append)
 		return err
 	}
@@ -56,7 +56,7 @@ func (r *Runner) measure(step *plan.Compute, workers int) error {
 		}
 		count = sampledBound > looseBeyond*sampled
 	}
-	if count {
+	if r.exact = r.exact && count; count {
 		_, err = r.tally(step.Count, workers, 1, leaf, step.Method == plan.Append)
 	}
 	return err
