@@ -284,17 +284,19 @@ func (d *driver) hasWideExtents() bool {
 	})
 }
 
-// checkReductions refuses an empty reduction that has no answer.
+// checkReductions refuses an empty reduction, unless the statement has only sums. Any
+// other has no answer, or was planned on the grounds that its operand's fill occurs.
 func (d *driver) checkReductions() {
 	s := d.plan.Statement
-	var empty []string
-	for _, v := range s.Vars {
-		typeOf := func(t *tree.Tensor) scalar.Type { return d.program.Layouts[t.Slot].Type }
-		if _, err := s.Typed(tree.Typing{Of: typeOf, Empty: tree.Set(v)}); err != nil {
-			empty = append(empty, d.extent(v)+" == 0")
-		}
+	if s.Body.Any(func(n *tree.Node) bool { return n.Kind == tree.Reduce && n.Op != scalar.Add && n.Op != scalar.Or }) {
+		var reduced tree.VarSet
+		s.Body.Walk(func(n *tree.Node) {
+			if n.Kind == tree.Reduce {
+				reduced |= tree.Set(n.Vars...)
+			}
+		})
+		d.refuse("TACO_BAD_SHAPE", mapped(reduced.Filter(s.Vars), func(v *tree.Var) string { return d.extent(v) + " == 0" })...)
 	}
-	d.refuse("TACO_BAD_SHAPE", empty...)
 }
 
 // checkReach refuses extents under which an affine index could overflow.

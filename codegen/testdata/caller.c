@@ -53,6 +53,10 @@ static void checks_extents(void) {
   assert(least_run(&s, (int64_t[]){1}, x) == TACO_BAD_SHAPE && !s.vals);
   assert(least_run(&s, (int64_t[]){-1}, x) == TACO_BAD_EXTENT);
 
+  struct total_result sum;
+  assert(total_run(&sum, (int64_t[]){0}, (int64_t[]){0, 0}, NULL, NULL) == TACO_OK && sum.vals[0] == 0);
+  total_free_result(&sum);
+
   struct repeat_result C;
   assert(repeat_run(&C, (int64_t[]){2}, x, 2) == TACO_OK && C.dims[1] == 2 && HOLDS(C.vals, double, 1, 1, 9, 9));
   repeat_free_result(&C);
