@@ -25,6 +25,7 @@ import (
 
 var (
 	programs = flag.Uint64("programs", 3, "the random programs of each family for each compiler")
+	thorough = flag.Bool("thorough", false, "give each compiler every sample and schedule, not half of the samples")
 	seed     = flag.Uint64("seed", 0, "the first random program")
 )
 
@@ -115,9 +116,12 @@ func TestFilesGiveTheLibrarysResults(t *testing.T) {
 	forCompilers(t, func(t *testing.T, number int, command []string) {
 		var trials []trial
 		for n, s := range samples {
-			if n%2 == number || *programs > 3 {
+			if n%2 == number || *thorough {
 				trials = append(trials, sampleTrial(t, s))
 			}
+		}
+		for n := 0; *thorough && n < len(schedules); n++ {
+			trials = append(trials, sampleTrial(t, schedules[n]))
 		}
 		for n := range *programs {
 			for _, family := range testgen.Families {

@@ -19,7 +19,7 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 // sample is a program, with settings such as "f=A:ds t=A:int32 fill=A:inf d=i:7".
-type sample struct{ name, program, settings, operator string }
+type sample struct{ name, program, settings, operator, schedule string }
 
 // samples has every kind of step, and every kind of argument to a kernel.
 var samples = []sample{
@@ -39,9 +39,30 @@ var samples = []sample{
 	{name: "complex", program: "C(i,j) += conj(A(i,j)) * complex(1,2)", settings: "f=A:ds f=C:ds t=A:complex128 t=C:complex128"},
 	{name: "operator", program: "g(i) = euclid(A(i,j), x(j))", settings: "f=A:ds t=A:uint64 t=x:uint64",
 		operator: "uint64_t euclid(uint64_t a, uint64_t b) { while (b) { uint64_t t = a % b; a = b; b = t; } return a; }"},
-	{name: "scheduled", program: "y(i) = A(i,j) * x(j)", settings: "f=A:ds s=bound(i,ib,37,MaxExact),split(ib,i0,i1,8),parallelize(i0,CPUThread,NoRaces)"},
+	{name: "scheduled", program: "y(i) = A(i,j) * x(j)", settings: "f=A:ds", schedule: "bound(i,ib,37,MaxExact),split(ib,i0,i1,8),parallelize(i0,CPUThread,NoRaces)"},
 	{name: "functions", program: "exp(sqrt) = power(pow(sqrt), 1.5) + e(sqrt) ** 0.5", settings: "f=pow:s f=exp:d"},
 	{name: "names", program: "I(int,α) = pow(job(int,for), 3) * t(for,α) + NULL(α) * result * size_t(int) * taco_free(α) * chunk", settings: "f=job:ds f=t:ss f=I:ds f=NULL:s"},
+}
+
+const (
+	matVec  = "y(i) = A(i,j) * x(j)"
+	matMul  = "C(i,j) = A(i,k) * B(k,j)"
+	overlap = "C(i,j) = A(i,j) * B(i,j)"
+)
+
+// schedules has one sample for each scheduling command.
+var schedules = []sample{
+	{name: "schedule_reorder", program: matVec, settings: "f=A:ds", schedule: "reorder(j,i)"},
+	{name: "schedule_split", program: matVec, settings: "f=A:ds", schedule: "split(i,i0,i1,32)"},
+	{name: "schedule_divide", program: matVec, settings: "f=A:ds", schedule: "divide(i,i0,i1,4)"},
+	{name: "schedule_fuse", program: "C(i,j) = A(i,j) + B(i,j)", schedule: "fuse(i,j,f)"},
+	{name: "schedule_pos", program: matVec, settings: "f=A:ds", schedule: "pos(j,jp,A),split(jp,j0,j1,8)"},
+	{name: "schedule_precompute", program: matVec, settings: "f=A:ds", schedule: "precompute(A(i,j)*x(j),j,jw)"},
+	{name: "schedule_bound", program: matVec, schedule: "bound(j,jb,37,MaxExact)"},
+	{name: "schedule_unroll", program: matVec, settings: "f=A:ds", schedule: "unroll(j,4)"},
+	{name: "schedule_parallelize", program: matVec, settings: "f=A:ds", schedule: "parallelize(j,CPUThread,Atomics)"},
+	{name: "schedule_assemble", program: matMul, settings: "f=A:ds f=B:ds f=C:ds", schedule: "assemble(C,Insert)"},
+	{name: "schedule_mergeby", program: overlap, settings: "f=A:ds f=B:ds f=C:ds", schedule: "mergeby(j,TwoFinger)"},
 }
 
 // each calls visit with the name and the value of every setting of one kind.
@@ -77,7 +98,9 @@ func (s sample) prepare(t *testing.T) *taco.Program {
 	s.each("fill", func(name, fill string) {
 		options = append(options, taco.Fill(name, testenv.Must(scalar.Parse(fill)).Float()))
 	})
-	s.each("s", func(commands, _ string) { options = append(options, taco.Schedule(commands)) })
+	if s.schedule != "" {
+		options = append(options, taco.Schedule(s.schedule))
+	}
 	if s.operator != "" {
 		options = append(options, taco.Operator(s.operator))
 	}

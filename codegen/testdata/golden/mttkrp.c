@@ -1,0 +1,296 @@
+// A(i,r) = B(i,j,k) * C(j,r) * D(k,r)
+//
+// A: float64 in format dd
+// B: float64 in format sss
+// C: float64 in format dd
+// D: float64 in format dd
+//
+// step 1: A(i,r) = sum[j](sum[k](B(i,j,k) * D(k,r)) * C(j,r))
+//   loops: i,r, reducing over j,k inside
+//   visits: only where B(i,j,k) is stored
+//   result: float64 in format dd, written in place
+
+#include <stdint.h>
+
+// Searches on from p, where the coordinate is too small, in steps that double.
+static int64_t taco_gallop_int32(const int32_t *crd, int64_t p, int64_t end, int64_t target) {
+  int64_t step = 1;
+  for (; step < end - p && crd[p + step] < target; step *= 2) p += step;
+  if (step > end - p) step = end - p;
+  while (step > 1) {
+    int64_t half = step / 2;
+    p += crd[p + half] < target ? half : 0;
+    step -= half;
+  }
+  return p + 1;
+}
+
+// Returns the first position in [p, end) whose coordinate is at least target, or end.
+static inline int64_t taco_seek_int32(const int32_t *crd, int64_t p, int64_t end, int64_t target) {
+  return p < end && crd[p] < target ? taco_gallop_int32(crd, p, end, target) : p;
+}
+
+static inline int64_t taco_min(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
+// Asks early for count elements from array[at] on. They need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+#if defined(__GNUC__)
+  for (int64_t byte = 0; byte < count * size; byte += 64)
+    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+#endif
+}
+
+#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
+#define TACO_LANES _Pragma("GCC unroll 2")
+#else
+#define TACO_LANES
+#endif
+
+// Computes A in place.
+void compute_A(
+    double *restrict A_vals, const int64_t *restrict B1_pos, const int32_t *restrict B1_crd,
+    const int64_t *restrict B2_pos, const int32_t *restrict B2_crd, const int64_t *restrict B3_pos,
+    const int32_t *restrict B3_crd, const double *restrict B_vals, const double *restrict C_vals,
+    const double *restrict D_vals, int64_t B2_size, int64_t B3_size, int64_t r_extent,
+    int64_t i_begin, int64_t i_end) {
+  int64_t B1_stop = B1_pos[1];
+  int64_t B1_begin = taco_seek_int32(B1_crd, B1_pos[0], B1_stop, i_begin);
+  int64_t B1_end = taco_seek_int32(B1_crd, B1_begin, B1_stop, i_end);
+  for (int64_t B1_p = B1_begin; B1_p < B1_end; B1_p++) {
+    int64_t i = B1_crd[B1_p];
+    int64_t r_low = 0;
+    while (r_low + 16 < r_extent) {
+      int64_t r_high = taco_min(r_low + 16, r_extent - 16);
+      double sum_j_low[16];
+      double sum_j_high[16];
+      for (int64_t lane = 0; lane < 16; lane++)
+        sum_j_low[lane] = 0.0;
+      for (int64_t lane = 0; lane < 16; lane++)
+        sum_j_high[lane] = 0.0;
+      for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
+        int64_t j = B2_crd[B2_p];
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_low, 16,
+            sizeof *C_vals);
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_high, 16,
+            sizeof *C_vals);
+        double sum_k_low[16];
+        double sum_k_high[16];
+        for (int64_t lane = 0; lane < 16; lane++)
+          sum_k_low[lane] = 0.0;
+        for (int64_t lane = 0; lane < 16; lane++)
+          sum_k_high[lane] = 0.0;
+        for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
+          int64_t k = B3_crd[B3_p];
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_low, 16,
+              sizeof *D_vals);
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_high, 16,
+              sizeof *D_vals);
+          for (int64_t lane = 0; lane < 16; lane++)
+            sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
+          for (int64_t lane = 0; lane < 16; lane++)
+            sum_k_high[lane] += D_vals[k * r_extent + r_high + lane] * B_vals[B3_p];
+        }
+        double t_low[16];
+        double t_high[16];
+        for (int64_t lane = 0; lane < 16; lane++)
+          t_low[lane] = C_vals[j * r_extent + r_low + lane] * sum_k_low[lane];
+        for (int64_t lane = 0; lane < 16; lane++)
+          t_high[lane] = C_vals[j * r_extent + r_high + lane] * sum_k_high[lane];
+        for (int64_t lane = 0; lane < 16; lane++)
+          sum_j_low[lane] += t_low[lane];
+        for (int64_t lane = 0; lane < 16; lane++)
+          sum_j_high[lane] += t_high[lane];
+      }
+      for (int64_t lane = 0; lane < 16; lane++)
+        A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
+      for (int64_t lane = 0; lane < 16; lane++)
+        A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
+      r_low = r_high + 16;
+    }
+    while (r_low + 8 < r_extent) {
+      int64_t r_high = taco_min(r_low + 8, r_extent - 8);
+      double sum_j_low[8];
+      double sum_j_high[8];
+      TACO_LANES
+      for (int64_t lane = 0; lane < 8; lane++)
+        sum_j_low[lane] = 0.0;
+      TACO_LANES
+      for (int64_t lane = 0; lane < 8; lane++)
+        sum_j_high[lane] = 0.0;
+      for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
+        int64_t j = B2_crd[B2_p];
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_low, 8,
+            sizeof *C_vals);
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_high, 8,
+            sizeof *C_vals);
+        double sum_k_low[8];
+        double sum_k_high[8];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 8; lane++)
+          sum_k_low[lane] = 0.0;
+        TACO_LANES
+        for (int64_t lane = 0; lane < 8; lane++)
+          sum_k_high[lane] = 0.0;
+        for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
+          int64_t k = B3_crd[B3_p];
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_low, 8,
+              sizeof *D_vals);
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_high, 8,
+              sizeof *D_vals);
+          TACO_LANES
+          for (int64_t lane = 0; lane < 8; lane++)
+            sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
+          TACO_LANES
+          for (int64_t lane = 0; lane < 8; lane++)
+            sum_k_high[lane] += D_vals[k * r_extent + r_high + lane] * B_vals[B3_p];
+        }
+        double t_low[8];
+        double t_high[8];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 8; lane++)
+          t_low[lane] = C_vals[j * r_extent + r_low + lane] * sum_k_low[lane];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 8; lane++)
+          t_high[lane] = C_vals[j * r_extent + r_high + lane] * sum_k_high[lane];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 8; lane++)
+          sum_j_low[lane] += t_low[lane];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 8; lane++)
+          sum_j_high[lane] += t_high[lane];
+      }
+      TACO_LANES
+      for (int64_t lane = 0; lane < 8; lane++)
+        A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
+      TACO_LANES
+      for (int64_t lane = 0; lane < 8; lane++)
+        A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
+      r_low = r_high + 8;
+    }
+    while (r_low + 4 < r_extent) {
+      int64_t r_high = taco_min(r_low + 4, r_extent - 4);
+      double sum_j_low[4];
+      double sum_j_high[4];
+      TACO_LANES
+      for (int64_t lane = 0; lane < 4; lane++)
+        sum_j_low[lane] = 0.0;
+      TACO_LANES
+      for (int64_t lane = 0; lane < 4; lane++)
+        sum_j_high[lane] = 0.0;
+      for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
+        int64_t j = B2_crd[B2_p];
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_low, 4,
+            sizeof *C_vals);
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_high, 4,
+            sizeof *C_vals);
+        double sum_k_low[4];
+        double sum_k_high[4];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 4; lane++)
+          sum_k_low[lane] = 0.0;
+        TACO_LANES
+        for (int64_t lane = 0; lane < 4; lane++)
+          sum_k_high[lane] = 0.0;
+        for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
+          int64_t k = B3_crd[B3_p];
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_low, 4,
+              sizeof *D_vals);
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_high, 4,
+              sizeof *D_vals);
+          TACO_LANES
+          for (int64_t lane = 0; lane < 4; lane++)
+            sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
+          TACO_LANES
+          for (int64_t lane = 0; lane < 4; lane++)
+            sum_k_high[lane] += D_vals[k * r_extent + r_high + lane] * B_vals[B3_p];
+        }
+        double t_low[4];
+        double t_high[4];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 4; lane++)
+          t_low[lane] = C_vals[j * r_extent + r_low + lane] * sum_k_low[lane];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 4; lane++)
+          t_high[lane] = C_vals[j * r_extent + r_high + lane] * sum_k_high[lane];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 4; lane++)
+          sum_j_low[lane] += t_low[lane];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 4; lane++)
+          sum_j_high[lane] += t_high[lane];
+      }
+      TACO_LANES
+      for (int64_t lane = 0; lane < 4; lane++)
+        A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
+      TACO_LANES
+      for (int64_t lane = 0; lane < 4; lane++)
+        A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
+      r_low = r_high + 4;
+    }
+    while (r_low + 2 < r_extent) {
+      int64_t r_high = taco_min(r_low + 2, r_extent - 2);
+      double sum_j_low[2];
+      double sum_j_high[2];
+      for (int64_t lane = 0; lane < 2; lane++)
+        sum_j_low[lane] = 0.0;
+      for (int64_t lane = 0; lane < 2; lane++)
+        sum_j_high[lane] = 0.0;
+      for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
+        int64_t j = B2_crd[B2_p];
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_low, 2,
+            sizeof *C_vals);
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_high, 2,
+            sizeof *C_vals);
+        double sum_k_low[2];
+        double sum_k_high[2];
+        for (int64_t lane = 0; lane < 2; lane++)
+          sum_k_low[lane] = 0.0;
+        for (int64_t lane = 0; lane < 2; lane++)
+          sum_k_high[lane] = 0.0;
+        for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
+          int64_t k = B3_crd[B3_p];
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_low, 2,
+              sizeof *D_vals);
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_high, 2,
+              sizeof *D_vals);
+          for (int64_t lane = 0; lane < 2; lane++)
+            sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
+          for (int64_t lane = 0; lane < 2; lane++)
+            sum_k_high[lane] += D_vals[k * r_extent + r_high + lane] * B_vals[B3_p];
+        }
+        double t_low[2];
+        double t_high[2];
+        for (int64_t lane = 0; lane < 2; lane++)
+          t_low[lane] = C_vals[j * r_extent + r_low + lane] * sum_k_low[lane];
+        for (int64_t lane = 0; lane < 2; lane++)
+          t_high[lane] = C_vals[j * r_extent + r_high + lane] * sum_k_high[lane];
+        for (int64_t lane = 0; lane < 2; lane++)
+          sum_j_low[lane] += t_low[lane];
+        for (int64_t lane = 0; lane < 2; lane++)
+          sum_j_high[lane] += t_high[lane];
+      }
+      for (int64_t lane = 0; lane < 2; lane++)
+        A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
+      for (int64_t lane = 0; lane < 2; lane++)
+        A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
+      r_low = r_high + 2;
+    }
+    for (int64_t r = r_low; r < r_extent; r++) {
+      double sum_j = 0.0;
+      for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
+        int64_t j = B2_crd[B2_p];
+        double sum_k = 0.0;
+        taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
+        taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
+        for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
+          int64_t k = B3_crd[B3_p];
+          sum_k += D_vals[k * r_extent + r] * B_vals[B3_p];
+        }
+        sum_j += C_vals[j * r_extent + r] * sum_k;
+      }
+      A_vals[i * r_extent + r] = sum_j;
+    }
+  }
+}

@@ -1,0 +1,124 @@
+// y(i) = A(i,j) * x(j)
+//
+// y: float64 in format d
+// A: float64 in format ds
+// x: float64 in format d
+//
+// step 1: workspace(i) = sum[j](A(i,j) * x(j))
+//   loops: i, reducing over j inside
+//   visits: only where A(i,j) is stored
+//   schedule: precompute(A(i,j)*x(j),j,jw)
+//   result: float64 in format d, written in place
+// step 2: y(i) = workspace(i)
+//   loops: i
+//   visits: every coordinate
+//   schedule: precompute(A(i,j)*x(j),j,jw)
+//   result: float64 in format d, written in place
+
+#include <stdint.h>
+
+// Asks early for count elements from array[at] on. They need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+#if defined(__GNUC__)
+  for (int64_t byte = 0; byte < count * size; byte += 64)
+    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+#endif
+}
+
+static inline int64_t taco_min(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
+#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
+#define TACO_LANES _Pragma("GCC unroll 2")
+#else
+#define TACO_LANES
+#endif
+
+// Computes workspace in place.
+void compute_workspace(
+    double *restrict workspace_vals, const int64_t *restrict A2_pos, const int32_t *restrict A2_crd,
+    const double *restrict A_vals, const double *restrict x_vals, int64_t i_begin, int64_t i_end) {
+  for (int64_t i = i_begin; i < i_end; i++) {
+    double sum_j = 0.0;
+    taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
+    taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
+    for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+      int64_t j = A2_crd[A2_p];
+      sum_j += x_vals[j] * A_vals[A2_p];
+    }
+    workspace_vals[i] = sum_j;
+  }
+}
+
+// Computes y in place.
+void compute_y(
+    double *restrict y_vals, const double *restrict workspace_vals, int64_t i_begin, int64_t i_end) {
+  int64_t i_low = i_begin;
+  while (i_low + 16 < i_end) {
+    int64_t i_high = taco_min(i_low + 16, i_end - 16);
+    double value_low[16];
+    double value_high[16];
+    for (int64_t lane = 0; lane < 16; lane++)
+      value_low[lane] = workspace_vals[i_low + lane];
+    for (int64_t lane = 0; lane < 16; lane++)
+      value_high[lane] = workspace_vals[i_high + lane];
+    for (int64_t lane = 0; lane < 16; lane++)
+      y_vals[i_low + lane] = value_low[lane];
+    for (int64_t lane = 0; lane < 16; lane++)
+      y_vals[i_high + lane] = value_high[lane];
+    i_low = i_high + 16;
+  }
+  while (i_low + 8 < i_end) {
+    int64_t i_high = taco_min(i_low + 8, i_end - 8);
+    double value_low[8];
+    double value_high[8];
+    TACO_LANES
+    for (int64_t lane = 0; lane < 8; lane++)
+      value_low[lane] = workspace_vals[i_low + lane];
+    TACO_LANES
+    for (int64_t lane = 0; lane < 8; lane++)
+      value_high[lane] = workspace_vals[i_high + lane];
+    TACO_LANES
+    for (int64_t lane = 0; lane < 8; lane++)
+      y_vals[i_low + lane] = value_low[lane];
+    TACO_LANES
+    for (int64_t lane = 0; lane < 8; lane++)
+      y_vals[i_high + lane] = value_high[lane];
+    i_low = i_high + 8;
+  }
+  while (i_low + 4 < i_end) {
+    int64_t i_high = taco_min(i_low + 4, i_end - 4);
+    double value_low[4];
+    double value_high[4];
+    TACO_LANES
+    for (int64_t lane = 0; lane < 4; lane++)
+      value_low[lane] = workspace_vals[i_low + lane];
+    TACO_LANES
+    for (int64_t lane = 0; lane < 4; lane++)
+      value_high[lane] = workspace_vals[i_high + lane];
+    TACO_LANES
+    for (int64_t lane = 0; lane < 4; lane++)
+      y_vals[i_low + lane] = value_low[lane];
+    TACO_LANES
+    for (int64_t lane = 0; lane < 4; lane++)
+      y_vals[i_high + lane] = value_high[lane];
+    i_low = i_high + 4;
+  }
+  while (i_low + 2 < i_end) {
+    int64_t i_high = taco_min(i_low + 2, i_end - 2);
+    double value_low[2];
+    double value_high[2];
+    for (int64_t lane = 0; lane < 2; lane++)
+      value_low[lane] = workspace_vals[i_low + lane];
+    for (int64_t lane = 0; lane < 2; lane++)
+      value_high[lane] = workspace_vals[i_high + lane];
+    for (int64_t lane = 0; lane < 2; lane++)
+      y_vals[i_low + lane] = value_low[lane];
+    for (int64_t lane = 0; lane < 2; lane++)
+      y_vals[i_high + lane] = value_high[lane];
+    i_low = i_high + 2;
+  }
+  for (int64_t i = i_low; i < i_end; i++)
+    y_vals[i] = workspace_vals[i];
+}

@@ -1,0 +1,45 @@
+// y(i) = A(i,j) * x(j)
+//
+// y: float64 in format d
+// A: float64 in format ds
+// x: float64 in format d
+//
+// step 1: y(i) = sum[j](A(i,j) * x(j))
+//   loops: i, reducing over j inside
+//   visits: only where A(i,j) is stored
+//   schedule: bound(i,ib,37,MaxExact), split(ib,i0,i1,8), parallelize(i0,CPUThread,NoRaces)
+//   result: float64 in format d, written in place
+
+#include <stdint.h>
+
+static inline int64_t taco_min(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
+// Asks early for count elements from array[at] on. They need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+#if defined(__GNUC__)
+  for (int64_t byte = 0; byte < count * size; byte += 64)
+    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+#endif
+}
+
+// Computes y in place.
+void compute_y(
+    double *restrict y_vals, const int64_t *restrict A2_pos, const int32_t *restrict A2_crd,
+    const double *restrict A_vals, const double *restrict x_vals, int64_t i_begin, int64_t i_end) {
+  for (int64_t i0 = 0; i0 < (i_end - i_begin + 7) / 8; i0++) {
+    int64_t i_from = i_begin + i0 * 8;
+    int64_t i_to = taco_min(i_from + 8, i_end);
+    for (int64_t i1 = i_from; i1 < i_to; i1++) {
+      double sum_j = 0.0;
+      taco_prefetch(A2_crd, A2_pos[i1] + 512, 1, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i1] + 512, 1, sizeof *A_vals);
+      for (int64_t A2_p = A2_pos[i1]; A2_p < A2_pos[i1 + 1]; A2_p++) {
+        int64_t j = A2_crd[A2_p];
+        sum_j += x_vals[j] * A_vals[A2_p];
+      }
+      y_vals[i1] = sum_j;
+    }
+  }
+}

@@ -1,0 +1,77 @@
+// C(i,j) = M(i,j) * U(i,k) * V(j,k)
+//
+// C: float64 in format ds
+// M: float64 in format ds
+// U: float64 in format dd
+// V: float64 in format dd
+//
+// step 1: C(i,j) = M(i,j) * sum[k](U(i,k) * V(j,k))
+//   loops: i,j, reducing over k inside
+//   visits: only where M(i,j) is stored
+//   result: float64 in format ds, appended in order
+
+#include <stdint.h>
+
+// Asks early for count elements from array[at] on. They need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+#if defined(__GNUC__)
+  for (int64_t byte = 0; byte < count * size; byte += 64)
+    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+#endif
+}
+
+static inline int64_t taco_min(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
+#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
+#define TACO_LANES _Pragma("GCC unroll 2")
+#else
+#define TACO_LANES
+#endif
+
+// Appends entries to C, from the positions in counts.
+void evaluate_C(
+    int64_t *restrict C2_pos, int32_t *restrict C2_crd, double *restrict C_vals,
+    const int64_t *restrict M2_pos, const int32_t *restrict M2_crd, const double *restrict M_vals,
+    const double *restrict U_vals, const double *restrict V_vals, int64_t *restrict counts,
+    int64_t M2_size, int64_t k_extent, int64_t i_begin, int64_t i_end) {
+  int64_t C2_size = counts[1];
+  for (int64_t i = i_begin; i < i_end; i++) {
+    for (int64_t M2_p = M2_pos[i]; M2_p < M2_pos[i + 1]; M2_p++) {
+      int64_t j = M2_crd[M2_p];
+      taco_prefetch(V_vals, M2_crd[taco_min(M2_p + 8, M2_size - 1)] * k_extent,
+          taco_min(k_extent, 32), sizeof *V_vals);
+      double sum_k = 0.0;
+      int64_t k_block = 0;
+      if (k_block + 8 <= k_extent) {
+        double sum_k_lanes[8];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 8; lane++)
+          sum_k_lanes[lane] = 0.0;
+        while (k_block + 8 <= k_extent) {
+          TACO_LANES
+          for (int64_t lane = 0; lane < 8; lane++)
+            sum_k_lanes[lane] += U_vals[i * k_extent + k_block + lane] *
+                V_vals[j * k_extent + k_block + lane];
+          k_block += 8;
+        }
+        TACO_LANES
+        for (int64_t lane = 0; lane < 4; lane++)
+          sum_k_lanes[lane] += sum_k_lanes[lane + 4];
+        for (int64_t lane = 0; lane < 2; lane++)
+          sum_k_lanes[lane] += sum_k_lanes[lane + 2];
+        for (int64_t lane = 0; lane < 1; lane++)
+          sum_k_lanes[lane] += sum_k_lanes[lane + 1];
+        sum_k += sum_k_lanes[0];
+      }
+      for (int64_t k = k_block; k < k_extent; k++)
+        sum_k += U_vals[i * k_extent + k] * V_vals[j * k_extent + k];
+      C2_crd[C2_size] = j;
+      C_vals[C2_size] = M_vals[M2_p] * sum_k;
+      C2_size++;
+    }
+    C2_pos[i + 1] = C2_size;
+  }
+  counts[1] = C2_size;
+}

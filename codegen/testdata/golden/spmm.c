@@ -1,0 +1,160 @@
+// C(i,k) = A(i,j) * B(j,k)
+//
+// C: float64 in format dd
+// A: float64 in format ds
+// B: float64 in format dd
+//
+// step 1: C(i,k) = sum[j](A(i,j) * B(j,k))
+//   loops: i,k, reducing over j inside
+//   visits: only where A(i,j) is stored
+//   result: float64 in format dd, written in place
+
+#include <stdint.h>
+
+static inline int64_t taco_min(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
+// Asks early for count elements from array[at] on. They need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+#if defined(__GNUC__)
+  for (int64_t byte = 0; byte < count * size; byte += 64)
+    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+#endif
+}
+
+#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
+#define TACO_LANES _Pragma("GCC unroll 2")
+#else
+#define TACO_LANES
+#endif
+
+// Computes C in place.
+void compute_C(
+    double *restrict C_vals, const int64_t *restrict A2_pos, const int32_t *restrict A2_crd,
+    const double *restrict A_vals, const double *restrict B_vals, int64_t A2_size, int64_t k_extent,
+    int64_t i_begin, int64_t i_end) {
+  for (int64_t i = i_begin; i < i_end; i++) {
+    int64_t k_low = 0;
+    while (k_low + 16 < k_extent) {
+      int64_t k_high = taco_min(k_low + 16, k_extent - 16);
+      double sum_j_low[16];
+      double sum_j_high[16];
+      for (int64_t lane = 0; lane < 16; lane++)
+        sum_j_low[lane] = 0.0;
+      for (int64_t lane = 0; lane < 16; lane++)
+        sum_j_high[lane] = 0.0;
+      for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+        int64_t j = A2_crd[A2_p];
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_low, 16,
+            sizeof *B_vals);
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_high, 16,
+            sizeof *B_vals);
+        for (int64_t lane = 0; lane < 16; lane++)
+          sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
+        for (int64_t lane = 0; lane < 16; lane++)
+          sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
+      }
+      for (int64_t lane = 0; lane < 16; lane++)
+        C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+      for (int64_t lane = 0; lane < 16; lane++)
+        C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+      k_low = k_high + 16;
+    }
+    while (k_low + 8 < k_extent) {
+      int64_t k_high = taco_min(k_low + 8, k_extent - 8);
+      double sum_j_low[8];
+      double sum_j_high[8];
+      TACO_LANES
+      for (int64_t lane = 0; lane < 8; lane++)
+        sum_j_low[lane] = 0.0;
+      TACO_LANES
+      for (int64_t lane = 0; lane < 8; lane++)
+        sum_j_high[lane] = 0.0;
+      for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+        int64_t j = A2_crd[A2_p];
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_low, 8,
+            sizeof *B_vals);
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_high, 8,
+            sizeof *B_vals);
+        TACO_LANES
+        for (int64_t lane = 0; lane < 8; lane++)
+          sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 8; lane++)
+          sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
+      }
+      TACO_LANES
+      for (int64_t lane = 0; lane < 8; lane++)
+        C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+      TACO_LANES
+      for (int64_t lane = 0; lane < 8; lane++)
+        C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+      k_low = k_high + 8;
+    }
+    while (k_low + 4 < k_extent) {
+      int64_t k_high = taco_min(k_low + 4, k_extent - 4);
+      double sum_j_low[4];
+      double sum_j_high[4];
+      TACO_LANES
+      for (int64_t lane = 0; lane < 4; lane++)
+        sum_j_low[lane] = 0.0;
+      TACO_LANES
+      for (int64_t lane = 0; lane < 4; lane++)
+        sum_j_high[lane] = 0.0;
+      for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+        int64_t j = A2_crd[A2_p];
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_low, 4,
+            sizeof *B_vals);
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_high, 4,
+            sizeof *B_vals);
+        TACO_LANES
+        for (int64_t lane = 0; lane < 4; lane++)
+          sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 4; lane++)
+          sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
+      }
+      TACO_LANES
+      for (int64_t lane = 0; lane < 4; lane++)
+        C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+      TACO_LANES
+      for (int64_t lane = 0; lane < 4; lane++)
+        C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+      k_low = k_high + 4;
+    }
+    while (k_low + 2 < k_extent) {
+      int64_t k_high = taco_min(k_low + 2, k_extent - 2);
+      double sum_j_low[2];
+      double sum_j_high[2];
+      for (int64_t lane = 0; lane < 2; lane++)
+        sum_j_low[lane] = 0.0;
+      for (int64_t lane = 0; lane < 2; lane++)
+        sum_j_high[lane] = 0.0;
+      for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+        int64_t j = A2_crd[A2_p];
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_low, 2,
+            sizeof *B_vals);
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_high, 2,
+            sizeof *B_vals);
+        for (int64_t lane = 0; lane < 2; lane++)
+          sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
+        for (int64_t lane = 0; lane < 2; lane++)
+          sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
+      }
+      for (int64_t lane = 0; lane < 2; lane++)
+        C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+      for (int64_t lane = 0; lane < 2; lane++)
+        C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+      k_low = k_high + 2;
+    }
+    for (int64_t k = k_low; k < k_extent; k++) {
+      double sum_j = 0.0;
+      for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+        int64_t j = A2_crd[A2_p];
+        sum_j += A_vals[A2_p] * B_vals[j * k_extent + k];
+      }
+      C_vals[i * k_extent + k] = sum_j;
+    }
+  }
+}

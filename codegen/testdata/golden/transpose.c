@@ -1,0 +1,89 @@
+// C(i,j) = A(i,j) * B(j,i)
+//
+// C: float64 in format sd
+// A: float64 in format ds
+// B: float64 in format ds
+//
+// step 1: transpose B (ds) into Bt (ds:1,0)
+// step 2: C(i,j) = A(i,j) * Bt(j,i)
+//   loops: i,j
+//   visits: only where Bt(j,i) is stored and A(i,j) is stored
+//   result: float64 in format ds, appended in order
+// step 3: convert C (ds) into C (sd)
+
+#include <stdbool.h>
+#include <stdint.h>
+
+static inline int64_t taco_max(int64_t a, int64_t b) {
+  return a > b ? a : b;
+}
+
+static inline int64_t taco_min(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
+// Searches on from p, where the coordinate is too small, in steps that double.
+static int64_t taco_gallop_int32(const int32_t *crd, int64_t p, int64_t end, int64_t target) {
+  int64_t step = 1;
+  for (; step < end - p && crd[p + step] < target; step *= 2) p += step;
+  if (step > end - p) step = end - p;
+  while (step > 1) {
+    int64_t half = step / 2;
+    p += crd[p + half] < target ? half : 0;
+    step -= half;
+  }
+  return p + 1;
+}
+
+// Returns the first position in [p, end) whose coordinate is at least target, or end.
+static inline int64_t taco_seek_int32(const int32_t *crd, int64_t p, int64_t end, int64_t target) {
+  return p < end && crd[p] < target ? taco_gallop_int32(crd, p, end, target) : p;
+}
+
+// Appends entries to C, from the positions in counts.
+void evaluate_C(
+    int64_t *restrict C2_pos, int32_t *restrict C2_crd, double *restrict C_vals,
+    const int64_t *restrict A2_pos, const int32_t *restrict A2_crd, const double *restrict A_vals,
+    const int64_t *restrict Bt2_pos, const int32_t *restrict Bt2_crd,
+    const double *restrict Bt_vals, int64_t *restrict counts, int64_t i_begin, int64_t i_end) {
+  int64_t C2_size = counts[1];
+  for (int64_t i = i_begin; i < i_end; i++) {
+    int64_t Bt2_p = Bt2_pos[i];
+    int64_t Bt2_end = Bt2_pos[i + 1];
+    int64_t A2_p = A2_pos[i];
+    int64_t A2_end = A2_pos[i + 1];
+    if (taco_max(Bt2_end - Bt2_p, A2_end - A2_p) <
+        8 * taco_min(Bt2_end - Bt2_p, A2_end - A2_p) + 32) {
+      while (Bt2_p < Bt2_end && A2_p < A2_end) {
+        int64_t Bt2_j = Bt2_crd[Bt2_p];
+        int64_t A2_j = A2_crd[A2_p];
+        int64_t j = taco_min(Bt2_j, A2_j);
+        bool Bt2_has = Bt2_j == j;
+        bool A2_has = A2_j == j;
+        C2_crd[C2_size] = j;
+        C_vals[C2_size] = Bt_vals[Bt2_p] * A_vals[A2_p];
+        C2_size += Bt2_has & A2_has;
+        Bt2_p += Bt2_has;
+        A2_p += A2_has;
+      }
+    }
+    while (Bt2_p < Bt2_end && A2_p < A2_end) {
+      int64_t Bt2_j = Bt2_crd[Bt2_p];
+      int64_t A2_j = A2_crd[A2_p];
+      int64_t j = taco_max(Bt2_j, A2_j);
+      Bt2_p = taco_seek_int32(Bt2_crd, Bt2_p, Bt2_end, j);
+      bool Bt2_has = Bt2_p < Bt2_end && Bt2_crd[Bt2_p] == j;
+      A2_p = taco_seek_int32(A2_crd, A2_p, A2_end, j);
+      bool A2_has = A2_p < A2_end && A2_crd[A2_p] == j;
+      if (Bt2_has && A2_has) {
+        C2_crd[C2_size] = j;
+        C_vals[C2_size] = Bt_vals[Bt2_p] * A_vals[A2_p];
+        C2_size++;
+      }
+      Bt2_p += Bt2_has;
+      A2_p += A2_has;
+    }
+    C2_pos[i + 1] = C2_size;
+  }
+  counts[1] = C2_size;
+}
