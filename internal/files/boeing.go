@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -75,7 +76,7 @@ func openBoeing(s *Source) (*content, error) {
 
 func (f *boeingFile) header(what string) (string, error) {
 	line, err := f.lines.Line()
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = f.lines.Errorf("expected %s, found the end of the file", what)
 	}
 	return string(line), err
@@ -83,7 +84,7 @@ func (f *boeingFile) header(what string) (string, error) {
 
 func (f *boeingFile) readType(s *Source) error {
 	row, err := f.lines.Next()
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	sizes, ok := text.Wholes(row[min(len(row), 1):])
@@ -206,7 +207,7 @@ func (c *cards) parseFormat(format string) bool {
 func (c *cards) next() (string, error) {
 	for len(c.fields) == 0 {
 		line, err := c.lines.Line()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			err = c.lines.Errorf("expected %d more %s, found the end of the file", c.left, c.what)
 		}
 		if err != nil {

@@ -24,7 +24,7 @@ func openBundle(s *Source) (*content, error) {
 	var seen []string
 	for {
 		member, err := archive.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil, fmt.Errorf("expected a member Name/Name.mtx or Name/Name.rb in the archive, found %s", text.Quote(seen...))
 		}
 		if err = cmp.Or(s.ctx.Err(), err); err != nil && !errors.Is(err, tar.ErrInsecurePath) {

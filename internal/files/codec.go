@@ -2,6 +2,7 @@ package files
 
 import (
 	"compress/bzip2"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -55,7 +56,7 @@ type expanded struct {
 
 func (e expanded) Read(p []byte) (int, error) {
 	n, err := e.Reader.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = damaged(e.codec, err)
 	}
 	return n, err

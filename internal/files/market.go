@@ -80,7 +80,7 @@ func readBanner(lines *text.Reader) (b banner, n notes, err error) {
 	lines.Peek(1)
 	if lines.OnComment = nil; !seen {
 		first, err := lines.Next()
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return b, n, err
 		}
 		return b, n, lines.Errorf("expected a banner such as %q before the data, found %s", bannerExample, text.Quote(first...))
@@ -91,7 +91,7 @@ func readBanner(lines *text.Reader) (b banner, n notes, err error) {
 // wholeNumbers reads a header's line of numbers: so many, or any number for -1.
 func wholeNumbers(lines *text.Reader, count int, what string) ([]int64, error) {
 	row, err := lines.Next()
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	numbers, ok := text.Wholes(row)

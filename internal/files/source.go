@@ -83,7 +83,7 @@ func (s *Source) open() error {
 func (s *Source) start(r io.Reader) error {
 	s.reader = bufio.NewReaderSize(r, headSize)
 	head, err := s.reader.Peek(8)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	if n := slices.IndexFunc(codecs, func(c codec) bool { return startsWith(c.magic)(head) }); n >= 0 {
@@ -92,7 +92,7 @@ func (s *Source) start(r io.Reader) error {
 		}
 	}
 	s.decode()
-	if _, err := s.reader.Peek(headSize); err != nil && err != io.EOF {
+	if _, err := s.reader.Peek(headSize); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	return nil
@@ -185,7 +185,7 @@ func (s *Source) Whole() (r io.ReaderAt, size int64, err error) {
 		n, err = s.Read(held[size:])
 	}
 	s.closers = append(s.closers, func() { memory.Free(s.env.Budget, held) })
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		return nil, 0, err
 	}
 	return bytes.NewReader(held[:size]), size, nil
@@ -194,7 +194,7 @@ func (s *Source) Whole() (r io.ReaderAt, size int64, err error) {
 // finish reads compressed data to its end, where damage shows.
 func (s *Source) finish() error {
 	for s.checked != nil {
-		if _, err := io.CopyN(io.Discard, s.checked, 1<<20); err == io.EOF {
+		if _, err := io.CopyN(io.Discard, s.checked, 1<<20); errors.Is(err, io.EOF) {
 			break
 		} else if err = cmp.Or(err, s.ctx.Err()); err != nil {
 			return err

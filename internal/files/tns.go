@@ -157,7 +157,7 @@ func (f *tnsFile) columns(rows [][]string) (order, numbers int, err error) {
 		}
 		return len(f.Dims), numbers, nil
 	case len(rows) == 0:
-		if _, err := f.lines.Next(); err != io.EOF {
+		if _, err := f.lines.Next(); !errors.Is(err, io.EOF) {
 			return 0, 0, err
 		}
 		if wanted == nil || *wanted == 0 {

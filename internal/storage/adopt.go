@@ -30,11 +30,11 @@ func (a Array) AsIndices(budget *memory.Budget, t scalar.Type) (Array, error) {
 
 // CopyIndices copies coordinates of either width into a, and reports whether all fitted.
 func (a Array) CopyIndices(from Array) bool {
-	switch {
-	case a.Type == from.Type:
+	switch a.Type {
+	case from.Type:
 		copy(a.Bytes, from.Bytes)
 		return true
-	case a.Type == scalar.Int32:
+	case scalar.Int32:
 		return copyIndices(View[int32](a), View[int64](from))
 	}
 	return copyIndices(View[int64](a), View[int32](from))

@@ -35,7 +35,7 @@ func (p *parser) parse(block []byte, most int) {
 			at = next
 			p.count++
 		} else {
-			line, rest, _ := cutLine(block[at:])
+			line, rest := cutLine(block[at:])
 			at, p.err = len(block)-len(rest), p.anyLine(string(line))
 		}
 		if most >= 0 && p.count > most {

@@ -79,35 +79,36 @@ func (r *Reader) more() {
 
 // failure returns what kept the source from being read to its end.
 func (r *Reader) failure() error {
-	if r.err == io.EOF {
+	if errors.Is(r.err, io.EOF) {
 		return nil
 	}
 	return r.err
 }
 
-// cutLine splits text after its first line, and reports whether that had an end.
-func cutLine(text []byte) (line, rest []byte, ended bool) {
+// cutLine splits text after its first line.
+func cutLine(text []byte) (line, rest []byte) {
 	for n, c := range text {
 		if c == '\n' || c == '\r' {
 			if rest = text[n+1:]; c == '\r' && len(rest) > 0 && rest[0] == '\n' {
 				rest = rest[1:]
 			}
-			return text[:n], rest, true
+			return text[:n], rest
 		}
 	}
-	return text, nil, false
+	return text, nil
 }
 
 // lookAt returns the line that starts so far into the pending text, and where the next starts.
 func (r *Reader) lookAt(start int) (line []byte, next int, err error) {
 	for {
-		line, rest, _ := cutLine(r.pending[start:])
+		line, rest := cutLine(r.pending[start:])
+		drained := r.err != nil
 		switch {
 		case len(rest) == 0 && r.failure() != nil:
 			return nil, 0, r.err
-		case len(r.pending) == start && r.err != nil:
+		case len(r.pending) == start && drained:
 			return nil, 0, io.EOF
-		case len(rest) > 0 || r.err != nil:
+		case len(rest) > 0 || drained:
 			return line, len(r.pending) - len(rest), nil
 		case len(line) > longestLine:
 			return nil, 0, &Error{r.name, r.line + 1, errLongLine}
@@ -192,11 +193,11 @@ func (r *Reader) Share(file *io.SectionReader, k, n int) {
 	}
 }
 
-// block returns about size bytes of whole lines, in buffer's memory if it has the
-// room. They end in LF, and may be read a word beyond it. At the end it returns none.
-func (r *Reader) block(buffer []byte, size int) ([]byte, error) {
+// block returns about size bytes of whole lines, in an earlier block's memory if that
+// has the room. They end in LF, and may be read a word beyond it. At the end it returns none.
+func (r *Reader) block(block []byte, size int) ([]byte, error) {
 	const padding = 16
-	for block := append(buffer[:0], r.pending...); ; {
+	for block = append(block[:0], r.pending...); ; {
 		if r.err == nil {
 			block = r.read(slices.Grow(block, size+padding), len(block)+size)
 		}

@@ -75,7 +75,7 @@ func (r *Reader) style() style {
 	const sample = 32
 	s := style{delimiter: ' '}
 	if r.Peek(1); len(r.pending) > 0 {
-		first, _, _ := cutLine(r.pending)
+		first, _ := cutLine(r.pending)
 		s.delimiter = delimiter(withoutComment(string(first)))
 	}
 	if slices.Contains(r.pending, ',') {
