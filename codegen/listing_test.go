@@ -56,7 +56,8 @@ func TestEachCommandChangesTheCode(t *testing.T) {
 		unit := func() string { return codegen.Unit(opaque.Open(s.source(t)).Plans[0]) }
 		with := unit()
 		command := strings.TrimPrefix(s.name, "schedule_")
-		if s.schedule = strings.TrimSuffix(s.schedule[:strings.Index(s.schedule, command)], ","); unit() == with {
+		before, _, _ := strings.Cut(s.schedule, command)
+		if s.schedule = strings.TrimSuffix(before, ","); unit() == with {
 			t.Errorf("%s changes nothing", command)
 		}
 	}
