@@ -77,6 +77,9 @@ func (r *Reader) more() {
 	r.pending = r.read(r.space, full)
 }
 
+// drained reports whether the source has no more to give.
+func (r *Reader) drained() bool { return r.err != nil }
+
 // failure returns what kept the source from being read to its end.
 func (r *Reader) failure() error {
 	if errors.Is(r.err, io.EOF) {
@@ -102,13 +105,12 @@ func cutLine(text []byte) (line, rest []byte) {
 func (r *Reader) lookAt(start int) (line []byte, next int, err error) {
 	for {
 		line, rest := cutLine(r.pending[start:])
-		drained := r.err != nil
 		switch {
 		case len(rest) == 0 && r.failure() != nil:
 			return nil, 0, r.err
-		case len(r.pending) == start && drained:
+		case len(r.pending) == start && r.drained():
 			return nil, 0, io.EOF
-		case len(rest) > 0 || drained:
+		case len(rest) > 0 || r.drained():
 			return line, len(r.pending) - len(rest), nil
 		case len(line) > longestLine:
 			return nil, 0, &Error{r.name, r.line + 1, errLongLine}
