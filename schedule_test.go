@@ -44,7 +44,7 @@ func randomSchedule(t *rapid.T, c *testgen.Case) string {
 				command, loops = fmt.Sprintf("fuse(%s,%s,%s)", loop, loops[1], a), append(loops[2:], a)
 			}
 		case "pos":
-			command, loops[0] = fmt.Sprintf("pos(%s,%s,%s)", loop, a, access[:strings.Index(access, "(")]), a
+			command, loops[0] = fmt.Sprintf("pos(%s,%s,%s)", loop, a, strings.Split(access, "(")[0]), a
 		case "precompute":
 			if !strings.Contains(last, "int64(T") && !slices.Contains(slices.Collect(maps.Values(c.Extents)), 0) {
 				command = fmt.Sprintf("precompute(%s,%s,%[2]s)", access, loop)

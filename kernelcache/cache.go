@@ -9,7 +9,7 @@
 // A kernel is pinned while it runs. Eviction takes it out of the table at once, and
 // whoever lets go of it last unloads it.
 //
-// The package serves package taco; its API may change between releases.
+// Most programs need only package taco, which uses this one.
 package kernelcache
 
 import (

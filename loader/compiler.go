@@ -5,7 +5,7 @@
 // dynamic linker hands back old code for a path that is still open, dies on a file
 // that is truncated under it, and refuses a folder mounted noexec.
 //
-// The package serves package taco; its API may change between releases.
+// Most programs need only package taco, which uses this one.
 package loader
 
 import (

@@ -24,7 +24,7 @@ func must[T any](value T, err error) T {
 
 // script returns a compiler that is a shell script, and checks in the end that
 // nothing is left in the temporary folder.
-func script(t *testing.T, body string, flags ...string) *Compiler {
+func script(t *testing.T, body string) *Compiler {
 	path, scratch := filepath.Join(t.TempDir(), "my cc"), t.TempDir()
 	if err := os.WriteFile(path, []byte("#!/bin/sh\n"+body+"\n"), 0o700); err != nil {
 		t.Fatal(err)
@@ -35,7 +35,7 @@ func script(t *testing.T, body string, flags ...string) *Compiler {
 			t.Errorf("left behind: %v", left)
 		}
 	})
-	return must(Find(path, flags))
+	return must(Find(path, nil))
 }
 
 const realCompiler = `exec cc "$@"`

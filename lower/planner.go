@@ -161,7 +161,7 @@ func closedReduction(body *tree.Node, toScalar bool) *split {
 	factored := factoredThroughout(body)
 	var closed *split
 	factored.Walk(func(n *tree.Node) {
-		if n.Kind == tree.Reduce && n.Free == 0 && !(toScalar && n == factored) {
+		if n.Kind == tree.Reduce && n.Free == 0 && (!toScalar || n != factored) {
 			closed = &split{factored, n}
 		}
 	})

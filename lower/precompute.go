@@ -108,7 +108,7 @@ func (t term) markFactors(wanted []*tree.Node, marker *scalar.Op) *tree.Node {
 	}
 	inner.vars = private.Filter(t.vars)
 	t = t.without(private)
-	t.factors = append(rest, tree.Call(marker, inner.node()))
+	t.factors = slices.Concat(rest, []*tree.Node{tree.Call(marker, inner.node())})
 	return t.node()
 }
 

@@ -21,7 +21,7 @@ func (e *emitter) reduce(n *tree.Node) ir.Expr {
 	if !hasIdentity {
 		identity = scalar.Zero(n.Type)
 	}
-	skips := !s.support.isAlways() && !(hasIdentity && s.is(identity))
+	skips := !s.support.isAlways() && (!hasIdentity || !s.is(identity))
 	acc := e.Declare(tree.ReductionName(op)+"_"+v.Name, ir.Const{Value: identity})
 	terms, found := e.Declare("terms", ir.Int(0)), e.Declare("found", ir.False) // removed if nothing needs them
 

@@ -64,10 +64,10 @@ func (c *catalog) drops(body *tree.Node) bool {
 }
 
 func structural(n *tree.Node) bool {
-	switch {
-	case n.Op == nil:
+	switch n.Op {
+	case nil:
 		return true
-	case n.Op == scalar.Choose:
+	case scalar.Choose:
 		return structural(n.Args[1]) && structural(n.Args[2])
 	}
 	return n.Op.Is(scalar.Structural) && !slices.ContainsFunc(n.Args, func(arg *tree.Node) bool { return !structural(arg) })
@@ -108,7 +108,7 @@ func (c *catalog) sparseFormat(vars []*tree.Var, modes ...int) storage.Format {
 func (c *catalog) final(body *tree.Node) request {
 	s := c.Statement
 	r := request{name: s.Result.Name, vars: s.Free, format: c.Format, drops: c.drops(body)}
-	if r.format == nil && c.suitsDense(s.Free, body) && !(s.Result.Hidden && len(c.sparseVars(s.Free, body)) > 0) {
+	if r.format == nil && c.suitsDense(s.Free, body) && (!s.Result.Hidden || len(c.sparseVars(s.Free, body)) == 0) {
 		r.format = new(storage.Uniform(storage.Dense, len(s.Free)))
 	} else if r.format == nil {
 		r.format = new(c.sparseFormat(s.Free))

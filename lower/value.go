@@ -109,7 +109,9 @@ func (e *emitter) apply(n *tree.Node) ir.Expr {
 	if s.fill != nil && s.fill.Kind == tree.Literal && !s.support.holds(func(f fact) bool { return f.kind != present || e.trail(f.node).present != ir.False }) {
 		return e.value(s.fill)
 	}
-	if s.fill == nil || !costly && !(n.Type.IsInexact() && n.Op.Arity > 1 || n.Op.Definition != nil) || s.support.equal(e.analysis(0).union(n).support) {
+	// Exact built-ins give their fill by themselves, and so does any operator without an annihilator.
+	mayDiffer := n.Type.IsInexact() && n.Op.Arity > 1 || n.Op.Definition != nil
+	if s.fill == nil || !costly && !mayDiffer || s.support.equal(e.analysis(0).union(n).support) {
 		return e.operate(n)
 	}
 	inside := e.condition(s.support)
