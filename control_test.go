@@ -139,7 +139,8 @@ func TestAMissingCompilerIsOneWarning(t *testing.T) {
 
 // The goroutines share one program, its operands, and a cache too small for its kernels.
 func TestConcurrentUse(t *testing.T) {
-	engine := privateEngine(t, taco.Config{MaxKernels: 1, Threads: 2}).AlwaysChunk()
+	engine := taco.NewEngine(taco.Config{MaxKernels: 1, Threads: 2}).AlwaysChunk()
+	defer engine.Close()
 	p := testenv.Must(engine.Prepare("C(i,j) = s * A(i,k) * B(k,j)"))
 	a, view := scattered(1, "csr", 20), mat.NewDense(21, 21, ramp(441)).Slice(0, 20, 1, 21)
 	others := []*taco.Tensor{scattered(2, "csr", 20), testenv.Must(formats.FromMatrix(view))}
