@@ -22,6 +22,8 @@ var rankJobs = []struct {
 	{"MTTKRP0", []string{"M(i,r) = B(i,j,k) * U(j,r) * V(k,r)", "-i=B:B.bspnpy", "-g=U:r", "-g=V:r", "-d=r:32", "-o=M:M.npy"}},
 	{"MTTKRP1", []string{"M(j,r) = B(i,j,k) * U(i,r) * V(k,r)", "-i=B:B.bspnpy", "-g=U:r", "-g=V:r", "-d=r:32", "-o=M:M.npy"}},
 	{"MTTKRP2", []string{"M(k,r) = B(i,j,k) * U(i,r) * V(j,r)", "-i=B:B.bspnpy", "-g=U:r", "-g=V:r", "-d=r:32", "-o=M:M.npy"}},
+	{"AllModesRank256", []string{"U(i,r) = B(i,j,k) * V(j,r) * W(k,r); V(j,r) = B(i,j,k) * U(i,r) * W(k,r); W(k,r) = B(i,j,k) * U(i,r) * V(j,r)",
+		"-i=B:B.bspnpy", "-g=V:r", "-g=W:r", "-d=r:256", "-o=W:M.npy"}},
 	{"Add", []string{"S(i,j,k) = B(i,j,k) + C(i,j,k)", "-i=B:B.bspnpy", "-i=C:C.bspnpy", "-o=S:S.bspnpy"}},
 	{"Xor", []string{"S(i,j,k) = logical_xor(B(i,j,k), C(i,j,k))", "-i=B:B.bspnpy", "-i=C:C.bspnpy", "-o=S:S.bspnpy"}},
 	{"MTTKRPFromText", []string{"M(j,r) = B(i,j,k) * U(i,r) * V(k,r)", "-i=B:B.tns", "-g=U:r", "-g=V:r", "-d=r:32", "-o=M:M.tns"}},
