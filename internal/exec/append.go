@@ -71,7 +71,7 @@ func (r *Runner) makeRoom(step *plan.Compute, t *storage.Tensor, workers, first,
 
 // fill runs chunks [first, last), and trims t to what they wrote.
 func (r *Runner) fill(step *plan.Compute, t *storage.Tensor, workers, first, last int) (err error) {
-	r.slider.next, r.slider.busy = first, false
+	r.slider.next, r.slider.busy, r.slider.gaps = first, false, step.Overshoots
 	r.slider.finished = append(r.slider.finished[:0], make([]bool, last+1)...)
 	r.slider.occupied = append(r.slider.occupied[:0], make([]int, last+1)...)
 	if last-first == 1 {

@@ -47,7 +47,6 @@ type Runner struct {
 
 	// For a sparse result: the nodes of each chunk, and where it writes them.
 	sizes, starts table
-	exact         bool // the sizes are, so that every chunk is written at its final place
 	slider        slider
 }
 

@@ -35,7 +35,7 @@ func (r *Runner) measure(step *plan.Compute, workers int) error {
 	const sampleEvery, looseBeyond = 16, 2
 	chunks, leaf := len(r.cuts)-1, leafLevel(step.Written())
 	r.sizes.reset(chunks, len(step.Vars))
-	if r.exact = !step.Overshoots; step.Bound == nil {
+	if step.Bound == nil {
 		_, err := r.tally(step.Count, workers, 1, leaf, step.Method == plan.Append)
 		return err
 	}
@@ -56,7 +56,7 @@ func (r *Runner) measure(step *plan.Compute, workers int) error {
 		}
 		count = sampledBound > looseBeyond*sampled
 	}
-	if r.exact = r.exact && count; count {
+	if count {
 		_, err = r.tally(step.Count, workers, 1, leaf, step.Method == plan.Append)
 	}
 	return err

@@ -21,6 +21,7 @@ type slider struct {
 	ends     []int64 // of each level, before that chunk
 	finished []bool
 	busy     bool
+	gaps     bool // some chunk fell short of its bound; until then, every offset is final
 
 	bays     table   // where each starts, and last where they end
 	baySize  []int64 // in each level
@@ -32,7 +33,7 @@ type slider struct {
 func (r *Runner) layBays(first, chunks, workers int, end []int64) []int64 {
 	const perWorker, roomier = 2, 2 // than the mean chunk
 	s, count := &r.slider, min(perWorker*workers, chunks/16)
-	if workers == 1 || r.exact {
+	if workers == 1 {
 		count = 0
 	}
 	s.bays.reset(count+1, len(end))
@@ -56,7 +57,7 @@ func (s *slider) choosePlace(chunk int, start, size []int64) {
 		copy(start, s.ends)
 		return
 	}
-	if last := len(s.vacant) - 1; last >= 0 && slices.EqualFunc(size, s.baySize, func(needed, room int64) bool { return needed <= room }) {
+	if last := len(s.vacant) - 1; s.gaps && last >= 0 && slices.EqualFunc(size, s.baySize, func(needed, room int64) bool { return needed <= room }) {
 		copy(start, s.bays.row(s.vacant[last]))
 		s.occupied[chunk], s.vacant = s.vacant[last]+1, s.vacant[:last]
 	}
@@ -71,11 +72,12 @@ func (w *worker) fillChunk(step *plan.Compute, t *storage.Tensor, chunk int) err
 	if err := w.runChunk(step.Run, chunk); err != nil {
 		return err
 	}
-	for level, end := range w.counts {
-		w.sizes.row(chunk)[level] = end - start[level]
-	}
 	s.Lock()
 	defer s.Unlock()
+	for level, end := range w.counts {
+		size := &w.sizes.row(chunk)[level]
+		s.gaps, *size = s.gaps || end-start[level] < *size, end-start[level]
+	}
 	if s.finished[chunk] = true; s.busy {
 		return nil
 	}
