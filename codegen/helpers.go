@@ -94,3 +94,26 @@ func (f *file) vectorHint() string {
 	}
 	return name
 }
+
+// streamer saves reading a line that is about to be overwritten whole. Such stores
+// are ordered by the locked instruction with which any thread reports that it is done.
+func (f *file) streamer() string {
+	f.headers["string.h"] = true
+	return f.helper("store", "inline void %s(void *to, const void *from, size_t size, int bypass)", `#if defined(__AVX__) && defined(__GNUC__)
+typedef long long part __attribute__((vector_size(32)));
+if (bypass && (uintptr_t)to % 64 == 0) {
+  for (size_t n = 0; n < size / sizeof(part); n++) {
+    part value;
+    memcpy(&value, (const char *)from + n * sizeof value, sizeof value);
+#if defined(__clang__)
+    __builtin_nontemporal_store(value, (part *)to + n);
+#else
+    __builtin_ia32_movntdq256((part *)to + n, value);
+#endif
+  }
+  return;
+}
+#endif
+(void)bypass;
+memcpy(to, from, size);`)
+}

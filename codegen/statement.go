@@ -125,7 +125,31 @@ func (p *printer) conditional(keyword string, s *ir.If) {
 	p.line("}")
 }
 
+// streamed prints a copy of lanes so that it bypasses the caches where it can, and
+// reports whether the loop is such a copy.
+func (p *printer) streamed(s *ir.For) bool {
+	store, stores := s.Body[0].(*ir.Store)
+	if s.Streams == nil || s.Independent || !stores || len(s.Body) > 1 {
+		return false
+	}
+	lanes, copies := store.Value.(*ir.Load)
+	if !copies || lanes.Array.Lanes == 0 {
+		return false
+	}
+	first := ir.Substitute(store.At, func(v *ir.Var) ir.Expr {
+		if v == s.Var {
+			return ir.Int(0)
+		}
+		return v
+	})
+	p.line("%s(&%s, %s, sizeof %[3]s, %s);", p.streamer(), p.expr(&ir.Load{Array: store.Array, At: first}, lowest), p.names[lanes.Array], p.expr(s.Streams, lowest))
+	return true
+}
+
 func (p *printer) counted(s *ir.For) {
+	if p.streamed(s) {
+		return
+	}
 	if s.Vector {
 		p.line("%s", p.vectorHint())
 	}

@@ -24,7 +24,21 @@ func (b *builder) fillKernel(fill *tree.Node) *plan.Call {
 // nestLoop requests the nest's loop at a depth.
 func (e *emitter) nestLoop(depth int, body func()) loop {
 	v := e.nest.loops[depth]
-	return loop{v: v, node: e.nest.body, support: e.support, body: body, hints: ir.Hints{Independent: v == e.nest.lanes}}
+	hints := ir.Hints{Independent: v == e.nest.lanes}
+	if hints.Independent && e.nest.op == nil && len(e.nest.vars) > 1 {
+		hints.Streams = e.outgrowsCaches()
+	}
+	return loop{v: v, node: e.nest.body, support: e.support, body: body, hints: hints}
+}
+
+// outgrowsCaches is the condition that nothing of the dense result will be in a cache when it is next read.
+func (e *emitter) outgrowsCaches() ir.Expr {
+	const cacheBytes = 64 << 20
+	elements := ir.Int(1)
+	for _, v := range e.nest.vars {
+		elements = ir.Mul(elements, e.extentOf(v))
+	}
+	return ir.Apply(scalar.GreaterEqual, elements, ir.Int(cacheBytes/int64(e.step.Result.Type.Size())))
 }
 
 func (b *builder) denseKernels() {

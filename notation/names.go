@@ -58,7 +58,7 @@ func (c *checker) hint(name string) string {
 // reductionHint helps with a call such as sum(x), which is how other languages reduce.
 func (c *checker) reductionHint(p *primary) string {
 	op := cmp.Or(c.operator(p.Name), reductions[p.Name])
-	if op == nil || len(p.Arguments.List) != 1 || !op.Is(scalar.Commutative|scalar.Associative) {
+	if op == nil || len(p.Arguments.List) != 1 && reductions[p.Name] == nil || !op.Is(scalar.Commutative|scalar.Associative) {
 		return ""
 	}
 	return "; a reduction names its indices, as in " + p.Name + "[j](A(i,j))"

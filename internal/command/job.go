@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -114,6 +115,14 @@ func checkNames(s *settings, jobs ...*job) error {
 		if !slices.Contains(all, name) {
 			return misusef("-d names %s, but the program has no such index or tensor%s", name, suggest.Hint(name, all))
 		}
+	}
+	writers := map[string]string{}
+	for _, name := range keys(s.outputs) {
+		path := filepath.Clean(s.outputs[name])
+		if _, taken := writers[path]; taken && !strings.HasPrefix(path, "-") && !strings.HasPrefix(path, "/dev/") && len(jobs) == 1 {
+			return misusef("two tensors would be written to %s", path)
+		}
+		writers[path] = name
 	}
 	for _, name := range keys(s.inputs) {
 		if _, made := s.generated[name]; made {

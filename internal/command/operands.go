@@ -186,3 +186,28 @@ func (j *job) store(ctx context.Context, paths map[string]string, h holder) erro
 	}
 	return nil
 }
+
+// defaultExtents states an extent for each index that nothing could settle, if all
+// data is generated. It reports whether there was one.
+func (s *settings) defaultExtents(p *tree.Program) (added bool) {
+	if len(s.inputs) > 0 || len(s.generated) == 0 {
+		return false
+	}
+	settled := map[string]bool{}
+	for _, statement := range p.Statements {
+		for _, v := range statement.Vars {
+			windowed := slices.ContainsFunc(statement.Windows, func(w tree.Window) bool { return w.Var == v })
+			settled[v.Name] = settled[v.Name] || windowed || len(v.Walks)+len(v.Bounds) > 0 || v.Stated != nil
+		}
+	}
+	for name, done := range settled {
+		if done {
+			continue
+		}
+		if added = true; s.extents == nil {
+			s.extents = map[string]string{}
+		}
+		s.extents[name] = fmt.Sprint(generatedExtent)
+	}
+	return added
+}

@@ -75,6 +75,11 @@ func programCommand(ctx context.Context, c console, args []string) error {
 	if err := checkNames(&in.settings, j); err != nil {
 		return err
 	}
+	if in.defaultExtents(j.whole) {
+		if j, err = newJob(c, &in.settings, engine, texts[0]); err != nil {
+			return err
+		}
+	}
 	return in.run(ctx, j)
 }
 

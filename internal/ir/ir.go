@@ -124,7 +124,10 @@ type Hints struct {
 	Reduces     *Var   // the accumulator of a dense reduction, whose terms may be taken in any order
 	Identity    Expr   // of that reduction
 	Limit       Expr   // the length of the coordinate array that the loop walks
-	Vector      bool   // the loop has a fixed length, and should become about one vector instruction
+	// Streams, if set, holds when what the loop stores is too large for any cache, and is
+	// not read first. Over lanes, it marks a copy of a local array that may bypass the caches.
+	Streams Expr
+	Vector  bool // the loop has a fixed length, and should become about one vector instruction
 }
 
 // While runs Body as long as Cond holds.

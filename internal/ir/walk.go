@@ -89,6 +89,9 @@ func Exprs(s Stmt) []*Expr {
 	case *If:
 		return []*Expr{&s.Cond}
 	case *For:
+		if s.Streams != nil {
+			return []*Expr{&s.Begin, &s.End, &s.Streams}
+		}
 		return []*Expr{&s.Begin, &s.End}
 	case *While:
 		return []*Expr{&s.Cond}

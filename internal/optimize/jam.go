@@ -37,7 +37,7 @@ func jamLoops(f *ir.Func) {
 				b.Assign(low, ir.Add(high, ir.Int(lanes)))
 			})
 		}
-		loop.Begin, loop.Independent, loop.Body = low, false, withoutPrefetches(loop.Body)
+		loop.Begin, loop.Hints, loop.Body = low, ir.Hints{Index: loop.Index}, withoutPrefetches(loop.Body)
 		b.Emit(loop)
 		return b.Stmts
 	})
@@ -134,6 +134,9 @@ func widen(loop *ir.For, starts [2]*ir.Var, lanes int) []ir.Stmt {
 			}
 			for half := range starts {
 				forLanes(&b, lanes, func(lane *ir.Var) { b.Store(s.Array, k.at(s.At, half, lane), k.at(value, half, lane)) })
+				if lanes*value.Elem.Size() == halfBytes[0] {
+					b.Stmts[len(b.Stmts)-1].(*ir.For).Streams = loop.Streams
+				}
 			}
 		case *ir.Prefetch:
 			for half := 0; half < len(starts) && reads(s, k.varies); half++ {

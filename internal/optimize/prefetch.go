@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	prefetchDistance = 8   // entries ahead
+	prefetchDistance = 24  // entries ahead
 	prefetchBytes    = 256 // of a row; the hardware follows on from there
 )
 

@@ -33,8 +33,15 @@ func prefetchStreams(f *ir.Func) {
 	f.Body = visit(f.Body, nil)
 }
 
+// isInnermost disregards loops over lanes, which become a few instructions.
 func isInnermost(loop *ir.For) bool {
-	return !slices.ContainsFunc(loop.Body, func(s ir.Stmt) bool { return ir.Blocks(s) != nil })
+	return !slices.ContainsFunc(loop.Body, func(s ir.Stmt) bool {
+		if inner, ok := s.(*ir.For); ok {
+			_, lanes := inner.End.(ir.Const)
+			return !lanes
+		}
+		return ir.Blocks(s) != nil
+	})
 }
 
 func streamsOf(loop *ir.For) (prefetches []ir.Stmt) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 )
 
 // Append writes v as files hold it: a float in the shortest form that reads back
@@ -46,11 +47,19 @@ func (v Value) String() string {
 	return string(v.Append(nil))
 }
 
-// Parse reads a bool, an integer, a float or a complex such as 1+2i, in the
+// Parse reads a bool, an integer, a float or a complex such as 1+2i or complex(1,2), in the
 // widest type of its kind.
 func Parse(text string) (Value, error) {
 	if text == "true" || text == "false" {
 		return OfBool(text == "true"), nil
+	}
+	if inside, ok := strings.CutPrefix(text, "complex("); ok && strings.HasSuffix(inside, ")") {
+		first, second, _ := strings.Cut(strings.TrimSuffix(inside, ")"), ",")
+		re, firstErr := strconv.ParseFloat(strings.TrimSpace(first), 64)
+		im, secondErr := strconv.ParseFloat(strings.TrimSpace(second), 64)
+		if firstErr == nil && secondErr == nil {
+			return Of(complex(re, im)), nil
+		}
 	}
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return Of(n), nil

@@ -11,7 +11,7 @@ import (
 func Hint(name string, candidates []string) string {
 	best, least := "", min(len(name)/2, 3)+1
 	for _, candidate := range candidates {
-		if d := distance(strings.ToLower(name), strings.ToLower(candidate)); d < least {
+		if d := distance(strings.ToLower(name), strings.ToLower(candidate)); d < least || d == least && best != "" && strings.HasPrefix(name, candidate) {
 			best, least = candidate, d
 		}
 	}

@@ -3,6 +3,8 @@ package tree
 import (
 	"fmt"
 	"slices"
+
+	"github.com/taco-go/taco/internal/memory"
 )
 
 // Infer completes the shapes of a program's tensors, in which Unknown marks what
@@ -85,11 +87,19 @@ func (s *Statement) modes(v *Var) []Mode {
 // takeLowerBound settles the unknown mode with the greatest lower bound, so that
 // every mode tied to it grows to match.
 func (in *inference) takeLowerBound() bool {
+	// A mode under a window waits for the others, which say how long the window must be.
+	windowed := in.raiseThroughWindows()
+	sooner := func(a, b Mode) bool {
+		if windowed[a] != windowed[b] {
+			return windowed[b]
+		}
+		return in.atLeast.of(a) > in.atLeast.of(b)
+	}
 	var best Mode
 	for _, t := range in.program.Tensors {
 		for mode := range t.Order {
 			m := Mode{t, mode}
-			if in.shapes.of(m) == Unknown && in.atLeast.of(m) != Unknown && (best.Tensor == nil || in.atLeast.of(m) > in.atLeast.of(best)) {
+			if in.shapes.of(m) == Unknown && in.atLeast.of(m) != Unknown && (best.Tensor == nil || sooner(m, best)) {
 				best = m
 			}
 		}
@@ -98,6 +108,49 @@ func (in *inference) takeLowerBound() bool {
 		in.shapes[best.Tensor.Slot][best.Mode] = in.atLeast.of(best)
 	}
 	return best.Tensor != nil
+}
+
+// raiseThroughWindows lifts each lower bound to what a window on its mode needs, and
+// those of the modes that the window's variable walks to the window's least length.
+// It returns the modes that have a window.
+func (in *inference) raiseThroughWindows() map[Mode]bool {
+	windowed := map[Mode]bool{}
+	raise := func(m Mode, extent int64) {
+		if least := &in.atLeast[m.Tensor.Slot][m.Mode]; *least != Unknown && in.shapes.of(m) == Unknown {
+			*least = max(*least, extent)
+		}
+	}
+	for n, s := range in.program.Statements {
+		for _, w := range s.Windows {
+			if needed, known := in.needs(w, in.extents[n]); known {
+				raise(w.Of, needed)
+			}
+			if windowed[w.Of] = true; !w.isOpen() || in.atLeast.of(w.Of) == Unknown {
+				continue
+			}
+			if length, err := in.atLeast.length(w); err == nil {
+				for _, m := range w.Var.Walks {
+					raise(m, length)
+				}
+			}
+		}
+	}
+	return windowed
+}
+
+// isOpen reports whether the window runs to the end of its mode.
+func (w Window) isOpen() bool { return w.Hi.Kind == Extent && w.Of == Mode{w.Hi.Tensor, w.Hi.Mode} }
+
+// needs returns the least extent of a mode that holds the window.
+func (in *inference) needs(w Window, extents []int64) (int64, bool) {
+	if !w.isOpen() {
+		return in.shapes.Size(w.Hi)
+	}
+	lo, loKnown := in.shapes.Size(w.Lo)
+	step, stepKnown := in.shapes.Size(w.Step)
+	length := extents[w.Var.ID]
+	extent := min(memory.Sum(lo, memory.Product(step, max(length-1, 0))), 1<<62-1) + min(length, 1)
+	return extent, loKnown && stepKnown && length != Unknown
 }
 
 // takeFallback settles one more extent: a mode as far as a window or an affine
@@ -138,8 +191,10 @@ func (in *inference) fitReach(s *Statement, extents []int64, fallback int64) boo
 		}
 	}
 	for _, w := range s.Windows {
-		if hi, known := in.shapes.Size(w.Hi); known {
-			extend(w.Of, max(hi, fallback))
+		if needed, known := in.needs(w, extents); known && w.isOpen() {
+			extend(w.Of, needed)
+		} else if known {
+			extend(w.Of, max(needed, fallback))
 		}
 	}
 	s.Body.Walk(func(n *Node) {
@@ -169,7 +224,7 @@ func (in *inference) check() error {
 			case extent == Unknown:
 				return fmt.Errorf("%w: nothing settles the extent of %v; state its shape with -d", ErrShape, m)
 			case extent < in.atLeast.of(m):
-				return fmt.Errorf("%w: %v has extent %d, but its entries reach %d", ErrShape, m, extent, in.atLeast.of(m))
+				return fmt.Errorf("%w: the program gives %v extent %d, but its entries reach %d", ErrShape, m, extent, in.atLeast.of(m))
 			}
 		}
 	}

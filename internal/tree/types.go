@@ -53,6 +53,9 @@ type typed struct {
 type setting struct {
 	summed bool        // it lies under a sum or a product
 	wanted scalar.Type // the result's type, while it may still widen the arithmetic
+	// sameKind is set below a function, whose argument may grow wider but must stay
+	// of its kind: gcd needs an integer, and sqrt(-x) a zero imaginary part without a sign.
+	sameKind bool
 }
 
 func (t *typer) fail(n *Node, format string, args ...any) typed {
@@ -97,6 +100,7 @@ func (t *typer) apply(n *Node, s setting) typed {
 	var args, promoted []typed
 	for position, arg := range n.Args {
 		inner := s
+		inner.sameKind = s.sameKind || !op.Is(scalar.Arithmetic) && !op.Selects()
 		if !op.Promotes(position) {
 			inner.wanted = 0
 		}
@@ -194,7 +198,7 @@ func carried(op *scalar.Op, params []scalar.Type, args []typed, s setting) scala
 	if s.summed && op.Is(scalar.Arithmetic) {
 		t = t.Widened()
 	}
-	if op.Is(scalar.Arithmetic) || t.Kind() == s.wanted.Kind() {
+	if t.Kind() == s.wanted.Kind() || !s.sameKind && (op.Is(scalar.Arithmetic) || t.IsInexact()) {
 		widenTo(s.wanted)
 	}
 	for _, arg := range args {
@@ -226,7 +230,9 @@ func (t *typer) reduce(n *Node, s setting) typed {
 	if s.summed = s.summed || widens; op.Definition != nil || op.Result(scalar.Float64) != scalar.Float64 {
 		s.wanted = 0
 	}
-	body := t.node(n.Args[0], s)
+	inner := s
+	inner.sameKind = s.sameKind || !op.Is(scalar.Arithmetic) && bitwise(op)
+	body := t.node(n.Args[0], inner)
 	params, natural, err := op.Signature(body.natural)
 	if err != nil {
 		return t.fail(n, "%v; cast its argument, or give it a type", err)
@@ -234,7 +240,7 @@ func (t *typer) reduce(n *Node, s setting) typed {
 	if widens {
 		natural = natural.Widened()
 	}
-	elem := carried(op, params, []typed{body}, setting{summed: widens, wanted: s.wanted})
+	elem := carried(op, params, []typed{body}, setting{summed: widens, wanted: s.wanted, sameKind: s.sameKind})
 	if at := slices.IndexFunc(n.Vars, t.Empty.Has); at >= 0 {
 		identity, ok := op.Identity(elem)
 		// The bounds of a type serve min and max inside a kernel, but are no answer for a user.

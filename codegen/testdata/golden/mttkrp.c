@@ -11,6 +11,7 @@
 //   result: float64 in format dd, written in place
 
 #include <stdint.h>
+#include <string.h>
 
 // Searches on from p, where the coordinate is too small, in steps that double.
 static int64_t taco_gallop_int32(const int32_t *crd, int64_t p, int64_t end, int64_t target) {
@@ -42,6 +43,27 @@ static inline void taco_prefetch(const void *array, int64_t at, int64_t count, i
 #endif
 }
 
+// Copies a block of lanes into a result, past the caches if that is too large for them.
+static inline void taco_store(void *to, const void *from, size_t size, int bypass) {
+#if defined(__AVX__) && defined(__GNUC__)
+  typedef long long part __attribute__((vector_size(32)));
+  if (bypass && (uintptr_t)to % 64 == 0) {
+    for (size_t n = 0; n < size / sizeof(part); n++) {
+      part value;
+      memcpy(&value, (const char *)from + n * sizeof value, sizeof value);
+#if defined(__clang__)
+      __builtin_nontemporal_store(value, (part *)to + n);
+#else
+      __builtin_ia32_movntdq256((part *)to + n, value);
+#endif
+    }
+    return;
+  }
+#endif
+  (void)bypass;
+  memcpy(to, from, size);
+}
+
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
 #define TACO_LANES _Pragma("GCC unroll 2")
 #else
@@ -53,8 +75,8 @@ void compute_A(
     double *restrict A_vals, const int64_t *restrict B1_pos, const int32_t *restrict B1_crd,
     const int64_t *restrict B2_pos, const int32_t *restrict B2_crd, const int64_t *restrict B3_pos,
     const int32_t *restrict B3_crd, const double *restrict B_vals, const double *restrict C_vals,
-    const double *restrict D_vals, int64_t B2_size, int64_t B3_size, int64_t r_extent,
-    int64_t i_begin, int64_t i_end) {
+    const double *restrict D_vals, int64_t B2_size, int64_t B3_size, int64_t i_extent,
+    int64_t r_extent, int64_t i_begin, int64_t i_end) {
   int64_t B1_stop = B1_pos[1];
   int64_t B1_begin = taco_seek_int32(B1_crd, B1_pos[0], B1_stop, i_begin);
   int64_t B1_end = taco_seek_int32(B1_crd, B1_begin, B1_stop, i_end);
@@ -71,9 +93,9 @@ void compute_A(
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
         int64_t j = B2_crd[B2_p];
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_low, 16,
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 16,
             sizeof *C_vals);
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_high, 16,
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 16,
             sizeof *C_vals);
         double sum_k_low[16];
         double sum_k_high[16];
@@ -81,11 +103,13 @@ void compute_A(
           sum_k_low[lane] = 0.0;
         for (int64_t lane = 0; lane < 16; lane++)
           sum_k_high[lane] = 0.0;
+        taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
+        taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
           int64_t k = B3_crd[B3_p];
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_low, 16,
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 16,
               sizeof *D_vals);
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_high, 16,
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 16,
               sizeof *D_vals);
           for (int64_t lane = 0; lane < 16; lane++)
             sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
@@ -103,10 +127,10 @@ void compute_A(
         for (int64_t lane = 0; lane < 16; lane++)
           sum_j_high[lane] += t_high[lane];
       }
-      for (int64_t lane = 0; lane < 16; lane++)
-        A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
-      for (int64_t lane = 0; lane < 16; lane++)
-        A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
+      taco_store(&A_vals[i * r_extent + r_low], sum_j_low, sizeof sum_j_low,
+          i_extent * r_extent >= 8388608);
+      taco_store(&A_vals[i * r_extent + r_high], sum_j_high, sizeof sum_j_high,
+          i_extent * r_extent >= 8388608);
       r_low = r_high + 16;
     }
     while (r_low + 8 < r_extent) {
@@ -121,9 +145,9 @@ void compute_A(
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
         int64_t j = B2_crd[B2_p];
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_low, 8,
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 8,
             sizeof *C_vals);
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_high, 8,
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 8,
             sizeof *C_vals);
         double sum_k_low[8];
         double sum_k_high[8];
@@ -133,11 +157,13 @@ void compute_A(
         TACO_LANES
         for (int64_t lane = 0; lane < 8; lane++)
           sum_k_high[lane] = 0.0;
+        taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
+        taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
           int64_t k = B3_crd[B3_p];
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_low, 8,
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 8,
               sizeof *D_vals);
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_high, 8,
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 8,
               sizeof *D_vals);
           TACO_LANES
           for (int64_t lane = 0; lane < 8; lane++)
@@ -181,9 +207,9 @@ void compute_A(
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
         int64_t j = B2_crd[B2_p];
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_low, 4,
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 4,
             sizeof *C_vals);
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_high, 4,
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 4,
             sizeof *C_vals);
         double sum_k_low[4];
         double sum_k_high[4];
@@ -193,11 +219,13 @@ void compute_A(
         TACO_LANES
         for (int64_t lane = 0; lane < 4; lane++)
           sum_k_high[lane] = 0.0;
+        taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
+        taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
           int64_t k = B3_crd[B3_p];
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_low, 4,
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 4,
               sizeof *D_vals);
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_high, 4,
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 4,
               sizeof *D_vals);
           TACO_LANES
           for (int64_t lane = 0; lane < 4; lane++)
@@ -239,9 +267,9 @@ void compute_A(
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
         int64_t j = B2_crd[B2_p];
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_low, 2,
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 2,
             sizeof *C_vals);
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 8, B2_size - 1)] * r_extent + r_high, 2,
+        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 2,
             sizeof *C_vals);
         double sum_k_low[2];
         double sum_k_high[2];
@@ -249,11 +277,13 @@ void compute_A(
           sum_k_low[lane] = 0.0;
         for (int64_t lane = 0; lane < 2; lane++)
           sum_k_high[lane] = 0.0;
+        taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
+        taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
           int64_t k = B3_crd[B3_p];
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_low, 2,
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 2,
               sizeof *D_vals);
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 8, B3_size - 1)] * r_extent + r_high, 2,
+          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 2,
               sizeof *D_vals);
           for (int64_t lane = 0; lane < 2; lane++)
             sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];

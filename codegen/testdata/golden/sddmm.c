@@ -40,7 +40,7 @@ void evaluate_C(
   for (int64_t i = i_begin; i < i_end; i++) {
     for (int64_t M2_p = M2_pos[i]; M2_p < M2_pos[i + 1]; M2_p++) {
       int64_t j = M2_crd[M2_p];
-      taco_prefetch(V_vals, M2_crd[taco_min(M2_p + 8, M2_size - 1)] * k_extent,
+      taco_prefetch(V_vals, M2_crd[taco_min(M2_p + 24, M2_size - 1)] * k_extent,
           taco_min(k_extent, 32), sizeof *V_vals);
       double sum_k = 0.0;
       int64_t k_block = 0;

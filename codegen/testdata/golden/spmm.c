@@ -10,6 +10,7 @@
 //   result: float64 in format dd, written in place
 
 #include <stdint.h>
+#include <string.h>
 
 static inline int64_t taco_min(int64_t a, int64_t b) {
   return a < b ? a : b;
@@ -23,6 +24,27 @@ static inline void taco_prefetch(const void *array, int64_t at, int64_t count, i
 #endif
 }
 
+// Copies a block of lanes into a result, past the caches if that is too large for them.
+static inline void taco_store(void *to, const void *from, size_t size, int bypass) {
+#if defined(__AVX__) && defined(__GNUC__)
+  typedef long long part __attribute__((vector_size(32)));
+  if (bypass && (uintptr_t)to % 64 == 0) {
+    for (size_t n = 0; n < size / sizeof(part); n++) {
+      part value;
+      memcpy(&value, (const char *)from + n * sizeof value, sizeof value);
+#if defined(__clang__)
+      __builtin_nontemporal_store(value, (part *)to + n);
+#else
+      __builtin_ia32_movntdq256((part *)to + n, value);
+#endif
+    }
+    return;
+  }
+#endif
+  (void)bypass;
+  memcpy(to, from, size);
+}
+
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
 #define TACO_LANES _Pragma("GCC unroll 2")
 #else
@@ -32,8 +54,8 @@ static inline void taco_prefetch(const void *array, int64_t at, int64_t count, i
 // Computes C in place.
 void compute_C(
     double *restrict C_vals, const int64_t *restrict A2_pos, const int32_t *restrict A2_crd,
-    const double *restrict A_vals, const double *restrict B_vals, int64_t A2_size, int64_t k_extent,
-    int64_t i_begin, int64_t i_end) {
+    const double *restrict A_vals, const double *restrict B_vals, int64_t A2_size, int64_t i_extent,
+    int64_t k_extent, int64_t i_begin, int64_t i_end) {
   for (int64_t i = i_begin; i < i_end; i++) {
     int64_t k_low = 0;
     while (k_low + 16 < k_extent) {
@@ -44,21 +66,23 @@ void compute_C(
         sum_j_low[lane] = 0.0;
       for (int64_t lane = 0; lane < 16; lane++)
         sum_j_high[lane] = 0.0;
+      taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
         int64_t j = A2_crd[A2_p];
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_low, 16,
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 16,
             sizeof *B_vals);
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_high, 16,
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 16,
             sizeof *B_vals);
         for (int64_t lane = 0; lane < 16; lane++)
           sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
         for (int64_t lane = 0; lane < 16; lane++)
           sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
       }
-      for (int64_t lane = 0; lane < 16; lane++)
-        C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
-      for (int64_t lane = 0; lane < 16; lane++)
-        C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+      taco_store(&C_vals[i * k_extent + k_low], sum_j_low, sizeof sum_j_low,
+          i_extent * k_extent >= 8388608);
+      taco_store(&C_vals[i * k_extent + k_high], sum_j_high, sizeof sum_j_high,
+          i_extent * k_extent >= 8388608);
       k_low = k_high + 16;
     }
     while (k_low + 8 < k_extent) {
@@ -71,11 +95,13 @@ void compute_C(
       TACO_LANES
       for (int64_t lane = 0; lane < 8; lane++)
         sum_j_high[lane] = 0.0;
+      taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
         int64_t j = A2_crd[A2_p];
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_low, 8,
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 8,
             sizeof *B_vals);
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_high, 8,
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 8,
             sizeof *B_vals);
         TACO_LANES
         for (int64_t lane = 0; lane < 8; lane++)
@@ -102,11 +128,13 @@ void compute_C(
       TACO_LANES
       for (int64_t lane = 0; lane < 4; lane++)
         sum_j_high[lane] = 0.0;
+      taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
         int64_t j = A2_crd[A2_p];
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_low, 4,
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 4,
             sizeof *B_vals);
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_high, 4,
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 4,
             sizeof *B_vals);
         TACO_LANES
         for (int64_t lane = 0; lane < 4; lane++)
@@ -131,11 +159,13 @@ void compute_C(
         sum_j_low[lane] = 0.0;
       for (int64_t lane = 0; lane < 2; lane++)
         sum_j_high[lane] = 0.0;
+      taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
         int64_t j = A2_crd[A2_p];
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_low, 2,
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 2,
             sizeof *B_vals);
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 8, A2_size - 1)] * k_extent + k_high, 2,
+        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 2,
             sizeof *B_vals);
         for (int64_t lane = 0; lane < 2; lane++)
           sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
