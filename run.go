@@ -87,7 +87,7 @@ func (f *frame) bind(operands Tensors) error {
 		case t == nil:
 			hint := cmp.Or(suggest.Hint(ref.Name, slices.Sorted(maps.Keys(operands))), notation.FunctionHint(ref.Name))
 			return fmt.Errorf("the operand %s is missing%s", ref.Name, hint)
-		case t.Order() != ref.Order:
+		case !ref.Accepts(t.Order()):
 			return orderError(ref, t)
 		case t.Home != nil:
 			if err := t.Gather(f.env.Budget, &f.own[ref.Slot]); err != nil {

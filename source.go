@@ -85,7 +85,7 @@ func (p *Program) plans(operands Tensors, travel bool) (*plan.Program, error) {
 func (p *Program) describe(operands Tensors) (_ *plan.Program, err error) {
 	shapes, planned := p.tree.UnknownShapes(), &plan.Program{Tree: p.tree, Layouts: make([]plan.Layout, len(p.tree.Tensors))}
 	for _, ref := range p.tree.Inputs() {
-		if t := opaque.Open(operands[ref.Name]); t != nil && t.Order() != ref.Order {
+		if t := opaque.Open(operands[ref.Name]); t != nil && !ref.Accepts(t.Order()) {
 			return nil, orderError(ref, t)
 		} else if t != nil {
 			copy(shapes[ref.Slot], t.Dims)

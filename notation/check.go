@@ -227,9 +227,12 @@ type extentUse struct {
 func (c *checker) checkExtentModes() error {
 	for _, use := range c.extentUses {
 		switch t := use.node.Tensor; {
-		case t.Order == unstated:
-			return tree.Errorf(use.source, use.node.Offset, "the program does not use %s, so it has no extents", t.Name)
-		case use.node.Mode >= t.Order:
+		case t.Order == unstated && c.current[t.Name] != nil && !c.current[t.Name].Input:
+			return tree.Errorf(use.source, use.node.Offset, "%s is a result, and has no extents until it is computed", t.Name)
+		case t.Order == unstated || t.Measured:
+			t.Order, t.Measured = max(t.Order, min(use.node.Mode, storage.MaxOrder-1)+1), true
+		}
+		if t := use.node.Tensor; use.node.Mode >= t.Order {
 			return tree.Errorf(use.source, use.node.Offset, "%s has %s, counted from 0, and so no mode %d",
 				t.Name, counted(t.Order, "mode", "modes"), use.node.Mode)
 		}

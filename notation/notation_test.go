@@ -88,7 +88,6 @@ var refused = [][2]string{
 	{"y(i) = ‸complex(a(i), 1)", "complex takes two numbers"},
 	{"y(i) = a(i) * ‸extent(a)", "extent takes a tensor's name and a mode"},
 	{"y(i) = a(i) * ‸extent(a,1)", "so no mode 1"},
-	{"y(i) = a(i) * ‸extent(b,0)", "does not use b"},
 
 	{"y(i) = ‸mux[j](A(i,j))", "no operator mux to reduce by; did you mean max?"},
 	{"y(i) = ‸subtract[j](A(i,j))", "needs a commutative, associative operator"},

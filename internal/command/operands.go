@@ -62,11 +62,15 @@ func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, 
 		if err != nil {
 			return nil, err
 		}
-		data, err := s.read(path, files.ReadOptions{Type: j.typeOf(t), Order: &t.Order, Warn: j.warn})
+		options := files.ReadOptions{Type: j.typeOf(t), Warn: j.warn}
+		if !t.Measured {
+			options.Order = &t.Order
+		}
+		data, err := s.read(path, options)
 		if err != nil {
 			return nil, err
 		}
-		if len(data.dims) != t.Order {
+		if !t.Accepts(len(data.dims)) {
 			return nil, fmt.Errorf("%w: the program gives %s %d indices, but the shape of %s is %s", taco.ErrShape, t.Name, t.Order, path, storage.Shape(data.dims))
 		}
 		if contents[t] = data; data.open {
@@ -136,7 +140,7 @@ func (s supplier[T]) pack(j *job, t *tree.Tensor, dims []int64, data content[T])
 		format = &parsed
 	}
 	if data.pack != nil {
-		return data.pack(files.PackOptions{Dims: dims, Format: format, Fill: j.fills[t.Name]})
+		return data.pack(files.PackOptions{Dims: slices.Concat(dims, data.dims[len(dims):]), Format: format, Fill: j.fills[t.Name]})
 	}
 	fill, err := storage.Fit(cmp.Or(j.fills[t.Name], scalar.Zero(scalar.Bool)), cmp.Or(j.typeOf(t), scalar.Float64))
 	if err != nil {

@@ -28,9 +28,13 @@ type Tensor struct {
 	Input    bool    // the caller provides it
 	Optional bool    // an input that is only updated, and starts empty if it is not provided
 	Hidden   bool    // the compiler made it, and the user's settings do not apply to it
+	Measured bool    // only its extents are used, so Order is just the least that it may have
 	Picks    bool    // its values are used as coordinates
 	Stated   []*Node // of an input: the sizes that the user gave for its extents, or nil
 }
+
+// Accepts reports whether data with so many modes can stand for the tensor.
+func (t *Tensor) Accepts(order int) bool { return order == t.Order || t.Measured && order > t.Order }
 
 // Statement is Result(Free...) = Body.
 type Statement struct {
