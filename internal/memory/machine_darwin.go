@@ -2,6 +2,7 @@ package memory
 
 import (
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,3 +18,9 @@ var Available = sync.OnceValue(func() int64 {
 })
 
 func preferHugePages([]uint64) {}
+
+// mapAt maps at a given address.
+func mapAt(at unsafe.Pointer, length int64, fd int, offset int64, access, flags int) error {
+	_, err := unix.MmapPtr(fd, offset, at, uintptr(length), access, flags)
+	return err
+}

@@ -56,3 +56,12 @@ func preferHugePages(words []uint64) {
 	skip := int(-uintptr(unsafe.Pointer(&block[0])) % uintptr(os.Getpagesize()))
 	_ = unix.Madvise(block[skip:], unix.MADV_HUGEPAGE) // only a hint
 }
+
+// mapAt maps at a given address. unix.MmapPtr would turn the call's result into a
+// pointer, which is fatal under the race detector when it lies in the Go heap.
+func mapAt(at unsafe.Pointer, length int64, fd int, offset int64, access, flags int) error {
+	if _, _, errno := unix.Syscall6(unix.SYS_MMAP, uintptr(at), uintptr(length), uintptr(access), uintptr(flags), uintptr(fd), uintptr(offset)); errno != 0 {
+		return errno
+	}
+	return nil
+}

@@ -34,10 +34,10 @@ func Map(file *os.File, offset, size int64) ([]byte, error) {
 	restore := func(first *byte) {
 		at := unsafe.Add(unsafe.Pointer(first), start)
 		// This replaces one mapping by another of the same size, which needs nothing new.
-		_, _ = unix.MmapPtr(-1, 0, at, uintptr(length), access, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_FIXED)
+		_ = mapAt(at, length, -1, 0, access, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_FIXED)
 	}
 	runtime.SetFinalizer(&block[0], restore)
-	if _, err := unix.MmapPtr(int(file.Fd()), offset-skip, unsafe.Pointer(&block[start]), uintptr(length), access, flags|unix.MAP_FIXED); err != nil {
+	if err := mapAt(unsafe.Pointer(&block[start]), length, int(file.Fd()), offset-skip, access, flags|unix.MAP_FIXED); err != nil {
 		return nil, fmt.Errorf("mapping into memory: %w", err)
 	}
 	return block[start+skip:][:size:size], nil
