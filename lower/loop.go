@@ -282,7 +282,7 @@ func (e *emitter) merge(l loop, c course) {
 			}
 			value := e.Declare(l.v.Name, chain(ir.Min)(heads...))
 			for n, cur := range c.cursors {
-				sightings[n] = sighting{cursor: cur, present: e.Declare(cur.name("has"), ir.Eq(heads[n], value)), safe: true}
+				sightings[n] = sighting{cursor: cur, present: e.Declare(cur.name("has"), isLeast(heads, n)), safe: true}
 			}
 			e.iterate(l, c, value, sightings, func() {
 				inside := sighted(c.space, sightings)
@@ -305,6 +305,18 @@ func (e *emitter) merge(l loop, c course) {
 			e.iterate(l, c, e.Declare(l.v.Name, cur.reached()), sightings, nil)
 		}).Index = e.Schedule.LoopName(l.v)
 	}
+}
+
+// isLeast compares one head with each other one, and not with their minimum, which
+// would lengthen the chain from one iteration's loads to the next's.
+func isLeast(heads []ir.Expr, n int) ir.Expr {
+	least := ir.True
+	for other, head := range heads {
+		if other != n {
+			least = ir.Apply(scalar.BitwiseAnd, least, ir.Apply(scalar.LessEqual, heads[n], head))
+		}
+	}
+	return least
 }
 
 func isCheap(n *tree.Node) bool {

@@ -75,8 +75,8 @@ void evaluate_C(
       int64_t B2_j = B2_crd[B2_p];
       int64_t A2_j = A2_crd[A2_p];
       int64_t j = taco_min(B2_j, A2_j);
-      bool B2_has = B2_j == j;
-      bool A2_has = A2_j == j;
+      bool B2_has = B2_j <= A2_j;
+      bool A2_has = A2_j <= B2_j;
       C2_crd[C2_size] = j;
       C_vals[C2_size] = taco_pick_float64(B2_has, B_vals[B2_p], 0.0) +
           taco_pick_float64(A2_has, A_vals[A2_p], 0.0);

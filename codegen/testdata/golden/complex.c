@@ -45,8 +45,8 @@ void evaluate_C(
       int64_t A2_j = A2_crd[A2_p];
       int64_t C2_j = old_C2_crd[C2_p];
       int64_t j = taco_min(A2_j, C2_j);
-      bool A2_has = A2_j == j;
-      bool C2_has = C2_j == j;
+      bool A2_has = A2_j <= C2_j;
+      bool C2_has = C2_j <= A2_j;
       double complex value = taco_multiply_complex128(taco_make_complex128(1.0, 2.0),
           conj(A2_has ? A_vals[A2_p] : 0.0)) + (C2_has ? old_C_vals[C2_p] : 0.0);
       C2_crd[C2_size] = j;

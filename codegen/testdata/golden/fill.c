@@ -88,8 +88,8 @@ void evaluate_D(
       int64_t B2_j = B2_crd[B2_p];
       int64_t C2_j = C2_crd[C2_p];
       int64_t j = taco_min(B2_j, C2_j);
-      bool B2_has = B2_j == j;
-      bool C2_has = C2_j == j;
+      bool B2_has = B2_j <= C2_j;
+      bool C2_has = C2_j <= B2_j;
       D2_crd[D2_size] = j;
       D_vals[D2_size] = taco_pick_float64(B2_has, B_vals[B2_p], 2.0) *
           taco_pick_float64(C2_has, C_vals[C2_p], C_fill);

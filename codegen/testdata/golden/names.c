@@ -159,8 +159,8 @@ void evaluate_I(
       int64_t tmp1_2_alpha = tmp1_2_crd[tmp1_2_p];
       int64_t NULL1_alpha = NULL1_crd[NULL1_p];
       int64_t alpha = taco_min(tmp1_2_alpha, NULL1_alpha);
-      bool tmp1_2_has = tmp1_2_alpha == alpha;
-      bool NULL1_has = NULL1_alpha == alpha;
+      bool tmp1_2_has = tmp1_2_alpha <= NULL1_alpha;
+      bool NULL1_has = NULL1_alpha <= tmp1_2_alpha;
       double value = taco_pick_float64(tmp1_2_has, tmp1_vals[tmp1_2_p], 0.0) +
           (NULL1_has ? t_2 * NULL_vals[NULL1_p] * my_taco_free_vals[alpha] : 0.0);
       I2_crd[I2_size] = alpha;

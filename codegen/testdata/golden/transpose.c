@@ -58,8 +58,8 @@ void evaluate_C(
         int64_t Bt2_j = Bt2_crd[Bt2_p];
         int64_t A2_j = A2_crd[A2_p];
         int64_t j = taco_min(Bt2_j, A2_j);
-        bool Bt2_has = Bt2_j == j;
-        bool A2_has = A2_j == j;
+        bool Bt2_has = Bt2_j <= A2_j;
+        bool A2_has = A2_j <= Bt2_j;
         C2_crd[C2_size] = j;
         C_vals[C2_size] = Bt_vals[Bt2_p] * A_vals[A2_p];
         C2_size += Bt2_has & A2_has;
