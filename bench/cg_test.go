@@ -125,7 +125,8 @@ func (m *kernelMeter) flags(b *testing.B) []string {
 	if err := os.WriteFile(header, fmt.Appendf(nil, meterSource, uintptr(unsafe.Pointer(m))), 0o600); err != nil {
 		b.Fatal(err)
 	}
-	return []string{"-finstrument-functions", "-include", header}
+	// Helpers are left out, or the meter would slow the inner loops and flatter the share. That takes gcc.
+	return []string{"-finstrument-functions", "-finstrument-functions-exclude-function-list=taco_", "-include", header}
 }
 
 // measure calls next as the benchmark's loop, and reports its time outside kernels.
