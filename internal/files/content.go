@@ -12,9 +12,6 @@ import (
 	"github.com/taco-go/taco/internal/text"
 )
 
-// batchLength is the entries in a batch that no file's layout decides.
-const batchLength = 32 << 10
-
 // Header is what a file says of its tensor.
 type Header struct {
 	Dims []int64
@@ -29,9 +26,6 @@ type Header struct {
 	// Shift is 1 if the file turned out to count from 0. See [ScanOptions.OnePass].
 	Shift int64
 }
-
-// yield receives a batch, which is valid only during the call.
-type yield = func(*storage.Entries) error
 
 // content is what a format's reader returns. It has entries, or else one or both of
 // the ways to get them, of which only one is used.
@@ -129,48 +123,6 @@ func miscount(stated, listed int64) error {
 	return fmt.Errorf("expected %s, as the header states, found %d", text.Plural(stated, "entry", "entries"), listed)
 }
 
-// located turns a scan of values that lie in a dense format into a scan of entries.
-func located(dims []int64, format storage.Format, values func(yield) error) func(yield) error {
-	return func(yield yield) error {
-		layout, done := storage.NewDense(dims, format, storage.Array{}), 0
-		var room scratch
-		return values(func(batch *storage.Entries) error {
-			batch.Coords = room.coords(len(dims), batch.Len())
-			layout.Locate(batch.Coords, done)
-			done += batch.Len()
-			return yield(batch)
-		})
-	}
-}
-
-// scratch holds a batch's coordinates, and is used again for the next.
-type scratch []int64
-
-func (s *scratch) coords(order, count int) []storage.Array {
-	*s = slices.Grow((*s)[:0], order*count)[:order*count]
-	coords := make([]storage.Array, order)
-	for mode := range coords {
-		coords[mode] = storage.ArrayOf((*s)[mode*count:][:count])
-	}
-	return coords
-}
-
-// entries returns t's entries [begin, end), whose values are t's own.
-func (s *scratch) entries(t *storage.Tensor, begin, end int) *storage.Entries {
-	e := &storage.Entries{Dims: t.Dims, Coords: s.coords(t.Order(), end-begin), Values: t.Values.Slice(begin, end)}
-	t.Locate(e.Coords, begin)
-	return e
-}
-
-func (s *scratch) scan(t *storage.Tensor, yield yield) error {
-	for begin := 0; begin < t.Values.Len(); begin += batchLength {
-		if err := yield(s.entries(t, begin, min(begin+batchLength, t.Values.Len()))); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // each yields the entries that the file lists, however the content holds them.
 func (c *content) each(yield yield) error {
 	switch {
@@ -215,11 +167,4 @@ func without[T any](list []T, places []int) []T {
 		list = slices.Delete(list, place, place+1)
 	}
 	return list
-}
-
-// shift adds to every coordinate in an array.
-func shift(coords storage.Array, by int64) {
-	for n := 0; by != 0 && n < coords.Len(); n++ {
-		coords.SetInt(n, coords.Int(n)+by)
-	}
 }

@@ -7,19 +7,17 @@ import (
 	"io"
 	"math"
 	"os"
-	"path/filepath"
 	"sync"
 
-	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/text"
 )
 
-// Text spells the parts of a file that is a head, a line an entry, and a tail, so
+// listing spells the parts of a file that is a head, a line an entry, and a tail, so
 // that they can be made apart.
-type Text struct {
+type listing struct {
 	Header
-	head func(*Text) []byte
+	spellHead func(*listing) []byte
 	// padding is how many modes of extent 1 the file adds, to make a matrix.
 	padding int
 	// array says that the format can list a dense tensor's values without indices, and
@@ -29,28 +27,10 @@ type Text struct {
 	shapeless bool
 }
 
-// TextOf returns the spelling of a .mtx, .ttx or .tns file. A fill other than zero is recorded.
-func TextOf(path string, h Header) (*Text, error) {
-	f, err := outputFormat(path)
-	if err != nil {
-		return nil, err
-	}
-	if f.lines == nil {
-		return nil, fmt.Errorf("%s: a %s file is not a list of lines", path, f.name)
-	}
-	h.Fill = cmp.Or(h.Fill, scalar.Zero(h.Type))
-	return f.lines(h), nil
-}
+// head returns what comes before the entries. It needs their Count.
+func (x *listing) head() []byte { return x.spellHead(x) }
 
-// Head returns what comes before the entries. It needs their Count.
-func (x *Text) Head() []byte { return x.head(x) }
-
-// AppendEntries appends a line for each entry.
-func (x *Text) AppendEntries(lines []byte, e *storage.Entries) []byte {
-	return text.AppendEntries(lines, x.padded(e))
-}
-
-func (x *Text) padded(e *storage.Entries) *storage.Entries {
+func (x *listing) padded(e *storage.Entries) *storage.Entries {
 	if x.padding == 0 {
 		return e
 	}
@@ -61,9 +41,9 @@ func (x *Text) padded(e *storage.Entries) *storage.Entries {
 	return padded
 }
 
-// Tail returns what comes after entries whose coordinates stay below reach. A file
+// tail returns what comes after entries whose coordinates stay below reach. A file
 // without a shape keeps it by a fill at the far corner, unless they get that far.
-func (x *Text) Tail(reach []int64) []byte {
+func (x *listing) tail(reach []int64) []byte {
 	var line []byte
 	short := false
 	for mode, extent := range x.Dims {
@@ -93,6 +73,28 @@ func (r *reach) note(e *storage.Entries) {
 	}
 }
 
+// writeSlab writes the lines of a tensor whose first level counts from origin. It returns
+// how far they reach in each mode, if tail needs to know.
+func (x *listing) writeSlab(w io.Writer, threads int, slab *storage.Tensor, origin int64) ([]int64, error) {
+	r := reach{dims: make([]int64, slab.Order())}
+	return r.dims, text.WriteEntries(w, threads, slab.Values.Len(), func() func(begin, end int) *storage.Entries {
+		var room scratch
+		return func(begin, end int) *storage.Entries {
+			if x.bare {
+				return &storage.Entries{Values: slab.Values.Slice(begin, end)}
+			}
+			e := room.entries(slab, begin, end)
+			if origin != 0 {
+				shift(e.Coords[slab.Format.Mode(0)], origin)
+			}
+			if x.shapeless {
+				r.note(e)
+			}
+			return x.padded(e)
+		}
+	})
+}
+
 func writeLines(s *sink, t *storage.Tensor) (err error) {
 	x := s.format.lines(s.header(t))
 	if x.bare = x.array && t.Format.IsDense() && t.Order() > 0; x.bare {
@@ -100,28 +102,14 @@ func writeLines(s *sink, t *storage.Tensor) (err error) {
 			return err
 		}
 	}
-	r := reach{dims: make([]int64, t.Order())}
-	start := func() func(begin, end int) *storage.Entries {
-		var room scratch
-		return func(begin, end int) *storage.Entries {
-			if x.bare {
-				return &storage.Entries{Values: t.Values.Slice(begin, end)}
-			}
-			e := room.entries(t, begin, end)
-			if x.shapeless {
-				r.note(e)
-			}
-			return x.padded(e)
-		}
-	}
 	return s.toFile(func(w io.Writer) error {
-		if _, err := w.Write(x.Head()); err != nil {
+		if _, err := w.Write(x.head()); err != nil {
 			return err
 		}
-		if err := text.WriteEntries(w, s.env.Threads, t.Values.Len(), start); err != nil {
-			return err
+		reached, err := x.writeSlab(w, s.env.Threads, t, 0)
+		if err == nil {
+			_, err = w.Write(x.tail(reached))
 		}
-		_, err := w.Write(x.Tail(r.dims))
 		return err
 	})
 }
@@ -129,7 +117,7 @@ func writeLines(s *sink, t *storage.Tensor) (err error) {
 // lineStream writes lines as they come. Where the head has to state their count,
 // they wait in a spool until that is known.
 type lineStream struct {
-	*Text
+	*listing
 	threads int
 	out     *Output
 	spool   *os.File
@@ -138,17 +126,14 @@ type lineStream struct {
 
 func streamLines(s *sink, h Header, _ storage.Format) (_ stream, err error) {
 	h.Count = 0
-	l := &lineStream{Text: s.format.lines(h), threads: s.env.Threads, reach: reach{dims: make([]int64, len(h.Dims))}}
+	l := &lineStream{listing: s.format.lines(h), threads: s.env.Threads, reach: reach{dims: make([]int64, len(h.Dims))}}
 	if l.out, err = create(s.ctx, s.path, s.options.Output); err != nil {
 		return nil, err
 	}
-	switch {
-	case l.shapeless:
-		_, err = l.out.Write(l.Head())
-	case l.out.temporary != "":
-		l.spool, err = createSpool(filepath.Dir(l.out.temporary))
-	default:
-		l.spool, err = createSpool("")
+	if l.shapeless {
+		_, err = l.out.Write(l.head())
+	} else {
+		l.spool, err = Spool(l.out.temporary)
 	}
 	if err != nil {
 		l.discard()
@@ -170,12 +155,12 @@ func (l *lineStream) write(batch *storage.Entries) error {
 
 func (l *lineStream) commit() error {
 	if l.spool != nil {
-		whole := io.MultiReader(bytes.NewReader(l.Head()), io.NewSectionReader(l.spool, 0, math.MaxInt64))
+		whole := io.MultiReader(bytes.NewReader(l.head()), io.NewSectionReader(l.spool, 0, math.MaxInt64))
 		if _, err := io.Copy(l.out, whole); err != nil {
 			return err
 		}
 	}
-	if _, err := l.out.Write(l.Tail(l.reach.dims)); err != nil {
+	if _, err := l.out.Write(l.tail(l.reach.dims)); err != nil {
 		return err
 	}
 	return l.out.Commit()

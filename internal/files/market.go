@@ -188,13 +188,13 @@ func triangle(side, below int64, values func(yield) error) func(yield) error {
 }
 
 // matrixLines spells a .mtx file, in which other tools expect nothing less than a matrix.
-func matrixLines(h Header) *Text {
-	return &Text{Header: h, head: marketHead, array: true, padding: max(2-len(h.Dims), 0)}
+func matrixLines(h Header) *listing {
+	return &listing{Header: h, spellHead: marketHead, array: true, padding: max(2-len(h.Dims), 0)}
 }
 
-func tensorLines(h Header) *Text { return &Text{Header: h, head: marketHead, array: true} }
+func tensorLines(h Header) *listing { return &listing{Header: h, spellHead: marketHead, array: true} }
 
-func marketHead(x *Text) []byte {
+func marketHead(x *listing) []byte {
 	sizes, n := slices.Concat(x.Dims, slices.Repeat([]int64{1}, x.padding)), notes{fill: x.Fill}
 	if x.padding > 0 {
 		n.order = new(len(x.Dims))

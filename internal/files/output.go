@@ -12,8 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/taco-go/taco/internal/binsparse"
 )
 
 // isStandard reports whether a path stands for standard input or output: "-", perhaps
@@ -22,8 +20,8 @@ func isStandard(path string) bool {
 	return path == "-" || strings.HasPrefix(path, "-.") && !strings.Contains(path, "/")
 }
 
-// isDirect reports whether a path is a stream or a device, which no file may replace.
-func isDirect(path string) bool {
+// IsStream reports whether a path is a stream or a device, which no file may replace.
+func IsStream(path string) bool {
 	if isStandard(path) || path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/") {
 		return true
 	}
@@ -54,13 +52,13 @@ func create(ctx context.Context, path string, standard io.Writer) (_ *Output, er
 		o.writer = standard
 	case isStandard(path) || path == "/dev/stdout":
 		o.writer = os.Stdout
-	case isDirect(path):
+	case IsStream(path):
 		o.file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	default:
 		err = o.createTemporary()
 	}
 	if err != nil {
-		return nil, writeError(path, err)
+		return nil, WriteError(path, err)
 	}
 	if o.file != nil {
 		o.writer = o.file
@@ -76,7 +74,7 @@ func create(ctx context.Context, path string, standard io.Writer) (_ *Output, er
 	}
 	if err != nil {
 		o.Discard()
-		return nil, writeError(path, err)
+		return nil, WriteError(path, err)
 	}
 	return o, nil
 }
@@ -109,8 +107,8 @@ func temporaryName(target string) string {
 	return filepath.Join(filepath.Dir(target), ".taco-"+rand.Text()[:12]+".tmp")
 }
 
-// writeError names the file that the user asked for, and not a temporary one.
-func writeError(path string, err error) error {
+// WriteError names the file that the user asked for, and not a temporary one.
+func WriteError(path string, err error) error {
 	var atPath *fs.PathError
 	var atLink *os.LinkError
 	switch {
@@ -131,7 +129,7 @@ func (o *Output) Write(p []byte) (written int, err error) {
 			written += n
 		}
 	}
-	return written, writeError(o.path, err)
+	return written, WriteError(o.path, err)
 }
 
 // Commit completes the file and gives it its name.
@@ -152,7 +150,7 @@ func (o *Output) Commit() error {
 			o.temporary = ""
 		}
 	}
-	return writeError(o.path, err)
+	return WriteError(o.path, err)
 }
 
 // Discard removes what was written, unless it was committed.
@@ -166,56 +164,13 @@ func (o *Output) Discard() {
 	o.file, o.temporary = nil, ""
 }
 
-// Folder is a .bspnpy folder being written.
-type Folder struct {
-	Path string // where to put the files until Commit
-
-	ctx          context.Context
-	path, target string
-}
-
-// CreateFolder starts a folder. It will replace only an empty one, or one that holds a tensor.
-func CreateFolder(ctx context.Context, path string) (*Folder, error) {
-	if _, compression := extensions(path); compression != "" || isDirect(path) {
-		return nil, writeError(path, errors.New("a .bspnpy is a folder, and can be neither compressed nor a stream"))
+// Spool returns a file without a name, which vanishes however the process ends. It lies
+// beside another file, or among the system's temporary files for "".
+func Spool(beside string) (*os.File, error) {
+	folder := ""
+	if beside != "" {
+		folder = filepath.Dir(beside)
 	}
-	f := &Folder{ctx: ctx, path: path, target: resolved(path)}
-	if members, err := os.ReadDir(f.target); !errors.Is(err, fs.ErrNotExist) && (err != nil || len(members) > 0) {
-		if _, err := os.Stat(filepath.Join(f.target, binsparse.DescriptorName)); err != nil {
-			return nil, writeError(path, errors.New("something other than a tensor's folder has that name"))
-		}
-	}
-	f.Path = temporaryName(f.target)
-	if err := os.Mkdir(f.Path, 0o777); err != nil {
-		return nil, writeError(path, err)
-	}
-	return f, nil
-}
-
-// Commit gives the folder its name.
-func (f *Folder) Commit() error {
-	defer f.Discard()
-	if err := f.ctx.Err(); err != nil {
-		return writeError(f.path, err)
-	}
-	// A folder cannot be renamed over another, so the old one steps aside first.
-	old := temporaryName(f.target)
-	if err := os.Rename(f.target, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return writeError(f.path, err)
-	}
-	if err := os.Rename(f.Path, f.target); err != nil {
-		_ = os.Rename(old, f.target) // there may have been none
-		return writeError(f.path, err)
-	}
-	return writeError(f.path, os.RemoveAll(old))
-}
-
-// Discard removes what was written, unless it was committed.
-func (f *Folder) Discard() { os.RemoveAll(f.Path) }
-
-// createSpool returns a file without a name, which vanishes however the process ends.
-// It lies in a folder, or among the system's temporary files for "".
-func createSpool(folder string) (*os.File, error) {
 	file, err := os.CreateTemp(folder, ".taco-*.tmp")
 	if err == nil {
 		os.Remove(file.Name())

@@ -3,56 +3,24 @@ package files
 import (
 	"context"
 	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/npy"
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/text"
 )
 
 // This file serves processes that each read or write a piece of one file.
-
-// Collect returns the entries that Each yields, in one list.
-func (s *Scanner) Collect() (*storage.Entries, error) {
-	likely := s.content.likely / int64(max(s.source.options.Shares, 1))
-	all := &collector{budget: s.source.env.Budget, likely: likely + likely/8, Entries: emptyEntries(s.Dims, s.Type)}
-	if err := s.Each(all.add); err != nil {
-		return nil, err
-	}
-	return all.finish(), nil
-}
-
-// IsFolder reports whether a path to write names a .bspnpy folder.
-func IsFolder(path string) bool {
-	extension, _ := extensions(path)
-	return extension == ".bspnpy"
-}
-
-// Holds reports whether w must keep all of the tensor until Commit.
-func (w *Writer) Holds() bool {
-	_, held := w.stream.(*heldStream)
-	return held
-}
-
-// WriteSlab writes the entries of a slab whose first level counts from origin.
-func (w *Writer) WriteSlab(slab *storage.Tensor, origin int64) error {
-	return new(scratch).scan(slab, func(batch *storage.Entries) error {
-		shift(batch.Coords[slab.Format.Mode(0)], origin)
-		return w.Write(batch)
-	})
-}
 
 // Pieces spells a file as a head, a piece for each slab of a tensor's first level, and a
 // tail. Each is compressed by itself, since gzip and zstd streams may be concatenated.
 type Pieces struct {
 	Format storage.Format // that the slabs must have
 
-	sink *sink
-	text *Text // nil for a .npy file
-	head []byte
+	sink  *sink
+	lines *listing // nil for a .npy file
+	head  []byte
 }
 
 // NewPieces returns the spelling that Write would give a tensor of order 1 or more, or
@@ -78,12 +46,12 @@ func NewPieces(ctx context.Context, env storage.Env, path string, h Header, layo
 		}
 		h.Fill = scalar.Zero(h.Type)
 	}
-	p.text = s.format.lines(h)
-	if p.text.bare = p.text.array && p.Format.IsDense(); p.text.bare {
+	p.lines = s.format.lines(h)
+	if p.lines.bare = p.lines.array && p.Format.IsDense(); p.lines.bare {
 		p.Format = columnMajor(order)
 	}
-	p.head = p.text.Head()
-	return p, writeError(path, err)
+	p.head = p.lines.head()
+	return p, WriteError(path, err)
 }
 
 // Create starts the file. Bytes written to it are not compressed again. It also returns
@@ -98,19 +66,11 @@ func (p *Pieces) Create() (out *Output, temporary string, err error) {
 	return out, temporary, err
 }
 
-// Spool returns a file without a name, beside the temporary file if there is one.
-func Spool(temporary string) (*os.File, error) {
-	if temporary == "" {
-		return createSpool("")
-	}
-	return createSpool(filepath.Dir(temporary))
-}
-
 // Offset returns where a piece starts in the file, given the entries before it, or
 // false if that is not known until the earlier pieces are spelled.
 func (p *Pieces) Offset(before int64, t scalar.Type) (int64, bool) {
 	_, compression := extensions(p.sink.path)
-	return int64(len(p.head)) + before*int64(t.Size()), p.text == nil && compression == ""
+	return int64(len(p.head)) + before*int64(t.Size()), p.lines == nil && compression == ""
 }
 
 // WriteHead writes what comes before the first piece.
@@ -118,35 +78,23 @@ func (p *Pieces) WriteHead(w io.Writer) error { return p.writeBytes(w, p.head) }
 
 // WriteTail writes what comes after pieces that reach so far in each mode.
 func (p *Pieces) WriteTail(w io.Writer, reach []int64) error {
-	if p.text == nil {
+	if p.lines == nil {
 		return nil
 	}
-	return p.writeBytes(w, p.text.Tail(reach))
+	return p.writeBytes(w, p.lines.tail(reach))
 }
 
 // WriteSlab writes the piece for a slab whose first level counts from origin, and
 // returns how far it reaches in each mode.
-func (p *Pieces) WriteSlab(w io.Writer, slab *storage.Tensor, origin int64) ([]int64, error) {
-	r := reach{dims: make([]int64, slab.Order())}
-	if p.text == nil {
-		return r.dims, p.writeBytes(w, slab.Values.Bytes)
+func (p *Pieces) WriteSlab(w io.Writer, slab *storage.Tensor, origin int64) (reached []int64, err error) {
+	if p.lines == nil {
+		return make([]int64, slab.Order()), p.writeBytes(w, slab.Values.Bytes)
 	}
-	start := func() func(begin, end int) *storage.Entries {
-		var room scratch
-		return func(begin, end int) *storage.Entries {
-			if p.text.bare {
-				return &storage.Entries{Values: slab.Values.Slice(begin, end)}
-			}
-			e := room.entries(slab, begin, end)
-			if shift(e.Coords[slab.Format.Mode(0)], origin); p.text.shapeless {
-				r.note(e)
-			}
-			return p.text.padded(e)
-		}
-	}
-	return r.dims, p.compressed(w, func(w io.Writer) error {
-		return text.WriteEntries(w, p.sink.env.Threads, slab.Values.Len(), start)
+	err = p.compressed(w, func(w io.Writer) (err error) {
+		reached, err = p.lines.writeSlab(w, p.sink.env.Threads, slab, origin)
+		return err
 	})
+	return reached, err
 }
 
 func (p *Pieces) writeBytes(w io.Writer, bytes []byte) error {
@@ -170,6 +118,3 @@ func (p *Pieces) compressed(w io.Writer, write func(io.Writer) error) error {
 	}
 	return compressor.Close()
 }
-
-// WriteError makes an error name the file that the user asked for, and not a temporary one.
-func WriteError(path string, err error) error { return writeError(path, err) }

@@ -19,9 +19,6 @@ func IsTable(path string) bool {
 	return f != nil && f.rows != nil
 }
 
-// IsStream reports whether a path stands for something other than a file or a folder.
-func IsStream(path string) bool { return isDirect(path) }
-
 var isParquet = startsWith(table.ParquetMagic)
 
 // Table opens an unread source as a table. The options' Type, Order and Warn are the source's.

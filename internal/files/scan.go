@@ -102,7 +102,7 @@ func (s *Source) keep() (again func() error, err error) {
 			return s.open()
 		}, nil
 	}
-	spool, err := createSpool("")
+	spool, err := Spool("")
 	if err != nil {
 		return nil, err
 	}
@@ -157,6 +157,16 @@ func (s *Scanner) Each(yield func(*storage.Entries) error) error {
 		s.Dims, s.Shift = c.Dims, c.Shift
 	}
 	return s.source.blame(err)
+}
+
+// Collect returns the entries that Each yields, in one list.
+func (s *Scanner) Collect() (*storage.Entries, error) {
+	likely := s.content.likely / int64(max(s.source.options.Shares, 1))
+	all := &collector{budget: s.source.env.Budget, likely: likely + likely/8, Entries: emptyEntries(s.Dims, s.Type)}
+	if err := s.Each(all.add); err != nil {
+		return nil, err
+	}
+	return all.finish(), nil
 }
 
 // CheckListed compares the sum of all shares' Listed with the count that the file states.

@@ -242,8 +242,8 @@ func (f *tnsFile) settle(greatest []int64, zero bool) error {
 
 // tnsLines spells a .tns file. Some readers know no comments, so it has one only
 // where the entries cannot say what it holds.
-func tnsLines(h Header) *Text {
-	return &Text{Header: h, shapeless: true, head: func(x *Text) []byte {
+func tnsLines(h Header) *listing {
+	return &listing{Header: h, shapeless: true, spellHead: func(x *listing) []byte {
 		n := notes{fill: x.Fill, complex: x.Type.Kind() == scalar.Complex}
 		if slices.Contains(x.Dims, 0) {
 			n.shape = x.Dims

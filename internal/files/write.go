@@ -73,7 +73,7 @@ func Write(ctx context.Context, env storage.Env, path string, t *storage.Tensor,
 	if err != nil {
 		return err
 	}
-	return writeError(path, s.write(t))
+	return WriteError(path, s.write(t))
 }
 
 func (s *sink) write(t *storage.Tensor) (err error) {
@@ -130,7 +130,7 @@ func NewWriter(ctx context.Context, env storage.Env, path string, h Header, layo
 		w.stream = &heldStream{s, &collector{budget: env.Budget, Entries: emptyEntries(h.Dims, h.Type)}, layout, h.Fill}
 	}
 	if err != nil {
-		return nil, writeError(path, err)
+		return nil, WriteError(path, err)
 	}
 	return w, nil
 }
@@ -138,15 +138,29 @@ func NewWriter(ctx context.Context, env storage.Env, path string, h Header, layo
 // Write adds entries that follow the earlier ones, without repeats. It keeps nothing of them.
 func (w *Writer) Write(batch *storage.Entries) error {
 	if batch.Values.Type != w.t {
-		return writeError(w.path, fmt.Errorf("expected values of type %v, found %v", w.t, batch.Values.Type))
+		return WriteError(w.path, fmt.Errorf("expected values of type %v, found %v", w.t, batch.Values.Type))
 	}
-	return writeError(w.path, w.stream.write(batch))
+	return WriteError(w.path, w.stream.write(batch))
+}
+
+// Holds reports whether w must keep all of the tensor until Commit.
+func (w *Writer) Holds() bool {
+	_, held := w.stream.(*heldStream)
+	return held
+}
+
+// WriteSlab writes the entries of a slab whose first level counts from origin.
+func (w *Writer) WriteSlab(slab *storage.Tensor, origin int64) error {
+	return new(scratch).scan(slab, func(batch *storage.Entries) error {
+		shift(batch.Coords[slab.Format.Mode(0)], origin)
+		return w.Write(batch)
+	})
 }
 
 // Commit completes the file and gives it its name.
 func (w *Writer) Commit() error {
 	defer w.Discard()
-	return writeError(w.path, w.stream.commit())
+	return WriteError(w.path, w.stream.commit())
 }
 
 // Discard removes what was written, unless it was committed.

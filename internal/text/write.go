@@ -12,8 +12,8 @@ import (
 	"github.com/taco-go/taco/internal/storage"
 )
 
-// AppendEntries writes a line an entry: its indices, from 1, and its value.
-func AppendEntries(lines []byte, e *storage.Entries) []byte {
+// appendEntries writes a line an entry: its indices, from 1, and its value.
+func appendEntries(lines []byte, e *storage.Entries) []byte {
 	var floats []float64
 	if e.Values.Type == scalar.Float64 {
 		floats = storage.View[float64](e.Values)
@@ -64,7 +64,7 @@ func WriteEntries(w io.Writer, threads, count int, start func() func(begin, end 
 				taken = end
 				return begin < end
 			},
-			Work: func() { lines = AppendEntries(lines[:0], entries(begin, end)) },
+			Work: func() { lines = appendEntries(lines[:0], entries(begin, end)) },
 			Give: func() error {
 				_, err := w.Write(lines)
 				return err

@@ -33,7 +33,7 @@ type format struct {
 	// stream starts a file that is written a batch at a time.
 	stream func(*sink, Header, storage.Format) (stream, error)
 	// lines describes a file that is a head and then a line an entry.
-	lines func(Header) *Text
+	lines func(Header) *listing
 	// rows starts a table, which can hold labels in place of indices.
 	rows func(io.Writer, table.Heading) table.Writer
 	// text marks a format that other tools read with a fill of zero.
@@ -83,12 +83,6 @@ func byExtension(extension string) *format {
 	return nil
 }
 
-// Known reports whether a path has the extension of a format that can be read.
-func Known(path string) bool {
-	extension, _ := extensions(path)
-	return byExtension(extension) != nil
-}
-
 // inputFormat picks the format to read a source in.
 func inputFormat(s *Source) *format {
 	if s.folder {
@@ -111,7 +105,7 @@ func inputFormat(s *Source) *format {
 func outputFormat(path string) (*format, error) {
 	extension, compression := extensions(path)
 	f := byExtension(extension)
-	if extension == "" && isDirect(path) {
+	if extension == "" && IsStream(path) {
 		f = &formats[len(formats)-1]
 	}
 	var known []string

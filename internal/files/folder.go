@@ -1,9 +1,10 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sort"
@@ -11,61 +12,16 @@ import (
 
 	"github.com/taco-go/taco/internal/binsparse"
 	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/npy"
 	"github.com/taco-go/taco/internal/storage"
 )
 
-// This file fits the binary formats, which have packages of their own, into the table.
+// This file joins package binsparse to the table of formats. Its tensors are folders,
+// so they pass through neither a Source's bytes nor an Output.
 
-func openArray(s *Source) (*content, error) {
-	h, err := npy.ReadHeader(s)
-	if err != nil {
-		return nil, err
-	}
-	c := &content{Header: Header{Dims: h.Shape, Count: h.Count(), Dense: true}}
-	c.load = func() (*storage.Tensor, error) {
-		values, err := h.Elements(s.env.Budget, s, h.Count(), s.present())
-		return storage.NewDense(h.Shape, h.Format(), values), err
-	}
-	c.scan = located(h.Shape, h.Format(), func(yield yield) error {
-		for left := h.Count(); left > 0; left -= batchLength {
-			values, err := h.Elements(memory.NewBudget(0), s, min(left, batchLength), 0)
-			if err == nil {
-				err = yield(&storage.Entries{Values: values})
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	c.Type, err = h.Type()
-	return c, err
-}
-
-func writeArray(s *sink, t *storage.Tensor) error {
-	return s.toFile(func(w io.Writer) error { return npy.Write(s.env, w, t) })
-}
-
-func openArchive(s *Source) (*content, error) {
-	whole, size, err := s.Whole()
-	if err != nil {
-		return nil, err
-	}
-	held, err := npy.ReadArchive(s.env, whole, size)
-	if err != nil {
-		return nil, err
-	}
-	if e := held.Entries; e != nil {
-		return &content{Header: Header{Dims: e.Dims, Type: e.Values.Type, Fill: held.Fill, Count: int64(e.Len())}, entries: e}, nil
-	}
-	t := held.Tensor
-	h := Header{Dims: t.Dims, Type: t.Type(), Fill: held.Fill, Count: t.Stored(), Dense: t.Format.IsDense()}
-	return &content{Header: h, kept: !h.Dense, load: func() (*storage.Tensor, error) { return t, nil }}, nil
-}
-
-func writeArchive(s *sink, t *storage.Tensor) error {
-	return s.toFile(func(w io.Writer) error { return npy.WriteArchive(s.env, w, t) })
+// IsFolder reports whether a path to write names a .bspnpy folder.
+func IsFolder(path string) bool {
+	extension, _ := extensions(path)
+	return extension == ".bspnpy"
 }
 
 // structures maps Binsparse's words for a symmetry, less the triangle's name.
@@ -165,3 +121,50 @@ func (f *folderStream) discard() {
 	f.writer.Abandon()
 	f.folder.Discard()
 }
+
+// Folder is a .bspnpy folder being written.
+type Folder struct {
+	Path string // where to put the files until Commit
+
+	ctx          context.Context
+	path, target string
+}
+
+// CreateFolder starts a folder. It will replace only an empty one, or one that holds a tensor.
+func CreateFolder(ctx context.Context, path string) (*Folder, error) {
+	if _, compression := extensions(path); compression != "" || IsStream(path) {
+		return nil, WriteError(path, errors.New("a .bspnpy is a folder, and can be neither compressed nor a stream"))
+	}
+	f := &Folder{ctx: ctx, path: path, target: resolved(path)}
+	if members, err := os.ReadDir(f.target); !errors.Is(err, fs.ErrNotExist) && (err != nil || len(members) > 0) {
+		if _, err := os.Stat(filepath.Join(f.target, binsparse.DescriptorName)); err != nil {
+			return nil, WriteError(path, errors.New("something other than a tensor's folder has that name"))
+		}
+	}
+	f.Path = temporaryName(f.target)
+	if err := os.Mkdir(f.Path, 0o777); err != nil {
+		return nil, WriteError(path, err)
+	}
+	return f, nil
+}
+
+// Commit gives the folder its name.
+func (f *Folder) Commit() error {
+	defer f.Discard()
+	if err := f.ctx.Err(); err != nil {
+		return WriteError(f.path, err)
+	}
+	// A folder cannot be renamed over another, so the old one steps aside first.
+	old := temporaryName(f.target)
+	if err := os.Rename(f.target, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return WriteError(f.path, err)
+	}
+	if err := os.Rename(f.Path, f.target); err != nil {
+		_ = os.Rename(old, f.target) // there may have been none
+		return WriteError(f.path, err)
+	}
+	return WriteError(f.path, os.RemoveAll(old))
+}
+
+// Discard removes what was written, unless it was committed.
+func (f *Folder) Discard() { os.RemoveAll(f.Path) }
