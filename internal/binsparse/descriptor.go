@@ -142,10 +142,10 @@ func typeName(t scalar.Type) string {
 	return t.String()
 }
 
-// Describe returns the descriptor of a tensor with so many stored values, whose
+// describe returns the descriptor of a tensor with so many stored values, whose
 // positions are int64 and whose coordinates have the narrowest type for their extent.
 // If the fill is not +0, the folder must hold it as fill_value.npy.
-func Describe(dims []int64, format storage.Format, t scalar.Type, fill scalar.Value, stored int64) []byte {
+func describe(dims []int64, format storage.Format, t scalar.Type, fill scalar.Value, stored int64) []byte {
 	d := &descriptor{
 		Version: json.RawMessage(`"0.1"`), Shape: append([]int64{}, dims...), Stored: &stored,
 		DataTypes: map[string]string{"values": typeName(t)}, Fill: hasFill(fill),

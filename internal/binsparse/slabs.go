@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
@@ -54,26 +53,14 @@ func WriteSlab(ctx context.Context, folder string, dims []int64, slab *storage.T
 	return err
 }
 
-// writeRun writes elements of an array from first on. Indices may be shifted, and change their width.
+// writeRun writes elements of an array from first on.
 func writeRun(ctx context.Context, path string, t scalar.Type, first int64, a storage.Array, shift int64) error {
-	const piece = 1 << 20
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}
 	c := &column{t: t}
-	c.out = bufio.NewWriterSize(io.NewOffsetWriter(file, int64(len(c.header()))+first*int64(t.Size())), piece/4)
-	for bytes := range slices.Chunk(a.Bytes, piece) {
-		if cmp.Or(ctx.Err(), c.failure()) != nil {
-			break
-		}
-		if a.Type == t && shift == 0 {
-			c.append(bytes)
-			continue
-		}
-		for n, part := 0, (storage.Array{Type: a.Type, Bytes: bytes}); n < part.Len(); n++ {
-			c.appendIndex(part.Int(n) + shift)
-		}
-	}
+	c.out = bufio.NewWriterSize(io.NewOffsetWriter(file, int64(len(c.header()))+first*int64(t.Size())), 256<<10)
+	c.appendArray(ctx, a, shift)
 	return cmp.Or(ctx.Err(), c.out.Flush(), file.Close())
 }

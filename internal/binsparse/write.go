@@ -154,28 +154,15 @@ func (w *Writer) failure() error {
 
 // WriteTensor writes all of a tensor in the writer's format, straight from its arrays.
 func (w *Writer) WriteTensor(t *storage.Tensor) error {
-	const piece = 8 << 20
-	add := func(c *column, a storage.Array) {
-		for bytes := range slices.Chunk(a.Bytes, piece) {
-			if w.failure() != nil {
-				return
-			}
-			if a.Type == c.t {
-				c.append(bytes)
-				continue
-			}
-			for n, part := 0, (storage.Array{Type: a.Type, Bytes: bytes}); n < part.Len(); n++ {
-				c.appendIndex(part.Int(n))
-			}
-		}
-	}
 	for level, l := range t.Levels {
 		if c := w.pointers[level]; c != nil {
-			add(c, storage.ArrayOf(l.Pos))
+			c.appendArray(w.ctx, storage.ArrayOf(l.Pos), 0)
 		}
-		add(w.indices[level], l.Crd)
+		if c := w.indices[level]; c != nil {
+			c.appendArray(w.ctx, l.Crd, 0)
+		}
 	}
-	add(w.values, t.Values)
+	w.values.appendArray(w.ctx, t.Values, 0)
 	return w.failure()
 }
 
@@ -198,7 +185,7 @@ func (w *Writer) Close() error {
 	if err != nil {
 		return err
 	}
-	descriptor := Describe(w.dims, w.format, w.fill.Type, w.fill.At(0), positions)
+	descriptor := describe(w.dims, w.format, w.fill.Type, w.fill.At(0), positions)
 	return os.WriteFile(filepath.Join(w.folder, DescriptorName), descriptor, 0o666)
 }
 

@@ -109,7 +109,7 @@ func TestSharingPartsChangesNothing(t *testing.T) {
 	for _, shares := range [][][]Part{{parts}, {parts[2:], nil, parts[:1], parts[1:2]}} {
 		var pieces []string
 		for n, share := range shares {
-			if pieces = append(pieces, t.TempDir()); Complete(pieces[n]) {
+			if pieces = append(pieces, t.TempDir()); isComplete(pieces[n]) {
 				t.Error("an empty folder passes for a piece")
 			}
 			check(t, Gather(t.Context(), share, pieces[n], o))

@@ -47,8 +47,8 @@ func (p spooled) file(piece string) string {
 	return filepath.Join(piece, "part-"+strconv.Itoa(p.Number))
 }
 
-// Complete reports whether a folder holds a piece that Gather has finished.
-func Complete(piece string) bool {
+// isComplete reports whether a folder holds a piece that Gather has finished.
+func isComplete(piece string) bool {
 	_, err := os.Stat(filepath.Join(piece, manifestName))
 	return err == nil
 }

@@ -64,13 +64,13 @@ func RunShard(ctx context.Context, parts []Part, output string, shard sweep.Shar
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	if own := pieces[shard.Index]; !Complete(own) {
+	if own := pieces[shard.Index]; !isComplete(own) {
 		if err := o.deposit(ctx, Share(parts, shard), filepath.Join(scratch, "piece"), own); err != nil {
 			return nil, err
 		}
 	}
 	for _, piece := range pieces {
-		if !Complete(piece) {
+		if !isComplete(piece) {
 			return nil, nil
 		}
 	}

@@ -90,7 +90,7 @@ func (s *sorter) inRuns(source stream, capacity int64, pass func(run stream) err
 			}
 			n := min(batch.Len()-done, buffer.Len()-held)
 			for mode, coords := range batch.Coords {
-				copyCoordinates(buffer.Coords[mode].Slice(held, held+n), coords.Slice(done, done+n))
+				buffer.Coords[mode].Slice(held, held+n).CopyIndices(coords.Slice(done, done+n))
 			}
 			copy(buffer.Values.Slice(held, held+n).Bytes, batch.Values.Slice(done, done+n).Bytes)
 			held, done = held+n, done+n

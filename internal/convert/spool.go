@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
-	"slices"
 
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
@@ -38,30 +36,13 @@ func batches(e, buffer *storage.Entries) stream {
 			part := e.Slice(begin, min(begin+batchSize, e.Len()))
 			for mode, coords := range part.Coords {
 				part.Coords[mode] = buffer.Coords[mode].Slice(0, part.Len())
-				copyCoordinates(part.Coords[mode], coords)
+				part.Coords[mode].CopyIndices(coords)
 			}
 			if err := emit(part); err != nil {
 				return err
 			}
 		}
 		return nil
-	}
-}
-
-func copyCoordinates(to, from storage.Array) {
-	switch to.Type {
-	case from.Type:
-		copy(to.Bytes, from.Bytes)
-	case scalar.Int64:
-		cast(storage.View[int64](to), storage.View[int32](from))
-	default:
-		cast(storage.View[int32](to), storage.View[int64](from))
-	}
-}
-
-func cast[To, From storage.Coordinate](to []To, from []From) {
-	for n, x := range from {
-		to[n] = To(x)
 	}
 }
 
@@ -79,8 +60,7 @@ func writeSpool(path string, source stream) (count int64, err error) {
 		// A bufio.Writer keeps its first error, so the last write reports it.
 		_, _ = out.Write(binary.AppendUvarint(out.AvailableBuffer(), uint64(batch.Len())))
 		for _, coords := range batch.Coords {
-			if !slices.ContainsFunc(storage.View[int64](coords), func(c int64) bool { return c < math.MinInt32 || c > math.MaxInt32 }) {
-				copyCoordinates(narrow, coords)
+			if narrow.CopyIndices(coords) {
 				coords = narrow.Slice(0, batch.Len())
 			}
 			_ = out.WriteByte(byte(coords.Type.Size()))
@@ -141,7 +121,7 @@ func (r *spoolReader) read(batch *storage.Entries) error {
 		if _, err := io.ReadFull(r.in, stored.Bytes); err != nil {
 			return err
 		}
-		copyCoordinates(coords, stored)
+		coords.CopyIndices(stored)
 	}
 	_, err := io.ReadFull(r.in, batch.Values.Bytes)
 	return err

@@ -41,7 +41,7 @@ var collections = map[string]collection{
 }
 
 // Store is a folder of downloads, which any number of processes may share.
-// The zero Store is the user's: see Dir.
+// The zero Store is the user's: see downloadFolder.
 type Store struct {
 	// Progress, if set, is called as the bytes of a download arrive, and last with
 	// done equal to total. Until then total is negative if the server does not say.
@@ -52,8 +52,8 @@ type Store struct {
 	pause, patience time.Duration // zero but in tests
 }
 
-// Dir returns the folder that downloads go to.
-func Dir() (string, error) {
+// downloadFolder returns the folder that downloads go to.
+func downloadFolder() (string, error) {
 	if dir := os.Getenv("TACO_DATA_DIR"); dir != "" {
 		return dir, nil
 	}

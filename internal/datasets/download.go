@@ -56,7 +56,7 @@ func gzipped(check func(io.Reader) error) func(io.Reader) error {
 // fetch returns the path of the first of the alternatives that the store has, or
 // else downloads the first that the server has.
 func (s Store) fetch(ctx context.Context, alternatives ...resource) (string, error) {
-	dir, err := Dir()
+	dir, err := downloadFolder()
 	if err != nil {
 		return "", err
 	}

@@ -146,8 +146,8 @@ func commonFormats(order int) []Size {
 	return sizes
 }
 
-// Density returns the share of all coordinates that have an entry.
-func (s *Summary) Density() float64 {
+// density returns the share of all coordinates that have an entry.
+func (s *Summary) density() float64 {
 	density := float64(s.Entries)
 	for _, extent := range s.Dims {
 		density /= math.Max(float64(extent), 1)
@@ -163,7 +163,7 @@ func (s *Summary) String() string {
 	if s.AtFill > 0 {
 		fmt.Fprintf(out, ", of which %d equal the fill", s.AtFill)
 	}
-	fmt.Fprintf(out, "\ndensity\t%.3g\n", s.Density())
+	fmt.Fprintf(out, "\ndensity\t%.3g\n", s.density())
 	if len(s.Dims) > 0 {
 		fmt.Fprintln(out, "\nmode\textent\tused\tfibers\tshortest\tmean\tlongest")
 		for n, m := range s.Modes {

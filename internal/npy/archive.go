@@ -130,7 +130,7 @@ func (a *archive) member(name string, read func(r io.Reader, present int64) erro
 
 func (a *archive) array(name string) (t *storage.Tensor) {
 	a.member(name, func(r io.Reader, present int64) (err error) {
-		t, err = Read(a.env.Budget, r, present)
+		t, err = readArray(a.env.Budget, r, present)
 		return err
 	})
 	if a.err != nil {

@@ -69,8 +69,8 @@ func widenHalves(budget *memory.Budget, halves storage.Array) (storage.Array, er
 	return storage.ArrayOf(floats), nil
 }
 
-// Read reads an array as a dense tensor. See Header.Elements for present.
-func Read(budget *memory.Budget, r io.Reader, present int64) (*storage.Tensor, error) {
+// readArray reads an array as a dense tensor. See Header.Elements for present.
+func readArray(budget *memory.Budget, r io.Reader, present int64) (*storage.Tensor, error) {
 	h, err := ReadHeader(r)
 	if err != nil {
 		return nil, err
