@@ -60,6 +60,8 @@ func OpenText(path string, r io.Reader, o Options) (*Table, error) {
 	}
 	if header >= 0 {
 		rows.header, rows.skipThrough = s.rows[header], s.lines[header]
+		// A lone column of keys may well have its own name among them.
+		rows.seams = len(usable) > 1 || len(t.values) > 0
 	}
 	t.rows = rows
 	return t, nil
@@ -130,7 +132,7 @@ func (s sample) findHeader(o Options) (header int, err error) {
 	case o.Modes != nil || o.Value != nil:
 		header = s.headerOver(o.Value)
 	default:
-		header, err = s.lastWordyRow()
+		header, err = s.headerAboveNumbers()
 	}
 	return header, err
 }
@@ -159,22 +161,37 @@ func (s sample) headerOver(values []string) int {
 	return -1
 }
 
-// lastWordyRow returns the last full row without a number that comes before the first with one.
-func (s sample) lastWordyRow() (int, error) {
-	header := -1
-	for n, row := range s.rows {
-		switch {
-		case len(row) < s.width:
-		case slices.ContainsFunc(row, looksNumeric):
-			return header, nil
-		default:
-			header = n
+// headerAboveNumbers looks among the rows before the first with a number. The header has
+// the most names, since titles and units leave cells empty, and of equals it is the last.
+// But where the keys are words, a row right below it is data whose value is no number.
+func (s sample) headerAboveNumbers() (int, error) {
+	first := slices.IndexFunc(s.rows, func(row []string) bool { return len(row) >= s.width && slices.ContainsFunc(row, looksNumeric) })
+	switch {
+	case first < 0 && len(s.rows) > 1:
+		return 0, errors.New("expected a column of numbers, found none; to count the rows, choose the columns with convert -modes")
+	case first < 0:
+		return 0, nil
+	}
+	wordyKeys := filled(s.rows[first]) > 1 && countCells(s.rows[first], looksNumeric) == 1
+	header, most := -1, 0
+	for n, row := range s.rows[:first] {
+		mayBeData := wordyKeys && n > 0 && s.lines[n] == s.lines[n-1]+1
+		if names := filled(row); len(row) >= s.width && (names > most || names == most && !mayBeData) {
+			header, most = n, names
 		}
 	}
-	if len(s.rows) > 1 {
-		return 0, errors.New("expected a column of numbers, found none; to count the rows, choose the columns with convert -modes")
-	}
 	return header, nil
+}
+
+func filled(row []string) int { return countCells(row, func(cell string) bool { return cell != "" }) }
+
+func countCells(row []string, passes func(string) bool) (count int) {
+	for _, cell := range row {
+		if passes(cell) {
+			count++
+		}
+	}
+	return count
 }
 
 // columns returns the columns' names, and those that hold something and are not a
@@ -185,8 +202,8 @@ func (s sample) columns(header int) (names []string, usable []int) {
 		names = s.rows[header]
 	}
 	for column, name := range names {
-		filled := func(row []string) bool { return column < len(row) && row[column] != "" }
-		if name != "" || header < 0 && slices.ContainsFunc(s.rows, filled) {
+		used := func(row []string) bool { return column < len(row) && row[column] != "" }
+		if name != "" || header < 0 && slices.ContainsFunc(s.rows, used) {
 			usable = append(usable, column)
 		}
 	}
@@ -198,7 +215,8 @@ type textRows struct {
 	*records
 	numerals
 	header      []string
-	skipThrough int // the header's line
+	skipThrough int  // the header's line
+	seams       bool // a row that equals the header is no data
 	width       int
 	needed      int // cells, to reach the last column that is read
 	exact       bool
@@ -228,7 +246,7 @@ func (r *textRows) next() (bool, error) {
 
 // repeatsHeader finds the seams in files that were joined end to end.
 func (r *textRows) repeatsHeader() bool {
-	return slices.EqualFunc(r.cells, r.header, func(cell []byte, name string) bool { return string(cell) == name })
+	return r.seams && slices.EqualFunc(r.cells, r.header, func(cell []byte, name string) bool { return string(cell) == name })
 }
 
 func (r *textRows) key(column int) []byte {

@@ -107,6 +107,12 @@ func TestColumnsAndKeys(t *testing.T) {
 		{"k\n7\nTotal\n", columns("k", ""), "2: 0(7)=1 1(Total)=1", `t.csv:3: column k has the key "Total" among whole numbers`},
 		{"k\nann\nAnn\n", columns("k", ""), "2: 1(ann)=1 0(Ann)=1", `both "Ann" and "ann"`},
 		{"k\n31/01/2024\n01/02/2024\n", columns("k", ""), "2: 1(31/01/2024)=1 0(01/02/2024)=1", "order of their text"},
+		{"word\nthe\nword\n", columns("word", ""), "2: 0(the)=1 1(word)=1", ""},
+		{"x\n0.5\nx\n7\n", Options{}, "2: 0=0.5 1=7", ""},
+		{"a,b,mass\n,,kg\nx,y,2\n", Options{}, "1×1: 0(x),0(y)=2", "t.csv:2: the key in column a is empty"},
+		{"a,b,mass\nx,z,\nx,y,2\n", Options{}, "1×1: 0(x),0(y)=2", "t.csv:2: the value in column mass is empty"},
+		{"Author,Ann\n\nk,n\nx,2\n", Options{}, "1: 0(x)=2", "t.csv:3: the table starts here"},
+		{"Author,Ann\nk,n\n1,2\n", Options{}, "1: 0=2", "t.csv:2: the table starts here"},
 		{"1;\"1,200\"\n", Options{Decimal: ','}, "1: 0=1.2", ""},
 	} {
 		got, warnings := showText(test.text, test.options)
@@ -126,6 +132,7 @@ func TestRefusals(t *testing.T) {
 		{"1,1,2\n1,2\n1,3,4\n", Options{}, "t.csv:2: expected 3 cells parted by ',', found 2"},
 		{"i,v\n1,1\n2,2,5\n", Options{}, "t.csv:3: expected 2 cells"},
 		{"i,v\n1,n/a\n2,3\n", Options{}, `t.csv:2: column v: expected a number, found "n/a"`},
+		{"k,v\na,n/a\nb,3\n", Options{}, `t.csv:2: column v: expected a number, found "n/a"`},
 		{"1,1_000\n", Options{}, "expected a number"},
 		{"1,\"1,200\"\n", Options{}, "could mark decimals or thousands"},
 		{"1;1,5\n2;2.25\n", Options{}, "t.csv:2: column 2: expected a number with a decimal comma"},
