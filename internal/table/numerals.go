@@ -1,7 +1,6 @@
 package table
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/text"
 )
 
 // numerals reads numbers as spreadsheets write them.
@@ -27,44 +27,44 @@ var grouped = map[byte]*regexp.Regexp{
 
 var typography = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'")
 
-// parse returns the zero Value for an empty cell. With exact, an integer keeps all its digits.
-func (n numerals) parse(cell []byte, exact bool) (scalar.Value, error) {
+// parse reads a cell for a tensor of type t, and returns the zero Value for an empty one.
+// The result may have another type, but has lost nothing that t would keep.
+func (n numerals) parse(cell []byte, t scalar.Type) (scalar.Value, error) {
 	if len(cell) == 0 {
 		return scalar.Value{}, nil
 	}
-	if !slices.ContainsFunc(cell, func(c byte) bool { return c == '_' || c|0x20 == 'x' || c == '.' && n.decimal == ',' }) {
-		if x, err := strconv.ParseFloat(string(cell), 64); err == nil && (!exact || math.Abs(x) < 1<<53) {
+	// Most cells are plain, and a float64 is exact for them. A float32 would be rounded twice.
+	if t.Real() != scalar.Float32 && !slices.ContainsFunc(cell, func(c byte) bool { return c == '_' || c|0x20 == 'x' || c == '.' && n.decimal == ',' }) {
+		if x, err := strconv.ParseFloat(string(cell), 64); err == nil && !math.IsNaN(x) && (t.IsInexact() || math.Abs(x) < 1<<53) {
 			return scalar.OfFloat(scalar.Float64, x), nil
 		}
 	}
-	text := string(cell)
+	written := string(cell)
 	if n.decimal != 0 {
-		return parseWith(n.decimal, text, exact)
+		return parseWith(n.decimal, written, t)
 	}
-	point, pointErr := parseWith('.', text, exact)
-	if !strings.Contains(text, ",") {
+	point, pointErr := parseWith('.', written, t)
+	if !strings.Contains(written, ",") {
 		return point, pointErr
 	}
 	// Only a number that has no other reading can do without being told.
-	if _, commaErr := parseWith(',', text, exact); commaErr == nil {
-		return point, fmt.Errorf("the comma in %.40q could mark decimals or thousands; say which mark the decimals have with convert -decimal=comma or -decimal=point", text)
+	if _, commaErr := parseWith(',', written, t); commaErr == nil {
+		return point, fmt.Errorf("the comma in %.40q could mark decimals or thousands; say which mark the decimals have with convert -decimal=comma or -decimal=point", written)
 	}
 	return point, pointErr
 }
 
-var bools = map[string]int64{"true": 1, "false": 0}
-
 // ungroup returns a cell in plain characters, and without its thousands marks if it is a number with some.
-func ungroup(decimal byte, cell string) (text string, marked bool) {
-	if text = typography.Replace(width.Narrow.String(cell)); !grouped[decimal].MatchString(text) {
-		return text, false
+func ungroup(decimal byte, cell string) (plain string, marked bool) {
+	if plain = typography.Replace(width.Narrow.String(cell)); !grouped[decimal].MatchString(plain) {
+		return plain, false
 	}
 	return strings.Map(func(c rune) rune {
 		if c != rune(decimal) && strings.ContainsRune(",. '", c) {
 			return -1
 		}
 		return c
-	}, text), true
+	}, plain), true
 }
 
 // index returns a key without the thousands marks that a spreadsheet gave it.
@@ -72,29 +72,22 @@ func (n numerals) index(key []byte) []byte {
 	if n.decimal == 0 || len(key) < len("1,000") || key[0]-'1' > 8 || !slices.ContainsFunc(key, func(c byte) bool { return c-'0' > 9 }) {
 		return key
 	}
-	if text, marked := ungroup(n.decimal, string(key)); marked {
-		return []byte(text)
+	if plain, marked := ungroup(n.decimal, string(key)); marked {
+		return []byte(plain)
 	}
 	return key
 }
 
-func parseWith(decimal byte, cell string, exact bool) (scalar.Value, error) {
-	text, _ := ungroup(decimal, cell)
-	if decimal == ',' && strings.Contains(text, ".") {
+func parseWith(decimal byte, cell string, t scalar.Type) (scalar.Value, error) {
+	plain, _ := ungroup(decimal, cell)
+	if decimal == ',' && strings.Contains(plain, ".") {
 		return scalar.Value{}, fmt.Errorf("expected a number with a decimal comma, as others here have, found %.40q", cell)
 	}
-	text = strings.Replace(text, string(decimal), ".", 1)
-	if b, ok := bools[strings.ToLower(text)]; ok {
-		return scalar.Of(b), nil
-	}
-	x, err := strconv.ParseFloat(text, 64)
-	if err != nil && !errors.Is(err, strconv.ErrRange) || strings.ContainsAny(text, "_xX") {
+	// What is a number only to Go or to Fortran, as 1_0, 0x1p0 and 1d5 are, is a key here.
+	if plain = strings.Replace(plain, string(decimal), ".", 1); strings.ContainsAny(plain, "_xXdD,") || !text.IsNumber(plain) {
 		return scalar.Value{}, fmt.Errorf("expected a number, found %.40q", cell)
 	}
-	if exact {
-		return scalar.Parse(text)
-	}
-	return scalar.Of(x), nil
+	return text.Number(plain, t.Real())
 }
 
 // decimalMark returns the mark that the first telling number in the columns has, or 0.
@@ -104,8 +97,8 @@ func decimalMark(rows [][]string, columns []int) byte {
 			if column >= len(row) {
 				continue
 			}
-			_, pointErr := parseWith('.', row[column], false)
-			_, commaErr := parseWith(',', row[column], false)
+			_, pointErr := parseWith('.', row[column], scalar.Float64)
+			_, commaErr := parseWith(',', row[column], scalar.Float64)
 			switch {
 			case pointErr == nil && commaErr != nil:
 				return '.'
@@ -118,7 +111,7 @@ func decimalMark(rows [][]string, columns []int) byte {
 }
 
 func looksNumeric(cell string) bool {
-	_, pointErr := parseWith('.', cell, false)
-	_, commaErr := parseWith(',', cell, false)
+	_, pointErr := parseWith('.', cell, scalar.Float64)
+	_, commaErr := parseWith(',', cell, scalar.Float64)
 	return pointErr == nil || commaErr == nil
 }

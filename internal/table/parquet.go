@@ -156,11 +156,11 @@ func (r *parquetRows) key(column int) []byte {
 	return trim(c.text)
 }
 
-func (r *parquetRows) number(column int) (scalar.Value, error) {
+func (r *parquetRows) number(column int, t scalar.Type) (scalar.Value, error) {
 	if c := r.columns[column]; c.number != nil && !c.values[0].IsNull() {
 		return c.number(c.values[0]), nil
 	}
-	return numerals{}.parse(r.key(column), false)
+	return numerals{}.parse(r.key(column), t)
 }
 
 // parquetColumn reads one column through all row groups.

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/testenv"
 )
 
 type sale struct {
@@ -75,6 +77,38 @@ func TestEveryTypeReadsBack(t *testing.T) {
 		table, err = OpenText("t.tsv", &text, Options{Type: elem})
 		if got := show(table, err); got != want || table.Fill.Convert(elem) != h.Fill {
 			t.Errorf("%v in text: got %s, want %s", elem, got, want)
+		}
+	}
+}
+
+func TestSpeltValuesKeepEveryBit(t *testing.T) {
+	type row struct {
+		I     int64
+		Value string
+	}
+	nan := scalar.Of(math.Float64frombits(0x7ff8 << 48)) // as C and NumPy make it
+	for cell, want := range map[string]scalar.Value{
+		"7.038531e-26":         scalar.Of(float32(7.038531e-26)), // whose nearest float64 is a tie
+		"9007199254740993":     scalar.Of(int64(9007199254740993)),
+		"9007199254740993.00":  scalar.Of(int64(9007199254740993)),
+		"18446744073709551615": scalar.Of(uint64(math.MaxUint64)),
+		"nan":                  nan,
+		"-nan":                 nan,
+		"TRUE":                 scalar.Of(int8(1)),
+	} {
+		var file bytes.Buffer
+		if err := parquet.Write(&file, []row{{1, cell}}); err != nil {
+			t.Fatal(err)
+		}
+		o := Options{Type: want.Type}
+		for _, table := range []*Table{testenv.Must(openParquet(file.Bytes(), o)), testenv.Must(OpenText("t.csv", strings.NewReader("1,"+cell), o))} {
+			e, _, err := table.Load(t.Context(), memory.NewBudget(1<<24))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := e.Values.At(0); got != want {
+				t.Errorf("%s: %s is %v, want the bits of %v", table.rows.place(), cell, got, want)
+			}
 		}
 	}
 }

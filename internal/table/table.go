@@ -53,8 +53,8 @@ type rows interface {
 	next() (bool, error)
 	// key returns a cell as text, which lasts until the next row.
 	key(column int) []byte
-	// number returns a cell's value, or the zero Value if it is empty.
-	number(column int) (scalar.Value, error)
+	// number returns a cell's value for a tensor of type t, or the zero Value if it is empty.
+	number(column int, t scalar.Type) (scalar.Value, error)
 	// place names the file and the row.
 	place() string
 }
@@ -162,7 +162,7 @@ func (t *Table) readRow(columns []column) (scalar.Value, error) {
 func (t *Table) readValue() (scalar.Value, error) {
 	value := scalar.One(t.Type)
 	for n, column := range t.values {
-		part, err := t.rows.number(column)
+		part, err := t.rows.number(column, t.Type)
 		switch {
 		case err != nil:
 			return part, fmt.Errorf("column %s: %w", t.name(column), err)

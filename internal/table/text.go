@@ -51,7 +51,7 @@ func OpenText(path string, r io.Reader, o Options) (*Table, error) {
 			return nil, fmt.Errorf("%s: the fill: %w", path, err)
 		}
 	}
-	rows := &textRows{records: newRecords(path, buffered, s.separator), width: len(names), exact: !t.Type.IsInexact(), guessed: o.Modes == nil}
+	rows := &textRows{records: newRecords(path, buffered, s.separator), width: len(names), guessed: o.Modes == nil}
 	rows.decimal = cmp.Or(o.Decimal, decimalMark(s.rows[header+1:], t.values))
 	rows.needed = slices.Max(slices.Concat(t.modes, t.values, []int{-1})) + 1
 	// A lone column of numbers is a vector, whose keys are the rows' numbers.
@@ -218,8 +218,7 @@ type textRows struct {
 	skipThrough int  // the header's line
 	seams       bool // a row that equals the header is no data
 	width       int
-	needed      int // cells, to reach the last column that is read
-	exact       bool
+	needed      int   // cells, to reach the last column that is read
 	guessed     bool  // the keys are expected to be indices
 	count       int64 // of rows, which is the key in the column past the last
 	digits      [20]byte
@@ -259,4 +258,6 @@ func (r *textRows) key(column int) []byte {
 	return r.cells[column]
 }
 
-func (r *textRows) number(column int) (scalar.Value, error) { return r.parse(r.cells[column], r.exact) }
+func (r *textRows) number(column int, t scalar.Type) (scalar.Value, error) {
+	return r.parse(r.cells[column], t)
+}
