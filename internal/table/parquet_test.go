@@ -81,6 +81,23 @@ func TestEveryTypeReadsBack(t *testing.T) {
 	}
 }
 
+func TestModesReadBackInTheirOrder(t *testing.T) {
+	for _, names := range [][2]string{{"j", "i"}, {"Col", "Row"}, {"j", "day"}} {
+		h := Heading{Dims: []int64{2, 3}, Fill: scalar.Zero(scalar.Float64), Keys: Keys{{Name: names[0]}, {Name: names[1]}}}
+		var text, binary bytes.Buffer
+		for _, w := range []Writer{NewCSVWriter(&text, h), NewParquetWriter(&binary, h)} {
+			if err := w.Write([]int64{1, 2}, scalar.Of(5.0)); err != nil || w.Close() != nil {
+				t.Fatal(err)
+			}
+		}
+		for _, got := range []string{show(OpenText("t.csv", &text, Options{})), show(openParquet(binary.Bytes(), Options{}))} {
+			if want := "2×3: 1,2=5"; got != want {
+				t.Errorf("%v: got %s, want %s", names, got, want)
+			}
+		}
+	}
+}
+
 func TestSpeltValuesKeepEveryBit(t *testing.T) {
 	type row struct {
 		I     int64

@@ -57,7 +57,21 @@ func (h Heading) names() []string {
 		}
 		names = append(names, name)
 	}
+	// A reader would put modes named j and i, or col and row, back in the usual order.
+	if !slices.IsSorted(layout{names: names}.usualModes(columnsUpTo(len(names)), Options{})) {
+		for mode := range names {
+			names[mode] = indexName(mode)
+		}
+	}
 	return append(names, values...)
+}
+
+func columnsUpTo(count int) []int {
+	columns := make([]int, count)
+	for n := range columns {
+		columns[n] = n
+	}
+	return columns
 }
 
 func indexName(mode int) string {
