@@ -77,6 +77,9 @@ func (c conversion) runShared(ctx context.Context, cl *cluster) (_ *convert.Resu
 		if a.Parts, err = locateParts(ctx, c.console, c.inputs); err != nil {
 			return nil, err
 		}
+		if err := convert.CheckOutput(a.Parts, c.output); err != nil {
+			return nil, err
+		}
 		if a.Scratch, err = c.options.MakeScratch(c.output); err != nil {
 			return nil, err
 		}

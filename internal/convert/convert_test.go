@@ -14,6 +14,7 @@ import (
 
 	"github.com/taco-go/taco/internal/files"
 	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/sweep"
 	"github.com/taco-go/taco/internal/table"
 )
 
@@ -136,5 +137,20 @@ func TestInterruptionLeavesTheOldOutput(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(dir); len(left) != 1 || readText(t, output) != "old" {
 		t.Errorf("the folder holds %v", left)
+	}
+}
+
+func TestAForgottenOutputCostsNoPart(t *testing.T) {
+	parts := randomParts(t, ".tns", 3, 1, func(*rand.Rand) string { return "1 1 1" })
+	parts, last := parts[:2], parts[2].Path
+	_, alone := Run(t.Context(), parts, last, Options{})
+	_, sharded := RunShard(t.Context(), parts, last, sweep.Shard{Count: 1}, "", Options{})
+	for _, err := range []error{alone, sharded} {
+		if !strings.Contains(fmt.Sprint(err), "looks like one more part") {
+			t.Errorf("got %v", err)
+		}
+	}
+	if got := readText(t, last); got != "1 1 1\n" {
+		t.Errorf("the last part now holds %q", got)
 	}
 }

@@ -57,6 +57,9 @@ func RunShard(ctx context.Context, parts []Part, output string, shard sweep.Shar
 	if files.IsStream(output) {
 		return nil, errors.New("shards cannot share a stream; name a file to write")
 	}
+	if err := CheckOutput(parts, output); err != nil {
+		return nil, err
+	}
 	meeting := filepath.Join(cmp.Or(o.Scratch, filepath.Dir(filepath.Clean(output))), meetingName(parts, output, shard.Count, settings))
 	pieces := Pieces(meeting, shard.Count)
 	scratch, err := o.MakeScratch(output)
