@@ -4,6 +4,8 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -229,6 +231,26 @@ func TestLaterRunResumesOnlyTheSameVersion(t *testing.T) {
 		expectFile(t, store, "frostt:nips", content)
 		server.expect(t, "/nips/nips.tns.gz", "/nips/nips.tns.gz bytes=700-", "/nips/nips.tns.gz bytes=700-")
 	}
+}
+
+func TestAnInterruptedCheckKeepsTheDownload(t *testing.T) {
+	content := tensorFile(1)
+	server, store := serveFiles(t, map[string][]byte{"/nips/nips.tns.gz": content})
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := store.fetch(ctx, resource{os.Getenv("TACO_FROSTT_URL"), "nips/nips.tns.gz", "frostt/nips.tns.gz", func(r io.Reader) error {
+		cancel()
+		n, err := io.Copy(io.Discard, r)
+		if n > 0 {
+			t.Errorf("the check read %d bytes after the interruption", n)
+		}
+		return err
+	}})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	expectFile(t, store, "frostt:nips", content)
+	server.expect(t, "/nips/nips.tns.gz", fmt.Sprintf("/nips/nips.tns.gz bytes=%d-", len(content)))
 }
 
 func TestOutlastsAPoorServer(t *testing.T) {

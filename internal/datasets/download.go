@@ -187,11 +187,27 @@ func (d *download) try(ctx context.Context) error {
 	if err := d.transfer(ctx); err != nil {
 		return err
 	}
-	if err := d.check(io.NewSectionReader(d.part, 0, d.size)); err != nil {
+	switch err := d.check(interruptible{ctx, io.NewSectionReader(d.part, 0, d.size)}); {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
 		return cmp.Or(d.restart(), fmt.Errorf("the download is damaged, or is not this data set: %w", err))
 	}
 	d.report(d.size)
 	return nil
+}
+
+// interruptible stops reading when its context ends, since checking a large file takes minutes.
+type interruptible struct {
+	ctx    context.Context
+	reader io.Reader
+}
+
+func (i interruptible) Read(p []byte) (int, error) {
+	if err := i.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return i.reader.Read(p)
 }
 
 func (d *download) restart() error {
@@ -214,6 +230,9 @@ func (d *download) transfer(ctx context.Context) error {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusRequestedRangeNotSatisfiable && d.size > 0 {
+		return nil // an earlier run got every byte, or else the check will fail
+	}
 	if err := d.accept(response); err != nil {
 		return err
 	}
@@ -260,7 +279,7 @@ func (d *download) accept(response *http.Response) error {
 		if err := cmp.Or(d.restart(), d.saveVersion(response.Header)); err != nil {
 			return err
 		}
-	case code == http.StatusPartialContent, code == http.StatusRequestedRangeNotSatisfiable:
+	case code == http.StatusPartialContent:
 		return cmp.Or(d.restart(), refusal)
 	case code == http.StatusNotFound:
 		return lasting{errNotFound}
