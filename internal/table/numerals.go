@@ -33,9 +33,13 @@ func (n numerals) parse(cell []byte, t scalar.Type) (scalar.Value, error) {
 	if len(cell) == 0 {
 		return scalar.Value{}, nil
 	}
-	// Most cells are plain, and a float64 is exact for them. A float32 would be rounded twice.
-	if t.Real() != scalar.Float32 && !slices.ContainsFunc(cell, func(c byte) bool { return c == '_' || c|0x20 == 'x' || c == '.' && n.decimal == ',' }) {
-		if x, err := strconv.ParseFloat(string(cell), 64); err == nil && !math.IsNaN(x) && (t.IsInexact() || math.Abs(x) < 1<<53) {
+	bits := 64
+	if t.Real() == scalar.Float32 {
+		bits = 32 // going through a float64 would round twice
+	}
+	// Most cells are plain, and need none of the patterns below.
+	if !slices.ContainsFunc(cell, func(c byte) bool { return c == '_' || c|0x20 == 'x' || c == '.' && n.decimal == ',' }) {
+		if x, err := strconv.ParseFloat(string(cell), bits); err == nil && !math.IsNaN(x) && (t.IsInexact() || math.Abs(x) < 1<<53) {
 			return scalar.OfFloat(scalar.Float64, x), nil
 		}
 	}
