@@ -154,3 +154,22 @@ func TestAForgottenOutputCostsNoPart(t *testing.T) {
 		t.Errorf("the last part now holds %q", got)
 	}
 }
+
+func TestLabelsAsSpreadsheetsSaveThem(t *testing.T) {
+	for name, labels := range map[string]string{
+		"as written":   "user\n\"\"\nann\nJosé\n",
+		"marked":       "\ufeffuser\r\n\r\nann\r\nJose\u0301\r\n\r\n",
+		"Windows-1252": "user\r\n\r\nann\r\nJos\xe9",
+		"UTF-16":       "\xff\xfeu\x00s\x00e\x00r\x00\n\x00\n\x00a\x00n\x00n\x00\n\x00J\x00o\x00s\x00\xe9\x00",
+	} {
+		dir := t.TempDir()
+		input, output := filepath.Join(dir, "a.ttx"), filepath.Join(dir, "a.csv")
+		check(t, os.WriteFile(input, []byte("%%MatrixMarket tensor coordinate real general\n3 3\n1 7\n2 8\n3 9\n"), 0o666))
+		check(t, os.WriteFile(labelFile(input, 0), []byte(labels), 0o666))
+		_, err := Run(t.Context(), Parts([]string{input}), output, Options{})
+		check(t, err)
+		if got, want := readText(t, output), "user,value\n\"\",7\nann,8\nJosé,9\n"; got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}

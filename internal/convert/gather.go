@@ -154,7 +154,7 @@ func (g *gatherer) readTensor(ctx context.Context, env storage.Env, part Part) (
 	if err != nil {
 		return p, err
 	}
-	labels, err := readLabels(part.Path, scanner.Header, keys)
+	labels, err := readLabels(ctx, env, part.Path, scanner.Header, keys)
 	if err != nil {
 		return p, err
 	}

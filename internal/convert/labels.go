@@ -46,13 +46,13 @@ func removeLabels(tensor string) error {
 }
 
 // readLabels adds a tensor's labels to keys. For each mode that has them, it returns each coordinate's code.
-func readLabels(tensor string, h files.Header, keys table.Keys) ([][]int64, error) {
+func readLabels(ctx context.Context, env storage.Env, tensor string, h files.Header, keys table.Keys) ([][]int64, error) {
 	codes := make([][]int64, len(keys))
 	for mode, path := range labelFiles(tensor) {
 		if mode >= len(keys) {
 			return nil, fmt.Errorf("%s belongs to another tensor, since %s has %d modes", path, tensor, len(keys))
 		}
-		file, err := os.Open(path)
+		file, err := files.OpenSource(ctx, env, path, files.ReadOptions{})
 		if err != nil {
 			return nil, err
 		}

@@ -52,6 +52,9 @@ func (r *records) next() (bool, error) {
 	return false, nil
 }
 
+// isBlank reports whether the record holds nothing, not even a pair of quotes.
+func (r *records) isBlank() bool { return len(trim(r.scanner.Bytes())) == 0 }
+
 var errOpenQuote = errors.New("a quote is never closed")
 
 // split is a bufio.SplitFunc that leaves a record's cells in r.cells.

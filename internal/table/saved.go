@@ -86,19 +86,25 @@ func (m *Mode) WriteLabels(w io.Writer) error {
 }
 
 // ReadLabels adds the labels that WriteLabels wrote, and returns the code of each coordinate.
+// A blank line is the empty label, as a spreadsheet saves it, unless no label follows.
 func (m *Mode) ReadLabels(path string, r io.Reader) (codes []int64, err error) {
 	records := newRecords(path, r, ',')
 	records.keepEmpty = true
-	for named := false; ; named = true {
+	for named, blanks := false, 0; ; named = true {
 		switch more, err := records.next(); {
 		case !more:
 			return codes, err
 		case len(records.cells) != 1:
 			return nil, fmt.Errorf("%s: expected one label, found %d cells", records.place(), len(records.cells))
 		case !named:
-			m.join(&Mode{Name: string(records.cells[0]), Labelled: true})
+			m.join(&Mode{Name: string(normalize(records.cells[0])), Labelled: true})
+		case records.isBlank():
+			blanks++
 		default:
-			if err := m.adopt(&codes, records.cells[0]); err != nil {
+			for ; blanks > 0 && err == nil; blanks-- {
+				err = m.adopt(&codes, nil)
+			}
+			if err = cmp.Or(err, m.adopt(&codes, normalize(records.cells[0]))); err != nil {
 				return nil, fmt.Errorf("%s: %w", records.place(), err)
 			}
 		}

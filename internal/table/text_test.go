@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -178,6 +179,29 @@ func FuzzText(f *testing.F) {
 		piecemeal, _ := showText(text, o)
 		if whole := show(OpenText("t.csv", strings.NewReader(text), o)); whole != piecemeal {
 			t.Errorf("read at once: %s\nread by bytes: %s", whole, piecemeal)
+		}
+	})
+}
+
+// FuzzLabels asks that labels which can be read are the same once written and read again.
+func FuzzLabels(f *testing.F) {
+	f.Add("user\n\"\"\n\"a,\"\"b\"\"\nc\"\n\n\"# d\"\nJos\xe9\n\n")
+	rewrite := func(text string) (string, error) {
+		keys := NewKeys(1, memory.NewBudget(1<<24))
+		if _, err := keys[0].ReadLabels("l.csv", strings.NewReader(text)); err != nil {
+			return "", err
+		}
+		var out strings.Builder
+		err := cmp.Or(keys.Settle(nil, nil), keys[0].WriteLabels(&out))
+		return out.String(), err
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		once, err := rewrite(text)
+		if err != nil {
+			return
+		}
+		if twice, err := rewrite(once); err != nil || twice != once {
+			t.Errorf("%q became %q, %v", once, twice, err)
 		}
 	})
 }
