@@ -136,6 +136,7 @@ var samples = []sample{
 
 	{name: "a.tns", content: "# note\n1 2 3 4.5\n2 1 1 -1", want: "2×2×3 float64: 0,1,2=4.5 1,0,0=-1"},
 	{name: "names.tns", content: "i,j,value\n1.0,2e0,3\n", want: "1×2 float64: 0,1=3"},
+	{name: "moved.tns", content: "Value i j\n3 1 2\n", want: "3×1 float64: 2,0=2", warning: "another has that name"},
 	{name: "title.tns", content: "Flights by day\ni j v\n1 2 3\n", want: "1×2 float64: 0,1=3", warning: "skipped 2 lines"},
 	{name: "zero.tns", content: "1 1 5\n0 2 6\n", want: "2×3 float64: 0,2=6 1,1=5", warning: "count from 0"},
 	{name: "wide.tns", content: "1 1\n5000000000 2\n", want: "5000000000 float64: 0=1 4999999999=2"},

@@ -103,8 +103,12 @@ func (f *tnsFile) skipTitles() {
 	}
 	// Names for every column are no guess. A table with a nameless first column is
 	// refused at its first entry, or has row numbers that the user should hear of.
-	if names := rows[count-1]; count > 1 || len(names) != len(rows[count]) || slices.Contains(names, "") {
+	names := rows[count-1]
+	if count > 1 || len(names) != len(rows[count]) || slices.Contains(names, "") {
 		f.source.warn("skipped %s before the entries, from %s on", text.Plural(int64(count), "line", "lines"), text.Quote(rows[0]...))
+	}
+	if slices.ContainsFunc(names[:len(names)-1], func(name string) bool { return strings.EqualFold(name, "value") }) {
+		f.source.warn("the last column is read as the value, though another has that name; in a .csv or .tsv file, the names decide")
 	}
 }
 

@@ -228,6 +228,19 @@ func TestTextMeansTheSameToOtherTools(t *testing.T) {
 	}
 }
 
+func TestTheFarCornerIsOneStoredFill(t *testing.T) {
+	for _, extension := range []string{".tns", ".csv"} {
+		tensor, err := Decode(strings.NewReader(market("matrix coordinate real general", "3 4 1\n1 2 5\n")), "")
+		must(t, err)
+		for range 2 { // the second trip adds nothing
+			var file bytes.Buffer
+			must(t, Encode(&file, extension, tensor))
+			tensor, err = Decode(&file, extension)
+			checkOutcome(t, tensor, err, "3×4 float64: 0,1=5 2,3=0")
+		}
+	}
+}
+
 func TestAFailedWriteLeavesWhatWasThere(t *testing.T) {
 	vast, err := Decode(strings.NewReader("# taco-go: fill=1\n3000000000 3000000000 2\n"), "")
 	must(t, err)
