@@ -40,8 +40,8 @@ var collections = map[string]collection{
 	"suitesparse": {Store.suiteSparseIndex, Store.fetchSuiteSparse},
 }
 
-// Store is a folder of downloads, which any number of processes may share.
-// The zero Store is the user's: see downloadFolder.
+// Store keeps downloads in the user's folder for them, which any number of processes
+// may share. The zero Store is ready for use.
 type Store struct {
 	// Progress, if set, is called as the bytes of a download arrive, and last with
 	// done equal to total. Until then total is negative if the server does not say.

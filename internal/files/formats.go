@@ -5,7 +5,8 @@
 // What is common to all formats happens once, above the rows: mirroring a triangle,
 // changing the type, binding an n×1 matrix to a vector, and then either packing
 // ([Read]) or passing batches on ([Scan]). A writer puts its bytes in an [Output],
-// which appears under its name whole or not at all.
+// which appears under its name whole or not at all. It takes a whole tensor ([Write]),
+// batches of entries ([Writer]), or a slab from each of several processes ([Pieces]).
 package files
 
 import (

@@ -107,7 +107,7 @@ func temporaryName(target string) string {
 	return filepath.Join(filepath.Dir(target), ".taco-"+rand.Text()[:12]+".tmp")
 }
 
-// WriteError names the file that the user asked for, and not a temporary one.
+// WriteError makes an error name the file that the user asked for, and not a temporary one.
 func WriteError(path string, err error) error {
 	var atPath *fs.PathError
 	var atLink *os.LinkError

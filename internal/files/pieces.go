@@ -11,7 +11,7 @@ import (
 	"github.com/taco-go/taco/internal/storage"
 )
 
-// This file serves processes that each read or write a piece of one file.
+// This file serves processes that each write a piece of one file.
 
 // Pieces spells a file as a head, a piece for each slab of a tensor's first level, and a
 // tail. Each is compressed by itself, since gzip and zstd streams may be concatenated.
