@@ -69,6 +69,13 @@ func zipOf(members ...string) string {
 	return out.String()
 }
 
+// misplaced makes an archive's directory put its first member beyond the end.
+func misplaced(archive string) string {
+	const offsetField = 42
+	at := strings.Index(archive, "PK\x01\x02") + offsetField
+	return archive[:at] + "\x00\x00\x01\x00" + archive[at+4:]
+}
+
 func rawArray(descr, rest, data string) string {
 	dict := "{'descr': '" + descr + "', " + rest + "}\n"
 	return npy.Magic + "\x01\x00" + string([]byte{byte(len(dict)), 0}) + dict + data
@@ -178,6 +185,7 @@ var samples = []sample{
 	{name: "dia.npz", content: scipy("dia", "offsets", vector[int32](1), "data", shaped([]int64{1, 4}, 1.0, 2, 3, 4)), want: "2×4 float64: 0,1=2 1,2=3"},
 	{name: "gcxs.npz", content: zipOf("shape", vector[int64](2, 2, 3), "compressed_axes", vector[int64](1), "indptr", vector[int64](0, 0, 1), "indices", vector[int64](5), "data", vector(7.0), "fill_value", shaped(nil, 1.0)), want: "2×2×3 float64 fill 1: 1,1,2=7"},
 	{name: "outside.npz", content: scipy("csr", "indptr", vector[int32](0, 1, 1), "indices", vector[int32](4), "data", vector(1.0)), want: "!outside the extent 4"},
+	{name: "beyond.npz", content: misplaced(scipy("coo", "row", vector[int8](1), "col", vector[int8](2), "data", vector(1.0))), want: "!row.npy: the archive is damaged"},
 	{name: "wraps.npz", content: scipy("coo", "row", vector[int64](1<<32), "col", vector[int64](0), "data", vector(1.0)), want: "!beyond the extent"},
 	{name: "bounds.npz", content: scipy("csr", "indptr", vector[int32](0, 9, 1), "indices", vector[int32](0), "data", vector(1.0)), want: "!falls"},
 }

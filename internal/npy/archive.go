@@ -121,9 +121,12 @@ func (a *archive) member(name string, read func(r io.Reader, present int64) erro
 		err = read(r, int64(min(file.CompressedSize64, uint64(a.size))))
 	}
 	if err == nil {
-		_, err = io.CopyN(io.Discard, r, 1) // the checksum is compared at the end
+		_, err = io.Copy(io.Discard, io.LimitReader(r, 1)) // the checksum is compared at the end
 	}
-	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a member cut short
+	if errors.Is(err, io.EOF) {
+		err = errors.New("the archive is damaged or cut short")
+	}
+	if err != nil {
 		a.fail(fmt.Errorf("%s.npy: %w", name, err))
 	}
 }
