@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"unicode"
 )
 
 // longestRecord bounds the memory that a quote which is never closed can take.
@@ -138,7 +139,7 @@ func trim(cell []byte) []byte {
 	if len(cell) > 0 && cell[0]-'!' < 0x5e && cell[len(cell)-1]-'!' < 0x5e {
 		return cell
 	}
-	return bytes.TrimSpace(bytes.TrimRight(cell, "\x00"))
+	return bytes.TrimRightFunc(bytes.TrimSpace(cell), func(c rune) bool { return c == 0 || unicode.IsSpace(c) })
 }
 
 // appendCell quotes a cell if it would not read back as it is.
