@@ -90,6 +90,7 @@ func normalize(text []byte) []byte {
 	}
 	if !utf8.Valid(text) {
 		text, _ = charmap.Windows1252.NewDecoder().Bytes(text) // every byte has a meaning
+		text = trim(text)                                      // its no-break spaces show only now
 	}
 	return norm.NFC.Bytes(text)
 }

@@ -109,6 +109,7 @@ func TestColumnsAndKeys(t *testing.T) {
 		{"k\nann\nAnn\n", columns("k", ""), "2: 1(ann)=1 0(Ann)=1", `both "Ann" and "ann"`},
 		{"k\n31/01/2024\n01/02/2024\n", columns("k", ""), "2: 1(31/01/2024)=1 0(01/02/2024)=1", "order of their text"},
 		{"k\nann\x00 \x00 \nann\n", columns("k", ""), "1: 0(ann)=1 0(ann)=1", ""},
+		{"k\nann\xa0\nann\n", columns("k", ""), "1: 0(ann)=1 0(ann)=1", ""},
 		{"word\nthe\nword\n", columns("word", ""), "2: 0(the)=1 1(word)=1", ""},
 		{"x\n0.5\nx\n7\n", Options{}, "2: 0=0.5 1=7", ""},
 		{"a,b,mass\n,,kg\nx,y,2\n", Options{}, "1×1: 0(x),0(y)=2", "t.csv:2: the key in column a is empty"},
