@@ -67,7 +67,7 @@ func (r *records) split(data []byte, atEOF bool) (int, []byte, error) {
 	end, breaks := -1, 0
 	if r.comment = isComment(data); r.comment {
 		end = len(data) - len(bytes.TrimLeftFunc(data, func(c rune) bool { return c != '\n' && c != '\r' }))
-		r.cells = append(r.cells, data[:end])
+		r.cells = append(r.cells, trim(data[:end]))
 	}
 	for end < 0 || end < len(data) && data[end] == r.separator {
 		cell, length, quoted := r.cell(data[end+1:])

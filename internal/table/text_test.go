@@ -188,6 +188,7 @@ func FuzzText(f *testing.F) {
 // FuzzLabels asks that labels which can be read are the same once written and read again.
 func FuzzLabels(f *testing.F) {
 	f.Add("user\n\"\"\n\"a,\"\"b\"\"\nc\"\n\n\"# d\"\nJos\xe9\n\n")
+	f.Add("user\n# unquoted, and padded \n")
 	rewrite := func(text string) (string, error) {
 		keys := NewKeys(1, memory.NewBudget(1<<24))
 		if _, err := keys[0].ReadLabels("l.csv", strings.NewReader(text)); err != nil {
