@@ -1,6 +1,7 @@
 package notation
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/taco-go/taco/internal/scalar"
@@ -40,7 +41,7 @@ func (c *checker) assign(left *primary, accumulates bool, right *expression) {
 		c.finish(c.newTensor(t.name, len(t.free), t.offset), t.free, body)
 		return
 	}
-	part := c.hidden(t, "part", len(t.free))
+	part := c.hiddenTensor(t, "part")
 	c.finish(part, t.free, body)
 	c.insert(t, c.spread(t, part))
 }
@@ -69,7 +70,7 @@ func (c *checker) target(left *primary, accumulates bool) target {
 				c.fail(e.offset(), "an index on the left is a name, a window or a whole number")
 			}
 			// A window of one checks that the coordinate lies inside.
-			c.statement.Windows = append(c.statement.Windows, tree.Window{Var: c.newVar("_", e.offset()),
+			c.statement.Windows = append(c.statement.Windows, tree.Window{Var: c.hiddenVar("_", t, mode),
 				Of: tree.Mode{Tensor: t.old, Mode: mode}, Lo: p.fixed, Hi: apply(scalar.Add, 0, p.fixed, integer(1)), Step: integer(1)})
 		}
 		if p.v != nil && p.window == nil && t.old != nil {
@@ -98,10 +99,21 @@ func (c *checker) readOld(t target) *tree.Node {
 	return tree.New(n)
 }
 
-func (c *checker) hidden(t target, role string, order int) *tree.Tensor {
-	tensor := c.newTensor(t.name+"_"+role, order, t.offset)
-	tensor.Hidden = true
+// hiddenTensor returns a tensor with a mode for each of the left side's variables.
+func (c *checker) hiddenTensor(t target, suffix string) *tree.Tensor {
+	tensor := c.newTensor(t.name+"_"+suffix, len(t.free), t.offset)
+	tensor.Hidden, tensor.Part = true, &tree.Part{Of: t.name}
+	for _, v := range t.free {
+		tensor.Part.Indices = append(tensor.Part.Indices, v.Name)
+	}
 	return tensor
+}
+
+// hiddenVar returns a variable that serves one mode of the left side.
+func (c *checker) hiddenVar(name string, t target, mode int) *tree.Var {
+	v := c.newVar(name, t.offset)
+	v.Role = fmt.Sprintf("mode %d of %s", mode, t.name)
+	return v
 }
 
 // first returns the first mode of the left side that v indexes.
@@ -127,11 +139,11 @@ func (c *checker) spread(t target, part *tree.Tensor) *tree.Tensor {
 	var narrow, wide, summed []*tree.Var
 	var conditions []*tree.Node
 	for mode, old := range t.free {
-		v := c.newVar(old.Name+"_part", t.offset)
+		v := c.hiddenVar(old.Name+"_part", t, t.first(old))
 		v.Walks = []tree.Mode{{Tensor: part, Mode: mode}}
 		narrow, wide = append(narrow, v), append(wide, v)
 		if stride := t.modes[t.first(old)].stride(); stride != nil {
-			wide[mode] = c.newVar(old.Name+"_spread", t.offset)
+			wide[mode] = c.hiddenVar(old.Name+"_spread", t, t.first(old))
 			wide[mode].Stated = apply(scalar.Multiply, 0, stride, &tree.Node{Kind: tree.Extent, Tensor: part, Mode: mode})
 			summed = append(summed, v)
 			conditions = append(conditions, apply(scalar.Equal, 0, coordinate(wide[mode], 0), apply(scalar.Multiply, 0, stride, coordinate(v, 0))))
@@ -139,7 +151,7 @@ func (c *checker) spread(t target, part *tree.Tensor) *tree.Tensor {
 	}
 	sum := *tree.Reduction(scalar.Add, summed, choose(conditions, tree.Read(part, 0, narrow), nothing()))
 	sum.Places = true
-	spread := c.hidden(t, "spread", len(wide))
+	spread := c.hiddenTensor(t, "spread")
 	c.finish(spread, wide, &sum)
 	return spread
 }
@@ -152,7 +164,7 @@ func (c *checker) insert(t target, part *tree.Tensor) {
 	read := tree.Node{Kind: tree.Access, Tensor: part, Indices: make([]tree.Index, part.Order)}
 	var conditions []*tree.Node
 	for mode, p := range t.modes {
-		v := c.newVar(t.name+"_"+string(rune('0'+mode%10)), t.offset)
+		v := c.hiddenVar(fmt.Sprint(t.name, "_", mode), t, mode)
 		if vars[mode] = v; t.old != nil {
 			v.Walks = []tree.Mode{{Tensor: t.old, Mode: mode}}
 		}

@@ -2,7 +2,6 @@ package notation
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -158,84 +157,4 @@ func (c *checker) checkOrder(t *tree.Tensor, order, offset int) {
 	} else if t.Order != order && order != unstated {
 		c.fail(offset, "%s has %s here, but %d elsewhere", t.Name, counted(order, "index", "indices"), t.Order)
 	}
-}
-
-// stateExtents attaches the context's extents to the variables that they name.
-func (c *checker) stateExtents() error {
-	for _, name := range slices.Sorted(maps.Keys(c.Extents)) {
-		stated, err := c.parseSizes(c.Extents[name])
-		if err != nil {
-			return fmt.Errorf("the extent of %s: %w", name, err)
-		}
-		for _, t := range c.program.Inputs() {
-			if t.Name == name && len(stated) == t.Order {
-				t.Stated = stated
-			} else if t.Name == name && !c.isIndex(name) {
-				return fmt.Errorf("%w: %q is the wrong number of extents for %s", tree.ErrShape, c.Extents[name], name)
-			}
-		}
-		for _, s := range c.program.Statements {
-			vars := slices.DeleteFunc(slices.Clone(s.Vars), func(v *tree.Var) bool { return v.Name != name })
-			switch {
-			case s.Result.Name == name && len(stated) == len(s.Free) && len(vars) == 0:
-				for mode, v := range s.Free {
-					v.Stated = stated[mode]
-				}
-			case len(vars) > 0 && len(stated) == 1:
-				for _, v := range vars {
-					v.Stated = stated[0]
-				}
-			case s.Result.Name == name || len(vars) > 0:
-				return fmt.Errorf("%w: %q is the wrong number of extents for %s", tree.ErrShape, c.Extents[name], name)
-			}
-		}
-	}
-	return c.checkExtentModes()
-}
-
-func (c *checker) isIndex(name string) bool {
-	return slices.ContainsFunc(c.program.Statements, func(s *tree.Statement) bool {
-		return slices.ContainsFunc(s.Vars, func(v *tree.Var) bool { return v.Name == name })
-	})
-}
-
-func (c *checker) parseSizes(text string) ([]*tree.Node, error) {
-	syntax, err := parse(sizesParser, text)
-	if err != nil {
-		return nil, err
-	}
-	// Extents are those of the operands, not of the results that replace them.
-	inner := &checker{source: text, program: c.program, current: map[string]*tree.Tensor{}}
-	for _, t := range c.program.Inputs() {
-		inner.current[t.Name] = t
-	}
-	inner.begin(text, 0)
-	var nodes []*tree.Node
-	for _, e := range syntax.List {
-		nodes = append(nodes, inner.size(e))
-	}
-	c.extentUses = append(c.extentUses, inner.extentUses...)
-	return nodes, inner.err
-}
-
-// extentUse is a call of extent(), whose mode is checked once every order is known.
-type extentUse struct {
-	source string
-	node   *tree.Node
-}
-
-func (c *checker) checkExtentModes() error {
-	for _, use := range c.extentUses {
-		switch t := use.node.Tensor; {
-		case t.Order == unstated && c.current[t.Name] != nil && !c.current[t.Name].Input:
-			return tree.Errorf(use.source, use.node.Offset, "%s is a result, and has no extents until it is computed", t.Name)
-		case t.Order == unstated || t.Measured:
-			t.Order, t.Measured = max(t.Order, min(use.node.Mode, storage.MaxOrder-1)+1), true
-		}
-		if t := use.node.Tensor; use.node.Mode >= t.Order {
-			return tree.Errorf(use.source, use.node.Offset, "%s has %s, counted from 0, and so no mode %d",
-				t.Name, counted(t.Order, "mode", "modes"), use.node.Mode)
-		}
-	}
-	return nil
 }

@@ -41,11 +41,12 @@ func newJob(c console, s *settings, engine *taco.Engine, text string) (j *job, e
 	if len(s.setup) == 0 {
 		return j, nil
 	}
-	setup := strings.Join(s.setup, "\n;")
+	const between = "\n;\n" // on a line of its own, which no error quotes
+	setup := strings.Join(s.setup, between)
 	if j.setup, err = j.prepare(setup, nil); err != nil {
 		return nil, misusef("-setup: %w", err)
 	}
-	whole, err := j.prepare(setup+"\n;"+text, nil)
+	whole, err := j.prepare(setup+between+text, nil)
 	if err != nil {
 		return nil, misuse{err}
 	}
@@ -90,15 +91,7 @@ func canMeasure(p *tree.Program, size string) bool {
 }
 
 // namesIn returns the names of a program's tensors and indices.
-func namesIn(p *tree.Program) []string {
-	names := p.Names()
-	for _, s := range p.Statements {
-		for _, v := range s.Vars {
-			names = append(names, v.Name)
-		}
-	}
-	return names
-}
+func namesIn(p *tree.Program) []string { return append(p.Names(), p.Indices()...) }
 
 // checkNames refuses a flag for a name that none of the jobs has.
 func checkNames(s *settings, jobs ...*job) error {

@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -105,7 +106,7 @@ func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, 
 func (j *job) infer(shapes, atLeast tree.Shapes, fallback int64) error {
 	for {
 		_, err := j.whole.Infer(shapes, atLeast, fallback)
-		if err == nil || !j.defaultOneMode(shapes) {
+		if _, unsettled := errors.AsType[tree.UnsettledError](err); !unsettled || !j.defaultOneMode(shapes) {
 			return err
 		}
 	}
@@ -201,7 +202,7 @@ func (s *settings) defaultExtents(p *tree.Program) (added bool) {
 	for _, statement := range p.Statements {
 		for _, v := range statement.Vars {
 			windowed := slices.ContainsFunc(statement.Windows, func(w tree.Window) bool { return w.Var == v })
-			settled[v.Name] = settled[v.Name] || windowed || len(v.Walks)+len(v.Bounds) > 0 || v.Stated != nil
+			settled[v.Name] = settled[v.Name] || v.Hidden() || windowed || len(v.Walks)+len(v.Bounds) > 0 || v.Stated != nil
 		}
 	}
 	for name, done := range settled {

@@ -62,6 +62,9 @@ func newBuilder(s *tree.Statement, parse Parser) *builder {
 	b := &builder{Schedule: Schedule{indices: map[string]*Index{}, loops: map[string]*Loop{}},
 		statement: s, parse: parse, copies: 1, unrolls: map[*Loop]int64{}}
 	for _, v := range s.Vars {
+		if v.Hidden() {
+			continue
+		}
 		b.loops[v.Name] = &Loop{Name: v.Name, index: v.Name}
 		b.indices[v.Name] = &Index{Loops: []*Loop{b.loops[v.Name]}}
 	}
@@ -96,6 +99,8 @@ func (b *builder) find(names ...string) ([]*Loop, error) {
 	var loops []*Loop
 	for _, name := range names {
 		switch loop := b.loops[name]; {
+		case len(b.loops) == 0:
+			return nil, absent{fmt.Errorf("there is no index %s, nor any other", name)}
 		case loop == nil:
 			known := slices.Sorted(maps.Keys(b.loops))
 			return nil, absent{fmt.Errorf("there is no index %s; the loops are %s%s", name, strings.Join(known, ", "), suggest.Hint(name, known))}
@@ -231,7 +236,7 @@ func (b *builder) precompute(c command) error {
 	}
 	part, err := b.parse(c.args[0])
 	if err != nil {
-		return err
+		return within(c.args[0], err)
 	}
 	if part.Any(func(n *tree.Node) bool {
 		return n.Reads() && !slices.ContainsFunc(b.statement.Reads, func(t *tree.Tensor) bool { return t.Name == n.Tensor.Name })
@@ -254,6 +259,16 @@ func (b *builder) precompute(c command) error {
 	}
 	b.Precomputes = append(b.Precomputes, request)
 	return nil
+}
+
+// within confines the place of an error to text, which the parser may have read as the
+// end of a longer source.
+func within(text string, err error) error {
+	located, ok := errors.AsType[*tree.Error](err)
+	if !ok || !strings.HasSuffix(located.Source, text) {
+		return err
+	}
+	return tree.Errorf(text, max(located.Offset+len(text)-len(located.Source), 0), "%s", located.Message)
 }
 
 func (b *builder) bound(c command) error {
@@ -314,7 +329,7 @@ func (b *builder) parallelize(c command) error {
 		free := slices.ContainsFunc(b.statement.Free, func(v *tree.Var) bool { return v.Name == part.index })
 		if !free && races == "NoRaces" && unit != "NotParallel" {
 			return fmt.Errorf("NoRaces is false: %s is reduced, so its iterations write the same elements of %s; use ParallelReduction",
-				part.index, b.statement.Result.Name)
+				part.index, b.statement.Result.Written())
 		}
 		switch index := b.indices[part.index]; unit {
 		case "NotParallel":
@@ -329,7 +344,7 @@ func (b *builder) parallelize(c command) error {
 }
 
 func (b *builder) assemble(c command) error {
-	if c.args[0] != b.statement.Result.Name {
+	if c.args[0] != b.statement.Result.Name || b.statement.Result.Hidden {
 		return absent{fmt.Errorf("%s is not a result", c.args[0])}
 	}
 	if b.Inserts = c.args[1] == "Insert"; len(c.args) > 2 {

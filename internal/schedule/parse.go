@@ -57,7 +57,8 @@ type absent struct{ error }
 func apply(builders []*builder, c command) error {
 	row, ok := commands[c.name]
 	if !ok {
-		return fmt.Errorf("there is no such scheduling command%s", suggest.Hint(c.name, slices.Sorted(maps.Keys(commands))))
+		known := slices.Sorted(maps.Keys(commands))
+		return fmt.Errorf("there is no such scheduling command; the commands are %s%s", strings.Join(known, ", "), suggest.Hint(c.name, known))
 	}
 	if len(c.args) < row.least || len(c.args) > row.most {
 		return fmt.Errorf("expected %s(%s)", c.name, row.usage)
@@ -69,7 +70,9 @@ func apply(builders []*builder, c command) error {
 		case nil:
 			b.Commands, applied = append(b.Commands, c.text), true
 		case absent:
-			lacking = err
+			if lacking == nil || len(b.loops) > 0 { // a statement with loops has more to suggest
+				lacking = err
+			}
 		default:
 			return err
 		}

@@ -59,6 +59,10 @@ func (s Shapes) length(w Window) (int64, error) {
 	switch extent := s.of(w.Of); {
 	case !loKnown || !hiKnown || !stepKnown:
 		return Unknown, nil
+	case w.Var.Hidden() && lo < 0:
+		return 0, fmt.Errorf("%w: the coordinate %d lies outside %v; coordinates count from 0", ErrShape, lo, w.Of)
+	case w.Var.Hidden() && (hi < 0 || extent != Unknown && hi > extent):
+		return 0, fmt.Errorf("%w: the coordinate %d lies past the end of %v%s", ErrShape, lo, w.Of, ofExtent(extent))
 	case lo < 0 || hi < 0 || step < 1:
 		return 0, fmt.Errorf("%w: the window %s[%d:%d:%d] needs bounds of at least 0 and a step of at least 1", ErrShape, w.Var.Name, lo, hi, step)
 	case extent != Unknown && hi > extent:
@@ -69,7 +73,19 @@ func (s Shapes) length(w Window) (int64, error) {
 	return (hi-lo-1)/step + 1, nil
 }
 
-func (m Mode) String() string { return fmt.Sprintf("mode %d of %s", m.Mode, m.Tensor.Name) }
+func ofExtent(extent int64) string {
+	if extent == Unknown {
+		return ""
+	}
+	return fmt.Sprint(", whose extent is ", extent)
+}
+
+func (m Mode) String() string {
+	if part := m.Tensor.Part; part != nil {
+		return fmt.Sprintf("the index %s of %s", part.Indices[m.Mode], part.Of)
+	}
+	return fmt.Sprintf("mode %d of %s", m.Mode, m.Tensor.Name)
+}
 
 // Extents sets the extent of each variable, by ID, from the operands' shapes, and
 // checks that they agree. It does not allocate unless it fails.
@@ -87,8 +103,21 @@ func (s *Statement) Extents(shapes Shapes, extents []int64) error {
 	return nil
 }
 
+// UnsettledError is the error for an extent that nothing settles. Unlike one for
+// extents that disagree, it goes away once more is known.
+type UnsettledError struct{ error }
+
+func (e UnsettledError) Unwrap() error { return e.error }
+
+func unsettledMode(what string) error {
+	return UnsettledError{fmt.Errorf("%w: nothing settles the extent of %s; state its shape with -d", ErrShape, what)}
+}
+
 func (s *Statement) unsettled(v *Var) error {
-	return fmt.Errorf("%w: nothing settles the extent of %[2]s in %[3]q; state it, as with -d=%[2]s:100", ErrShape, v.Name, s.Text)
+	if v.Hidden() {
+		return unsettledMode(v.Role)
+	}
+	return UnsettledError{fmt.Errorf("%w: nothing settles the extent of %[2]s in %[3]q; state it, as with -d=%[2]s:100", ErrShape, v.Name, s.Text)}
 }
 
 // extent returns the extent that v's uses agree on, or Unknown.
@@ -120,7 +149,7 @@ func (s *Statement) extent(v *Var, shapes Shapes) (int64, error) {
 	}
 	if stated, known := shapes.Size(v.Stated); v.Stated != nil && known {
 		if stated < 0 || stated > 1<<62 {
-			return 0, fmt.Errorf("%w: the extent %d of %s is not between 0 and 2^62", ErrShape, stated, v.Name)
+			return 0, fmt.Errorf("%w: the extent %d of %s is not between 0 and 2^62", ErrShape, stated, v.written())
 		}
 		offer(source{extent: stated})
 	}
@@ -131,7 +160,7 @@ func (s *Statement) extent(v *Var, shapes Shapes) (int64, error) {
 	if conflict.how != "" {
 		where = conflict.how + conflict.of.String()
 	}
-	return 0, fmt.Errorf("%w: %s has extent %d %s%v, but %d %s", ErrShape, v.Name, first.extent, first.how, first.of, conflict.extent, where)
+	return 0, fmt.Errorf("%w: %s has extent %d %s%v, but %d %s", ErrShape, v.written(), first.extent, first.how, first.of, conflict.extent, where)
 }
 
 // bounded checks an extent against the schedule's bounds, which may settle an unknown one.

@@ -222,7 +222,7 @@ func (in *inference) check() error {
 		for mode, extent := range in.shapes[t.Slot] {
 			switch m := (Mode{t, mode}); {
 			case extent == Unknown:
-				return fmt.Errorf("%w: nothing settles the extent of %v; state its shape with -d", ErrShape, m)
+				return unsettledMode(m.String())
 			case extent < in.atLeast.of(m):
 				return fmt.Errorf("%w: the program gives %v extent %d, but its entries reach %d", ErrShape, m, extent, in.atLeast.of(m))
 			}

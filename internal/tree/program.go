@@ -7,6 +7,7 @@
 package tree
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,6 +32,22 @@ type Tensor struct {
 	Measured bool    // only its extents are used, so Order is just the least that it may have
 	Picks    bool    // its values are used as coordinates
 	Stated   []*Node // of an input: the sizes that the user gave for its extents, or nil
+	// Part says what a hidden tensor holds, so that messages need not show its name.
+	Part *Part
+}
+
+// Part is the left side of the statement whose values a hidden tensor holds.
+type Part struct {
+	Of      string   // the tensor that is assigned to
+	Indices []string // the user's index for each mode of the hidden tensor
+}
+
+// Written returns the name that the user wrote for the tensor.
+func (t *Tensor) Written() string {
+	if t.Part != nil {
+		return t.Part.Of
+	}
+	return t.Name
 }
 
 // Accepts reports whether data with so many modes can stand for the tensor.
@@ -59,7 +76,16 @@ type Var struct {
 	Walks  []Mode // the modes that it runs over from end to end
 	Stated *Node  // the size that the user gave for its extent, or nil
 	Bounds []Bound
+	// Role is set if the compiler made the variable, and is what messages call it.
+	// No extent and no schedule can name such a variable.
+	Role string
 }
+
+// Hidden reports whether the compiler made the variable.
+func (v *Var) Hidden() bool { return v.Role != "" }
+
+// written returns what messages call the variable.
+func (v *Var) written() string { return cmp.Or(v.Role, v.Name) }
 
 // Bound is a schedule's promise that an extent is, or is at most, a number.
 type Bound struct {
@@ -75,6 +101,7 @@ type Mode struct {
 }
 
 // Window says that Var runs over Lo, Lo+Step, … below Hi in a mode. All three are sizes.
+// With a hidden Var it is a fixed coordinate on the left, which must lie inside the mode.
 type Window struct {
 	Var          *Var
 	Of           Mode
@@ -130,6 +157,20 @@ func (p *Program) Names() []string {
 		}
 	}
 	return names
+}
+
+// Indices returns the names of the user's indices, each once.
+func (p *Program) Indices() []string {
+	var names []string
+	for _, s := range p.Statements {
+		for _, v := range s.Vars {
+			if !v.Hidden() {
+				names = append(names, v.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Last returns the last value of a name, or nil.
