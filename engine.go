@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,7 +16,6 @@ import (
 	"github.com/taco-go/taco/internal/lru"
 	"github.com/taco-go/taco/kernelcache"
 	"github.com/taco-go/taco/loader"
-	"github.com/taco-go/taco/notation"
 )
 
 // Config sets up an Engine. Each zero field has a default, some from the environment.
@@ -140,14 +140,8 @@ func (e *Engine) Close() error {
 // Eval runs a program and returns its last result. The engine remembers recent
 // programs, so calling it in a loop costs little more than [Program.Run].
 func (e *Engine) Eval(ctx context.Context, program string, operands Tensors, options ...Option) (*Tensor, error) {
-	// An operand may have a name that would otherwise be a function's.
-	var declared []string
-	for name := range operands {
-		if notation.IsAmbiguous(name) {
-			declared = append(declared, name)
-		}
-	}
-	slices.Sort(declared)
+	// An operand is a tensor, although its name or its indices may suggest a function.
+	declared := slices.Sorted(maps.Keys(operands))
 	key := fmt.Appendf(make([]byte, 0, 256), "%d:%s%q", len(program), program, declared)
 	for _, option := range options {
 		key = option.appendKey(key)

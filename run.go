@@ -14,7 +14,6 @@ import (
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/suggest"
 	"github.com/taco-go/taco/internal/tree"
-	"github.com/taco-go/taco/notation"
 )
 
 // frame is the state of one run. Frames are pooled, so that a run allocates none of it.
@@ -85,7 +84,7 @@ func (f *frame) bind(operands Tensors) error {
 		case t == nil && ref.Optional:
 			complete = false
 		case t == nil:
-			hint := cmp.Or(suggest.Hint(ref.Name, slices.Sorted(maps.Keys(operands))), notation.FunctionHint(ref.Name))
+			hint := cmp.Or(suggest.Hint(ref.Name, slices.Sorted(maps.Keys(operands))), ref.FunctionHint())
 			return fmt.Errorf("the operand %s is missing%s", ref.Name, hint)
 		case !ref.Accepts(t.Order()):
 			return orderError(ref, t)

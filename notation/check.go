@@ -145,7 +145,7 @@ func (c *checker) tensor(name string, order, offset int) *tree.Tensor {
 	t := c.current[name]
 	if t == nil {
 		t = c.newTensor(name, order, offset)
-		t.Input, c.current[name] = true, t
+		t.Input, t.Resembles, c.current[name] = true, c.resembled(name, order), t
 	}
 	c.checkOrder(t, order, offset)
 	return t

@@ -2,7 +2,6 @@ package notation
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
@@ -99,24 +98,4 @@ func parse[T any](parser *participle.Parser[T], text string) (*T, error) {
 	}
 	offset := located.Position().Offset
 	return nil, tree.Errorf(text, offset, "syntax error: %s", complaint(scanned, offset))
-}
-
-// complaint says what is wrong at an offset in the user's terms, not the grammar's.
-func complaint(text string, offset int) string {
-	before, rest := strings.TrimSpace(text[:offset]), strings.TrimSpace(text[offset:])
-	found := "the statement ends too soon"
-	if rest != "" && rest[0] != ';' {
-		found = "unexpected " + string([]rune(rest)[0])
-	}
-	switch statement := before[strings.LastIndexByte(before, ';')+1:]; {
-	case strings.HasPrefix(rest, "^"):
-		return found + "; a power is written **"
-	case statement != "" && strings.ContainsAny(statement[len(statement)-1:], continuers+"(["):
-		return found + "; an operand should come here"
-	case strings.Count(statement, "(") > strings.Count(statement, ")"):
-		return found + "; an operator, a comma or ) should come here"
-	case !strings.Contains(statement, "="):
-		return found + "; a statement looks like y(i) = A(i,j) * x(j)"
-	}
-	return found + "; an operator should come here"
 }

@@ -46,13 +46,33 @@ func (c *checker) operator(name string) *scalar.Op {
 	return scalar.Lookup(name)
 }
 
-func (c *checker) hint(name string) string {
-	names := slices.Concat(slices.Sorted(maps.Keys(c.operators)), slices.Sorted(maps.Keys(reductions)),
-		[]string{extentFunction, storedFunction, complexFunction})
-	for _, op := range scalar.Builtins() {
-		names = append(names, op.Names()...)
+// functionNames returns the names of the operators that fit, the user's first.
+func (c *checker) functionNames(fits func(*scalar.Op) bool) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(c.operators)) {
+		if fits(c.operators[name]) {
+			names = append(names, name)
+		}
 	}
-	return suggest.Hint(name, names)
+	for _, op := range scalar.Builtins() {
+		if fits(op) {
+			names = append(names, op.Names()...)
+		}
+	}
+	return names
+}
+
+func (c *checker) hint(name string) string {
+	return suggest.Hint(name, slices.Concat(slices.Sorted(maps.Keys(reductions)), []string{extentFunction, storedFunction, complexFunction},
+		c.functionNames(func(*scalar.Op) bool { return true })))
+}
+
+// resembled returns the function that an access could be a misspelt call of, or "".
+// It is only a suspicion, since col(p(i)) is as good an access as any.
+func (c *checker) resembled(name string, arity int) string {
+	if _, sized := c.Extents[name]; sized || c.declared[name] || len(name) < 3 {
+		return ""
+	}
+	return suggest.Nearest(name, c.functionNames(func(op *scalar.Op) bool { return op.Arity == arity }), 1)
 }
 
 // reductionHint helps with a call such as sum(x), which is how other languages reduce.
@@ -123,18 +143,3 @@ func (e *expression) bareName() string {
 }
 
 func (e *expression) offset() int { return e.First.Pos.Offset }
-
-// IsAmbiguous reports whether a tensor of this name must be listed in Context.Tensors.
-func IsAmbiguous(name string) bool {
-	_, constant := constants[name]
-	return constant || scalar.Lookup(name) != nil || reductions[name] != nil || strings.Contains(name, "_") ||
-		name == extentFunction || name == storedFunction || name == complexFunction
-}
-
-// FunctionHint returns "; did you mean f?" if name is nearly a built-in's, and else "".
-func FunctionHint(name string) string {
-	if len(name) < 3 {
-		return ""
-	}
-	return new(checker).hint(name)
-}

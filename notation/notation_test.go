@@ -70,6 +70,12 @@ var refused = [][2]string{
 	{"y(i) = A(i,j ‸x(j)", "an operator, a comma or ) should come here"},
 	{"y(i) = a(i) ‸b(i)", "an operator should come here"},
 	{"y(i) = a(i) ‸^ 2", "a power is written **"},
+	{"y(i) = a(i) ‸% 2", "written mod(a, b)"},
+	{"y(i) = a(i) ‸and b(i)", "unexpected and; write &&"},
+	{"y(i) = a(i) > 0 ‸? a(i) : 0", "written where("},
+	{"y(i) = A(i,‸:)", "a window, as in"},
+	{"y(i) ‸-= a(i)", "unexpected -=; a statement assigns with = or +="},
+	{"y(i) = a(i)‸)", "no bracket is open"},
 	{"y(i) ‸* x(i)", "a statement looks like"},
 	{"y(i) = ‸A(i,j}", "( is closed by }"},
 	{"y = a\nz = ‸\xff", "not valid UTF-8"},
@@ -80,6 +86,7 @@ var refused = [][2]string{
 	{"y(‸i+1) = a(i)", "an index on the left is"},
 	{"y(i) = A(i,j) * ‸A(j)", "A has 1 index here, but 2 elsewhere"},
 	{"y(i) = ‸sqr(A(i,j))", "did you mean sqrt?"},
+	{"y(i,j) = ‸x(P(i,j))", "if it is a tensor, say so"},
 	{"y(i) = ‸sqrt(a(i), 2)", "sqrt takes 1 argument, not 2"},
 	{"y(i) = ‸sum(A(i,j))", "names its indices, as in sum[j]("},
 	{"s = ‸prod(a(i))", "names its indices, as in prod[j]("},
@@ -148,6 +155,24 @@ func TestOperandsAndResult(t *testing.T) {
 	}
 }
 
+func TestAccessesThatResembleCalls(t *testing.T) {
+	operators, err := notation.ParseOperators([]string{"double relu(double x) { return fmax(x, 0); }"}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for right, want := range map[string]string{
+		"sqr(x(i))": "sqrt", "epx(i)": "exp", "hipot(x(i), 2)": "hypot", "rleu(x(i))": "relu",
+		"sqr(i,i)": "", "perm(x(i))": "", "col(x(i))": "",
+	} {
+		p, err := notation.Parse("y(i) = "+right, notation.Context{Operators: operators, Tensors: []string{"col"}})
+		if err != nil {
+			t.Errorf("%s: %v", right, err)
+		} else if got := opaque.Open(p).Inputs()[0].Resembles; got != want {
+			t.Errorf("%s resembles %q, want %q", right, got, want)
+		}
+	}
+}
+
 func TestContext(t *testing.T) {
 	operators, err := notation.ParseOperators([]string{"double abs(double a, double b) { return a + b; } int f(int a, int b) { return a; }"}, nil)
 	if err != nil {
@@ -201,12 +226,7 @@ func FuzzParse(f *testing.F) {
 		}
 		checked(p)
 		program := opaque.Open(p)
-		var shapes, atLeast tree.Shapes
-		for _, tensor := range program.Tensors {
-			shapes = append(shapes, slices.Repeat([]int64{tree.Unknown}, tensor.Order))
-			atLeast = append(atLeast, slices.Repeat([]int64{tree.Unknown}, tensor.Order))
-		}
-		if _, err := program.Infer(shapes, atLeast, 10); err != nil && !errors.Is(err, tree.ErrShape) {
+		if _, err := program.Infer(program.UnknownShapes(), program.UnknownShapes(), 10); err != nil && !errors.Is(err, tree.ErrShape) {
 			t.Error(err)
 		}
 		typeOf := func(tensor *tree.Tensor) scalar.Type {

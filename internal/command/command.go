@@ -1,5 +1,13 @@
 // Package command is the taco-go command: it reads flags, loads and stores files,
 // and leaves the work to the library.
+//
+// Each subcommand has a table of flags, which both parses its arguments and lays out
+// its help. Running a program and sweeping one share their settings, and make of them
+// a job: a prepared program that can load operands, evaluate and store results, for
+// any files. Mistakes that need no data are found before any is read.
+//
+// Under an MPI launcher every rank runs the same command line. The files named
+// *_ranks.go hold what differs then, and only the first rank speaks.
 package command
 
 import (

@@ -2,7 +2,6 @@ package command
 
 import (
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -34,23 +33,6 @@ func convertFlags(o *convert.Options) []flag {
 		{"memory", "SIZE", "the most memory to use, as in 4G; what does not fit is sorted on disk", setParsed(&o.Memory, memory.ParseSize)},
 		{"scratch", "FOLDER", "where to sort; the output's folder by default", setString(&o.Scratch)},
 		{"nthreads", "N", "the most threads to use", setCount(&o.Threads, 0)},
-	}
-}
-
-func setParsed[T any](place *T, parse func(string) (T, error)) func(string) error {
-	return func(text string) (err error) {
-		*place, err = parse(text)
-		return err
-	}
-}
-
-func setChoice[T any](place *T, choices map[string]T) func(string) error {
-	return func(text string) error {
-		choice, ok := choices[text]
-		if *place = choice; !ok {
-			return fmt.Errorf("expected one of %s", strings.TrimPrefix(strings.Join(keys(choices), ", "), ", "))
-		}
-		return nil
 	}
 }
 

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -30,6 +31,9 @@ func parseFlags(table []flag, args []string) (rest []string, err error) {
 			continue
 		}
 		name, value, given := strings.Cut(strings.TrimPrefix(arg[1:], "-"), "=")
+		if name == "h" {
+			name = "help"
+		}
 		at := slices.IndexFunc(table, func(f flag) bool { return f.name == name })
 		if at < 0 {
 			return nil, unknownFlag(table, name)
@@ -43,7 +47,11 @@ func parseFlags(table []flag, args []string) (rest []string, err error) {
 			}
 			value = args[n]
 		}
-		if err := table[at].set(value); err != nil {
+		err := table[at].set(value)
+		if _, ok := errors.AsType[malformed](err); ok {
+			err = fmt.Errorf("%w, as in -%s=%s", err, name, table[at].value)
+		}
+		if err != nil {
 			return nil, misusef("%.80s: %w", arg, err)
 		}
 	}
@@ -84,12 +92,31 @@ func setTrue(place *bool) func(string) error {
 	return func(string) error { *place = true; return nil }
 }
 
-func setString(place *string) func(string) error {
-	return func(value string) error { *place = value; return nil }
+func setParsed[T any](place *T, parse func(string) (T, error)) func(string) error {
+	return func(text string) (err error) {
+		*place, err = parse(text)
+		return err
+	}
 }
 
-func addString(place *[]string) func(string) error {
-	return func(value string) error { *place = append(*place, value); return nil }
+func setChoice[T any](place *T, choices map[string]T) func(string) error {
+	return func(text string) error {
+		choice, ok := choices[text]
+		if *place = choice; !ok {
+			return fmt.Errorf("expected one of %s", strings.TrimPrefix(strings.Join(keys(choices), ", "), ", "))
+		}
+		return nil
+	}
+}
+
+func setString(place *string) func(string) error { return setParsed(place, nonEmpty) }
+
+func addParsed(place *[]string, parse func(string) (string, error)) func(string) error {
+	return func(text string) error {
+		value, err := parse(text)
+		*place = append(*place, value)
+		return err
+	}
 }
 
 func setCount(place *int, least int) func(string) error {
@@ -106,7 +133,7 @@ func setNamed[T any](place *map[string]T, parse func(string) (T, error)) func(st
 	return func(text string) (err error) {
 		name, value, ok := strings.Cut(text, ":")
 		if !ok || name == "" {
-			return fmt.Errorf("expected a name, a colon and a value")
+			return malformed("expected a name, a colon and a value")
 		}
 		if *place == nil {
 			*place = map[string]T{}
@@ -117,3 +144,16 @@ func setNamed[T any](place *map[string]T, parse func(string) (T, error)) func(st
 }
 
 func verbatim(text string) (string, error) { return text, nil }
+
+// nonEmpty keeps a script's unset variable from passing for a flag that was left out.
+func nonEmpty(text string) (string, error) {
+	if text == "" {
+		return "", malformed("expected a value")
+	}
+	return text, nil
+}
+
+// malformed is a setter's error that is best explained by the form which the help shows.
+type malformed string
+
+func (m malformed) Error() string { return string(m) }

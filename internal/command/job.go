@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,9 +13,7 @@ import (
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/suggest"
 	"github.com/taco-go/taco/internal/tree"
-	"github.com/taco-go/taco/notation"
 )
 
 // job is a program prepared under the settings, to be run on any files.
@@ -86,44 +83,16 @@ var measured = regexp.MustCompile(`extent\s*\(\s*([^\s,]+)`)
 // Where it has not, the size is meant for the setup alone, or the reverse.
 func canMeasure(p *tree.Program, size string) bool {
 	return !slices.ContainsFunc(measured.FindAllStringSubmatch(size, -1), func(match []string) bool {
-		return !slices.ContainsFunc(p.Inputs(), func(t *tree.Tensor) bool { return t.Name == match[1] })
+		return !hasOperand(p, match[1])
 	})
+}
+
+func hasOperand(p *tree.Program, name string) bool {
+	return slices.ContainsFunc(p.Inputs(), func(t *tree.Tensor) bool { return t.Name == name })
 }
 
 // namesIn returns the names of a program's tensors and indices.
 func namesIn(p *tree.Program) []string { return append(p.Names(), p.Indices()...) }
-
-// checkNames refuses a flag for a name that none of the jobs has.
-func checkNames(s *settings, jobs ...*job) error {
-	var tensors, all []string
-	for _, j := range jobs {
-		tensors, all = append(tensors, j.whole.Names()...), append(all, namesIn(j.whole)...)
-	}
-	for _, name := range s.tensorNames() {
-		if !slices.Contains(tensors, name) {
-			return misusef("a flag names %s, but the program has no such tensor%s", name, suggest.Hint(name, tensors))
-		}
-	}
-	for _, name := range keys(s.extents) {
-		if !slices.Contains(all, name) {
-			return misusef("-d names %s, but the program has no such index or tensor%s", name, suggest.Hint(name, all))
-		}
-	}
-	writers := map[string]string{}
-	for _, name := range keys(s.outputs) {
-		path := filepath.Clean(s.outputs[name])
-		if _, taken := writers[path]; taken && !strings.HasPrefix(path, "-") && !strings.HasPrefix(path, "/dev/") && len(jobs) == 1 {
-			return misusef("two tensors would be written to %s", path)
-		}
-		writers[path] = name
-	}
-	for _, name := range keys(s.inputs) {
-		if _, made := s.generated[name]; made {
-			return misusef("%s is both read with -i and generated with -g", name)
-		}
-	}
-	return nil
-}
 
 // missing returns an error that names the operands without data, or nil.
 func (j *job) missing(files map[string]string) error {
@@ -132,7 +101,7 @@ func (j *job) missing(files map[string]string) error {
 	for _, t := range j.whole.Inputs() {
 		_, read := files[t.Name]
 		if _, made := j.generated[t.Name]; !read && !made && !t.Optional {
-			names, hint = append(names, t.Name), cmp.Or(hint, notation.FunctionHint(t.Name))
+			names, hint = append(names, t.Name), cmp.Or(hint, t.FunctionHint())
 		}
 	}
 	if names == nil {

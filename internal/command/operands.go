@@ -154,44 +154,6 @@ func (s supplier[T]) pack(j *job, t *tree.Tensor, dims []int64, data content[T])
 	return s.adopt(generated), nil
 }
 
-// holder holds the tensors that a job has computed: in one process, or among ranks.
-type holder interface {
-	names() []string
-	write(ctx context.Context, name, path string, options files.WriteOptions) error
-	view(name string) (string, error)
-}
-
-// inProcess is the holder of a job that has no ranks.
-type inProcess struct {
-	*job
-	tensors taco.Tensors
-}
-
-func (h inProcess) names() []string { return keys(h.tensors) }
-
-func (h inProcess) write(ctx context.Context, name, path string, options files.WriteOptions) error {
-	return files.Write(ctx, h.env(), path, opaque.Open(h.tensors[name]), options)
-}
-
-func (h inProcess) view(name string) (string, error) {
-	return opaque.Open(h.tensors[name]).String(), nil
-}
-
-// store writes the tensors that paths names.
-func (j *job) store(ctx context.Context, paths map[string]string, h holder) error {
-	for _, key := range keys(paths) {
-		name := cmp.Or(key, j.whole.Result().Name)
-		if !slices.Contains(h.names(), name) {
-			continue // it is another program's, in a sweep
-		}
-		_, recordFill := j.fills[name]
-		if err := h.write(ctx, name, paths[key], files.WriteOptions{RecordFill: recordFill}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // defaultExtents states an extent for each index that nothing could settle, if all
 // data is generated. It reports whether there was one.
 func (s *settings) defaultExtents(p *tree.Program) (added bool) {

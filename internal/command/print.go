@@ -52,10 +52,10 @@ func (p *printing) flags() []flag {
 		{"print-concrete", "", "show the loop nests in index notation", setTrue(&p.shown[concreteView])},
 		{"print-iteration-graph", "", "show the loops and the tensors' paths through them, for Graphviz", setTrue(&p.shown[graphView])},
 		{"print-nocolor", "", "use no colour, even on a terminal", setTrue(&p.plain)},
-		{"write-compute", "FILE", "write what -print-compute shows", setPath(&p.written[computeView])},
-		{"write-assembly", "FILE", "write what -print-assembly shows", setPath(&p.written[assemblyView])},
-		{"write-source", "FILE", "write one C99 file that evaluates the program with libc and libm alone", setPath(&p.written[fileView])},
-		{"read-source", "FILE", "run such a file, perhaps edited, and take the result from it", addString(&p.edited)},
+		{"write-compute", "FILE", "write what -print-compute shows", setString(&p.written[computeView])},
+		{"write-assembly", "FILE", "write what -print-assembly shows", setString(&p.written[assemblyView])},
+		{"write-source", "FILE", "write one C99 file that evaluates the program with libc and libm alone", setString(&p.written[fileView])},
+		{"read-source", "FILE", "run such a file, perhaps edited, and take the result from it", addParsed(&p.edited, nonEmpty)},
 		{"verify", "", "fail unless -read-source gives the generated kernels' result", setTrue(&p.verify)},
 		{"prefix", "TEXT", "start the name of each C function with this", func(value string) error {
 			p.prefix = value
@@ -68,15 +68,6 @@ func (p *printing) flags() []flag {
 			}
 			return nil
 		}},
-	}
-}
-
-func setPath(place *string) func(string) error {
-	return func(value string) error {
-		if *place = value; value == "" {
-			return errors.New("expected the name of a file")
-		}
-		return nil
 	}
 }
 

@@ -9,10 +9,8 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strings"
 
 	"github.com/taco-go/taco/internal/schedule"
-	"github.com/taco-go/taco/internal/suggest"
 )
 
 const programUsage = `taco-go compiles tensor index notation over sparse formats to C, and runs it.
@@ -40,7 +38,12 @@ func (in *invocation) flags() []flag {
 		{"cuda", "", "refused: taco-go has no GPU back end", func(string) error {
 			return errors.New("taco-go generates C for processors only, and no CUDA; leave the flag out")
 		}},
-		{"help", "[scheduling]", "show this help, or that for -s", func(topic string) error { in.help = &topic; return nil }},
+		{"help", "[scheduling]", "show this help, or that for -s", func(topic string) error {
+			if in.help = &topic; topic != "" && topic != "scheduling" {
+				return errors.New("expected -help or -help=scheduling; a subcommand has its own, as in taco-go convert -help")
+			}
+			return nil
+		}},
 		{"version", "", "show the version", setTrue(&in.version)},
 	})
 }
@@ -54,16 +57,15 @@ func programCommand(ctx context.Context, c console, args []string) error {
 	case in.help != nil && *in.help == "scheduling":
 		fmt.Fprint(c.out, schedule.Help())
 		return nil
-	case in.help != nil || len(args) == 0:
+	case in.help != nil || len(args) == 0 || slices.Equal(texts, []string{"help"}):
 		fmt.Fprint(c.out, usage(programUsage, in.flags()))
 		return nil
-	case in.version:
+	case in.version || slices.Equal(texts, []string{"version"}):
 		fmt.Fprintln(c.out, "taco-go", version())
 		return nil
-	case len(texts) != 1:
-		return misusef("expected one program, in quotes, but found %d arguments that are not flags; see -help", len(texts))
-	case !strings.Contains(texts[0], "=") && suggest.Hint(texts[0], keys(subcommands)) != "":
-		return misusef("%s is neither a program nor a subcommand%s", texts[0], suggest.Hint(texts[0], keys(subcommands)))
+	}
+	if err := checkArguments(texts); err != nil {
+		return err
 	}
 	in.shareHost(clusterOf(ctx))
 	engine := in.newEngine(c)
@@ -72,7 +74,7 @@ func programCommand(ctx context.Context, c console, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := checkNames(&in.settings, j); err != nil {
+	if err := checkFlags(c, &in.settings, j); err != nil {
 		return err
 	}
 	if in.defaultExtents(j.whole) {
@@ -95,11 +97,17 @@ func (in *invocation) run(ctx context.Context, j *job) error {
 		in.repeats = max(in.repeats, 1)
 	}
 	wantsResult := len(in.outputs) > 0 || in.outputDir != "" || in.repeats > 0
-	missing := j.missing(in.inputs)
-	if missing != nil && wantsResult {
-		return missing
+	hasData, missing := len(in.inputs)+len(in.generated) > 0, j.missing(in.inputs)
+	if err := checkCalls(j); err != nil {
+		return err
 	}
-	runs := missing == nil && (wantsResult || len(in.inputs)+len(in.generated) > 0)
+	switch {
+	case missing != nil && wantsResult:
+		return missing
+	case missing != nil && hasData && !in.asked():
+		j.warn("the program is not run, since " + missing.Error())
+	}
+	runs := missing == nil && (wantsResult || hasData)
 	if cl := clusterOf(ctx); cl != nil && runs {
 		return in.runShared(ctx, j, cl)
 	} else if cl != nil && cl.Rank > 0 {

@@ -15,11 +15,6 @@ func (in *invocation) runShared(ctx context.Context, j *job, cl *cluster) error 
 	if in.asked() || len(in.edited) > 0 {
 		return misusef("each rank plans its own kernels, so there is no one source to print, write or read; use those flags without mpiexec")
 	}
-	for _, name := range keys(in.outputs) {
-		if err := files.CheckOutput(in.outputs[name]); err != nil {
-			return err
-		}
-	}
 	r := cl.rank(j.console, j.config.MemoryLimit, j.config.Threads)
 	read := func(path string, options files.ReadOptions) (content[*distribute.Tensor], error) {
 		data, err := r.Read(ctx, path, options)

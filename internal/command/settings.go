@@ -41,7 +41,7 @@ func (s *settings) flags() []flag {
 		{"t", "A:TYPE", "element type, such as float32, int64, bool or complex128", setNamed(&s.types, scalar.ParseType)},
 		{"d", "i:N", "the extent of an index, or as A:10,20 of a tensor; may use extent(A,1)", setNamed(&s.extents, verbatim)},
 		{"fill", "A:VALUE", "the value of entries that are not stored; auto on a result", setNamed(&s.fills, parseFill)},
-		{"i", "A:FILE", "read a tensor", setNamed(&s.inputs, verbatim)},
+		{"i", "A:FILE", "read a tensor", setNamed(&s.inputs, nonEmpty)},
 		{"o", "A:FILE", "write a tensor; without a name, the last result", s.setOutput},
 		{"g", "A:METHOD", "generate data: d dense, u ones, r random, s sparse, h hypersparse,\nl rows, v columns, f bands, b blocks; a density may follow, as in s:0.01", setNamed(&s.generated, generate.Parse)},
 		{"seed", "N", "the seed for generated data", func(value string) (err error) {
@@ -58,8 +58,8 @@ func (s *settings) flags() []flag {
 			}
 			return nil
 		}},
-		{"s", "COMMANDS", "a schedule, such as split(i,i0,i1,32); see -help=scheduling", addString(&s.schedule)},
-		{"setup", "PROGRAM", "statements that prepare operands, run once and not timed", addString(&s.setup)},
+		{"s", "COMMANDS", "a schedule, such as split(i,i0,i1,32); see -help=scheduling", addParsed(&s.schedule, verbatim)},
+		{"setup", "PROGRAM", "statements that prepare operands, run once and not timed", addParsed(&s.setup, nonEmpty)},
 		{"time", "[N]", "time N evaluations, after one that is not timed", func(value string) error {
 			return setCount(&s.repeats, 1)(cmp.Or(value, "1"))
 		}},
@@ -83,15 +83,15 @@ func parseFill(text string) (scalar.Value, error) {
 // lastResult stands in settings.outputs for the name that the last statement assigns to.
 const lastResult = ""
 
-func (s *settings) setOutput(value string) error {
+func (s *settings) setOutput(value string) (err error) {
 	if strings.Contains(value, ":") {
-		return setNamed(&s.outputs, verbatim)(value)
+		return setNamed(&s.outputs, nonEmpty)(value)
 	}
 	if s.outputs == nil {
 		s.outputs = map[string]string{}
 	}
-	s.outputs[lastResult] = value
-	return nil
+	s.outputs[lastResult], err = nonEmpty(value)
+	return err
 }
 
 func (s *settings) addOperator(value string) error {
@@ -101,6 +101,8 @@ func (s *settings) addOperator(value string) error {
 			return err
 		}
 		value = string(source)
+	} else if strings.HasSuffix(value, ".c") && !strings.Contains(value, "{") {
+		return fmt.Errorf("expected C source; to read it from a file, write -op=@%s", value)
 	}
 	s.options = append(s.options, taco.Operator(value))
 	return nil

@@ -66,7 +66,7 @@ func (s *sweeper) addPattern(value string) error {
 // streams reports whether the table goes to standard output.
 func (s *sweeper) streams() bool { return s.csv == "" || s.csv == "-" }
 
-func (s *sweeper) checkFlags() error {
+func (s *sweeper) checkOwnFlags() error {
 	_, read := s.inputs[s.operand]
 	_, made := s.generated[s.operand]
 	switch {
@@ -91,7 +91,7 @@ func (s *sweeper) prepare(texts []string) error {
 	if len(texts) == 0 {
 		return misusef("expected a program, in quotes; see taco-go sweep -help")
 	}
-	if err := s.checkFlags(); err != nil {
+	if err := s.checkOwnFlags(); err != nil {
 		return err
 	}
 	// With an entry in inputs, the jobs know the name for a tensor's and as one that has data.
@@ -104,7 +104,7 @@ func (s *sweeper) prepare(texts []string) error {
 			return err
 		}
 	}
-	return checkNames(&s.settings, slices.Collect(maps.Values(s.jobs))...)
+	return checkFlags(s.console, &s.settings, slices.Collect(maps.Values(s.jobs))...)
 }
 
 func (s *sweeper) addJob(text string) error {

@@ -1,4 +1,9 @@
-// Package generate makes test data from a seed.
+// Package generate makes the data that -g asks for.
+//
+// A method is a pattern and a rule for its values. A sparse pattern is scattered boxes or
+// bands, drawn entry by entry, so that its cost follows the entries and not the shape.
+// Values are drawn after packing into one fixed format: a tensor depends on the seed, its
+// name, its shape and its type, and not on the format that is asked for.
 package generate
 
 import (

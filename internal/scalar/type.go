@@ -7,6 +7,7 @@
 package scalar
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -93,7 +94,8 @@ func ParseType(name string) (Type, error) {
 			names = append(names, spelling)
 		}
 	}
-	return 0, fmt.Errorf("unknown type %q%s", name, suggest.Hint(name, names))
+	return 0, fmt.Errorf("unknown type %q%s", name, cmp.Or(suggest.Hint(name, names),
+		"; the types are bool, int8 to int64, uint8 to uint64, float32, float64, complex64 and complex128"))
 }
 
 // Names returns the type's name and then its aliases.

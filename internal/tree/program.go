@@ -32,6 +32,8 @@ type Tensor struct {
 	Measured bool    // only its extents are used, so Order is just the least that it may have
 	Picks    bool    // its values are used as coordinates
 	Stated   []*Node // of an input: the sizes that the user gave for its extents, or nil
+	// Resembles is the function that an input's name may be a misspelling of, or "".
+	Resembles string
 	// Part says what a hidden tensor holds, so that messages need not show its name.
 	Part *Part
 }
@@ -52,6 +54,14 @@ func (t *Tensor) Written() string {
 
 // Accepts reports whether data with so many modes can stand for the tensor.
 func (t *Tensor) Accepts(order int) bool { return order == t.Order || t.Measured && order > t.Order }
+
+// FunctionHint ends a message that says the tensor has no data.
+func (t *Tensor) FunctionHint() string {
+	if t.Resembles == "" {
+		return ""
+	}
+	return "; did you mean the function " + t.Resembles + "?"
+}
 
 // Statement is Result(Free...) = Body.
 type Statement struct {
