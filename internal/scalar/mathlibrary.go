@@ -18,3 +18,65 @@ var MathLibrary = map[string]*Op{
 	"remainder": {Name: "nearest_remainder", Arity: 2, absorbs: zeroFirst,
 		rows: rows{Floating: floats("return remainder$f(a, b);", math.Remainder)}},
 }
+
+// MathClasses holds math.h's macros, for floats and doubles alike, that the notation
+// lacks. fpclassify counts from 0: NaN, infinite, zero, subnormal, normal.
+var MathClasses = map[string]*Op{
+	"fpclassify": {Name: "classify", Arity: 1, typing: tallying, rows: rows{Floating: {
+		"return isnan(a) ? 0 : isinf(a) ? 1 : a == 0 ? 2 : isnormal(a) ? 4 : 3;",
+		func(a, _ Value) Value { return Of(classify(a)) }}}},
+	"isnormal": {Name: "is_normal", Arity: 1, typing: predicate, rows: rows{
+		Floating: test("return isnormal(a);", func(a, _ Value) bool { return classify(a) == normalClass })}},
+	"isunordered": {Name: "is_unordered", Arity: 2, Traits: Commutative, typing: predicate, rows: rows{
+		Floating: test("return isunordered(a, b);", func(a, b Value) bool { return a.IsNaN() || b.IsNaN() })}},
+	"islessgreater": {Name: "is_less_or_greater", Arity: 2, Traits: Commutative, typing: predicate, rows: rows{
+		Floating: test("return islessgreater(a, b);", func(a, b Value) bool { return a.Float() < b.Float() || a.Float() > b.Float() })}},
+}
+
+const (
+	nanClass uint8 = iota
+	infiniteClass
+	zeroClass
+	subnormalClass
+	normalClass
+)
+
+func classify(v Value) uint8 {
+	switch size := math.Abs(v.Float()); {
+	case v.IsNaN():
+		return nanClass
+	case isInfinite(v):
+		return infiniteClass
+	case size == 0:
+		return zeroClass
+	case size < leastNormal, v.Type == Float32 && size < 0x1p-126:
+		return subnormalClass
+	}
+	return normalClass
+}
+
+// A row takes two arguments at most, so fma(x, y, z) is FusedAdd(Pair(x, y), z), with each
+// of the three cast to a complex type. The C compiler inlines that to fma alone.
+var (
+	// Pair joins the real parts of its arguments.
+	Pair = &Op{Name: "pair", Arity: 2, rows: rows{Complex: complexes("return $complex($re(a), $re(b));",
+		func(a, b complex128) complex128 { return complex(real(a), real(b)) })}}
+	// FusedAdd adds the product of its first argument's parts to its second, and rounds once.
+	FusedAdd = &Op{Name: "fused_add", Arity: 2, typing: magnitude, rows: rows{Complex: {"return fma$f($re(a), $im(a), $re(b));", fusedAdd}}}
+)
+
+func fusedAdd(a, b Value) Value {
+	x, y, z := real(a.Complex()), imag(a.Complex()), b.Float()
+	sum := math.FMA(x, y, z)
+	if a.Type == Complex128 || !finite(sum) {
+		return OfFloat(a.Type.Real(), sum)
+	}
+	// A float64 holds the product of two float32s exactly. If the sum is inexact, an odd
+	// last bit keeps it off the ties, so that rounding it again does no harm.
+	product := x * y
+	taken := sum - product
+	if lost := (product - (sum - taken)) + (z - taken); lost != 0 && math.Float64bits(sum)&1 == 0 {
+		sum = math.Nextafter(sum, math.Copysign(math.Inf(1), lost))
+	}
+	return OfFloat(Float32, sum)
+}

@@ -25,6 +25,8 @@ func (t *translator) expression(n cc.ExpressionNode) ir.Expr {
 		return t.cast(n)
 	case *cc.ConditionalExpression:
 		return t.conditional(n)
+	case *cc.ConstantExpression:
+		return t.expression(n.ConditionalExpression)
 	case *cc.AssignmentExpression:
 		return t.assignment(n.UnaryExpression, n.Token, strings.TrimSuffix(n.Token.SrcStr(), "="), t.expression(n.AssignmentExpression))
 	case *cc.ExpressionList:
@@ -208,8 +210,8 @@ func (t *translator) call(n *cc.PostfixExpression) ir.Expr {
 	switch {
 	case !found:
 		return t.adopt(nil)
-	case len(args) != callee.op.Arity:
-		return t.fail(n, "%s takes %s, not %d", nameOf(n.PostfixExpression), arguments(callee.op.Arity), len(args))
+	case len(args) != callee.arity():
+		return t.fail(n, "%s takes %s, not %d", nameOf(n.PostfixExpression), arguments(callee.arity()), len(args))
 	}
 	return callee.call(args)
 }
@@ -224,7 +226,7 @@ func (t *translator) routine(n cc.ExpressionNode) (routine, bool) {
 	case f == nil && inLibrary:
 		return callee, true
 	case f == nil:
-		t.fail(n, "there is no function %s: an operator may call other operators, and those of math.h's functions that the manual lists%s",
+		t.fail(n, "there is no function %s: an operator may call other operators, and math.h's functions of floats and doubles that take no pointer%s",
 			name, suggest.Hint(name, append(t.unit.names(), slices.Sorted(maps.Keys(library()))...)))
 	case f.started && f.op == nil:
 		t.refuse(n, "recursion")

@@ -16,7 +16,12 @@ type routine struct {
 	result scalar.Type
 }
 
+func (r routine) arity() int { return max(len(r.params), r.op.Arity) }
+
 func (r routine) call(args []ir.Expr) ir.Expr {
+	if r.op == scalar.FusedAdd {
+		return fused(args, r.result)
+	}
 	common := scalar.Float64
 	if t := usual(args[0].Type(), args[len(args)-1].Type()); t.IsInexact() {
 		common = t
@@ -32,6 +37,14 @@ func (r routine) call(args []ir.Expr) ir.Expr {
 		args[n] = ir.Cast(args[n], params[n])
 	}
 	return ir.Cast(ir.Apply(r.op, args...), r.result)
+}
+
+// fused is fma, which passes its two factors on as one complex value.
+func fused(args []ir.Expr, t scalar.Type) ir.Expr {
+	for n := range args {
+		args[n] = ir.Cast(ir.Cast(args[n], t), scalar.Sized(scalar.Complex, 2*t.Size()))
+	}
+	return ir.Apply(scalar.FusedAdd, ir.Apply(scalar.Pair, args[0], args[1]), args[2])
 }
 
 // sharedNames are the functions that mean the same in math.h and in the notation.
@@ -59,6 +72,10 @@ var library = sync.OnceValue(func() map[string]routine {
 		add("ilogb", scalar.MathLibrary["logb"], scalar.Int32, t)
 		add("ldexp scalbn", scalar.Ldexp, t, scalar.Int32)
 		add("scalbln", scalar.Ldexp, t, scalar.Int64)
+		table["fma"+suffix] = routine{scalar.FusedAdd, []scalar.Type{t, t, t}, t}
+	}
+	for name, op := range scalar.MathClasses {
+		table[name] = routine{op: op, result: op.Result(scalar.Float64)}
 	}
 	for name, builtin := range map[string]string{
 		"isnan": "isnan", "isinf": "isinf", "isfinite": "isfinite", "signbit": "signbit",
@@ -92,6 +109,9 @@ var constants = sync.OnceValue(func() map[string]scalar.Value {
 		"DBL_MAX": math.MaxFloat64, "DBL_MIN": 0x1p-1022, "DBL_EPSILON": 0x1p-52,
 	} {
 		table[name] = scalar.Of(x)
+	}
+	for class, name := range strings.Fields("FP_NAN FP_INFINITE FP_ZERO FP_SUBNORMAL FP_NORMAL") {
+		table[name] = scalar.Of(int32(class))
 	}
 	for stems, t := range map[string]scalar.Type{
 		"INT8 SCHAR CHAR": scalar.Int8, "INT16 SHRT": scalar.Int16, "INT32 INT": scalar.Int32, "INT64 LONG LLONG INTMAX": scalar.Int64,

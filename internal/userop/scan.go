@@ -50,7 +50,6 @@ var outside = sync.OnceValue(func() map[string]string {
 		"strings or characters":           `" '`,
 		"structs, unions or enums":        "struct union enum .",
 		"complex numbers":                 "_Complex _Imaginary",
-		"switch; write it with if":        "switch case default",
 		"goto; write it with loops":       "goto",
 		"digraphs or trigraphs":           "<% %> ??",
 		"types of its own":                "typedef typeof",

@@ -9,14 +9,18 @@ import (
 
 func (t *translator) items(list *cc.BlockItemList) {
 	for ; list != nil; list = list.BlockItemList {
-		switch item := list.BlockItem; item.Case {
-		case cc.BlockItemDecl:
-			t.declaration(item.Declaration)
-		case cc.BlockItemStmt:
-			t.statement(item.Statement)
-		default:
-			t.refuse(item, "functions inside functions")
-		}
+		t.item(list.BlockItem)
+	}
+}
+
+func (t *translator) item(item *cc.BlockItem) {
+	switch item.Case {
+	case cc.BlockItemDecl:
+		t.declaration(item.Declaration)
+	case cc.BlockItemStmt:
+		t.statement(item.Statement)
+	default:
+		t.refuse(item, "functions inside functions")
 	}
 }
 
@@ -58,6 +62,9 @@ func (t *translator) statement(s *cc.Statement) {
 	case cc.StatementJump:
 		t.jump(s.JumpStatement)
 	default:
+		if caseLabel(s) != nil {
+			t.fail(s, "%s must stand directly inside a switch's braces", caseLabel(s).Token.SrcStr())
+		}
 		t.refuse(s, "labels")
 	}
 }
@@ -71,6 +78,10 @@ func (t *translator) block(s *cc.Statement) []ir.Stmt {
 }
 
 func (t *translator) selection(s *cc.SelectionStatement) {
+	if s.Case == cc.SelectionStatementSwitch {
+		t.scoped(func() { t.switchStatement(s) })
+		return
+	}
 	t.branch(truth(t.expression(s.ExpressionList)), t.block(s.Statement), t.block(s.Statement2))
 }
 
@@ -88,10 +99,18 @@ func (t *translator) branch(cond ir.Expr, then, otherwise []ir.Stmt) {
 // loop is what the jumps in a loop's body leave behind. The IR has no continue, so a
 // body with one is wrapped in a loop that runs once. Then continue is a break, and
 // break sets stop as well. In any other loop nothing reads stop, and it is removed.
+//
+// A switch is such a wrapper too, with the roles exchanged: break only leaves it, and
+// continue sets stop, so that the jump is taken again from outside.
 type loop struct {
 	stop              *ir.Var
 	breaks, continues bool
+	isSwitch          bool
+	outer             *loop
 }
+
+// canContinue reports whether l, which may be nil, is a loop or lies in one.
+func (l *loop) canContinue() bool { return l != nil && (!l.isSwitch || l.outer.canContinue()) }
 
 // iteration builds each of C's loops from the IR's While.
 func (t *translator) iteration(s *cc.IterationStatement) {
@@ -123,10 +142,10 @@ func (t *translator) iteration(s *cc.IterationStatement) {
 }
 
 func (t *translator) loopBody(s *cc.Statement) {
-	outer, l := t.loop, &loop{stop: t.Declare("stop", ir.False)}
+	l := &loop{stop: t.Declare("stop", ir.False), outer: t.loop}
 	t.loop = l
 	body := t.block(s)
-	if t.loop = outer; !l.continues {
+	if t.loop = l.outer; !l.continues {
 		t.Emit(body...)
 		return
 	}
@@ -142,14 +161,19 @@ func (t *translator) jump(s *cc.JumpStatement) {
 		t.fail(s, "return needs a value")
 	case s.Case == cc.JumpStatementReturn:
 		t.Emit(&ir.Return{Value: ir.Cast(t.expression(s.ExpressionList), t.result)})
-	case t.loop == nil:
+	case t.loop == nil, s.Case == cc.JumpStatementContinue && !t.loop.canContinue():
 		t.fail(s, "%s is outside any loop", s.Token.SrcStr())
-	case s.Case == cc.JumpStatementContinue:
-		t.loop.continues = true
-		t.Emit(&ir.Break{})
 	default:
-		t.loop.breaks = true
-		t.Assign(t.loop.stop, ir.True)
-		t.Emit(&ir.Break{})
+		t.leave(s.Case == cc.JumpStatementContinue)
 	}
+}
+
+// leave emits a continue, or else a break.
+func (t *translator) leave(continues bool) {
+	l := t.loop
+	l.continues, l.breaks = l.continues || continues, l.breaks || !continues
+	if continues == l.isSwitch {
+		t.Assign(l.stop, ir.True)
+	}
+	t.Emit(&ir.Break{})
 }

@@ -19,7 +19,7 @@ type translator struct {
 	source source
 	result scalar.Type
 	scopes []map[string]variable
-	loop   *loop // the innermost, or nil
+	loop   *loop // the innermost loop or switch, or nil
 	err    error
 }
 

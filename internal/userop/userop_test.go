@@ -140,6 +140,24 @@ func TestWhatCLeavesUndefinedIsDefined(t *testing.T) {
 	}
 }
 
+func TestFusedProductsRoundOnce(t *testing.T) {
+	const double, single = "double f(double a, double b, double c) { return fma(a, b, c); }", "float f(float a, float b, float c) { return fmaf(a, b, c); }"
+	for _, c := range [][2]string{
+		{double, "0x1.00000004p0 0x1.00000004p0 -0x1.00000008p0 0x1p-60"},
+		{double, "0x1p1023 2 -0x1p1023 0x1p1023"},
+		{double, "-0.0 1 -0.0 -0.0"},
+		// These products are ties between two floats, which the addend breaks and a double would not.
+		{single, "0x1.001p0 0x1.001p0 0x1p-80 0x1.002002p0"},
+		{single, "0x1.001p0 0x1.003p0 -0x1p-80 0x1.004002p0"},
+	} {
+		op := mustParse(t, c[0], "")
+		v, printed := values(t, op, c[1]), ctest.Compile(t, ctest.Instance{Op: op})[0]
+		if args, want := v[:3], v[3]; op.Eval(args...) != want || printed(args...) != want {
+			t.Errorf("fma%v is %v in Go and %v in C, want %v", args, op.Eval(args...), printed(args...), want)
+		}
+	}
+}
+
 func TestEvalGivesUp(t *testing.T) {
 	tower := "int g0(int a) { return a + 1; }"
 	for n := range 60 {
@@ -195,6 +213,8 @@ func TestAbsorb(t *testing.T) {
 		{"return y > 1 ? x : 1;", "", "0 ? ?"},
 		{"double r = x; if (y > 1) r = 1; return r;", "", "0 ? ?"},
 		{"return twice(x) * twice(y);", "", "0 ? 0"},
+		{"switch ((int)y) { case 1: x *= 2; case 2: return x; default: return x * y; }", "", "0 ? 0"},
+		{"switch ((int)y) { case 1: x += 2; default: return x; }", "", "0 ? ?"},
 
 		{"double s = 0; for (int i = 0; i < y; i++) s += x; return s;", "", "0 ? 0"},
 		{"double s = 0; for (int i = 0; i < y; i++) s += x; return s;", "", "1 ? ?"},

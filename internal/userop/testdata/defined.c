@@ -61,6 +61,34 @@ int once(int a) { do { if (a > 2) break; a = -a; } while (0); do return a; while
 int shadows(int a, int b) { { int a = b + 1; { int b = a * 2; a += b; } b = a; } for (int b = 0; b < 2; b++) a++; return a * 100 + b; }
 int unused(int a, int b, int c) { int d = a * 2, e; b = 3; e = d; if (c) { d++; } return a; a++; }
 double chain(double x) { if (x < -1) return 1; else if (x < 0) return 2; else if (x) return 3; else return 4; }
+int cases(int a, int b) {
+  int sum = 0;
+  switch (a) {
+    case 0: sum += 1;
+    case 1: case -1: sum += 10; break;
+    default: sum += 100;
+    case 1 + 1: if (b > 2) break; sum += 1000;
+    case INT8_MAX: return -sum;
+    case 256: ;
+  }
+  return sum + b;
+}
+int all_return(uint8_t a) { switch (a++) { case 255: return a; case -1: return 7; default: return 2 * a; case 3: { return 9; } } }
+int no_default(long a, unsigned b) { switch (a) { case 5: a = 50; } switch (b) case -1: return 1; switch (b) {} switch (a > 1) default: a++; return a; }
+int shared_scope(int a) { switch (a & 3) { int t; case 0: t = 4; int u = 2; a += u; case 1: u = t = 3; return a * t + u; } return a; }
+int switch_in_loop(int a, int b) {
+  int sum = 0;
+  for (int i = 0; i < 9; i++) {
+    switch ((i + a) % 4) {
+      case 0: continue;
+      case 1: switch (b & 1) { case 0: continue; default: sum += 3; break; } sum *= 2; break;
+      case 2: for (int j = 0; j < 4; j++) { if (j == b) break; if (j == a) continue; sum += j; }
+    }
+    if (sum > 90) break;
+    sum += i;
+  }
+  return sum;
+}
 
 // Calls.
 static inline float half(float x);
@@ -71,3 +99,15 @@ double analysis(double x, double y) { return pow(fabs(x), 0.5) + atan2(x, y) + h
 double remainders(double x, double y) { return fmod(x, 2) + remainder(y, 2) + copysign(1, y) + ldexp(x, y / 100) + (x ? ilogb(x) : 0); }
 int classes(float x, double y) { return !!isnan(x / y) + 2 * !!isinf(x / y) + 4 * !!isfinite(x) + 8 * !!signbit(y) + 16 * isless(x, y) + 32 * (y < INFINITY); }
 long magnitudes(int a, long b) { return abs(a) + labs(b) + abs(b / 2.5); }
+double rounding_errors(double x, float y) { double p = x * 0.1; return fma(x, 0.1, -p) + fmaf(y, 0.1f, -(y * 0.1f)) + fma(2, 3, -6); }
+int more_classes(float x, double y) {
+  int bits = !!isnormal(x) + 2 * !!isnormal(x * 1e-40f) + 4 * isunordered(x / y, 1.0) + 8 * islessgreater(x / y, 1.0);
+  switch (fpclassify(x / y * 1e-308)) {
+    case FP_NAN: return bits + 100;
+    case FP_INFINITE: return bits + 200;
+    case FP_ZERO: return bits + 300;
+    case FP_SUBNORMAL: return bits + 400;
+    case FP_NORMAL: return bits + 500;
+  }
+  return -1;
+}
