@@ -68,11 +68,14 @@ func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, 
 			options.Order = &t.Order
 		}
 		data, err := s.read(path, options)
+		if err != nil && t.Picks && j.types[t.Name] == 0 {
+			return nil, fmt.Errorf("%s is read as integers, since it stands in a tensor's brackets: %w", t.Name, err)
+		}
 		if err != nil {
 			return nil, err
 		}
 		if !t.Accepts(len(data.dims)) {
-			return nil, fmt.Errorf("%w: the program gives %s %d indices, but the shape of %s is %s", taco.ErrShape, t.Name, t.Order, path, storage.Shape(data.dims))
+			return nil, fmt.Errorf("%w: %s has order %d in the program, but the shape of %s is %s", taco.ErrShape, t.Name, t.Order, path, storage.Shape(data.dims))
 		}
 		if contents[t] = data; data.open {
 			copy(atLeast[t.Slot], data.dims)

@@ -104,7 +104,7 @@ func (in *invocation) run(ctx context.Context, j *job) error {
 	switch {
 	case missing != nil && wantsResult:
 		return missing
-	case missing != nil && hasData && !in.asked():
+	case missing != nil && hasData && !in.asked() && !in.explain:
 		j.warn("the program is not run, since " + missing.Error())
 	}
 	runs := missing == nil && (wantsResult || hasData)
