@@ -4,6 +4,11 @@
 // One goroutine, locked to its thread, makes every call. None of the calls blocks:
 // MPI's own waits spin, which would starve the ranks that still have work wherever
 // there are fewer cores than ranks.
+//
+// Data passes through two buffers that live as long as the process. On a network with
+// remote memory access, MPI remembers the physical pages behind each large buffer, and
+// watches libc to learn when they are given up. Go gives up pages without libc, so MPI
+// would read and write the old pages of any address that Go had used twice.
 package mpi
 
 import (
@@ -25,7 +30,7 @@ const (
 
 const (
 	threadFunneled = 1       // MPI_THREAD_FUNNELED in both families
-	maxPiece       = 1 << 30 // bytes in one message, since MPI counts in 32 bits
+	maxPiece       = 1 << 20 // bytes in one of MPI's messages; few enough to stay in the cache
 	alarmInterval  = 50 * time.Millisecond
 	busyPeriod     = 100 * time.Microsecond // of a wait for other ranks, before it starts to sleep
 	longestSleep   = time.Millisecond
@@ -33,14 +38,14 @@ const (
 
 // World is the processes that were launched together. It is a ranks.Transport.
 type World struct {
-	lib        *library
-	rank, size int
-	piece      int
-	calls      chan func()
-	alarm      chan struct{}
-	heard      bool // alarm is closed
-	raised     bool // this rank has sent an alarm
-	alarms     []*request
+	lib           *library
+	rank, size    int
+	outbox, inbox []byte // each has room for one piece
+	calls         chan func()
+	alarm         chan struct{}
+	heard         bool // alarm is closed
+	raised        bool // this rank has sent an alarm
+	alarms        []*request
 	// abandoned keeps the buffers of unfinished requests alive, since MPI may still use them.
 	abandoned []*request
 }
@@ -54,7 +59,7 @@ type request struct {
 
 // Join loads MPI and initialises it. A process can do that once.
 func (l Launch) Join() (*World, error) {
-	w := &World{piece: maxPiece, calls: make(chan func()), alarm: make(chan struct{})}
+	w := &World{outbox: make([]byte, maxPiece), inbox: make([]byte, maxPiece), calls: make(chan func()), alarm: make(chan struct{})}
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread()
@@ -141,25 +146,66 @@ func (w *World) meet(ctx context.Context, send, receive []byte) error {
 	return w.wait(ctx, []*request{r}, true)
 }
 
-// Transfer is as for ranks.Transport.
+// Transfer is as for ranks.Transport. In round d, each rank sends to the one d places
+// after it and receives from the one d places before, so none waits for a later round.
 func (w *World) Transfer(ctx context.Context, send, receive []ranks.Message) error {
+	outgoing, incoming := w.piecesByPeer(send), w.piecesByPeer(receive)
 	return w.do(func() error {
-		var requests []*request
-		for n, m := range slices.Concat(receive, send) {
-			function := "MPI_Isend"
-			if n < len(receive) {
-				function = "MPI_Irecv"
-			}
-			for piece := range slices.Chunk(m.Bytes, w.piece) {
-				r, err := w.post(function, piece, m.Peer, dataTag)
-				if requests = append(requests, r); err != nil {
-					w.abandoned = append(w.abandoned, requests...)
+		for distance := range w.size {
+			to, from := (w.rank+distance)%w.size, (w.rank-distance+w.size)%w.size
+			for n := range max(len(outgoing[to]), len(incoming[from])) {
+				if err := w.swap(ctx, nth(outgoing[to], n), to, nth(incoming[from], n), from); err != nil {
 					return err
 				}
 			}
 		}
-		return w.wait(ctx, requests, false)
+		return nil
 	})
+}
+
+// piecesByPeer cuts messages to fit the buffers. Both ends cut a message alike.
+func (w *World) piecesByPeer(messages []ranks.Message) [][][]byte {
+	pieces := make([][][]byte, w.size)
+	for _, m := range messages {
+		pieces[m.Peer] = slices.AppendSeq(pieces[m.Peer], slices.Chunk(m.Bytes, maxPiece))
+	}
+	return pieces
+}
+
+func nth(pieces [][]byte, n int) []byte {
+	if n < len(pieces) {
+		return pieces[n]
+	}
+	return nil
+}
+
+// swap sends one piece and receives another. Either may be nil.
+func (w *World) swap(ctx context.Context, out []byte, to int, in []byte, from int) error {
+	var requests []*request
+	if in != nil {
+		r, err := w.post("MPI_Irecv", w.inbox[:len(in)], from, dataTag)
+		if err != nil {
+			return w.abandon(err, r)
+		}
+		requests = append(requests, r)
+	}
+	if out != nil {
+		r, err := w.post("MPI_Isend", w.outbox[:copy(w.outbox, out)], to, dataTag)
+		if requests = append(requests, r); err != nil {
+			return w.abandon(err, requests...)
+		}
+	}
+	if err := w.wait(ctx, requests, false); err != nil {
+		return err
+	}
+	copy(in, w.inbox)
+	return nil
+}
+
+// abandon gives up on requests, and returns the reason.
+func (w *World) abandon(reason error, requests ...*request) error {
+	w.abandoned = append(w.abandoned, requests...)
+	return reason
 }
 
 // post starts to send or to receive.
@@ -187,8 +233,7 @@ func (w *World) wait(ctx context.Context, requests []*request, sleeps bool) erro
 			err = w.lib.call("sched_yield")
 		}
 		if err != nil {
-			w.abandoned = append(w.abandoned, requests...)
-			return err
+			return w.abandon(err, requests...)
 		}
 	}
 	return nil

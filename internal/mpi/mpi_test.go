@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -22,7 +23,6 @@ func TestMain(m *testing.M) {
 	}
 	world, err := launch.Join()
 	if err == nil {
-		world.piece = 1000
 		err = ranks.Run(context.Background(), world, exchangeThenFail)
 		err = errors.Join(err, world.Leave(context.Background()))
 	}
@@ -30,7 +30,12 @@ func TestMain(m *testing.M) {
 }
 
 func exchangeThenFail(ctx context.Context, g *ranks.Group) error {
-	message := func(from, to int) []byte { return bytes.Repeat(fmt.Append(nil, from, to, "..."), 12345*from+to) }
+	// The messages differ in their numbers of pieces, and one is empty. No two pieces are alike.
+	message := func(from, to int) []byte {
+		content := make([]byte, from*maxPiece+to*(maxPiece/2+1))
+		_, _ = rand.NewChaCha8([32]byte{byte(from), byte(to)}).Read(content) // it never fails
+		return content
+	}
 	parts := make([][]byte, g.Size)
 	for to := range parts {
 		parts[to] = message(g.Rank, to)
