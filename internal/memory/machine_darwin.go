@@ -20,7 +20,7 @@ var Available = sync.OnceValue(func() int64 {
 func preferHugePages([]uint64) {}
 
 // mapAt maps at a given address.
-func mapAt(at unsafe.Pointer, length int64, fd int, offset int64, access, flags int) error {
+func mapAt(at unsafe.Pointer, length int64, fd int, offset int64, flags int) error {
 	_, err := unix.MmapPtr(fd, offset, at, uintptr(length), access, flags)
 	return err
 }

@@ -59,8 +59,8 @@ func preferHugePages(words []uint64) {
 
 // mapAt maps at a given address. unix.MmapPtr would turn the call's result into a
 // pointer, which is fatal under the race detector when it lies in the Go heap.
-func mapAt(at unsafe.Pointer, length int64, fd int, offset int64, access, flags int) error {
-	if _, _, errno := unix.Syscall6(unix.SYS_MMAP, uintptr(at), uintptr(length), uintptr(access), uintptr(flags), uintptr(fd), uintptr(offset)); errno != 0 {
+func mapAt(at unsafe.Pointer, length int64, fd int, offset int64, flags int) error {
+	if _, _, errno := unix.Syscall6(unix.SYS_MMAP, uintptr(at), uintptr(length), access, uintptr(flags), uintptr(fd), uintptr(offset)); errno != 0 {
 		return errno
 	}
 	return nil
