@@ -17,6 +17,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -28,18 +29,19 @@ import (
 // ErrClosed is returned by a cache that has been closed.
 var ErrClosed = errors.New("the engine is closed")
 
-// Limits bounds the kernels that stay loaded. Those in use, and the latest, may exceed them.
+// Limits bounds the kernels that stay loaded. Those in use, and the latest, may exceed
+// them. Zero is a bound like any other.
 type Limits struct {
 	Kernels int
-	Bytes   int64
+	Bytes   int64 // in their libraries
 }
 
 // Stats counts what a cache has done.
 type Stats struct {
 	Hits      int64 // requests for a kernel that was loaded, or being loaded
 	Misses    int64 // the others, served from the disk or by compiling
-	Compiles  int64
-	Evictions int64
+	Compiles  int64 // runs of the C compiler, failed ones included
+	Evictions int64 // kernels dropped to keep within the limits
 	Loaded    int64 // kernels loaded now, evicted ones still in use included
 	// CompileTime is the time spent in the C compiler.
 	CompileTime time.Duration
@@ -100,10 +102,16 @@ func New(compiler *loader.Compiler, store *Store, limits Limits) *Cache {
 	return &Cache{compiler: compiler, store: store, limits: limits, kernels: map[key]*Kernel{}, pending: map[key]*request{}}
 }
 
-// Get returns the kernel that source compiles to, pinned. Concurrent requests for
-// one source compile it once.
+// keyOf covers the entries too, since a Kernel holds the functions of just one list.
+func keyOf(source string, entries []string) key {
+	return sha256.Sum256(append(fmt.Appendf(nil, "%q", entries), source...))
+}
+
+// Get returns the kernel that source compiles to, with the functions that entries
+// names. It is pinned, and the caller must unpin it. Concurrent requests for one kernel
+// compile it once.
 func (c *Cache) Get(ctx context.Context, source string, entries []string) (*Kernel, Origin, error) {
-	k := key(sha256.Sum256([]byte(source)))
+	k := keyOf(source, entries)
 	for {
 		c.mu.Lock()
 		kernel, other := c.kernels[k], c.pending[k]

@@ -213,3 +213,16 @@ func TestCachesShareAStore(t *testing.T) {
 	}
 	r.use(r.cache(roomy, "-O1"), 1, Compiled)
 }
+
+func TestOneSourceServesDifferentEntries(t *testing.T) {
+	r := newRig(t)
+	c := r.cache(roomy)
+	for want, entry := range []string{"zero", "one"} {
+		kernel, _, err := c.Get(t.Context(), "long zero(void) { return 0; } long one(void) { return 1; }", []string{entry})
+		check(t, err)
+		if got := kernel.Functions[0].Call(loader.NewArgs()); int(got) != want {
+			t.Errorf("%s returns %d", entry, got)
+		}
+		kernel.Unpin()
+	}
+}

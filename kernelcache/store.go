@@ -36,7 +36,8 @@ type Store struct {
 	maxBytes int64
 }
 
-// NewStore returns the store in dir, which is made when it is first written.
+// NewStore returns the store in dir, which is made when it is first written. Each write
+// prunes it to maxBytes.
 func NewStore(dir string, maxBytes int64) *Store {
 	if absolute, err := filepath.Abs(dir); err == nil { // the process may change its folder
 		dir = absolute
