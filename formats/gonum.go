@@ -21,15 +21,23 @@ var errNilGonum = errors.New("the gonum value is nil")
 // tensor arrives in it. If it is a strided view, each run copies it in or out.
 //
 // Any other matrix is copied once: to CSR if it is a mat.NonZeroDoer, else densely.
-// A Tensor is returned as it is.
+// A Tensor of two modes is returned as it is, whatever its type.
 func FromMatrix(m mat.Matrix) (*Tensor, error) {
 	if isNil(m) {
 		return nil, errNilGonum
 	}
 	rows, columns := m.Dims()
+	if t, ok := m.(*Tensor); ok {
+		switch inner := opaque.Open(t); {
+		case inner == nil:
+			return nil, errUnset
+		case inner.Order() == 2:
+			return t, nil
+		case inner.Order() > 2:
+			return nil, fmt.Errorf("%w: the shape %s is not a matrix's", storage.ErrShape, storage.Shape(inner.Dims))
+		}
+	}
 	switch m := m.(type) {
-	case *Tensor:
-		return m, nil
 	case mat.RawMatrixer:
 		return strided(m.RawMatrix().Data, columns, m.RawMatrix().Stride, rows, columns)
 	case *mat.VecDense:
@@ -42,7 +50,9 @@ func FromMatrix(m mat.Matrix) (*Tensor, error) {
 		return t.Transpose()
 	case mat.NonZeroDoer:
 		entries := NewBuilder[float64](rows, columns)
-		m.DoNonZero(func(i, j int, value float64) { entries.Add(value, i, j) })
+		if rows > 0 { // an empty triangular matrix panics when asked for its entries
+			m.DoNonZero(func(i, j int, value float64) { entries.Add(value, i, j) })
+		}
 		return entries.Build("csr")
 	}
 	return tabulate(func(n int) float64 { return m.At(n/columns, n%columns) }, rows, columns)

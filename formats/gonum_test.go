@@ -124,3 +124,19 @@ func TestFromGraph(t *testing.T) {
 		t.Errorf("got %v, %v", a, err)
 	}
 }
+
+func TestFromMatrixAlwaysGivesTwoModes(t *testing.T) {
+	vector := formats.Vector([]float64{1, 0, 3})
+	for _, m := range []mat.Matrix{vector, vector.T(), formats.Scalar(int8(2)), &mat.TriDense{}, &mat.SymDense{}, &mat.BandDense{}, &mat.TriBandDense{}, &mat.Tridiag{}} {
+		rows, columns := m.Dims()
+		if a := testenv.Must(formats.FromMatrix(m)); !slices.Equal(a.Shape(), []int{rows, columns}) || !mat.Equal(a, m) {
+			t.Errorf("a %T of %d×%d gives %v", m, rows, columns, a)
+		}
+	}
+	cube := testenv.Must(formats.Zeros[float64]("dense", 2, 2, 2))
+	for _, m := range []mat.Matrix{cube, cube.T(), new(formats.Tensor)} {
+		if a, err := formats.FromMatrix(m); err == nil {
+			t.Errorf("%v is taken for a matrix", a)
+		}
+	}
+}
