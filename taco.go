@@ -41,7 +41,8 @@ var (
 
 // The errors that callers may test for with errors.As.
 type (
-	// ProgramError is a mistake in the text of a program or an operator.
+	// ProgramError is a mistake in the text of a program or an operator. Its fields are
+	// Source, that text; Offset, the place in it, in bytes; and Message.
 	ProgramError = notation.Error
 	// CompileError is a failure of the C compiler.
 	CompileError = loader.CompileError

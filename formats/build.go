@@ -51,7 +51,6 @@ func Full[T Element](value T, format string, shape ...int) (*Tensor, error) {
 
 // FromEntries returns a tensor whose entry n lies at coords[0][n], coords[1][n] and
 // so on, and has values[n]. Entries may come in any order, and repeats are summed.
-// An empty format picks a sparse one that suits the entries.
 func FromEntries[T Element](format string, shape []int, coords [][]int, values []T) (*Tensor, error) {
 	return pack(format, shape, coords, values, *new(T))
 }

@@ -4,10 +4,12 @@
 // A format has a level for each mode, and is written with a letter a level: d dense,
 // s compressed, u compressed with repeats, q singleton, c singleton with repeats.
 // The modes in storage order may follow a colon, so CSR is "ds" and CSC "ds:1,0".
-// The names csr, csc, dcsr, dcsc, coo, csf and dense serve too.
+// The names csr, csc, dcsr, dcsc, coo, csf and dense serve too. Where a tensor is packed
+// or converted, "" picks a sparse format that suits its entries.
 //
 // A [Tensor] learns its element type at run time, as one read from a file must. The
-// functions that take or give values are generic, and the rest are methods.
+// functions that take or give values are generic, and the rest are methods. Errors
+// wrap taco.ErrShape and taco.ErrMemory, as those of a run do.
 //
 // # Sharing
 //
@@ -37,8 +39,12 @@ type Tensor opaque.Box[storage.Tensor]
 
 var errUnset = errors.New("the tensor is nil, or has not received a result yet")
 
-// Element is the Go type of a tensor's values: bool, a sized integer, a float or a complex.
-type Element = scalar.Element
+// Element is the Go type of a tensor's values. It leaves out int, so a constant is
+// written as 1.0 or int64(1).
+type Element interface {
+	bool | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 |
+		float32 | float64 | complex64 | complex128
+}
 
 // Type is an element type.
 type Type uint8
