@@ -16,7 +16,8 @@
 //     the statement is then treated as a statement of its own (evaluate.go).
 //
 // Every decision is made from figures that all ranks share, so that they make the same
-// collective calls. Files are read and written in parts too (read.go, write.go).
+// collective calls. Files are read and written in parts too (read.go and mapped.go,
+// write.go and pieces.go).
 package distribute
 
 import (

@@ -66,18 +66,18 @@ func Run(ctx context.Context, transport Transport, work func(context.Context, *G
 	waiting, giveUp := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer giveUp(nil)
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { giveUp(context.Cause(ctx)) }) })()
-	working, cancel := context.WithCancelCause(ctx)
+	running, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
 		select {
 		case <-transport.Alarm():
 			cancel(ErrElsewhere)
-		case <-working.Done():
+		case <-running.Done():
 		}
 	}()
 	g := &Group{Rank: transport.Rank(), Size: transport.Size(), transport: transport, waiting: waiting}
-	err := work(working, g)
-	if err != nil && errors.Is(context.Cause(working), ErrElsewhere) {
+	err := work(running, g)
+	if err != nil && errors.Is(context.Cause(running), ErrElsewhere) {
 		err = ErrElsewhere
 	}
 	return g.finish(err)
