@@ -60,3 +60,15 @@ func TestARecordedFillReadsBack(t *testing.T) {
 		t.Error("a nil tensor was written")
 	}
 }
+
+func TestAGuessIsReportedToWhoeverAsks(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "from-zero.tns")
+	if err := os.WriteFile(path, []byte("0 1 5\n2 0 6\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	var warnings []string
+	a, err := taco.Read(path, taco.ReadWarnings(func(message string) { warnings = append(warnings, message) }))
+	if err != nil || a.At(2, 0) != 6 || len(warnings) != 1 || !strings.Contains(warnings[0], "from 0") {
+		t.Errorf("read %v, %v, with the warnings %q", a, err, warnings)
+	}
+}
