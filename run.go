@@ -88,11 +88,6 @@ func (f *frame) bind(operands Tensors) error {
 			return fmt.Errorf("the operand %s is missing%s", ref.Name, hint)
 		case !ref.Accepts(t.Order()):
 			return orderError(ref, t)
-		case t.Home != nil:
-			if err := t.Gather(f.env.Budget, &f.own[ref.Slot]); err != nil {
-				return err
-			}
-			f.set(ref, &f.own[ref.Slot])
 		default:
 			f.set(ref, t)
 		}
@@ -142,7 +137,14 @@ func (f *frame) supplyEmpty() error {
 func (f *frame) evaluate(ctx context.Context, s *statement, to destination) error {
 	f.operands = f.operands[:0]
 	for _, ref := range s.Reads {
-		f.operands = append(f.operands, f.tensors[ref.Slot])
+		t := f.tensors[ref.Slot]
+		if t.Home != nil { // an earlier statement may have written its memory under another name
+			if err := t.Gather(f.env.Budget, &f.own[ref.Slot]); err != nil {
+				return err
+			}
+			t = &f.own[ref.Slot]
+		}
+		f.operands = append(f.operands, t)
 	}
 	f.extents = slices.Grow(f.extents[:0], len(s.Vars))[:len(s.Vars)]
 	if err := s.Extents(f.shapes, f.extents); err != nil {

@@ -163,3 +163,12 @@ func TestEitherWidthOfCoordinatesServesAnyExtent(t *testing.T) {
 		}
 	}
 }
+
+func TestALaterStatementSeesWhatWasWrittenUnderAView(t *testing.T) {
+	whole := mat.NewDense(2, 2, nil)
+	state := taco.Tensors{"M": testenv.Must(formats.FromMatrix(whole)), "c": testenv.Must(formats.FromVector(whole.ColView(0))), "s": formats.Scalar(0.0)}
+	succeed(t, testenv.Must(taco.Prepare("M(i,j) = M(i,j) + 1; s = c(i)")).Update(t.Context(), state))
+	if got := testenv.Must(formats.Values[float64](state["s"])); got[0] != 2 {
+		t.Errorf("the column sums to %v, want 2", got[0])
+	}
+}
