@@ -34,7 +34,14 @@ const (
 
 func (e *emitter) loop(l loop) {
 	e.scoped(func() {
-		e.fillRows(l.v, l.node, l.support, false)
+		leading := e.fillRows(l.v, l.node, l.support, false)
+		if len(leading) == 1 && e.followsRowAlone(l) {
+			e.drainThrough(l, leading[0])
+			return
+		}
+		for _, workspace := range leading {
+			e.list(workspace)
+		}
 		e.tiled(l.v, l.node, func() {
 			if c := e.chart(l.v, l.node, l.support); !c.space.isNever() {
 				e.provided(c.cond, func() { e.follow(l, c) })

@@ -179,7 +179,8 @@ func (p *planner) placeScatter(t term, free []*tree.Var, l loops, cost amount, y
 	for _, v := range p.candidates(slices.Concat(free, t.vars), t.body(), l) {
 		rest := (^tree.Set(v)).Filter(free)
 		outer := l
-		if len(free) == 1 && len(rest) == 0 && p.runsInLanes(v, t.body()) {
+		// Lanes may enclose other loops, but threads need an outer one to share.
+		if len(rest) < len(free) && (len(rest) == 0 || len(l.vars) > 0) && p.runsInLanes(v, t.body()) {
 			outer.lanes = v
 		}
 		inner, loopCost := p.enter(outer, v, s)

@@ -190,7 +190,7 @@ func (p *planner) method(n *nest, target request, l loops) (storage.Format, amou
 		if n.op != nil {
 			each += costScatter
 		}
-		if order := target.inStorageOrder(); len(order) > 0 && order[len(order)-1] != l.vars[len(l.vars)-1] {
+		if order := target.inStorageOrder(); len(order) > 0 && order[len(order)-1] != l.vars[len(l.vars)-1] && l.lanes == nil {
 			each += costStride
 		}
 		return *target.format, l.cost(each)

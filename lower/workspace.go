@@ -6,7 +6,6 @@ import (
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/tree"
 )
 
@@ -16,16 +15,15 @@ import (
 // If other operands already confine that loop, as a mask does, it looks each value
 // up, and only the places that it will look at need be cleared beforehand.
 //
-// Otherwise the row leads the loop. A bitmap of three levels records the places
-// written, and is drained into a sorted list without any sorting.
+// Otherwise the row leads the loop, and a bitmap puts its places in order (bitmap.go).
 
 // row is a workspace that has been filled.
 type row struct {
 	key    string
 	values *ir.Var
 	marks  *ir.Var // if it is looked up: which places were written
-	listed bool
-	crd    *ir.Var // if it is listed
+	listed bool    // it leads the loop
+	crd    *ir.Var // the list, once the bitmap is drained into one
 	count  *ir.Var
 }
 
@@ -61,14 +59,18 @@ func (e *emitter) scratch(n *tree.Node, name string, shift uint, initial scalar.
 	return e.param(plan.Arg{Source: plan.Scratch, Level: e.spaces[key]}, name, initial.Type)
 }
 
+// sums returns the array that a workspace's terms are reduced into.
+func (e *emitter) sums(n *tree.Node) *ir.Var { return e.scratch(n, "row_sums", 0, identityOf(n)) }
+
 type scratchKey struct {
 	workspace *tree.Node
 	name      string
 }
 
 // fillRows fills the workspaces that a loop over v, with support s, is about to read.
-// With estimate, it only bounds their lengths.
-func (e *emitter) fillRows(v *tree.Var, n *tree.Node, s support, estimate bool) {
+// It returns those that lead the loop, whose bitmaps the caller must drain. With
+// estimate, it only bounds their lengths.
+func (e *emitter) fillRows(v *tree.Var, n *tree.Node, s support, estimate bool) (leading []*tree.Node) {
 	var pending []*tree.Node
 	for _, workspace := range workspacesOver(v, n) {
 		if e.rows[workspace] == nil {
@@ -77,7 +79,7 @@ func (e *emitter) fillRows(v *tree.Var, n *tree.Node, s support, estimate bool) 
 		}
 	}
 	if len(pending) == 0 {
-		return
+		return nil
 	}
 	confined := !e.space(s, v, e.cursorsFor(v, n)).holds(func(r region) bool { return r.cursor == nil })
 	if confined && !estimate {
@@ -95,9 +97,11 @@ func (e *emitter) fillRows(v *tree.Var, n *tree.Node, s support, estimate bool) 
 				})
 			})
 		case !confined:
-			e.list(workspace, r)
+			e.scatterWithBitmap(workspace)
+			r.listed, leading = true, append(leading, workspace)
 		}
 	}
+	return leading
 }
 
 // unhidden runs build with a workspace's accesses in sight.
@@ -131,7 +135,7 @@ func (e *emitter) scatter(n *tree.Node, mark func(at ir.Expr)) {
 		e.descend(n.Vars, n.Args[0], func() {
 			at := e.coordinates[n.Vars[len(n.Vars)-1]]
 			if e.needsValues() {
-				sums := e.scratch(n, "row_sums", 0, identityOf(n))
+				sums := e.sums(n)
 				e.Store(sums, at, ir.Apply(n.Op, &ir.Load{Array: sums, At: at}, e.value(n.Args[0])))
 			}
 			mark(at)
@@ -156,63 +160,14 @@ func (e *emitter) clearRows(v *tree.Var, n *tree.Node, s support, workspaces []*
 		for _, workspace := range workspaces {
 			e.Store(e.scratch(workspace, "row_marks", 0, scalar.OfBool(false)), e.coordinates[v], ir.False)
 			if e.needsValues() {
-				e.Store(e.scratch(workspace, "row_sums", 0, identityOf(workspace)), e.coordinates[v], ir.Const{Value: identityOf(workspace)})
+				e.Store(e.sums(workspace), e.coordinates[v], ir.Const{Value: identityOf(workspace)})
 			}
 		}
 	}})
 	for _, workspace := range workspaces {
 		r := e.rows[workspace]
-		r.marks, r.values = e.scratch(workspace, "row_marks", 0, scalar.OfBool(false)), e.scratch(workspace, "row_sums", 0, identityOf(workspace))
+		r.marks, r.values = e.scratch(workspace, "row_marks", 0, scalar.OfBool(false)), e.sums(workspace)
 	}
-}
-
-// The bitmap's shape: each bit of a level stands for a word of the level below.
-const (
-	wordShift    = 6
-	bitmapLevels = 3
-)
-
-// list fills a workspace, and moves its entries into a sorted list, leaving it clean.
-func (e *emitter) list(n *tree.Node, r *row) {
-	v, word := n.Vars[len(n.Vars)-1], func(x int64) ir.Expr { return ir.Const{Value: scalar.OfInt(scalar.Uint64, x)} }
-	above := func(at ir.Expr, levels int) ir.Expr {
-		return ir.Apply(scalar.RightShift, at, ir.Int(int64(wordShift*levels)))
-	}
-	var bitmap [bitmapLevels]*ir.Var
-	for level := range bitmap {
-		bitmap[level] = e.scratch(n, fmt.Sprint("row_bits", level+1), uint(wordShift*(level+1)), scalar.Zero(scalar.Uint64))
-	}
-	e.scatter(n, func(at ir.Expr) {
-		for level, bits := range bitmap {
-			bit := ir.Cast(ir.Apply(scalar.BitwiseAnd, above(at, level), ir.Int(1<<wordShift-1)), scalar.Uint64)
-			e.Store(bits, above(at, level+1), ir.Apply(scalar.BitwiseOr, &ir.Load{Array: bits, At: above(at, level+1)}, ir.Apply(scalar.LeftShift, word(1), bit)))
-		}
-	})
-
-	r.listed, r.count = true, e.Declare("row_size", ir.Int(0))
-	r.crd = e.scratch(n, "row_crd", 0, scalar.Zero(storage.CoordinateType(e.Extents[v.ID].Bound())))
-	r.values = e.scratch(n, "row_vals", 0, scalar.Zero(n.Type))
-	var drain func(level int, at ir.Expr)
-	drain = func(level int, at ir.Expr) {
-		if level < 0 {
-			e.Store(r.crd, r.count, at)
-			if e.needsValues() {
-				sums := e.scratch(n, "row_sums", 0, identityOf(n))
-				e.Store(r.values, r.count, &ir.Load{Array: sums, At: at})
-				e.Store(sums, at, ir.Const{Value: identityOf(n)})
-			}
-			e.Assign(r.count, ir.Next(r.count))
-			return
-		}
-		bits := e.Declare(fmt.Sprint("bits", level+1), &ir.Load{Array: bitmap[level], At: at})
-		e.Store(bitmap[level], at, word(0))
-		e.While(ir.Apply(scalar.NotEqual, bits, word(0)), func() {
-			lowest := ir.Cast(ir.Apply(scalar.LowestBit, bits), scalar.Index)
-			drain(level-1, e.Declare([]string{v.Name, "word", "block"}[level], ir.Add(ir.Mul(at, ir.Int(1<<wordShift)), lowest)))
-			e.Assign(bits, ir.Apply(scalar.BitwiseAnd, bits, ir.Sub(bits, word(1))))
-		})
-	}
-	e.For("region", ir.Int(0), ir.Next(above(e.extentOf(v), bitmapLevels)), func(at *ir.Var) { drain(bitmapLevels-1, at) })
 }
 
 // rowPlace returns where a filled workspace holds its value for the bound variables.

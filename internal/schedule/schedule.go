@@ -118,6 +118,11 @@ func (s *Schedule) Tiles(v *tree.Var) []*Loop {
 	return loops[:max(len(loops)-1, 0)]
 }
 
+// Shapes reports whether a command may tile or rewrite the loop over v.
+func (s *Schedule) Shapes(v *tree.Var) bool {
+	return s != nil && (len(s.Rewrites) > 0 || len(s.Tiles(v)) > 0)
+}
+
 // Orders reports whether any loop must lie outside another.
 func (s *Schedule) Orders() bool { return s != nil && len(s.order) > 0 }
 
