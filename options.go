@@ -141,12 +141,8 @@ func checkName(program *tree.Program, o Option, t *tree.Tensor) error {
 		return nil
 	}
 	names, what := program.Names(), "tensor"
-	for _, s := range program.Statements {
-		for _, v := range s.Vars {
-			if o.kind == extentOption {
-				names, what = append(names, v.Name), "index or tensor"
-			}
-		}
+	if o.kind == extentOption {
+		names, what = append(names, program.Indices()...), "index or tensor"
 	}
 	if slices.Contains(names, o.name) {
 		return nil

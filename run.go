@@ -99,7 +99,7 @@ func (f *frame) bind(operands Tensors) error {
 }
 
 func orderError(ref *tree.Tensor, t *storage.Tensor) error {
-	return fmt.Errorf("%w: the program gives %s %d indices, but its shape is %s", ErrShape, ref.Name, ref.Order, storage.Shape(t.Dims))
+	return fmt.Errorf("%w: the program takes %s to have order %d, but its shape is %s", ErrShape, ref.Name, ref.Order, storage.Shape(t.Dims))
 }
 
 // supplyEmpty starts each tensor that is only updated, and was not provided, as zeros.

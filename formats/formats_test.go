@@ -144,7 +144,7 @@ func TestMistakesAreErrors(t *testing.T) {
 		"between 0 and 2^62":         failure(formats.Zeros[bool]("d", -1)),
 		"at most 32 modes":           failure(formats.Zeros[bool]("csf", make([]int, 33)...)),
 		memory.ErrExhausted.Error():  failure(formats.Zeros[float64]("dense", 1<<40, 1<<40)),
-		"2 modes":                    failure(a.Convert("sss")),
+		"has order 2":                failure(a.Convert("sss")),
 		"not float32":                failure(formats.Values[float32](a)),
 		"Type(99)":                   failure(a.AsType(99)),
 		"cannot hold the value 0.5":  failure(formats.Scalar(0.5).AsType(formats.Int32)),
@@ -180,5 +180,12 @@ func TestTheZeroTensorIsSafe(t *testing.T) {
 				t.Errorf("case %d gives no error", n)
 			}
 		}
+	}
+}
+
+func TestAnIntIsAnInt64(t *testing.T) {
+	v := formats.Vector([]int{3, -1 << 40})
+	if got, err := formats.Values[int64](v); v.Type() != formats.Int64 || err != nil || !slices.Equal(got, []int64{3, -1 << 40}) {
+		t.Errorf("got %v of type %v, and error %v", got, v.Type(), err)
 	}
 }

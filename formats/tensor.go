@@ -39,10 +39,9 @@ type Tensor opaque.Box[storage.Tensor]
 
 var errUnset = errors.New("the tensor is nil, or has not received a result yet")
 
-// Element is the Go type of a tensor's values. It leaves out int, so a constant is
-// written as 1.0 or int64(1).
+// Element is the Go type of a tensor's values. An int stands for an int64.
 type Element interface {
-	bool | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 |
+	bool | int | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 |
 		float32 | float64 | complex64 | complex128
 }
 

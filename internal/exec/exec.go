@@ -116,9 +116,18 @@ func (r *Runner) step(step plan.Step) error {
 		err = r.collect(compute, result)
 	}
 	if err != nil && r.ctx.Err() == nil {
-		return fmt.Errorf("computing %s, a %s tensor in format %q: %w", compute.Result.Name, storage.Shape(r.dims), compute.Result.Format, err)
+		return fmt.Errorf("computing %s, a %s tensor in format %q: %w", r.nameOf(compute.Result), storage.Shape(r.dims), compute.Result.Format, err)
 	}
 	return err
+}
+
+// nameOf returns what the user would call a tensor that a step writes.
+func (r *Runner) nameOf(t *plan.Tensor) string {
+	result := r.Plan.Statement.Result
+	if t.Name == result.Name {
+		return result.Written()
+	}
+	return "a part of " + result.Written()
 }
 
 func (r *Runner) background(step *plan.Compute) (scalar.Value, error) {

@@ -82,6 +82,8 @@ func (t translator) call(e *ir.Call) evaluator {
 		return func(fr *frame) scalar.Value { return scalar.OfBool(a(fr).Bool() || b(fr).Bool()) }
 	case len(args) == 1:
 		return func(fr *frame) scalar.Value { return op.Eval(a(fr)) }
+	case len(args) == 3:
+		return func(fr *frame) scalar.Value { return op.Eval(a(fr), args[1](fr), b(fr)) }
 	}
 	return func(fr *frame) scalar.Value { return op.Eval(a(fr), b(fr)) }
 }

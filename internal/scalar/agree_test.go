@@ -14,7 +14,7 @@ import (
 func instances() []ctest.Instance {
 	var all []ctest.Instance
 	for _, op := range slices.Concat(scalar.Builtins(), slices.Collect(maps.Values(scalar.MathLibrary)), slices.Collect(maps.Values(scalar.MathClasses)),
-		[]*scalar.Op{scalar.Quotient, scalar.Differs, scalar.Pair, scalar.FusedAdd}) {
+		[]*scalar.Op{scalar.Quotient, scalar.Differs}) {
 		for _, t := range scalar.Types() {
 			if params, _, err := op.Signature(t); err == nil && params[0] == t && !op.Selects() {
 				all = append(all, ctest.Instance{Op: op, Type: t})
@@ -96,7 +96,8 @@ func brokenProperty(op *scalar.Op, a, b scalar.Value) string {
 	takesMagnitudes := slices.Contains([]string{"hypot", "gcd", "lcm"}, op.Name)
 	divides := slices.Contains([]string{"divide", "floor_divide", "remainder", "fmod", "nearest_remainder"}, op.Name)
 	switch {
-	case op.Is(scalar.Commutative) && !op.Eval(b, a).Same(result):
+	// Of two complex NaNs, either may be passed on.
+	case op.Is(scalar.Commutative) && !op.Eval(b, a).Same(result) && (!op.Eval(b, a).IsNaN() || !result.IsNaN()):
 		return "commutativity"
 	case op.Is(scalar.Idempotent) && a == b && !result.Same(a):
 		return "idempotence"
@@ -111,4 +112,12 @@ func brokenProperty(op *scalar.Op, a, b scalar.Value) string {
 
 func isFinite(v scalar.Value) bool {
 	return !v.Type.IsInexact() || scalar.Lookup("isfinite").Eval(v).Bool()
+}
+
+func TestComplexNaNsAreToldApartByTheirParts(t *testing.T) {
+	nan := math.NaN()
+	fill := scalar.Of(complex(nan, 0))
+	if !fill.Same(scalar.Of(complex(nan, 0))) || fill.Same(scalar.Of(complex(nan, nan))) || fill.Same(scalar.Of(complex(nan, 1))) {
+		t.Error("an entry would be taken for a fill that it differs from, or the reverse")
+	}
 }

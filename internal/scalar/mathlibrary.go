@@ -55,21 +55,14 @@ func classify(v Value) uint8 {
 	return normalClass
 }
 
-// A row takes two arguments at most, so fma(x, y, z) is FusedAdd(Pair(x, y), z), with each
-// of the three cast to a complex type. The C compiler inlines that to fma alone.
-var (
-	// Pair joins the real parts of its arguments.
-	Pair = &Op{Name: "pair", Arity: 2, rows: rows{Complex: complexes("return $complex($re(a), $re(b));",
-		func(a, b complex128) complex128 { return complex(real(a), real(b)) })}}
-	// FusedAdd adds the product of its first argument's parts to its second, and rounds once.
-	FusedAdd = &Op{Name: "fused_add", Arity: 2, typing: magnitude, rows: rows{Complex: {"return fma$f($re(a), $im(a), $re(b));", fusedAdd}}}
-)
+// FusedAdd is fma: a*b + c, rounded once.
+var FusedAdd = &Op{Name: "fma", Arity: 3, rows: rows{Floating: {c: "fma$f"}}, ternary: fusedAdd}
 
-func fusedAdd(a, b Value) Value {
-	x, y, z := real(a.Complex()), imag(a.Complex()), b.Float()
+func fusedAdd(a, b, c Value) Value {
+	x, y, z := a.Float(), b.Float(), c.Float()
 	sum := math.FMA(x, y, z)
-	if a.Type == Complex128 || !finite(sum) {
-		return OfFloat(a.Type.Real(), sum)
+	if a.Type == Float64 || !finite(sum) {
+		return OfFloat(a.Type, sum)
 	}
 	// A float64 holds the product of two float32s exactly. If the sum is inexact, an odd
 	// last bit keeps it off the ties, so that rounding it again does no harm.

@@ -20,6 +20,7 @@ type Op struct {
 	target   Type // of a cast
 	mixed    *Op  // of a comparison
 	rows     [kinds]row
+	ternary  func(a, b, c Value) Value // stands in for the rows' eval, given three arguments
 	identity func(Type) Value
 	absorbs  []absorption
 }
@@ -110,7 +111,7 @@ func (op *Op) Signature(common Type) (params []Type, result Type, err error) {
 
 // domain returns the nearest type to t for which the operator is implemented.
 func (op *Op) domain(t Type) (Type, error) {
-	has := func(kind Kind) bool { return op.rows[kind].eval != nil }
+	has := func(kind Kind) bool { return op.rows[kind].c != "" }
 	switch {
 	case op.typing == logical:
 		return Bool, nil
@@ -157,6 +158,8 @@ func (op *Op) Eval(args ...Value) Value {
 		return args[1]
 	case op.typing == selecting:
 		return args[2]
+	case op.ternary != nil:
+		return op.ternary(args[0], args[1], args[2])
 	}
 	return op.rows[args[0].Type.Kind()].eval(args[0], args[len(args)-1])
 }
@@ -196,7 +199,7 @@ func (op *Op) Names() []string { return strings.Fields(op.Name + " " + op.aliase
 
 // Defined reports whether a built-in works on a kind without converting it.
 func (op *Op) Defined(kind Kind) bool {
-	return op.rows[kind].eval != nil || op.IsCast() || op.typing == selecting
+	return op.rows[kind].c != "" || op.IsCast() || op.typing == selecting
 }
 
 // Builtins lists the functions of the notation, casts included.

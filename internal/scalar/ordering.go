@@ -25,7 +25,7 @@ var (
 var Differs = &Op{Name: "differs", Arity: 2, Traits: Commutative | Cheap, typing: predicate,
 	rows: with(exact(test("!=", differs)), rows{
 		Floating: test("return a != b && (a == a || b == b);", differs),
-		Complex:  test("return a != b && (a == a || b == b);", differs),
+		Complex:  test("$R w = $re(a), x = $re(b), y = $im(a), z = $im(b);\nreturn (w != x && (w == w || x == x)) || (y != z && (y == y || z == z));", differs),
 	})}
 
 var ordering = []*Op{

@@ -16,7 +16,7 @@ type Value struct {
 
 // Element is the Go type of a tensor's values.
 type Element interface {
-	bool | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 |
+	bool | int | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 |
 		float32 | float64 | complex64 | complex128
 }
 
@@ -25,7 +25,7 @@ func TypeOf[T Element]() Type {
 	switch any(*new(T)).(type) {
 	case bool:
 		return Bool
-	case int8, int16, int32, int64:
+	case int, int8, int16, int32, int64:
 		return Sized(Signed, int(unsafe.Sizeof(*new(T))))
 	case uint8, uint16, uint32, uint64:
 		return Sized(Unsigned, int(unsafe.Sizeof(*new(T))))
@@ -183,11 +183,13 @@ func (v Value) IsNaN() bool { z := v.Complex(); return math.IsNaN(real(z)) || ma
 func (v Value) IsZero() bool { return !v.Bool() }
 
 // Same reports whether two values of one type are equal, taking NaN to equal NaN.
+// A complex value's parts are compared one by one.
 func (v Value) Same(w Value) bool {
 	if !v.Type.IsInexact() {
 		return v.re == w.re
 	}
-	return v.Complex() == w.Complex() || v.IsNaN() && w.IsNaN()
+	same := func(a, b float64) bool { return a == b || math.IsNaN(a) && math.IsNaN(b) }
+	return same(real(v.Complex()), real(w.Complex())) && same(imag(v.Complex()), imag(w.Complex()))
 }
 
 // ShapesCode reports whether v is one of the few values that are written into a

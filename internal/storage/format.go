@@ -104,7 +104,7 @@ func parseFormat(text string, order int) (Format, error) {
 		return format, errors.New("a level is one of the letters d, s, u, q and c" + hint)
 	}
 	if format.Order() != order {
-		return format, fmt.Errorf("it has %d levels, but the tensor has %d modes", format.Order(), order)
+		return format, fmt.Errorf("it suits a tensor of order %d, but this one has order %d", format.Order(), order)
 	}
 	for level := range order + 1 {
 		afterRepeats := level > 0 && format.Kind(level-1).Repeats()

@@ -135,7 +135,7 @@ func TestParseFormat(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"dx": "one of the letters", "dss": "3 levels", "dq": "must follow", "du": "must follow",
+		"dx": "one of the letters", "dss": "order 3", "dq": "must follow", "du": "must follow",
 		"ds:1,1": "once", "ds:0": "once", "ds:0,2": "once",
 	} {
 		if _, err := ParseFormat(text, 2); !strings.Contains(fmt.Sprint(err), want) {

@@ -195,20 +195,28 @@ func (e *evaluator) expr(x ir.Expr, s state) guess {
 
 // applied returns what is known of a built-in's result.
 func applied(op *scalar.Op, args []guess) guess {
-	first, last := args[0], args[len(args)-1]
-	if first.known() && last.known() {
-		var results []guess
-		for _, a := range first.values() {
-			for _, b := range last.values() {
-				results = append(results, guess{Value: op.Eval([]scalar.Value{a, b}[:op.Arity]...)})
-			}
-		}
-		return either(results)
+	if !slices.ContainsFunc(args, func(g guess) bool { return !g.known() }) {
+		return either(outcomes(op, nil, args))
 	}
-	result, absorbed := op.Absorb([]scalar.Value{first.Value, last.Value}[:op.Arity])
-	if absorbed && !first.wild && !last.wild {
+	values := make([]scalar.Value, len(args))
+	for n, arg := range args {
+		values[n] = arg.Value
+	}
+	if result, absorbed := op.Absorb(values); absorbed && !slices.ContainsFunc(args, func(g guess) bool { return g.wild }) {
 		return decided(result)
 	}
+	last := args[len(args)-1]
 	divides := op == scalar.Divide || op == scalar.Remainder
 	return guess{wild: slices.ContainsFunc(args, guess.mayBeInfinite) || divides && last.known() && last.IsZero()}
+}
+
+// outcomes applies op to the chosen values followed by each combination of the rest's.
+func outcomes(op *scalar.Op, chosen []scalar.Value, rest []guess) (results []guess) {
+	if len(rest) == 0 {
+		return []guess{{Value: op.Eval(chosen...)}}
+	}
+	for _, v := range rest[0].values() {
+		results = append(results, outcomes(op, append(slices.Clip(chosen), v), rest[1:])...)
+	}
+	return results
 }

@@ -19,9 +19,6 @@ type routine struct {
 func (r routine) arity() int { return max(len(r.params), r.op.Arity) }
 
 func (r routine) call(args []ir.Expr) ir.Expr {
-	if r.op == scalar.FusedAdd {
-		return fused(args, r.result)
-	}
 	common := scalar.Float64
 	if t := usual(args[0].Type(), args[len(args)-1].Type()); t.IsInexact() {
 		common = t
@@ -37,14 +34,6 @@ func (r routine) call(args []ir.Expr) ir.Expr {
 		args[n] = ir.Cast(args[n], params[n])
 	}
 	return ir.Cast(ir.Apply(r.op, args...), r.result)
-}
-
-// fused is fma, which passes its two factors on as one complex value.
-func fused(args []ir.Expr, t scalar.Type) ir.Expr {
-	for n := range args {
-		args[n] = ir.Cast(ir.Cast(args[n], t), scalar.Sized(scalar.Complex, 2*t.Size()))
-	}
-	return ir.Apply(scalar.FusedAdd, ir.Apply(scalar.Pair, args[0], args[1]), args[2])
 }
 
 // sharedNames are the functions that mean the same in math.h and in the notation.
