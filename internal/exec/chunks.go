@@ -9,6 +9,7 @@ import (
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/parallel"
 	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
 )
 
@@ -112,7 +113,7 @@ func (r *Runner) hire(step *plan.Compute, count int, private int64) (int, error)
 		w.scratch = slices.Grow(w.scratch[:0], len(step.Workspaces))[:len(step.Workspaces)]
 		for k, workspace := range step.Workspaces {
 			array := storage.Array{Type: workspace.Initial.Type, Bytes: w.scratch[k]}
-			if err := array.Resize(r.Budget, array.Type, r.workspaceLength(workspace)); err != nil {
+			if err := resizeApart(r.Budget, &array, array.Type, r.workspaceLength(workspace)); err != nil {
 				return 0, err
 			}
 			array.Fill(workspace.Initial)
@@ -120,6 +121,18 @@ func (r *Runner) hire(step *plan.Compute, count int, private int64) (int, error)
 		}
 	}
 	return count, nil
+}
+
+// resizeApart resizes an array that one thread writes, with room to spare after it. Small
+// ones would otherwise share a cache line, and the threads would take turns to own that.
+func resizeApart(budget *memory.Budget, a *storage.Array, t scalar.Type, count int64) error {
+	const linePair = 128
+	if err := a.Resize(budget, t, memory.Sum(count, linePair/int64(t.Size()))); err != nil {
+		return err
+	}
+	*a = a.Slice(0, int(count))
+	budget.Release(linePair)
+	return nil
 }
 
 func (r *Runner) dismiss(workers int) {

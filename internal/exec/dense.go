@@ -64,7 +64,7 @@ func (r *Runner) privately(step *plan.Compute, values storage.Array, background 
 		r.shares = append(r.shares, storage.Array{})
 	}
 	for share := 1; share < shares; share++ {
-		if err := r.shares[share].Resize(r.Budget, values.Type, int64(values.Len())); err != nil {
+		if err := resizeApart(r.Budget, &r.shares[share], values.Type, int64(values.Len())); err != nil {
 			return err
 		}
 		defer memory.Free(r.Budget, r.shares[share].Bytes)
