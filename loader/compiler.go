@@ -67,7 +67,7 @@ func describeProgram(name string) string {
 
 // usualFlags suit gcc and clang. None of them changes what NaN or infinity does.
 func usualFlags() []string {
-	flags := []string{"-std=gnu11", "-O3", "-fno-math-errno", "-fno-trapping-math", "-fPIC", "-pipe"}
+	flags := []string{"-std=gnu11", "-O3", "-fno-math-errno", "-fno-trapping-math", "-falign-loops=32", "-fPIC", "-pipe"}
 	if runtime.GOARCH == "amd64" {
 		return append(flags, "-march=native")
 	}

@@ -25,12 +25,20 @@ func above(at ir.Expr, levels int) ir.Expr {
 	return ir.Apply(scalar.RightShift, at, ir.Int(int64(wordShift*levels)))
 }
 
+// eachBit emits visit for the number of each bit that is set in a word, from the lowest up.
+func (e *emitter) eachBit(bits *ir.Var, visit func(bit ir.Expr)) {
+	e.While(ir.Apply(scalar.NotEqual, bits, word(0)), func() {
+		visit(ir.Cast(ir.Apply(scalar.LowestBit, bits), scalar.Index))
+		e.Assign(bits, ir.Apply(scalar.BitwiseAnd, bits, ir.Sub(bits, word(1))))
+	})
+}
+
 func (e *emitter) bitmap(n *tree.Node, level int) *ir.Var {
 	return e.scratch(n, fmt.Sprint("row_bits", level+1), uint(wordShift*(level+1)), scalar.Zero(scalar.Uint64))
 }
 
 func (e *emitter) scatterWithBitmap(n *tree.Node) {
-	e.scatter(n, func(at ir.Expr) {
+	e.scatter(n, nil, func(at ir.Expr) {
 		for level := range bitmapLevels {
 			bits, bit := e.bitmap(n, level), ir.Cast(ir.Apply(scalar.BitwiseAnd, above(at, level), ir.Int(1<<wordShift-1)), scalar.Uint64)
 			e.Store(bits, above(at, level+1), ir.Apply(scalar.BitwiseOr, &ir.Load{Array: bits, At: above(at, level+1)}, ir.Apply(scalar.LeftShift, word(1), bit)))
@@ -51,10 +59,8 @@ func (e *emitter) drain(n *tree.Node, visit func(at ir.Expr)) {
 		}
 		bits := e.Declare(fmt.Sprint("bits", level+1), &ir.Load{Array: e.bitmap(n, level), At: at})
 		e.Store(e.bitmap(n, level), at, word(0))
-		e.While(ir.Apply(scalar.NotEqual, bits, word(0)), func() {
-			lowest := ir.Cast(ir.Apply(scalar.LowestBit, bits), scalar.Index)
-			descend(level-1, e.Declare([]string{v.Name, "word", "block"}[level], ir.Add(ir.Mul(at, ir.Int(1<<wordShift)), lowest)))
-			e.Assign(bits, ir.Apply(scalar.BitwiseAnd, bits, ir.Sub(bits, word(1))))
+		e.eachBit(bits, func(bit ir.Expr) {
+			descend(level-1, e.Declare([]string{v.Name, "word", "block"}[level], ir.Add(ir.Mul(at, ir.Int(1<<wordShift)), bit)))
 		})
 	}
 	e.For("region", ir.Int(0), ir.Next(above(e.extentOf(v), bitmapLevels)), func(at *ir.Var) { descend(bitmapLevels-1, at) })

@@ -21,6 +21,8 @@ type loop struct {
 	// masks is set if the body heeds scope.when, and so may run without a branch.
 	masks bool
 	hints ir.Hints // for a dense loop
+	// wanted, if set, has a flag for each value. The loop may then leave out the others, and go in any order.
+	wanted *ir.Var
 	// body emits the work for one value, once the node's parts that it settles are evaluated.
 	body func()
 }
@@ -172,11 +174,19 @@ func (e *emitter) drive(l loop, c course, driver *cursor) {
 	if e.Schedule.Index(l.v).Leader != "" {
 		name = e.Schedule.LoopName(l.v)
 	}
-	counted := e.For(name, driver.begin, driver.end, func(p *ir.Var) {
+	visit := func(p *ir.Var) {
 		driver.p = p
 		body()
-	})
-	counted.Index, counted.Limit = e.Schedule.LoopName(l.v), driver.limit
+	}
+	plain := func() {
+		counted := e.For(name, driver.begin, driver.end, visit)
+		counted.Index, counted.Limit = e.Schedule.LoopName(l.v), driver.limit
+	}
+	if l.wanted != nil && len(others) == 0 && !e.Schedule.Shapes(l.v) {
+		e.sift(l.wanted, driver, visit, plain)
+	} else {
+		plain()
+	}
 }
 
 // leapfrog visits any space. The next value that it could hold is the least of a

@@ -13,7 +13,8 @@ import (
 // into a dense array. The loop over the row then reads it in one of two ways.
 //
 // If other operands already confine that loop, as a mask does, it looks each value
-// up, and only the places that it will look at need be cleared beforehand.
+// up, and only the places that it will look at need be cleared beforehand. Terms
+// for other places are sifted out (sieve.go).
 //
 // Otherwise the row leads the loop, and a bitmap puts its places in order (bitmap.go).
 
@@ -82,26 +83,31 @@ func (e *emitter) fillRows(v *tree.Var, n *tree.Node, s support, estimate bool) 
 		return nil
 	}
 	confined := !e.space(s, v, e.cursorsFor(v, n)).holds(func(r region) bool { return r.cursor == nil })
-	if confined && !estimate {
-		e.clearRows(v, n, s, pending)
-	}
-	for _, workspace := range pending {
-		switch r := e.rows[workspace]; {
-		case confined && !estimate:
-			e.scatter(workspace, func(at ir.Expr) { e.Store(r.marks, at, ir.True) })
-		case !confined && estimate:
-			r.listed, r.count = true, e.Declare("row_size", ir.Int(0))
-			e.unhidden(workspace, func() {
-				e.descend(workspace.Vars[:len(workspace.Vars)-1], workspace.Args[0], func() {
-					e.tally(r.count, v, workspace.Args[0], e.sparsity(workspace.Args[0]).support)
-				})
-			})
-		case !confined:
-			e.scatterWithBitmap(workspace)
-			r.listed, leading = true, append(leading, workspace)
+	switch {
+	case confined && !estimate:
+		e.lookUpRows(v, n, s, pending)
+	case confined:
+	case estimate:
+		for _, workspace := range pending {
+			e.boundRow(workspace)
 		}
+	default:
+		for _, workspace := range pending {
+			e.scatterWithBitmap(workspace)
+			e.rows[workspace].listed = true
+		}
+		return pending
 	}
-	return leading
+	return nil
+}
+
+// boundRow counts a workspace's terms, without visiting them.
+func (e *emitter) boundRow(n *tree.Node) {
+	r, last, term := e.rows[n], len(n.Vars)-1, n.Args[0]
+	r.listed, r.count = true, e.Declare("row_size", ir.Int(0))
+	e.unhidden(n, func() {
+		e.descend(n.Vars[:last], term, func() { e.tally(r.count, n.Vars[last], term, e.sparsity(term).support) })
+	})
 }
 
 // unhidden runs build with a workspace's accesses in sight.
@@ -130,22 +136,43 @@ func identityOf(n *tree.Node) scalar.Value {
 func (e *emitter) needsValues() bool { return e.mode.values || e.nest.drops }
 
 // scatter reduces each of a workspace's terms into its place, and lets mark record that.
-func (e *emitter) scatter(n *tree.Node, mark func(at ir.Expr)) {
-	e.unhidden(n, func() {
-		e.descend(n.Vars, n.Args[0], func() {
-			at := e.coordinates[n.Vars[len(n.Vars)-1]]
-			if e.needsValues() {
-				sums := e.sums(n)
-				e.Store(sums, at, ir.Apply(n.Op, &ir.Load{Array: sums, At: at}, e.value(n.Args[0])))
-			}
-			mark(at)
-		})
-	})
+// Given flags for the places that are wanted, it may leave out the others.
+func (e *emitter) scatter(n *tree.Node, wanted *ir.Var, mark func(at ir.Expr)) {
+	last, term := len(n.Vars)-1, n.Args[0]
+	row := loop{v: n.Vars[last], node: term, support: e.sparsity(term).support, wanted: wanted, body: func() {
+		at := e.coordinates[n.Vars[last]]
+		if e.needsValues() {
+			e.Store(e.sums(n), at, ir.Apply(n.Op, &ir.Load{Array: e.sums(n), At: at}, e.value(term)))
+		}
+		mark(at)
+	}}
+	e.unhidden(n, func() { e.descend(n.Vars[:last], term, func() { e.loop(row) }) })
 }
 
-// clearRows resets the places at which the loop over v will look the rows up. It
+// lookUpRows fills workspaces at just the places where the loop over v will look them up.
+func (e *emitter) lookUpRows(v *tree.Var, n *tree.Node, s support, workspaces []*tree.Node) {
+	wanted := e.scratch(workspaces[0], "row_wanted", 0, scalar.OfBool(false))
+	marks := func(workspace *tree.Node) *ir.Var { return e.scratch(workspace, "row_marks", 0, scalar.OfBool(false)) }
+	e.eachLookUp(v, n, s, func(at ir.Expr) {
+		e.Store(wanted, at, ir.True)
+		for _, workspace := range workspaces {
+			if e.Store(marks(workspace), at, ir.False); e.needsValues() {
+				e.Store(e.sums(workspace), at, ir.Const{Value: identityOf(workspace)})
+			}
+		}
+	})
+	for _, workspace := range workspaces {
+		e.scatter(workspace, wanted, func(at ir.Expr) { e.Store(marks(workspace), at, ir.True) })
+	}
+	e.eachLookUp(v, n, s, func(at ir.Expr) { e.Store(wanted, at, ir.False) })
+	for _, workspace := range workspaces {
+		e.rows[workspace].marks, e.rows[workspace].values = marks(workspace), e.sums(workspace)
+	}
+}
+
+// eachLookUp emits visit for each value at which the loop over v may look a row up. It
 // follows the operands' entries alone, since a mask's value may depend on a row.
-func (e *emitter) clearRows(v *tree.Var, n *tree.Node, s support, workspaces []*tree.Node) {
+func (e *emitter) eachLookUp(v *tree.Var, n *tree.Node, s support, visit func(at ir.Expr)) {
 	var accesses []*tree.Node
 	e.eachAccess(n, func(access *tree.Node) { accesses = append(accesses, access) })
 	entries := substitute(s, func(f fact) support {
@@ -156,18 +183,7 @@ func (e *emitter) clearRows(v *tree.Var, n *tree.Node, s support, workspaces []*
 	})
 	// A node with no operator has the accesses for its arguments, and is never evaluated.
 	follow := &tree.Node{Kind: tree.Apply, Args: accesses, Free: e.bound | tree.Set(v)}
-	e.loop(loop{v: v, node: follow, support: entries, body: func() {
-		for _, workspace := range workspaces {
-			e.Store(e.scratch(workspace, "row_marks", 0, scalar.OfBool(false)), e.coordinates[v], ir.False)
-			if e.needsValues() {
-				e.Store(e.sums(workspace), e.coordinates[v], ir.Const{Value: identityOf(workspace)})
-			}
-		}
-	}})
-	for _, workspace := range workspaces {
-		r := e.rows[workspace]
-		r.marks, r.values = e.scratch(workspace, "row_marks", 0, scalar.OfBool(false)), e.sums(workspace)
-	}
+	e.loop(loop{v: v, node: follow, support: entries, body: func() { visit(e.coordinates[v]) }})
 }
 
 // rowPlace returns where a filled workspace holds its value for the bound variables.

@@ -3,6 +3,7 @@ package storage
 import (
 	"math"
 	"sort"
+	"sync"
 	"unsafe"
 
 	"github.com/taco-go/taco/internal/memory"
@@ -33,75 +34,95 @@ func (t *Tensor) transposeInto(env Env, result *Tensor, format Format) (err erro
 	}
 	// Each part counts into a table of its own, and the tables must not outweigh the entries.
 	parts := max(1, min(parallel.Parts(env.Threads, t.Values.Len()), int(t.Stored()/max(columns, 1))))
-	tables, err := memory.Make[int32](env.Budget, int64(parts)*columns)
+	spare := spareTables.Get().(*[]int32)
+	defer spareTables.Put(spare)
+	tables, err := memory.Resize(env.Budget, *spare, int64(parts)*columns)
 	if err != nil {
 		return err
 	}
 	defer memory.Free(env.Budget, tables)
+	*spare = tables
 	table := func(part int) []int32 { return tables[int64(part)*columns:][:columns] }
-
 	crd := View[int32](t.Levels[1].Crd)
-	parallel.Ranges(parts, len(crd), func(part, begin, end int) {
-		counts := table(part)
-		for _, column := range crd[begin:end] {
-			counts[column]++
-		}
-	})
-	total := int32(0)
-	for column := range columns {
-		level.Pos[column] = int64(total)
-		for at := column; at < int64(len(tables)); at += columns {
-			tables[at], total = total, total+tables[at]
-		}
-	}
-	level.Pos[columns] = int64(total)
+	parallel.Ranges(parts, len(crd), func(part, begin, end int) { countColumns(table(part), crd[begin:end]) })
+	startColumns(level.Pos, tables, parts)
 	move := bySize(t.Type(), scatter[uint8], scatter[uint16], scatter[uint32], scatter[uint64], scatter[complex128])
 	parallel.Ranges(parts, len(crd), func(part, begin, end int) { move(result, t, table(part), begin, end) })
+	if rows := View[int32](level.Crd); !t.Format.Kind(0).Locates() {
+		parallel.Ranges(parts, len(rows), func(_, begin, end int) {
+			for n, fiber := range rows[begin:end] {
+				rows[begin+n] = int32(t.Levels[0].Crd.Int(int(fiber)))
+			}
+		})
+	}
 	return nil
 }
 
-// scatter moves the entries [begin, end) of t to the places that next gives for their columns.
-func scatter[T any](result, t *Tensor, next []int32, begin, end int) {
-	pos, columns, values := t.Levels[1].Pos, View[int32](t.Levels[1].Crd), View[T](t.Values)
-	rows, moved := View[int32](result.Levels[1].Crd), View[T](result.Values)
-	fiber := sort.Search(len(pos)-1, func(n int) bool { return pos[n+1] > int64(begin) })
-	// The rows of a block of entries are spelt out first, so that the loop that moves
-	// them has no fiber's end to mispredict, and keeps many stores in flight.
-	var block [1024]int32
-	for ; begin < end; begin += len(block) {
-		count := min(len(block), end-begin)
-		clear(block[:])
-		row := int32(fiber)
-		for ; int(pos[fiber+1]) < begin+count; fiber++ {
-			block[int(pos[fiber+1])-begin]++
-		}
-		for n, started := range block[:count] {
-			row += started
-			block[n] = row
-		}
-		if !t.Format.Kind(0).Locates() {
-			for n, position := range block[:count] {
-				block[n] = int32(t.Levels[0].Crd.Int(int(position)))
-			}
-		}
-		place(block[:count], columns[begin:], values[begin:], &next[0], &rows[0], &moved[0])
+// spareTables saves a repeated transpose from touching fresh pages. The collector empties it.
+var spareTables = sync.Pool{New: func() any { return new([]int32) }}
+
+func countColumns(counts, columns []int32) {
+	clear(counts)
+	for _, column := range columns {
+		counts[column]++
 	}
 }
 
-// place takes its targets as pointers, since slices' lengths would not fit the
+// startColumns turns each part's counts into the places where its entries start, and sets pos.
+func startColumns(pos []int64, tables []int32, parts int) {
+	columns, before := len(pos)-1, make([]int32, parts+1)
+	parallel.Ranges(parts, columns, func(n, begin, end int) {
+		var sum int32
+		for part := 0; part < parts && n < parts-1; part++ { // nothing follows the last range
+			for _, count := range tables[part*columns:][begin:end] {
+				sum += count
+			}
+		}
+		before[n+1] = sum
+	})
+	for n := range parts {
+		before[n+1] += before[n]
+	}
+	parallel.Ranges(parts, columns, func(n, begin, end int) {
+		total := before[n]
+		for column := begin; column < end; column++ {
+			pos[column] = int64(total)
+			for at := column; at < len(tables); at += columns {
+				tables[at], total = total, total+tables[at]
+			}
+		}
+		if n == parts-1 {
+			pos[columns] = int64(total)
+		}
+	})
+}
+
+// scatter moves the entries [begin, end) of t to the places that next gives for their
+// columns, each with the number of its fiber for a coordinate.
+func scatter[T any](result, t *Tensor, next []int32, begin, end int) {
+	pos, rows := t.Levels[1].Pos, View[int32](result.Levels[1].Crd)
+	fiber := sort.Search(len(pos)-1, func(n int) bool { return pos[n+1] > int64(begin) })
+	if begin < end {
+		place(int32(fiber), int64(begin), int64(end), &pos[1], &View[int32](t.Levels[1].Crd)[0], &View[T](t.Values)[0],
+			&next[0], &rows[0], &View[T](result.Values)[0])
+	}
+}
+
+// place takes its arrays as pointers, since slices' lengths would not fit the
 // registers. The places in next are a count of these very columns, and so in bounds.
 //
 //go:noinline
-func place[T any](rows, columns []int32, values []T, next, newRows *int32, newValues *T) {
-	columns, values = columns[:len(rows)], values[:len(rows)]
-	for n, row := range rows {
-		slot := element(next, columns[n])
-		at := *slot
-		*slot = at + 1
-		*element(newRows, at), *element(newValues, at) = row, values[n]
+func place[T any](fiber int32, p, end int64, stops *int64, columns *int32, values *T, next, newRows *int32, newValues *T) {
+	for ; p < end; fiber++ {
+		for stop := min(*element(stops, int64(fiber)), end); p < stop; p++ {
+			slot := element(next, int64(*element(columns, p)))
+			at := int64(*slot)
+			*slot = int32(at + 1)
+			*element(newRows, at), *element(newValues, at) = fiber, *element(values, p)
+		}
 	}
 }
 
-func element[T any](first *T, n int32) *T {
+func element[T any](first *T, n int64) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(first), int(n)*int(unsafe.Sizeof(*first))))
 }
