@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/taco-go/taco/internal/lru"
+	"github.com/taco-go/taco/internal/parallel"
 	"github.com/taco-go/taco/kernelcache"
 	"github.com/taco-go/taco/loader"
 )
@@ -63,7 +64,7 @@ type Engine struct {
 // NewEngine returns an engine. It looks for the C compiler only once a kernel is needed.
 func NewEngine(config Config) *Engine {
 	if config.Threads <= 0 {
-		config.Threads = runtime.GOMAXPROCS(0)
+		config.Threads = parallel.Cores()
 	}
 	config.Interpret = config.Interpret || !slices.Contains([]string{"", "0", "false"}, os.Getenv("TACO_INTERPRET"))
 	config.Compiler = cmp.Or(config.Compiler, os.Getenv("TACO_CC"), os.Getenv("CC"), "cc")

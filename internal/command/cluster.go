@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/taco-go/taco/internal/distribute"
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/mpi"
+	"github.com/taco-go/taco/internal/parallel"
 	"github.com/taco-go/taco/internal/ranks"
 )
 
@@ -71,7 +71,7 @@ func asRank(ctx context.Context, c console, g *ranks.Group, args []string) error
 		own = console{c.out, io.MultiWriter(c.errs, &said)}
 	}
 	if len(args) == 0 || subcommands[args[0]] == nil || slices.Contains(sharedSubcommands, args[0]) {
-		runtime.GOMAXPROCS(share.Threads)
+		parallel.Occupy(share.Threads)
 		err = dispatch(context.WithValue(ctx, clusterKey{}, &cluster{g, share.Ranks}), own, args)
 	} else if g.Rank == 0 {
 		err = dispatch(ctx, c, args)
@@ -103,7 +103,7 @@ func (cl *cluster) memoryShare(limit int64) int64 {
 // shareHost fits the settings to a rank's part of its host.
 func (s *settings) shareHost(cl *cluster) {
 	if s.config.MemoryLimit = cl.memoryShare(s.config.MemoryLimit); cl != nil && s.config.Threads > 0 {
-		runtime.GOMAXPROCS(s.config.Threads)
+		parallel.Occupy(s.config.Threads)
 	}
 }
 

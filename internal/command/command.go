@@ -20,6 +20,7 @@ import (
 	"syscall"
 
 	"github.com/taco-go/taco/internal/mpi"
+	"github.com/taco-go/taco/internal/parallel"
 	"github.com/taco-go/taco/internal/ranks"
 )
 
@@ -54,6 +55,7 @@ func Main() int {
 	defer stop()
 	// A kernel that never ends cannot be cancelled, so a second signal ends the process.
 	context.AfterFunc(ctx, stop)
+	parallel.Occupy(parallel.Cores())
 	c := console{os.Stdout, os.Stderr}
 	if launch, ok := mpi.Launched(); ok {
 		return launched(ctx, c, launch, os.Args[1:])

@@ -2,8 +2,9 @@ package ranks
 
 import (
 	"os"
-	"runtime"
 	"slices"
+
+	"github.com/taco-go/taco/internal/parallel"
 )
 
 // Share is a rank's part of its host.
@@ -28,7 +29,7 @@ func (g *Group) ShareHost() (Share, error) {
 	if err != nil {
 		return Share{}, err
 	}
-	return shareOf(seats, g.Rank, runtime.GOMAXPROCS(0)), nil
+	return shareOf(seats, g.Rank, parallel.Cores()), nil
 }
 
 // shareOf divides a rank's threads only with the ranks that compete for its cores,

@@ -8,12 +8,12 @@ package storage
 
 import (
 	"fmt"
-	"runtime"
 	"sort"
 	"strings"
 	"sync/atomic"
 
 	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/parallel"
 	"github.com/taco-go/taco/internal/scalar"
 )
 
@@ -58,7 +58,7 @@ type Env struct {
 // NewEnv returns a fresh budget and a thread count. Zero stands for the whole machine.
 func NewEnv(memoryLimit int64, threads int) Env {
 	if threads <= 0 {
-		threads = runtime.GOMAXPROCS(0)
+		threads = parallel.Cores()
 	}
 	return Env{memory.NewBudget(memoryLimit), threads}
 }
