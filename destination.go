@@ -30,7 +30,7 @@ func (f *frame) destinationOf(s *statement, to results) destination {
 	var given *Tensor
 	if to.last != nil && f.number == len(f.statements)-1 {
 		given = to.last
-	} else if to.named != nil && f.tree.Last(s.Result.Name) == s.Result {
+	} else if to.named != nil && s.final {
 		given = to.named[s.Result.Name]
 	}
 	switch existing := opaque.Open(given); {
@@ -90,6 +90,7 @@ func (f *frame) deliver(ctx context.Context, to destination) error {
 	job, t := &f.runner.Job, to.tensor
 	if job.Result = t; to.shaped && f.clobbers(t) {
 		job.Result = &f.own[job.Plan.Statement.Result.Slot]
+		f.runner.Tape.Erase() // it would miss the copy
 	}
 	refills := to.refill && job.Result == t && job.Plan.Refillable()
 	job.Refill = refills && t.BuiltFrom(job.Plan.ID, job.Operands)

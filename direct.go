@@ -11,7 +11,8 @@ import (
 func init() {
 	direct.Wish = func(p direct.Program, statement int) plan.Wish { return p.(*Program).statements[statement].wish }
 	direct.Derive = func(p direct.Program, checked *tree.Program, wish plan.Wish) direct.Program {
-		return &Program{engine: p.(*Program).engine, parsed: opaque.Seal[notation.Program](checked), tree: checked,
-			statements: []*statement{newStatement(checked.Statements[0], wish)}}
+		derived := &Program{engine: p.(*Program).engine, parsed: opaque.Seal[notation.Program](checked), tree: checked}
+		derived.add(checked.Statements[0], wish)
+		return derived
 	}
 }

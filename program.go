@@ -43,7 +43,7 @@ func (e *Engine) prepare(text string, declared []string, options []Option) (*Pro
 	for n, s := range p.tree.Statements {
 		wish := p.wishFor(s.Result)
 		wish.Schedule = schedules[n]
-		p.statements = append(p.statements, newStatement(s, wish))
+		p.add(s, wish)
 	}
 	return p, nil
 }
@@ -72,7 +72,7 @@ func (p *Program) Run(ctx context.Context, operands Tensors) (*Tensor, error) {
 func (p *Program) RunAll(ctx context.Context, operands Tensors) (Tensors, error) {
 	all := Tensors{}
 	for _, s := range p.statements {
-		if p.tree.Last(s.Result.Name) == s.Result {
+		if s.final {
 			all[s.Result.Name] = new(Tensor)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/testgen"
 )
 
@@ -49,9 +50,17 @@ func checkCase(t *rapid.T, engine *taco.Engine, c *testgen.Case, options ...taco
 	if err != nil {
 		t.Fatalf("%v\n%v", err, c)
 	}
-	// The second run finds the first one's result and workspaces in its way.
+	// The second run finds the first one's result and workspaces in its way. The third
+	// may be a replay of the second.
 	result := new(taco.Tensor)
-	for range 2 {
+	for run := range 3 {
+		if run == 2 && !opaque.Open(result).Format.IsDense() {
+			break
+		}
+		if run > 0 {
+			values := opaque.Open(result).Values
+			values.Fill(scalar.One(values.Type))
+		}
 		if err = program.RunInto(t.Context(), result, operands); err == nil {
 			err = c.Check(opaque.Open(result))
 		}
@@ -81,6 +90,7 @@ func TestRandomProgramsInChunks(t *testing.T) {
 }
 
 func TestRandomProgramsCompiled(t *testing.T) {
-	engine := privateEngine(t, taco.Config{Threads: 2, CompilerFlags: []string{"-Wall", "-Wextra", "-Werror", "-Wno-tautological-compare"}}).AlwaysChunk()
-	forRandomCases(t, 1, func(t *rapid.T, c *testgen.Case) { checkCase(t, engine, c) })
+	config := taco.Config{Threads: 2, CompilerFlags: []string{"-Wall", "-Wextra", "-Werror", "-Wno-tautological-compare"}}
+	engines := []*taco.Engine{privateEngine(t, config), privateEngine(t, config).AlwaysChunk()}
+	forRandomCases(t, 1, func(t *rapid.T, c *testgen.Case) { checkCase(t, engines[rapid.IntRange(0, 1).Draw(t, "chunked")], c) })
 }

@@ -25,6 +25,7 @@ type frame struct {
 	tensors []*storage.Tensor // by slot
 	own     []storage.Tensor  // by slot: the memory of results that the caller does not get
 	shapes  tree.Shapes
+	recording
 
 	// For the current statement.
 	number   int
@@ -45,12 +46,31 @@ func (p *Program) run(ctx context.Context, operands Tensors, to results) error {
 		f = p.newFrame()
 	}
 	defer f.release()
-	f.env.Budget.Reset()
 	f.trace, _ = ctx.Value(traceKey{}).(*Trace)
+	repeatable := f.survey(operands, to)
+	if repeatable {
+		if played, err := f.replay(ctx, to); played {
+			return err
+		}
+	}
+	if f.eraseRecording(); repeatable {
+		f.startRecording(to)
+	}
+	err := f.runStatements(ctx, operands, to)
+	// A run that changed more than its results' values is not one to repeat.
+	if err != nil || !f.runner.Tape.Whole() || !f.unchanged() {
+		f.eraseRecording()
+	}
+	return err
+}
+
+func (f *frame) runStatements(ctx context.Context, operands Tensors, to results) error {
+	defer f.forget()
+	f.env.Budget.Reset()
 	if err := f.bind(operands); err != nil {
 		return err
 	}
-	for n, s := range p.statements {
+	for n, s := range f.statements {
 		f.number = n
 		result := f.destinationOf(s, to)
 		if err := f.evaluate(ctx, s, result); err != nil {
@@ -62,11 +82,16 @@ func (p *Program) run(ctx context.Context, operands Tensors, to results) error {
 	return nil
 }
 
-// release returns the frame to its pool, holding nothing of the caller's.
-func (f *frame) release() {
+func (f *frame) forget() {
 	clear(f.tensors)
 	clear(f.operands[:cap(f.operands)])
-	f.runner.Job, f.trace = exec.Job{}, nil
+	f.runner.Job = exec.Job{}
+}
+
+// release returns the frame to its pool. It holds nothing of the caller's but its recording.
+func (f *frame) release() {
+	clear(f.given)
+	f.given, f.trace = f.given[:0], nil
 	f.frames.Put(f)
 }
 
@@ -163,6 +188,7 @@ func (f *frame) evaluate(ctx context.Context, s *statement, to destination) erro
 	}
 	if pinned != nil {
 		defer pinned.Unpin()
+		f.kernels = append(f.kernels, pinned)
 	}
 	f.runner.Job = exec.Job{Env: f.env, Plan: v.Plan, Kernels: kernels, Operands: f.operands, Shapes: f.shapes, Extents: f.extents, LeastWork: f.engine.leastWork}
 	if f.trace != nil {

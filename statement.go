@@ -23,6 +23,7 @@ const maxVariants = 16
 type statement struct {
 	*tree.Statement
 	wish     plan.Wish
+	final    bool // no later one assigns to its name
 	affine   []tree.Index // the indices that could overflow
 	variants lru.Table[*variant]
 }
@@ -36,8 +37,9 @@ type variant struct {
 	crowds      []plan.Class // of the operands, if the planner asked; it is then part of the guard
 }
 
-func newStatement(s *tree.Statement, wish plan.Wish) *statement {
-	result := &statement{Statement: s, wish: wish}
+// add appends one of the statements of p's tree.
+func (p *Program) add(s *tree.Statement, wish plan.Wish) {
+	result := &statement{Statement: s, wish: wish, final: p.tree.Last(s.Result.Name) == s.Result}
 	s.Body.Walk(func(n *tree.Node) {
 		for _, x := range n.Indices {
 			if !x.Inside && x.Pick == nil {
@@ -45,7 +47,7 @@ func newStatement(s *tree.Statement, wish plan.Wish) *statement {
 			}
 		}
 	})
-	return result
+	p.statements = append(p.statements, result)
 }
 
 // variant returns the plan for the frame's operands and extents. The guard under

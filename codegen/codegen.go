@@ -44,5 +44,13 @@ func Unit(p *plan.Plan) string {
 		fmt.Fprintf(&f.code, "\nvoid %s(void *const *arrays, const uint64_t (*scalars)[2]) {\n  (void)arrays, (void)scalars;\n  %s(%s);\n}\n",
 			Entry(call), name, strings.Join(args, ", "))
 	}
-	return f.String()
+	return tuning + f.String()
 }
+
+// tuning keeps gcc from unrolling the loop around a vector of sums, which makes it pass
+// them through memory. It is no flag because clang would refuse that, and stays out of
+// the files that people take away, where it would reach their own code.
+const tuning = `#if __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC optimize("no-loop-unroll-and-jam")
+#endif
+`

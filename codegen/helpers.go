@@ -79,17 +79,13 @@ for (int64_t byte = 0; byte < count * size; byte += 64)
 }
 
 // vectorHint marks a loop of a few lanes. gcc would unroll it whole before it
-// vectorises, and then often leave it scalar. It would also unroll the loop around it,
-// and pass the lanes between the two copies through memory. clang does better left alone.
+// vectorises, and then often leave it scalar; clang does better left alone.
 func (f *file) vectorHint() string {
 	const name = "TACO_LANES"
 	if !f.globals[name] {
 		f.globals[name] = true
 		f.helpers.WriteString(`
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
-#if __GNUC__ >= 12
-#pragma GCC optimize("no-loop-unroll-and-jam")
-#endif
 #define TACO_LANES _Pragma("GCC unroll 2")
 #else
 #define TACO_LANES

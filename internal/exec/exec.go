@@ -36,6 +36,8 @@ type Job struct {
 // and workspaces, never their content, so that a repeated job allocates nothing.
 type Runner struct {
 	Job
+	Tape Tape // records from its Start on
+
 	ctx         context.Context
 	tensors     []*storage.Tensor // by Index
 	temporaries []*storage.Tensor
@@ -69,6 +71,7 @@ func (r *Runner) Run(ctx context.Context) error {
 		if err := r.step(step); err != nil {
 			return err
 		}
+		r.record(step)
 	}
 	for _, t := range r.temporaries[:len(r.Plan.Steps)-1] {
 		r.Budget.Release(t.Bytes())

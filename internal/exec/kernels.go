@@ -36,10 +36,7 @@ type worker struct {
 	partial []byte
 	fill    [2]uint64
 	step    *plan.Compute
-
-	arrays  []unsafe.Pointer
-	scalars [][2]uint64
-	args    *loader.Args // the two above
+	arguments
 }
 
 // worker returns the state of the nth goroutine.
@@ -71,10 +68,7 @@ func (w *worker) call(call *plan.Call, begin, end int64) error {
 		_, err := w.Kernels.Interpreted[call.Number].CallSharing(args, w.Kernels.Steps)
 		return err
 	}
-	if size := len(call.Args) + 1; len(w.arrays) < size {
-		w.arrays, w.scalars = make([]unsafe.Pointer, size), make([][2]uint64, size)
-		w.args = loader.NewArgs(unsafe.Pointer(&w.arrays[0]), unsafe.Pointer(&w.scalars[0]))
-	}
+	w.reserve(len(call.Args))
 	arrays, scalars := 0, 0
 	for n := range call.Args {
 		if arg := &call.Args[n]; arg.IsArray() {
@@ -85,7 +79,7 @@ func (w *worker) call(call *plan.Call, begin, end int64) error {
 			scalars++
 		}
 	}
-	w.Kernels.Compiled[call.Number].Call(w.args)
+	w.Kernels.Compiled[call.Number].Call(w.list)
 	return nil
 }
 

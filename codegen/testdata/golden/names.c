@@ -72,9 +72,9 @@ void evaluate_tmp1(
     const int64_t *restrict job2_pos, const int32_t *restrict job2_crd,
     const double *restrict job_vals, const int64_t *restrict t1_pos, const int32_t *restrict t1_crd,
     const int64_t *restrict t2_pos, const int32_t *restrict t2_crd, const double *restrict t_vals,
-    uint64_t *restrict row_bits1, uint64_t *restrict row_bits2, uint64_t *restrict row_bits3,
-    double *restrict row_sums, int32_t *restrict row_crd, double *restrict row_vals,
-    int64_t *restrict counts, int64_t alpha_extent, int64_t int_begin, int64_t int_end) {
+    double *restrict row_sums, uint64_t *restrict row_bits1, uint64_t *restrict row_bits2,
+    uint64_t *restrict row_bits3, int64_t *restrict counts, int64_t alpha_extent, int64_t int_begin,
+    int64_t int_end) {
   int64_t tmp1_2_size = counts[1];
   for (int64_t int_ = int_begin; int_ < int_end; int_++) {
     int64_t job2_p = job2_pos[int_];
@@ -102,7 +102,6 @@ void evaluate_tmp1(
       job2_p += job2_has;
       t1_p += t1_has;
     }
-    int64_t row_size = 0;
     for (int64_t region = 0; region < (alpha_extent >> 18) + 1; region++) {
       uint64_t bits3 = row_bits3[region];
       row_bits3[region] = 0u;
@@ -116,22 +115,16 @@ void evaluate_tmp1(
           row_bits1[word] = 0u;
           while (bits1 != 0u) {
             int64_t alpha = word * 64 + (int64_t)taco_lowest_bit_uint64(bits1);
-            row_crd[row_size] = alpha;
-            row_vals[row_size] = row_sums[alpha];
+            tmp1_2_crd[tmp1_2_size] = alpha;
+            tmp1_vals[tmp1_2_size] = row_sums[alpha];
+            tmp1_2_size++;
             row_sums[alpha] = 0.0;
-            row_size++;
             bits1 &= bits1 - 1u;
           }
           bits2 &= bits2 - 1u;
         }
         bits3 &= bits3 - 1u;
       }
-    }
-    for (int64_t row_p = 0; row_p < row_size; row_p++) {
-      int64_t alpha = row_crd[row_p];
-      tmp1_2_crd[tmp1_2_size] = alpha;
-      tmp1_vals[tmp1_2_size] = row_vals[row_p];
-      tmp1_2_size++;
     }
     tmp1_2_pos[int_ + 1] = tmp1_2_size;
   }

@@ -28,9 +28,9 @@ void evaluate_C(
     int64_t *restrict C2_pos, int32_t *restrict C2_crd, double *restrict C_vals,
     const int64_t *restrict A2_pos, const int32_t *restrict A2_crd, const double *restrict A_vals,
     const int64_t *restrict B2_pos, const int32_t *restrict B2_crd, const double *restrict B_vals,
-    uint64_t *restrict row_bits1, uint64_t *restrict row_bits2, uint64_t *restrict row_bits3,
-    double *restrict row_sums, int32_t *restrict row_crd, double *restrict row_vals,
-    int64_t *restrict counts, int64_t j_extent, int64_t i_begin, int64_t i_end) {
+    double *restrict row_sums, uint64_t *restrict row_bits1, uint64_t *restrict row_bits2,
+    uint64_t *restrict row_bits3, int64_t *restrict counts, int64_t j_extent, int64_t i_begin,
+    int64_t i_end) {
   int64_t C2_size = counts[1];
   for (int64_t i = i_begin; i < i_end; i++) {
     for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
@@ -44,7 +44,6 @@ void evaluate_C(
         row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
       }
     }
-    int64_t row_size = 0;
     for (int64_t region = 0; region < (j_extent >> 18) + 1; region++) {
       uint64_t bits3 = row_bits3[region];
       row_bits3[region] = 0u;
@@ -58,22 +57,16 @@ void evaluate_C(
           row_bits1[word] = 0u;
           while (bits1 != 0u) {
             int64_t j = word * 64 + (int64_t)taco_lowest_bit_uint64(bits1);
-            row_crd[row_size] = j;
-            row_vals[row_size] = row_sums[j];
+            C2_crd[C2_size] = j;
+            C_vals[C2_size] = row_sums[j];
+            C2_size++;
             row_sums[j] = 0.0;
-            row_size++;
             bits1 &= bits1 - 1u;
           }
           bits2 &= bits2 - 1u;
         }
         bits3 &= bits3 - 1u;
       }
-    }
-    for (int64_t row_p = 0; row_p < row_size; row_p++) {
-      int64_t j = row_crd[row_p];
-      C2_crd[C2_size] = j;
-      C_vals[C2_size] = row_vals[row_p];
-      C2_size++;
     }
     C2_pos[i + 1] = C2_size;
   }

@@ -26,54 +26,7 @@ static inline uint64_t taco_lowest_bit_uint64(uint64_t a) {
 void count_C(
     const int64_t *restrict A2_pos, const int32_t *restrict A2_crd, const int64_t *restrict B2_pos,
     const int32_t *restrict B2_crd, uint64_t *restrict row_bits1, uint64_t *restrict row_bits2,
-    uint64_t *restrict row_bits3, int32_t *restrict row_crd, int64_t *restrict counts,
-    int64_t j_extent, int64_t i_begin, int64_t i_end) {
-  int64_t C2_size = counts[1];
-  for (int64_t i = i_begin; i < i_end; i++) {
-    for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-      int64_t k = A2_crd[A2_p];
-      for (int64_t B2_p = B2_pos[k]; B2_p < B2_pos[k + 1]; B2_p++) {
-        int64_t j = B2_crd[B2_p];
-        row_bits1[j >> 6] |= UINT64_C(1) << (j & 63);
-        row_bits2[j >> 12] |= UINT64_C(1) << ((j >> 6) & 63);
-        row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
-      }
-    }
-    int64_t row_size = 0;
-    for (int64_t region = 0; region < (j_extent >> 18) + 1; region++) {
-      uint64_t bits3 = row_bits3[region];
-      row_bits3[region] = 0u;
-      while (bits3 != 0u) {
-        int64_t block = region * 64 + (int64_t)taco_lowest_bit_uint64(bits3);
-        uint64_t bits2 = row_bits2[block];
-        row_bits2[block] = 0u;
-        while (bits2 != 0u) {
-          int64_t word = block * 64 + (int64_t)taco_lowest_bit_uint64(bits2);
-          uint64_t bits1 = row_bits1[word];
-          row_bits1[word] = 0u;
-          while (bits1 != 0u) {
-            int64_t j = word * 64 + (int64_t)taco_lowest_bit_uint64(bits1);
-            row_crd[row_size] = j;
-            row_size++;
-            bits1 &= bits1 - 1u;
-          }
-          bits2 &= bits2 - 1u;
-        }
-        bits3 &= bits3 - 1u;
-      }
-    }
-    for (int64_t row_p = 0; row_p < row_size; row_p++)
-      C2_size++;
-  }
-  counts[1] = C2_size;
-}
-
-// Builds the index of C.
-void assemble_C(
-    int64_t *restrict C2_pos, int32_t *restrict C2_crd, const int64_t *restrict A2_pos,
-    const int32_t *restrict A2_crd, const int64_t *restrict B2_pos, const int32_t *restrict B2_crd,
-    uint64_t *restrict row_bits1, uint64_t *restrict row_bits2, uint64_t *restrict row_bits3,
-    int32_t *restrict row_crd, int64_t *restrict counts, int64_t j_extent, int64_t i_begin,
+    uint64_t *restrict row_bits3, int64_t *restrict counts, int64_t j_extent, int64_t i_begin,
     int64_t i_end) {
   int64_t C2_size = counts[1];
   for (int64_t i = i_begin; i < i_end; i++) {
@@ -86,7 +39,47 @@ void assemble_C(
         row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
       }
     }
-    int64_t row_size = 0;
+    for (int64_t region = 0; region < (j_extent >> 18) + 1; region++) {
+      uint64_t bits3 = row_bits3[region];
+      row_bits3[region] = 0u;
+      while (bits3 != 0u) {
+        int64_t block = region * 64 + (int64_t)taco_lowest_bit_uint64(bits3);
+        uint64_t bits2 = row_bits2[block];
+        row_bits2[block] = 0u;
+        while (bits2 != 0u) {
+          int64_t word = block * 64 + (int64_t)taco_lowest_bit_uint64(bits2);
+          uint64_t bits1 = row_bits1[word];
+          row_bits1[word] = 0u;
+          while (bits1 != 0u) {
+            C2_size++;
+            bits1 &= bits1 - 1u;
+          }
+          bits2 &= bits2 - 1u;
+        }
+        bits3 &= bits3 - 1u;
+      }
+    }
+  }
+  counts[1] = C2_size;
+}
+
+// Builds the index of C.
+void assemble_C(
+    int64_t *restrict C2_pos, int32_t *restrict C2_crd, const int64_t *restrict A2_pos,
+    const int32_t *restrict A2_crd, const int64_t *restrict B2_pos, const int32_t *restrict B2_crd,
+    uint64_t *restrict row_bits1, uint64_t *restrict row_bits2, uint64_t *restrict row_bits3,
+    int64_t *restrict counts, int64_t j_extent, int64_t i_begin, int64_t i_end) {
+  int64_t C2_size = counts[1];
+  for (int64_t i = i_begin; i < i_end; i++) {
+    for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+      int64_t k = A2_crd[A2_p];
+      for (int64_t B2_p = B2_pos[k]; B2_p < B2_pos[k + 1]; B2_p++) {
+        int64_t j = B2_crd[B2_p];
+        row_bits1[j >> 6] |= UINT64_C(1) << (j & 63);
+        row_bits2[j >> 12] |= UINT64_C(1) << ((j >> 6) & 63);
+        row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
+      }
+    }
     for (int64_t region = 0; region < (j_extent >> 18) + 1; region++) {
       uint64_t bits3 = row_bits3[region];
       row_bits3[region] = 0u;
@@ -100,19 +93,14 @@ void assemble_C(
           row_bits1[word] = 0u;
           while (bits1 != 0u) {
             int64_t j = word * 64 + (int64_t)taco_lowest_bit_uint64(bits1);
-            row_crd[row_size] = j;
-            row_size++;
+            C2_crd[C2_size] = j;
+            C2_size++;
             bits1 &= bits1 - 1u;
           }
           bits2 &= bits2 - 1u;
         }
         bits3 &= bits3 - 1u;
       }
-    }
-    for (int64_t row_p = 0; row_p < row_size; row_p++) {
-      int64_t j = row_crd[row_p];
-      C2_crd[C2_size] = j;
-      C2_size++;
     }
     C2_pos[i + 1] = C2_size;
   }

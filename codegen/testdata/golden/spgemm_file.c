@@ -100,10 +100,9 @@ static inline uint64_t taco_lowest_bit_uint64(uint64_t a) {
 static void compute_C(
     double *restrict C_vals, const int64_t *restrict A2_pos, const int32_t *restrict A2_crd,
     const double *restrict A_vals, const int64_t *restrict B2_pos, const int32_t *restrict B2_crd,
-    const double *restrict B_vals, uint64_t *restrict row_bits1, uint64_t *restrict row_bits2,
-    uint64_t *restrict row_bits3, double *restrict row_sums, int32_t *restrict row_crd,
-    double *restrict row_vals, int64_t *restrict counts, int64_t j_extent, int64_t i_begin,
-    int64_t i_end) {
+    const double *restrict B_vals, double *restrict row_sums, uint64_t *restrict row_bits1,
+    uint64_t *restrict row_bits2, uint64_t *restrict row_bits3, int64_t *restrict counts,
+    int64_t j_extent, int64_t i_begin, int64_t i_end) {
   int64_t C2_size = counts[1];
   for (int64_t i = i_begin; i < i_end; i++) {
     for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
@@ -117,7 +116,6 @@ static void compute_C(
         row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
       }
     }
-    int64_t row_size = 0;
     for (int64_t region = 0; region < (j_extent >> 18) + 1; region++) {
       uint64_t bits3 = row_bits3[region];
       row_bits3[region] = 0u;
@@ -131,20 +129,15 @@ static void compute_C(
           row_bits1[word] = 0u;
           while (bits1 != 0u) {
             int64_t j = word * 64 + (int64_t)taco_lowest_bit_uint64(bits1);
-            row_crd[row_size] = j;
-            row_vals[row_size] = row_sums[j];
+            C_vals[C2_size] = row_sums[j];
+            C2_size++;
             row_sums[j] = 0.0;
-            row_size++;
             bits1 &= bits1 - 1u;
           }
           bits2 &= bits2 - 1u;
         }
         bits3 &= bits3 - 1u;
       }
-    }
-    for (int64_t row_p = 0; row_p < row_size; row_p++) {
-      C_vals[C2_size] = row_vals[row_p];
-      C2_size++;
     }
   }
   counts[1] = C2_size;
@@ -154,54 +147,7 @@ static void compute_C(
 static void count_C(
     const int64_t *restrict A2_pos, const int32_t *restrict A2_crd, const int64_t *restrict B2_pos,
     const int32_t *restrict B2_crd, uint64_t *restrict row_bits1, uint64_t *restrict row_bits2,
-    uint64_t *restrict row_bits3, int32_t *restrict row_crd, int64_t *restrict counts,
-    int64_t j_extent, int64_t i_begin, int64_t i_end) {
-  int64_t C2_size = counts[1];
-  for (int64_t i = i_begin; i < i_end; i++) {
-    for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-      int64_t k = A2_crd[A2_p];
-      for (int64_t B2_p = B2_pos[k]; B2_p < B2_pos[k + 1]; B2_p++) {
-        int64_t j = B2_crd[B2_p];
-        row_bits1[j >> 6] |= UINT64_C(1) << (j & 63);
-        row_bits2[j >> 12] |= UINT64_C(1) << ((j >> 6) & 63);
-        row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
-      }
-    }
-    int64_t row_size = 0;
-    for (int64_t region = 0; region < (j_extent >> 18) + 1; region++) {
-      uint64_t bits3 = row_bits3[region];
-      row_bits3[region] = 0u;
-      while (bits3 != 0u) {
-        int64_t block = region * 64 + (int64_t)taco_lowest_bit_uint64(bits3);
-        uint64_t bits2 = row_bits2[block];
-        row_bits2[block] = 0u;
-        while (bits2 != 0u) {
-          int64_t word = block * 64 + (int64_t)taco_lowest_bit_uint64(bits2);
-          uint64_t bits1 = row_bits1[word];
-          row_bits1[word] = 0u;
-          while (bits1 != 0u) {
-            int64_t j = word * 64 + (int64_t)taco_lowest_bit_uint64(bits1);
-            row_crd[row_size] = j;
-            row_size++;
-            bits1 &= bits1 - 1u;
-          }
-          bits2 &= bits2 - 1u;
-        }
-        bits3 &= bits3 - 1u;
-      }
-    }
-    for (int64_t row_p = 0; row_p < row_size; row_p++)
-      C2_size++;
-  }
-  counts[1] = C2_size;
-}
-
-// Builds the index of C.
-static void assemble_C(
-    int64_t *restrict C2_pos, int32_t *restrict C2_crd, const int64_t *restrict A2_pos,
-    const int32_t *restrict A2_crd, const int64_t *restrict B2_pos, const int32_t *restrict B2_crd,
-    uint64_t *restrict row_bits1, uint64_t *restrict row_bits2, uint64_t *restrict row_bits3,
-    int32_t *restrict row_crd, int64_t *restrict counts, int64_t j_extent, int64_t i_begin,
+    uint64_t *restrict row_bits3, int64_t *restrict counts, int64_t j_extent, int64_t i_begin,
     int64_t i_end) {
   int64_t C2_size = counts[1];
   for (int64_t i = i_begin; i < i_end; i++) {
@@ -214,7 +160,47 @@ static void assemble_C(
         row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
       }
     }
-    int64_t row_size = 0;
+    for (int64_t region = 0; region < (j_extent >> 18) + 1; region++) {
+      uint64_t bits3 = row_bits3[region];
+      row_bits3[region] = 0u;
+      while (bits3 != 0u) {
+        int64_t block = region * 64 + (int64_t)taco_lowest_bit_uint64(bits3);
+        uint64_t bits2 = row_bits2[block];
+        row_bits2[block] = 0u;
+        while (bits2 != 0u) {
+          int64_t word = block * 64 + (int64_t)taco_lowest_bit_uint64(bits2);
+          uint64_t bits1 = row_bits1[word];
+          row_bits1[word] = 0u;
+          while (bits1 != 0u) {
+            C2_size++;
+            bits1 &= bits1 - 1u;
+          }
+          bits2 &= bits2 - 1u;
+        }
+        bits3 &= bits3 - 1u;
+      }
+    }
+  }
+  counts[1] = C2_size;
+}
+
+// Builds the index of C.
+static void assemble_C(
+    int64_t *restrict C2_pos, int32_t *restrict C2_crd, const int64_t *restrict A2_pos,
+    const int32_t *restrict A2_crd, const int64_t *restrict B2_pos, const int32_t *restrict B2_crd,
+    uint64_t *restrict row_bits1, uint64_t *restrict row_bits2, uint64_t *restrict row_bits3,
+    int64_t *restrict counts, int64_t j_extent, int64_t i_begin, int64_t i_end) {
+  int64_t C2_size = counts[1];
+  for (int64_t i = i_begin; i < i_end; i++) {
+    for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+      int64_t k = A2_crd[A2_p];
+      for (int64_t B2_p = B2_pos[k]; B2_p < B2_pos[k + 1]; B2_p++) {
+        int64_t j = B2_crd[B2_p];
+        row_bits1[j >> 6] |= UINT64_C(1) << (j & 63);
+        row_bits2[j >> 12] |= UINT64_C(1) << ((j >> 6) & 63);
+        row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
+      }
+    }
     for (int64_t region = 0; region < (j_extent >> 18) + 1; region++) {
       uint64_t bits3 = row_bits3[region];
       row_bits3[region] = 0u;
@@ -228,19 +214,14 @@ static void assemble_C(
           row_bits1[word] = 0u;
           while (bits1 != 0u) {
             int64_t j = word * 64 + (int64_t)taco_lowest_bit_uint64(bits1);
-            row_crd[row_size] = j;
-            row_size++;
+            C2_crd[C2_size] = j;
+            C2_size++;
             bits1 &= bits1 - 1u;
           }
           bits2 &= bits2 - 1u;
         }
         bits3 &= bits3 - 1u;
       }
-    }
-    for (int64_t row_p = 0; row_p < row_size; row_p++) {
-      int64_t j = row_crd[row_p];
-      C2_crd[C2_size] = j;
-      C2_size++;
     }
     C2_pos[i + 1] = C2_size;
   }
@@ -252,9 +233,9 @@ static void evaluate_C(
     int64_t *restrict C2_pos, int32_t *restrict C2_crd, double *restrict C_vals,
     const int64_t *restrict A2_pos, const int32_t *restrict A2_crd, const double *restrict A_vals,
     const int64_t *restrict B2_pos, const int32_t *restrict B2_crd, const double *restrict B_vals,
-    uint64_t *restrict row_bits1, uint64_t *restrict row_bits2, uint64_t *restrict row_bits3,
-    double *restrict row_sums, int32_t *restrict row_crd, double *restrict row_vals,
-    int64_t *restrict counts, int64_t j_extent, int64_t i_begin, int64_t i_end) {
+    double *restrict row_sums, uint64_t *restrict row_bits1, uint64_t *restrict row_bits2,
+    uint64_t *restrict row_bits3, int64_t *restrict counts, int64_t j_extent, int64_t i_begin,
+    int64_t i_end) {
   int64_t C2_size = counts[1];
   for (int64_t i = i_begin; i < i_end; i++) {
     for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
@@ -268,7 +249,6 @@ static void evaluate_C(
         row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
       }
     }
-    int64_t row_size = 0;
     for (int64_t region = 0; region < (j_extent >> 18) + 1; region++) {
       uint64_t bits3 = row_bits3[region];
       row_bits3[region] = 0u;
@@ -282,22 +262,16 @@ static void evaluate_C(
           row_bits1[word] = 0u;
           while (bits1 != 0u) {
             int64_t j = word * 64 + (int64_t)taco_lowest_bit_uint64(bits1);
-            row_crd[row_size] = j;
-            row_vals[row_size] = row_sums[j];
+            C2_crd[C2_size] = j;
+            C_vals[C2_size] = row_sums[j];
+            C2_size++;
             row_sums[j] = 0.0;
-            row_size++;
             bits1 &= bits1 - 1u;
           }
           bits2 &= bits2 - 1u;
         }
         bits3 &= bits3 - 1u;
       }
-    }
-    for (int64_t row_p = 0; row_p < row_size; row_p++) {
-      int64_t j = row_crd[row_p];
-      C2_crd[C2_size] = j;
-      C_vals[C2_size] = row_vals[row_p];
-      C2_size++;
     }
     C2_pos[i + 1] = C2_size;
   }
@@ -598,35 +572,30 @@ static int taco_drive(taco_job *job, taco_storage *t) {
   void **row_bits1 = taco_workspace(job, (j_extent >> 6) + 1, sizeof(uint64_t), &(uint64_t){0u});
   void **row_bits2 = taco_workspace(job, (j_extent >> 12) + 1, sizeof(uint64_t), &(uint64_t){0u});
   void **row_bits3 = taco_workspace(job, (j_extent >> 18) + 1, sizeof(uint64_t), &(uint64_t){0u});
-  void **row_crd = taco_workspace(job, j_extent + 1, sizeof(int32_t), &(int32_t){0});
-  void **row_vals = taco_workspace(job, j_extent + 1, sizeof(double), &(double){0.0});
   void **row_sums = taco_workspace(job, j_extent + 1, sizeof(double), &(double){0.0});
-  if (!row_bits1 || !row_bits2 || !row_bits3 || !row_crd || !row_vals || !row_sums)
-    return TACO_NO_MEMORY;
+  if (!row_bits1 || !row_bits2 || !row_bits3 || !row_sums) return TACO_NO_MEMORY;
   if (job->part == taco_values_only) {
     taco_for_each_chunk
       compute_C(C->vals, A->pos[1], A->crd[1], A->vals, B->pos[1], B->crd[1], B->vals,
-          row_bits1[TACO_THREAD], row_bits2[TACO_THREAD], row_bits3[TACO_THREAD],
-          row_sums[TACO_THREAD], row_crd[TACO_THREAD], row_vals[TACO_THREAD], taco_resume(chunk, C),
-          j_extent, chunk->begin, chunk->end);
+          row_sums[TACO_THREAD], row_bits1[TACO_THREAD], row_bits2[TACO_THREAD],
+          row_bits3[TACO_THREAD], taco_resume(chunk, C), j_extent, chunk->begin, chunk->end);
     return TACO_OK;
   }
   taco_for_each_chunk
     count_C(A->pos[1], A->crd[1], B->pos[1], B->crd[1], row_bits1[TACO_THREAD],
-        row_bits2[TACO_THREAD], row_bits3[TACO_THREAD], row_crd[TACO_THREAD], chunk->counts,
-        j_extent, chunk->begin, chunk->end);
+        row_bits2[TACO_THREAD], row_bits3[TACO_THREAD], chunk->counts, j_extent, chunk->begin,
+        chunk->end);
   if (!taco_make_room(job, C, 0)) return TACO_NO_MEMORY;
   if (job->part == taco_index_only) {
     taco_for_each_chunk
       assemble_C(C->pos[1], C->crd[1], A->pos[1], A->crd[1], B->pos[1], B->crd[1],
-          row_bits1[TACO_THREAD], row_bits2[TACO_THREAD], row_bits3[TACO_THREAD],
-          row_crd[TACO_THREAD], chunk->counts, j_extent, chunk->begin, chunk->end);
+          row_bits1[TACO_THREAD], row_bits2[TACO_THREAD], row_bits3[TACO_THREAD], chunk->counts,
+          j_extent, chunk->begin, chunk->end);
   } else {
     taco_for_each_chunk
       evaluate_C(C->pos[1], C->crd[1], C->vals, A->pos[1], A->crd[1], A->vals, B->pos[1], B->crd[1],
-          B->vals, row_bits1[TACO_THREAD], row_bits2[TACO_THREAD], row_bits3[TACO_THREAD],
-          row_sums[TACO_THREAD], row_crd[TACO_THREAD], row_vals[TACO_THREAD], chunk->counts,
-          j_extent, chunk->begin, chunk->end);
+          B->vals, row_sums[TACO_THREAD], row_bits1[TACO_THREAD], row_bits2[TACO_THREAD],
+          row_bits3[TACO_THREAD], chunk->counts, j_extent, chunk->begin, chunk->end);
   }
   taco_close_gaps(job, C);
   taco_free(job, job);

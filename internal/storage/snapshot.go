@@ -1,0 +1,51 @@
+package storage
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/taco-go/taco/internal/scalar"
+)
+
+// Snapshot is all that a kernel is told of a tensor: everything but its arrays' content.
+type Snapshot struct {
+	exists, readOnly bool
+	dims             []int64
+	format           Format
+	levels           []Level
+	values           Array
+	fill             scalar.Value
+}
+
+// Set makes s a snapshot of t, which may be nil, in the memory that s has.
+func (s *Snapshot) Set(t *Tensor) {
+	clear(s.levels)
+	if t == nil {
+		*s = Snapshot{dims: s.dims[:0], levels: s.levels[:0]}
+		return
+	}
+	*s = Snapshot{true, t.ReadOnly, append(s.dims[:0], t.Dims...), t.Format, append(s.levels[:0], t.Levels...), t.Values, t.Fill}
+}
+
+// Matches reports whether t has the same shape and fill, over the very same arrays. A
+// tensor that has to be gathered matches nothing.
+func (s *Snapshot) Matches(t *Tensor) bool {
+	if t == nil || !s.exists {
+		return t == nil && !s.exists
+	}
+	if t.Home != nil || t.ReadOnly != s.readOnly || t.Fill != s.fill || !t.Values.is(s.values) || !slices.Equal(t.Dims, s.dims) || t.Format != s.format {
+		return false
+	}
+	for n := range s.levels {
+		if now, then := &t.Levels[n], &s.levels[n]; !sameSlice(now.Pos, then.Pos) || !now.Crd.is(then.Crd) {
+			return false
+		}
+	}
+	return true
+}
+
+func (a Array) is(b Array) bool { return a.Type == b.Type && sameSlice(a.Bytes, b.Bytes) }
+
+func sameSlice[T byte | int64](a, b []T) bool {
+	return len(a) == len(b) && unsafe.SliceData(a) == unsafe.SliceData(b)
+}

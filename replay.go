@@ -1,0 +1,99 @@
+package taco
+
+import (
+	"context"
+	"slices"
+
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/kernelcache"
+)
+
+// This file lets an iteration skip all that its last run decided. Finding the extents,
+// the plan and the arguments takes longer than a small kernel does. So a small run into
+// the caller's dense tensors is recorded, and played again while it meets the same arrays.
+
+// recording is what a frame needs, beside its runner's tape, to repeat its last run.
+type recording struct {
+	given   []*storage.Tensor  // in the present run: the operands, and then the destinations
+	before  []storage.Snapshot // of those in the recorded one
+	named   bool               // its destinations were given by name
+	kernels []*kernelcache.Kernel
+}
+
+// survey lists the caller's tensors, with nil for each that is missing. It reports whether
+// the run is of a kind that can be repeated: a fresh result, or a trace, rules that out.
+func (f *frame) survey(operands Tensors, to results) bool {
+	if f.trace != nil || to.last != nil && opaque.Open(to.last) == nil {
+		return false
+	}
+	for _, ref := range f.tree.Tensors {
+		if ref.Input {
+			f.given = append(f.given, opaque.Open(operands[ref.Name]))
+		}
+	}
+	if to.last != nil {
+		f.given = append(f.given, opaque.Open(to.last))
+		return true
+	}
+	for _, s := range f.statements {
+		if s.final {
+			given := to.named[s.Result.Name]
+			if given != nil && opaque.Open(given) == nil {
+				return false
+			}
+			f.given = append(f.given, opaque.Open(given))
+		}
+	}
+	return true
+}
+
+// unchanged reports whether the caller's tensors are as they were before the recorded run.
+func (f *frame) unchanged() bool {
+	if len(f.given) != len(f.before) {
+		return false
+	}
+	for n, t := range f.given {
+		if !f.before[n].Matches(t) {
+			return false
+		}
+	}
+	return true
+}
+
+// replay repeats the recorded run, if that is what is asked and its kernels are still loaded.
+func (f *frame) replay(ctx context.Context, to results) (played bool, err error) {
+	if !f.runner.Tape.Whole() || f.named != (to.last == nil) || !f.unchanged() {
+		return false, nil
+	}
+	pinned := 0
+	for pinned < len(f.kernels) && f.kernels[pinned].Pin() {
+		pinned++
+	}
+	if played = pinned == len(f.kernels); played {
+		err = f.runner.Tape.Play(ctx)
+	}
+	for _, kernel := range f.kernels[:pinned] {
+		kernel.Unpin()
+	}
+	return played, err
+}
+
+func (f *frame) startRecording(to results) {
+	f.runner.Tape.Start()
+	f.before = slices.Grow(f.before[:0], len(f.given))[:len(f.given)]
+	for n, t := range f.given {
+		f.before[n].Set(t)
+	}
+	f.named = to.last == nil
+}
+
+// eraseRecording lets go of the caller's arrays.
+func (f *frame) eraseRecording() {
+	f.runner.Tape.Erase()
+	for n := range f.before {
+		f.before[n].Set(nil)
+	}
+	clear(f.kernels)
+	f.before, f.kernels = f.before[:0], f.kernels[:0]
+}

@@ -1,0 +1,81 @@
+package taco_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"testing"
+
+	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/testenv"
+)
+
+// A small run is recorded and played again. These tests change, after each few runs,
+// something that a recording must not hide.
+
+func TestARepeatedRunFollowsEveryChange(t *testing.T) {
+	engine := privateEngine(t, taco.Config{MaxKernels: 3})
+	const text = "t(j) = A(i,j) * x(i); y(i) = min[j](A(i,j) + t(j)) + x(i+1)"
+	p, interpreter := testenv.Must(engine.Prepare(text)), privateEngine(t, taco.Config{Interpret: true})
+	xs, ys := ramp(7), make([]float64, 7)
+	y, operands := formats.Vector(ys[:6]), taco.Tensors{"A": scattered(1, "csr", 6), "x": formats.Vector(xs[:6])}
+	for _, change := range []func(){
+		func() {},
+		func() { xs[2] = -40 },
+		func() { testenv.Must(formats.Values[float64](operands["A"]))[0] = 90 },
+		func() { operands["A"] = scattered(2, "csr", 6) },
+		func() { operands["A"] = testenv.Must(operands["A"].Transpose()) },
+		func() { operands["A"] = scattered(2, "dense", 6) },
+		func() { operands["x"] = formats.Vector(xs[1:]) },
+		func() { operands["x"] = testenv.Must(formats.WithFill(operands["x"], 7.0)) },
+		func() { y = formats.Vector(ys[1:]) },
+		func() { y = operands["x"] },
+		func() { y, operands["x"], operands["A"] = formats.Vector(ys), formats.Vector(xs), scattered(3, "csr", 7) },
+		func() { // which evicts the kernels
+			for _, other := range []string{"s = x(i)", "s = x(i) * x(i)", "s = abs(x(i))"} {
+				testenv.Must(engine.Eval(t.Context(), other, operands))
+			}
+		},
+	} {
+		change()
+		for range 3 {
+			want := testenv.Must(interpreter.Eval(t.Context(), text, operands))
+			if succeed(t, p.RunInto(t.Context(), y, operands)); !formats.Equal(y, want) {
+				t.Fatalf("got %v, want %v", y, want)
+			}
+		}
+	}
+}
+
+func TestARepeatedUpdateWritesWhatIsNamedNow(t *testing.T) {
+	p := testenv.Must(privateEngine(t, taco.Config{}).Prepare("twice = 2 * s; s = twice"))
+	state := taco.Tensors{"s": formats.Scalar(1.0)}
+	for step := range 8 {
+		if step == 4 {
+			state["twice"] = formats.Scalar(0.0)
+		}
+		succeed(t, p.Update(t.Context(), state))
+		for name, scalar := range state {
+			if got, want := scalar.At(0, 0), math.Ldexp(2, step); got != want {
+				t.Fatalf("after step %d, %s is %v, want %v", step, name, got, want)
+			}
+		}
+	}
+}
+
+func TestARepeatedRunHearsCancelAndClose(t *testing.T) {
+	engine := privateEngine(t, taco.Config{})
+	p, y, operands := testenv.Must(engine.Prepare("y(i) = 2 * x(i)")), formats.Vector(ramp(3)), taco.Tensors{"x": formats.Vector(ramp(3))}
+	ctx, cancel := context.WithCancel(t.Context())
+	for range 3 {
+		succeed(t, p.RunInto(ctx, y, operands))
+	}
+	if cancel(); !errors.Is(p.RunInto(ctx, y, operands), context.Canceled) {
+		t.Error("a cancelled run went on")
+	}
+	succeed(t, p.RunInto(t.Context(), y, operands))
+	if succeed(t, engine.Close()); !errors.Is(p.RunInto(t.Context(), y, operands), taco.ErrClosed) {
+		t.Error("a closed engine ran a kernel")
+	}
+}
