@@ -1,0 +1,59 @@
+package taco_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/testenv"
+)
+
+// The random programs have short fibers. These tests reach the code that only long
+// ones do: sieves, and blocks of every width. Values are small integers, so sums are exact.
+
+// checkAgainstDense compares a program's result with what it gives from dense operands.
+func checkAgainstDense(t *testing.T, engine, reference *taco.Engine, text, format string, operands taco.Tensors) {
+	t.Helper()
+	dense := taco.Tensors{}
+	for name, operand := range operands {
+		dense[name] = testenv.Must(operand.Convert("dense"))
+	}
+	want := testenv.Must(reference.Eval(t.Context(), text, dense, taco.Format("C", "dense")))
+	if got := testenv.Must(engine.Eval(t.Context(), text, operands, taco.Format("C", format))); !formats.Equal(got, want) {
+		t.Errorf("%s with A in %s: got %v, want %v", text, operands["A"].Format(), got, want)
+	}
+}
+
+func TestMasksOverLongFibers(t *testing.T) {
+	const side = 260 // which gives fibers on both sides of a word's length
+	engine, reference := privateEngine(t, taco.Config{Threads: 2}).AlwaysChunk(), privateEngine(t, taco.Config{})
+	for _, text := range []string{
+		"C(i,j) = M(i,j) * A(i,k) * B(k,j)",
+		"C(i,j) = (M(i,j) + A(i,j)) * sum[k](A(i,k) * B(k,j))",
+		"C(i,j) = M(i,j) * (sum[k](A(i,k) * B(k,j)) - sum[l](B(i,l) * A(l,j)))",
+		"C(i,j) = M(i,j[3:200]) * A(i,k) * B(k,j[40:237])",
+		"C(i,j) = M(i,j) * A(i,k) * B(k,j-5)",
+		"C(i,j) = where(j < i, M(i,j) * A(i,k) * B(k,j), 0)",
+	} {
+		for _, format := range []string{"csr", "dcsr", "coo"} {
+			checkAgainstDense(t, engine, reference, text, format,
+				taco.Tensors{"M": scattered(1, format, side), "A": scattered(2, format, side), "B": scattered(3, format, side)})
+		}
+	}
+}
+
+func TestBlocksOfEveryWidth(t *testing.T) {
+	const side = 12
+	engine, reference := privateEngine(t, taco.Config{Threads: 2}).AlwaysChunk(), privateEngine(t, taco.Config{Interpret: true})
+	a := testenv.Must(engine.Eval(t.Context(), "A(i,j,k) = P(i,j) * Q(j,k)", taco.Tensors{"P": scattered(1, "csr", side), "Q": scattered(2, "csr", side)}))
+	for _, rank := range []int{1, 2, 3, 5, 8, 9, 16, 17, 31, 32, 33, 37, 70} {
+		t.Run(fmt.Sprint(rank), func(t *testing.T) {
+			factors := ramp(side*rank + 1)
+			operands := taco.Tensors{"A": a, "U": testenv.Must(formats.Dense(factors[1:], side, rank)), "V": testenv.Must(formats.Dense(factors[:side*rank], side, rank))}
+			for _, text := range []string{"C(i,l) = A(i,j,k) * U(j,l) * V(k,l)", "C(j,l) = A(i,j,k) * U(i,l) * V(k,l)", "C(k,l) = A(i,j,k) * U(i,l) * V(j,l)"} {
+				checkAgainstDense(t, engine, reference, text, "dense", operands)
+			}
+		})
+	}
+}
