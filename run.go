@@ -10,7 +10,6 @@ import (
 	"github.com/taco-go/taco/internal/exec"
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/opaque"
-	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/suggest"
 	"github.com/taco-go/taco/internal/tree"
@@ -142,14 +141,7 @@ func (f *frame) supplyEmpty() error {
 		if f.tensors[ref.Slot] != nil {
 			continue
 		}
-		// A bool adapts to any type that it meets.
-		wish := f.wishFor(ref)
-		elem := cmp.Or(wish.Type, wish.Fill.Type, scalar.Bool)
-		none, err := storage.NewEntries(f.env.Budget, shapes[ref.Slot], elem, 0)
-		if err != nil {
-			return err
-		}
-		empty, err := none.Pack(f.env, storage.Uniform(storage.Compressed, ref.Order), cmp.Or(wish.Fill, scalar.Zero(elem)))
+		empty, err := f.wishFor(ref).Empty(f.env, shapes[ref.Slot])
 		if err != nil {
 			return err
 		}

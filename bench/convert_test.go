@@ -7,8 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"syscall"
 	"testing"
 )
 
@@ -16,11 +14,7 @@ import (
 // reports the peak resident memory of the whole process. The tensor is over ten times the limit.
 func BenchmarkConvert(b *testing.B) {
 	const limit = "-memory=64M"
-	dir := b.TempDir()
-	command := filepath.Join(dir, "taco-go")
-	if output, err := exec.Command("go", "build", "-o", command, "../cmd/taco-go").CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, output)
-	}
+	command := newSite(b).program
 	coordinates := func(r *rand.Rand) string {
 		return fmt.Sprintf("%d %d %d %.3f\n", 1+r.IntN(1e6), 1+r.IntN(1e6), 1+r.IntN(1e6), r.Float64())
 	}
@@ -73,10 +67,7 @@ func timeConversion(b *testing.B, command string, args []string) {
 		if output, err := run.CombinedOutput(); err != nil {
 			b.Fatalf("%v\n%s", err, output)
 		}
-		peak = max(peak, run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-	}
-	if runtime.GOOS != "darwin" { // which alone counts bytes
-		peak *= 1024
+		peak = max(peak, peakOf(run))
 	}
 	arrays, _ := filepath.Glob(filepath.Join(tensor, "*"))
 	for _, path := range arrays {

@@ -2,12 +2,8 @@ package bench
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime/debug"
 	"slices"
-	"syscall"
 	"testing"
 	"time"
 
@@ -34,7 +30,11 @@ var rankJobs = []struct {
 // thread each. It reports how much faster 2 ranks are than one process, and the peak
 // memory of the largest of 4 ranks as a percentage of one process's.
 func BenchmarkRanks(b *testing.B) {
-	site := newRankSite(b)
+	site := newSite(b)
+	for seed, name := range []string{"B", "C"} {
+		site.run(b, exec.Command(site.program, "T(i,j,k) = G(i,j,k)", "-d=G:4000,1000,5000", "-g=G:s:0.001", fmt.Sprint("-seed=", seed), "-o=T:"+name+".bspnpy"))
+	}
+	site.run(b, exec.Command(site.program, "convert", "B.bspnpy", "B.tns"))
 	for _, launcher := range rankstest.Launchers {
 		for _, job := range rankJobs {
 			b.Run(launcher.Name+"/"+job.name, func(b *testing.B) {
@@ -61,41 +61,4 @@ func BenchmarkRanks(b *testing.B) {
 			})
 		}
 	}
-}
-
-// rankSite is a folder with the command and its data.
-type rankSite struct{ dir, program string }
-
-func newRankSite(b *testing.B) rankSite {
-	site := rankSite{dir: b.TempDir()}
-	site.program = filepath.Join(site.dir, "taco-go")
-	if output, err := exec.Command("go", "build", "-o", site.program, "../cmd/taco-go").CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, output)
-	}
-	for seed, name := range []string{"B", "C"} {
-		site.run(b, exec.Command(site.program, "T(i,j,k) = G(i,j,k)", "-d=G:4000,1000,5000", "-g=G:s:0.001", fmt.Sprint("-seed=", seed), "-o=T:"+name+".bspnpy"))
-	}
-	site.run(b, exec.Command(site.program, "convert", "B.bspnpy", "B.tns"))
-	return site
-}
-
-// run returns how long a command takes, and the peak memory of its largest process.
-func (s rankSite) run(b *testing.B, cmd *exec.Cmd) (time.Duration, int64) {
-	// Linux starts a child's peak at its parent's, which earlier benchmarks may have raised.
-	debug.FreeOSMemory()
-	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
-	cmd.Dir, cmd.Env = s.dir, append(cmd.Environ(), "TACO_CACHE_DIR="+filepath.Join(s.dir, "kernels"))
-	start := time.Now()
-	if output, err := cmd.CombinedOutput(); err != nil {
-		b.Fatalf("%v: %v\n%s", cmd, err, output)
-	}
-	elapsed := time.Since(start)
-	// Replacing a large file would add the time to delete it to the next run.
-	results, _ := filepath.Glob(filepath.Join(s.dir, "[MS].*"))
-	for _, result := range results {
-		if err := os.RemoveAll(result); err != nil {
-			b.Fatal(err)
-		}
-	}
-	return elapsed, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 }

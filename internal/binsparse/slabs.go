@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
@@ -36,10 +37,14 @@ func Reserve(ctx context.Context, folder string, dims []int64, format storage.Fo
 
 // WriteSlab fills a slab's part of a reserved folder. Its first level counts from
 // origin, and the slabs before it have so many positions in each level.
-func WriteSlab(ctx context.Context, folder string, dims []int64, slab *storage.Tensor, origin int64, before []int64) (err error) {
+//
+// A file system lets one writer at a time into a file, so each slab, by its number,
+// starts with a different array.
+func WriteSlab(ctx context.Context, folder string, dims []int64, slab *storage.Tensor, number int, origin int64, before []int64) error {
+	var runs []func() error
 	write := func(name string, t scalar.Type, first int64, a storage.Array, shift int64) {
-		if err == nil && a.Len() > 0 {
-			err = writeRun(ctx, filepath.Join(folder, name+".npy"), t, first, a, shift)
+		if a.Len() > 0 {
+			runs = append(runs, func() error { return writeRun(ctx, filepath.Join(folder, name+".npy"), t, first, a, shift) })
 		}
 	}
 	for level, l := range slab.Levels {
@@ -50,7 +55,13 @@ func WriteSlab(ctx context.Context, folder string, dims []int64, slab *storage.T
 		origin = 0
 	}
 	write("values", slab.Type(), before[len(dims)-1], slab.Values, 0)
-	return err
+	slices.Reverse(runs) // the largest are now first
+	for n := range runs {
+		if err := runs[(number+n)%len(runs)](); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // writeRun writes elements of an array from first on.

@@ -1,7 +1,6 @@
 package distribute
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -12,8 +11,6 @@ import (
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/tree"
 )
 
@@ -96,23 +93,13 @@ func (e *Evaluation) bind(p *tree.Program) (map[*tree.Tensor]*Tensor, tree.Shape
 	}
 	for _, ref := range missing {
 		writer := slices.IndexFunc(p.Statements, func(s *tree.Statement) bool { return s.Result == p.Last(ref.Name) })
-		empty, err := e.rank.empty(shapes[ref.Slot], direct.Wish(e.program, writer))
+		empty, err := direct.Wish(e.program, writer).Empty(e.rank.env(), shapes[ref.Slot])
 		if err != nil {
 			return nil, nil, err
 		}
 		values[ref] = Replicated(empty)
 	}
 	return values, shapes, nil
-}
-
-func (r *Rank) empty(dims []int64, wish plan.Wish) (*storage.Tensor, error) {
-	// A bool adapts to any type that it meets.
-	env, elem := r.env(), cmp.Or(wish.Type, wish.Fill.Type, scalar.Bool)
-	none, err := storage.NewEntries(env.Budget, dims, elem, 0)
-	if err != nil {
-		return nil, err
-	}
-	return none.Pack(env, storage.Uniform(storage.Compressed, len(dims)), cmp.Or(wish.Fill, scalar.Zero(elem)))
 }
 
 // checkDivisible refuses a statement that more ranks would not help to fit in memory.

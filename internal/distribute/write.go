@@ -76,7 +76,7 @@ func (r *Rank) writeFolder(ctx context.Context, path string, t *Tensor) error {
 	if err != nil {
 		return err
 	}
-	if err := binsparse.WriteSlab(ctx, temporary, t.dims, slab, spans[r.Group.Rank].begin, sum(counts[:r.Group.Rank])); err != nil {
+	if err := binsparse.WriteSlab(ctx, temporary, t.dims, slab, r.Group.Rank, spans[r.Group.Rank].begin, sum(counts[:r.Group.Rank])); err != nil {
 		return r.unshared(err)
 	}
 	if err := r.Group.Barrier(); err != nil || r.Group.Rank > 0 {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math/bits"
 
@@ -41,6 +42,16 @@ type Wish struct {
 	// Parts asks for two more kernels for each result that is appended: one that
 	// builds its index, and one that computes its values.
 	Parts bool
+}
+
+// Empty returns the tensor of no entries that a result starts from, if it is updated and not given.
+func (w Wish) Empty(env storage.Env, dims []int64) (*storage.Tensor, error) {
+	elem := cmp.Or(w.Type, w.Fill.Type, scalar.Bool) // a bool adapts to any type that it meets
+	none, err := storage.NewEntries(env.Budget, dims, elem, 0)
+	if err != nil {
+		return nil, err
+	}
+	return none.Pack(env, storage.Uniform(storage.Compressed, len(dims)), cmp.Or(w.Fill, scalar.Zero(elem)))
 }
 
 // Class is a size rounded up to one less than a power of two.

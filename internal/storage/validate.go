@@ -80,17 +80,21 @@ func (t *Tensor) validateBounds(level int) error {
 			return fmt.Errorf("position %d falls from %d to %d", n, pos[n-1], pos[n])
 		}
 	}
-	for n, extent := 0, t.Extent(level); n < int(nodes); n++ {
-		if c := crd.Int(n); c < 0 || c >= extent {
-			return fmt.Errorf("coordinate %d is outside the extent %d", c, extent)
+	if least, greatest := crd.Bounds(); nodes > 0 && (least < 0 || greatest >= t.Extent(level)) {
+		if least >= 0 {
+			least = greatest
 		}
+		return fmt.Errorf("coordinate %d is outside the extent %d", least, t.Extent(level))
 	}
 	return nil
 }
 
 // validateOrder checks a level together with the singletons that share its positions.
 func (t *Tensor) validateOrder(level int) error {
-	pos := t.Levels[level].Pos
+	pos, own := t.Levels[level].Pos, t.Levels[level].Crd
+	if own.Type == scalar.Int32 && ascend(pos, View[int32](own)) || own.Type == scalar.Int64 && ascend(pos, View[int64](own)) {
+		return nil
+	}
 	for fiber := 1; fiber < len(pos); fiber++ {
 		for p := int(pos[fiber-1]) + 1; p < int(pos[fiber]); p++ {
 			l := level
@@ -103,4 +107,21 @@ func (t *Tensor) validateOrder(level int) error {
 		}
 	}
 	return nil
+}
+
+// ascend reports whether coordinates rise within each fiber. It counts the places where
+// they do not, less those where a fiber starts, and so has no fiber's end to mispredict.
+func ascend[T Coordinate](pos []int64, crd []T) bool {
+	falls := 0
+	for p := 1; p < len(crd); p++ {
+		if crd[p] <= crd[p-1] {
+			falls++
+		}
+	}
+	for fiber := 1; fiber < len(pos); fiber++ {
+		if p := pos[fiber-1]; 0 < p && p < pos[fiber] && crd[p] <= crd[p-1] {
+			falls--
+		}
+	}
+	return falls == 0
 }
