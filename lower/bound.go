@@ -45,6 +45,10 @@ func (a amount) least(b amount) amount {
 	return a
 }
 
+func (a amount) most(b amount) amount {
+	return amount{max(a.typical, b.typical), max(a.actual, b.actual), a.disobedience}
+}
+
 func (a amount) class() plan.Class { return plan.ClassOf(int64(min(a.actual, math.MaxInt64/2+1e6))) }
 
 func total(amounts ...amount) (sum amount) {

@@ -58,11 +58,14 @@ func (l loops) outer(depth int) loops {
 func (l loops) innermost() amount { return l.iterations[len(l.vars)] }
 
 // cost returns the cost of doing something in the body of the innermost loop.
-func (l loops) cost(each float64) amount {
+func (l loops) cost(each float64) amount { return l.costOf(l.innermost(), each) }
+
+// costOf returns the cost of doing something so many times within the loops.
+func (l loops) costOf(times amount, each float64) amount {
 	if l.lanes != nil {
 		each *= laneShare
 	}
-	return l.innermost().scaled(each)
+	return times.scaled(each)
 }
 
 // enter adds a loop over v that visits s, and returns its cost.
@@ -83,13 +86,42 @@ func (p *planner) enter(l loops, v *tree.Var, s support) (loops, amount) {
 	if l.lanes != v && p.Schedule.Index(v).Vector == schedule.Yes && p.target != nil && slices.Contains(p.target.vars, v) {
 		return inner, inner.cost(costIteration).plus(disobeyed)
 	}
+	each := costIteration
 	switch {
 	case cursors > 1 && s.isUnion():
-		return inner, inner.cost(costCursor * float64(cursors))
+		each = costCursor * float64(cursors)
 	case cursors > 1: // an intersection steps over more entries than it finds
-		return inner, inner.cost(costCursor * float64(cursors*cursors))
+		each = costCursor * float64(cursors*cursors)
 	}
-	return inner, inner.cost(costIteration)
+	return inner, inner.cost(each).most(inner.costOf(p.tries(l, v, s), costCursor))
+}
+
+// tries bounds the entries that a loop over v looks at, if it intersects operands. Each
+// time that it runs it may go through the shortest of them, even if they never meet.
+func (p *planner) tries(l loops, v *tree.Var, s support) amount {
+	parts := slices.DeleteFunc(slices.Clone(s.parts(conjunction)), func(part support) bool { return !accessVars(part).Has(v) })
+	// The accesses in a workspace were stepped through by the loops that filled it.
+	if len(parts) < 2 || slices.ContainsFunc(s.atoms(), func(f fact) bool { return f.node.Kind == tree.Workspace }) {
+		return amount{}
+	}
+	defer func(effort int) { p.effort = effort }(p.effort) // so that intersections are searched as widely as other loops
+	bound := tree.Set(l.vars...)
+	tries := l.innermost().times(p.points(s, tree.Set(v), bound))
+	for _, part := range parts {
+		own := accessVars(part) & bound
+		tries = tries.least(p.points(part, own|tree.Set(v), 0).times(p.points(s, bound, own)))
+	}
+	return tries
+}
+
+// accessVars returns the variables that index the accesses in a support.
+func accessVars(s support) (vars tree.VarSet) {
+	for _, f := range s.atoms() {
+		if f.kind == present {
+			vars |= f.node.Free
+		}
+	}
+	return vars
 }
 
 // disorders reports whether the schedule wants another loop of the nest before v's.

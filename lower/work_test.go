@@ -18,10 +18,12 @@ import (
 
 // The operands have a few thousand entries in a vast space. A and B are scattered, P
 // has one full column and Q one full row, so that P*Q is dense; T has three modes.
+// H and U are like A and T, but for one crowded column and one crowded slice. These
+// do not meet, so the bounds on their product are far above its size.
 const live = 3000
 
 func operand(name string, extent int64, format string) *storage.Tensor {
-	order := map[string]int{"x": 1, "T": 3}[name]
+	order := map[string]int{"x": 1, "T": 3, "U": 3}[name]
 	if order == 0 {
 		order = 2
 	}
@@ -35,6 +37,9 @@ func operand(name string, extent int64, format string) *storage.Tensor {
 				if coordinate = int64(n); name == "P" && mode == 1 || name == "Q" && mode == 0 {
 					coordinate = 0
 				}
+			}
+			if n%4 == 0 && (name == "H" && mode == 1 || name == "U" && mode == 0) {
+				coordinate = int64(mode)
 			}
 			crd.SetInt(n, coordinate*(extent/live))
 		}
@@ -85,6 +90,7 @@ t = A(i,j) * A(j,k) * B(i,k)
 t = A(i,i)
 y(i) = A(i,j) * x(j)
 C(j,k) = T(i,j,k) * x(i)
+Z(l,j,k) = U(i,j,k) * H(l,i)
 Z(j,k,l,m) = T(i,j,k) * T(i,l,m)
 C(i,j) = max[k](A(i,k) * B(k,j))
 y(j) = max[i](A(i,j))
