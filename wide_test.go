@@ -57,3 +57,16 @@ func TestBlocksOfEveryWidth(t *testing.T) {
 		})
 	}
 }
+
+func TestFillsFoldedOverTwoIndices(t *testing.T) {
+	const side = 20
+	engine := privateEngine(t, taco.Config{Interpret: true})
+	for _, text := range []string{
+		"C(i,j) = min[k,l](A(i,k) * B(k,l) * M(l,j))",
+		"C(i,j) = max[k,l](A(i,k) * B(k,l) * M(l,j))",
+		"C(i,j) = sum[k,l](abs(A(i,k) * B(k,l) * M(l,j) - 2))",
+	} {
+		checkAgainstDense(t, engine, engine, text, "csr",
+			taco.Tensors{"M": scattered(1, "csr", side), "A": scattered(2, "csr", side), "B": scattered(3, "csr", side)})
+	}
+}

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"math"
 	"slices"
 
 	"github.com/taco-go/taco/internal/scalar"
@@ -157,7 +158,7 @@ func (c *catalog) counted(n *tree.Node) (*tree.Node, bool) {
 	body := n.Args[0]
 	identity, ok := n.Op.Identity(n.Type)
 	s := c.sparsity(body)
-	if !ok || len(n.Vars) > 1 || n.Free == 0 || c.neutral(n.Op, body) || open(s.support) || s.support.isNever() {
+	if !ok || !c.countable(n.Vars) || n.Free == 0 || c.neutral(n.Op, body) || open(s.support) || s.support.isNever() {
 		return nil, false
 	}
 	connect := func(op *scalar.Op) func(...*tree.Node) *tree.Node {
@@ -179,5 +180,15 @@ func (c *catalog) counted(n *tree.Node) (*tree.Node, bool) {
 	}, connect(scalar.And), connect(scalar.Or))
 	partial := tree.Reduction(n.Op, n.Vars, tree.Call(scalar.Choose, inside, body, tree.Constant(identity)))
 	count := tree.Reduction(scalar.Add, n.Vars, tree.Converted(inside, scalar.Int64))
-	return folding(n.Op, partial, s.fill, tree.Call(scalar.Subtract, length(n.Vars[0]), count)), true
+	var lengths []*tree.Node
+	for _, v := range n.Vars {
+		lengths = append(lengths, length(v))
+	}
+	return folding(n.Op, partial, s.fill, tree.Call(scalar.Subtract, tree.Chain(scalar.Multiply, lengths), count)), true
+}
+
+// countable reports whether an int64 holds the number of coordinates over vars. A
+// kernel may be written out, and then meet any extents that its coordinates can hold.
+func (c *catalog) countable(vars []*tree.Var) bool {
+	return len(vars) == 1 || len(vars) == 2 && !slices.ContainsFunc(vars, func(v *tree.Var) bool { return c.extent(v).actual > math.MaxInt32 })
 }

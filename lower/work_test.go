@@ -115,3 +115,10 @@ y(i) = x(i) * sum[j](A(i,j) + 1)`
 		}
 	}
 }
+
+// The fill of a product is not the identity of max, so it must be folded in for the terms that are skipped.
+func TestWorkOfTwoIndicesWithAFill(t *testing.T) {
+	for _, format := range []string{"csr", "csc", "dcsr", "coo"} {
+		evaluateWithin(t, "C(l,k) = max[i,j](H(l,i) * U(i,j,k))", format, 2*live, 100*live)
+	}
+}
