@@ -88,7 +88,8 @@ func (f *frame) misfit(s *statement, t *storage.Tensor) error {
 // deliver runs the frame's job into the destination.
 func (f *frame) deliver(ctx context.Context, to destination) error {
 	job, t := &f.runner.Job, to.tensor
-	if job.Result = t; to.shaped && f.clobbers(t) {
+	// A read-only dense tensor needs new memory, and must keep the old until it has that.
+	if job.Result = t; to.shaped && (t.ReadOnly && t.Format.IsDense() || f.clobbers(t)) {
 		job.Result = &f.own[job.Plan.Statement.Result.Slot]
 		f.runner.Tape.Erase() // it would miss the copy
 	}
@@ -121,7 +122,7 @@ func (f *frame) clobbers(t *storage.Tensor) bool {
 			continue
 		}
 		last, ok := p.Steps[len(p.Steps)-1].(*plan.Compute)
-		if !ok || t.ReadOnly || !operand.SameMemory(t) || !last.ReadsBeforeWriting(p.Statement.Reads[n]) {
+		if !ok || !operand.SameMemory(t) || !last.ReadsBeforeWriting(p.Statement.Reads[n]) {
 			return true
 		}
 	}

@@ -1,6 +1,7 @@
 package taco_test
 
 import (
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/testenv"
 )
 
@@ -170,5 +172,21 @@ func TestALaterStatementSeesWhatWasWrittenUnderAView(t *testing.T) {
 	succeed(t, testenv.Must(taco.Prepare("M(i,j) = M(i,j) + 1; s = c(i)")).Update(t.Context(), state))
 	if got := testenv.Must(formats.Values[float64](state["s"])); got[0] != 2 {
 		t.Errorf("the column sums to %v, want 2", got[0])
+	}
+}
+
+func TestAReadOnlyResultSurvivesAFailure(t *testing.T) {
+	const text = "y(i) = 2 * x(i)"
+	mapped, operands := ramp(100), taco.Tensors{"x": formats.Vector(ramp(100))}
+	y := formats.Vector(mapped)
+	opaque.Open(y).ReadOnly = true // as a mapped file's tensor is
+	starved := testenv.Must(privateEngine(t, taco.Config{Interpret: true, MemoryLimit: 100}).Prepare(text))
+	if err := starved.RunInto(t.Context(), y, operands); !errors.Is(err, taco.ErrMemory) {
+		t.Fatalf("got %v, want ErrMemory", err)
+	}
+	succeed(t, opaque.Open(y).Validate())
+	checkInto(t, testenv.Must(taco.Prepare(text)), y, operands)
+	if !slices.Equal(mapped, ramp(100)) {
+		t.Error("the read-only memory was written")
 	}
 }
