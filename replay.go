@@ -13,10 +13,15 @@ import (
 // the plan and the arguments takes longer than a small kernel does. So a small run into
 // the caller's dense tensors is recorded, and played again while it meets the same arrays.
 
+// mostHeld bounds the bytes of the caller's that a recording keeps alive. It lies in a
+// pool, and so holds them through one more collection than the caller does.
+const mostHeld = 32 << 20
+
 // recording is what a frame needs, beside its runner's tape, to repeat its last run.
 type recording struct {
 	given   []*storage.Tensor  // in the present run: the operands, and then the destinations
-	before  []storage.Snapshot // of those in the recorded one
+	inputs  int                // how many of those are operands
+	before  []storage.Snapshot // of the tensors given in the recorded one
 	named   bool               // its destinations were given by name
 	kernels []*kernelcache.Kernel
 }
@@ -32,6 +37,7 @@ func (f *frame) survey(operands Tensors, to results) bool {
 			f.given = append(f.given, opaque.Open(operands[ref.Name]))
 		}
 	}
+	f.inputs = len(f.given)
 	if to.last != nil {
 		f.given = append(f.given, opaque.Open(to.last))
 		return true
@@ -77,6 +83,20 @@ func (f *frame) replay(ctx context.Context, to results) (played bool, err error)
 		kernel.Unpin()
 	}
 	return played, err
+}
+
+// worthRecording reports whether the caller's tensors are small, and its results dense.
+func (f *frame) worthRecording() bool {
+	var bytes int64
+	for n, t := range f.given {
+		if t == nil {
+			continue
+		}
+		if bytes += t.Bytes(); bytes > mostHeld || n >= f.inputs && !t.Format.IsDense() {
+			return false
+		}
+	}
+	return true
 }
 
 func (f *frame) startRecording(to results) {

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"math"
+	"runtime"
+	"slices"
 	"testing"
+	"weak"
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
@@ -31,7 +34,9 @@ func TestARepeatedRunFollowsEveryChange(t *testing.T) {
 		func() { operands["x"] = testenv.Must(formats.WithFill(operands["x"], 7.0)) },
 		func() { y = formats.Vector(ys[1:]) },
 		func() { y = operands["x"] },
-		func() { y, operands["x"], operands["A"] = formats.Vector(ys), formats.Vector(xs), scattered(3, "csr", 7) },
+		func() {
+			y, operands["x"], operands["A"] = formats.Vector(ys), formats.Vector(xs), scattered(3, "csr", 7)
+		},
 		func() { // which evicts the kernels
 			for _, other := range []string{"s = x(i)", "s = x(i) * x(i)", "s = abs(x(i))"} {
 				testenv.Must(engine.Eval(t.Context(), other, operands))
@@ -78,4 +83,38 @@ func TestARepeatedRunHearsCancelAndClose(t *testing.T) {
 	if succeed(t, engine.Close()); !errors.Is(p.RunInto(t.Context(), y, operands), taco.ErrClosed) {
 		t.Error("a closed engine ran a kernel")
 	}
+}
+
+// panicking is a context that stands for any code of the caller's that panics during a run.
+type panicking struct{ context.Context }
+
+func (panicking) Err() error { panic("the caller's own fault") }
+
+func TestARunThatPanickedIsNotRepeated(t *testing.T) {
+	p := testenv.Must(privateEngine(t, taco.Config{}).Prepare("y(i) = 2 * x(i)"))
+	ys, operands := make([]float64, 3), taco.Tensors{"x": formats.Vector(ramp(3))}
+	y := formats.Vector(ys)
+	testenv.Must(p.Run(t.Context(), operands)) // which compiles the kernel
+	func() {
+		defer func() {
+			if recover() == nil {
+				t.Fatal("the run did not panic")
+			}
+		}()
+		_ = p.RunInto(panicking{t.Context()}, y, operands)
+	}()
+	if succeed(t, p.RunInto(t.Context(), y, operands)); !slices.Equal(ys, []float64{2, 4, 6}) {
+		t.Errorf("got %v", ys)
+	}
+}
+
+func TestASmallRunDoesNotHoldALargeOperand(t *testing.T) {
+	p, s := testenv.Must(privateEngine(t, taco.Config{}).Prepare("s = x(5)")), formats.Scalar(0.0)
+	xs := make([]float64, 1<<23)
+	held := weak.Make(&xs[0])
+	succeed(t, p.RunInto(t.Context(), s, taco.Tensors{"x": formats.Vector(xs)}))
+	if runtime.GC(); held.Value() != nil {
+		t.Error("the operand outlived a collection")
+	}
+	runtime.KeepAlive(p)
 }

@@ -44,7 +44,13 @@ func (p *Program) run(ctx context.Context, operands Tensors, to results) error {
 	if !ok {
 		f = p.newFrame()
 	}
-	defer f.release()
+	err := f.run(ctx, operands, to)
+	// This is not deferred: a panic leaves half a recording, so its frame must not serve again.
+	f.release()
+	return err
+}
+
+func (f *frame) run(ctx context.Context, operands Tensors, to results) error {
 	f.trace, _ = ctx.Value(traceKey{}).(*Trace)
 	repeatable := f.survey(operands, to)
 	if repeatable {
@@ -52,10 +58,11 @@ func (p *Program) run(ctx context.Context, operands Tensors, to results) error {
 			return err
 		}
 	}
-	if f.eraseRecording(); repeatable {
+	if f.eraseRecording(); repeatable && f.worthRecording() {
 		f.startRecording(to)
 	}
 	err := f.runStatements(ctx, operands, to)
+	f.forget()
 	// A run that changed more than its results' values is not one to repeat.
 	if err != nil || !f.runner.Tape.Whole() || !f.unchanged() {
 		f.eraseRecording()
@@ -64,7 +71,6 @@ func (p *Program) run(ctx context.Context, operands Tensors, to results) error {
 }
 
 func (f *frame) runStatements(ctx context.Context, operands Tensors, to results) error {
-	defer f.forget()
 	f.env.Budget.Reset()
 	if err := f.bind(operands); err != nil {
 		return err
@@ -81,6 +87,7 @@ func (f *frame) runStatements(ctx context.Context, operands Tensors, to results)
 	return nil
 }
 
+// forget lets go of the tensors that the statements used.
 func (f *frame) forget() {
 	clear(f.tensors)
 	clear(f.operands[:cap(f.operands)])

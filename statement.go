@@ -23,7 +23,7 @@ const maxVariants = 16
 type statement struct {
 	*tree.Statement
 	wish     plan.Wish
-	final    bool // no later one assigns to its name
+	final    bool         // no later one assigns to its name
 	affine   []tree.Index // the indices that could overflow
 	variants lru.Table[*variant]
 }

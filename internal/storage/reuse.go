@@ -54,6 +54,7 @@ type sources struct {
 	dims       [][]int64
 }
 
+// structure returns a pointer that stays the same until t's index is written over.
 func (t *Tensor) structure() *[]int64 {
 	t.Longest()
 	return t.longest.Load()

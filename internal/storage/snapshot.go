@@ -7,7 +7,8 @@ import (
 	"github.com/taco-go/taco/internal/scalar"
 )
 
-// Snapshot is all that a kernel is told of a tensor: everything but its arrays' content.
+// Snapshot is all that a plan and a kernel's arguments follow from: everything about a
+// tensor but its values.
 type Snapshot struct {
 	exists, readOnly bool
 	dims             []int64
@@ -15,6 +16,7 @@ type Snapshot struct {
 	levels           []Level
 	values           Array
 	fill             scalar.Value
+	structure        *[]int64 // of a sparse tensor, whose index may be written over in the same arrays
 }
 
 // Set makes s a snapshot of t, which may be nil, in the memory that s has.
@@ -24,16 +26,22 @@ func (s *Snapshot) Set(t *Tensor) {
 		*s = Snapshot{dims: s.dims[:0], levels: s.levels[:0]}
 		return
 	}
-	*s = Snapshot{true, t.ReadOnly, append(s.dims[:0], t.Dims...), t.Format, append(s.levels[:0], t.Levels...), t.Values, t.Fill}
+	*s = Snapshot{true, t.ReadOnly, append(s.dims[:0], t.Dims...), t.Format, append(s.levels[:0], t.Levels...), t.Values, t.Fill, nil}
+	if !t.Format.IsDense() {
+		s.structure = t.structure()
+	}
 }
 
-// Matches reports whether t has the same shape and fill, over the very same arrays. A
-// tensor that has to be gathered matches nothing.
+// Matches reports whether t has the same shape, pattern and fill, over the very same
+// arrays. A tensor that has to be gathered matches nothing.
 func (s *Snapshot) Matches(t *Tensor) bool {
 	if t == nil || !s.exists {
 		return t == nil && !s.exists
 	}
 	if t.Home != nil || t.ReadOnly != s.readOnly || t.Fill != s.fill || !t.Values.is(s.values) || !slices.Equal(t.Dims, s.dims) || t.Format != s.format {
+		return false
+	}
+	if s.structure != nil && s.structure != t.longest.Load() {
 		return false
 	}
 	for n := range s.levels {

@@ -207,3 +207,34 @@ func TestOverlaps(t *testing.T) {
 		t.Error("only equal windows are the same memory")
 	}
 }
+
+func TestASnapshotTellsAnIndexThatWasWrittenOver(t *testing.T) {
+	var before Snapshot
+	matrix := csr()
+	before.Set(matrix)
+	if matrix.Values.SetInt(0, 9); !before.Matches(matrix) || before.Matches(csr()) {
+		t.Error("a snapshot must match just its own arrays, whatever their values")
+	}
+	matrix.Reshape(matrix.Dims, matrix.Format)
+	matrix.Levels[1].Pos[1] = 0
+	if before.Matches(matrix) {
+		t.Error("a snapshot matches another pattern in the same arrays")
+	}
+}
+
+func TestValidateFindsDisorderAmongEmptyFibers(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		fibers := rapid.SliceOfN(rapid.SliceOfN(rapid.Int32Range(0, 3), 0, 3), 0, 4).Draw(t, "fibers")
+		pos, crd, ordered := []int64{0}, []int32{}, true
+		for _, fiber := range fibers {
+			crd = append(crd, fiber...)
+			pos = append(pos, int64(len(crd)))
+			ordered = ordered && slices.IsSorted(fiber) && len(slices.Compact(fiber)) == len(fiber)
+		}
+		matrix := &Tensor{Dims: []int64{int64(len(fibers)), 4}, Format: NewFormat("ds"),
+			Levels: []Level{{}, {pos, ArrayOf(crd)}}, Values: ArrayOf(make([]int64, len(crd)))}
+		if err := matrix.Validate(); (err == nil) != ordered || ascend(pos, crd) != ordered {
+			t.Fatalf("got %v for %v and %v", err, pos, crd)
+		}
+	})
+}
