@@ -2,6 +2,10 @@
 // cuts each step's outermost loop into chunks of about equal entries, and calls the
 // step's kernels on them from several goroutines. Kernels never allocate, and
 // start no threads.
+//
+// A dense result is written in place (dense.go). A sparse one is bounded or counted
+// first (sizing.go), and then appended to by all chunks at once (append.go, slide.go),
+// or collected and sorted (collect.go). A Tape repeats the calls of small dense jobs.
 package exec
 
 import (

@@ -27,29 +27,19 @@ func Interpret(p *plan.Plan) Kernels {
 	return k
 }
 
-// worker is one goroutine's state.
-type worker struct {
-	*Runner
-	counts  []int64
-	scratch [][]byte
-	output  []byte // stands in for the result's values, if set
-	partial []byte
-	fill    [2]uint64
-	step    *plan.Compute
-	arguments
+// arguments is what a compiled kernel is passed.
+type arguments struct {
+	arrays  []unsafe.Pointer
+	scalars [][2]uint64
+	list    *loader.Args // the two above
 }
 
-// worker returns the state of the nth goroutine.
-func (r *Runner) worker(n int) *worker {
-	for len(r.workers) <= n {
-		r.workers = append(r.workers, &worker{Runner: r})
+// reserve makes room for so many arguments of either kind.
+func (a *arguments) reserve(count int) {
+	if len(a.arrays) <= count {
+		a.arrays, a.scalars = make([]unsafe.Pointer, count+1), make([][2]uint64, count+1)
+		a.list = loader.NewArgs(unsafe.Pointer(&a.arrays[0]), unsafe.Pointer(&a.scalars[0]))
 	}
-	return r.workers[n]
-}
-
-func (w *worker) forget() {
-	clear(w.arrays)
-	w.output, w.partial, w.step = nil, nil, nil
 }
 
 func (w *worker) fillOut(t scalar.Type) scalar.Value { return scalar.Load(t, unsafe.Pointer(&w.fill)) }

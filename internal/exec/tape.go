@@ -2,7 +2,7 @@ package exec
 
 import (
 	"context"
-	"unsafe"
+	"slices"
 
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/scalar"
@@ -59,23 +59,19 @@ func (t *Tape) Play(ctx context.Context) error {
 	return nil
 }
 
-// record adds the step that has just run to the tape. Any step that does more than make
-// one short call, which values cannot change, erases it.
+// record adds the step that has just run to the tape, or erases the tape if the step
+// cannot be played.
 func (r *Runner) record(step plan.Step) {
 	t := &r.Tape
 	if !t.recording {
 		return
 	}
 	compute, ok := step.(*plan.Compute)
-	if !ok || r.Kernels.Compiled == nil || compute.Method != plan.InPlace || compute.Fill != nil || len(compute.Workspaces) > 0 ||
-		compute.Work >= serialWork || len(r.cuts) > 2 {
+	if !ok || !r.madeOneCall(compute) {
 		t.Erase()
 		return
 	}
-	if len(t.calls) == cap(t.calls) {
-		t.calls = append(t.calls, recorded{})[:len(t.calls)]
-	}
-	t.calls = t.calls[:len(t.calls)+1]
+	t.calls = slices.Grow(t.calls, 1)[:len(t.calls)+1] // an erased call's memory serves again
 	call, made := &t.calls[len(t.calls)-1], r.workers[0].arguments
 	call.function, call.background = r.Kernels.Compiled[compute.Run.Number], compute.Background
 	if !compute.Covers {
@@ -86,17 +82,9 @@ func (r *Runner) record(step plan.Step) {
 	copy(call.scalars, made.scalars)
 }
 
-// arguments is what a compiled kernel is passed.
-type arguments struct {
-	arrays  []unsafe.Pointer
-	scalars [][2]uint64
-	list    *loader.Args // the two above
-}
-
-// reserve makes room for so many arguments of either kind.
-func (a *arguments) reserve(count int) {
-	if len(a.arrays) <= count {
-		a.arrays, a.scalars = make([]unsafe.Pointer, count+1), make([][2]uint64, count+1)
-		a.list = loader.NewArgs(unsafe.Pointer(&a.arrays[0]), unsafe.Pointer(&a.scalars[0]))
-	}
+// madeOneCall reports whether the step that has just run was one short call of a compiled
+// kernel, with arguments that no value decides, and no workspace to set first.
+func (r *Runner) madeOneCall(step *plan.Compute) bool {
+	return r.Kernels.Compiled != nil && step.Method == plan.InPlace && step.Fill == nil && len(step.Workspaces) == 0 &&
+		step.Work < serialWork && len(r.cuts) == 2
 }
