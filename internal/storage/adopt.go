@@ -54,7 +54,7 @@ func copyIndices[To, From Coordinate](to []To, from []From) bool {
 // with repeats summed if that is all that t lacks.
 func (t *Tensor) Checked(env Env) (*Tensor, error) {
 	err := t.Validate()
-	if errors.Is(err, ErrUnsorted) {
+	if errors.Is(err, errUnsorted) {
 		sorted := new(Tensor)
 		return sorted, t.ConvertInto(env, sorted, Conversion{Format: t.Format})
 	}

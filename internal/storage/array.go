@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"fmt"
 	"math"
 	"unsafe"
 
@@ -110,8 +111,31 @@ func (a Array) clone(budget *memory.Budget) (Array, error) {
 	return clone, err
 }
 
-// gather returns the elements of a at the given places.
-func (a Array) gather(env Env, places []int64) (Array, error) {
+// Converted returns a's values in type t, or a itself if they have it. A value
+// that an integer type cannot hold is an error; any value converts to a bool.
+func (a Array) Converted(budget *memory.Budget, t scalar.Type) (Array, error) {
+	if a.Type == t {
+		return a, nil
+	}
+	result, err := NewArray(budget, t, int64(a.Len()))
+	for n := 0; err == nil && n < a.Len(); n++ {
+		var v scalar.Value
+		v, err = Fit(a.At(n), t)
+		result.Set(n, v)
+	}
+	return result, err
+}
+
+// Fit converts one value as Array.Converted does.
+func Fit(v scalar.Value, t scalar.Type) (scalar.Value, error) {
+	if t != scalar.Bool && !v.Fits(t) {
+		return scalar.Zero(t), fmt.Errorf("%v cannot hold the value %v", t, v)
+	}
+	return v.Convert(t), nil
+}
+
+// Picked returns a copy of the elements of a at the given places.
+func (a Array) Picked(env Env, places []int64) (Array, error) {
 	result, err := NewArray(env.Budget, a.Type, int64(len(places)))
 	if err != nil {
 		return result, err
@@ -120,6 +144,11 @@ func (a Array) gather(env Env, places []int64) (Array, error) {
 		result.Slice(begin, end).Gather(a, places[begin:end])
 	})
 	return result, nil
+}
+
+// Gather fills a with the elements at the given places of from, which has its type.
+func (a Array) Gather(from Array, places []int64) {
+	bySize(a.Type, gather[uint8], gather[uint16], gather[uint32], gather[uint64], gather[complex128])(a, from, places)
 }
 
 func gather[T any](to, from Array, places []int64) {

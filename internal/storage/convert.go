@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/parallel"
 )
 
 // Conversion says how to store a tensor anew.
@@ -43,6 +44,43 @@ func (t *Tensor) ConvertInto(env Env, result *Tensor, c Conversion) error {
 		result.Take(packed)
 	}
 	return err
+}
+
+// As returns t if it has the format, and else a copy that has, as Convert makes it.
+func (t *Tensor) As(env Env, format Format) (*Tensor, error) {
+	switch {
+	case t.Format == format:
+		return t, nil
+	case !t.Format.IsDense() || !format.IsDense():
+		return t.Convert(env, format)
+	}
+	values, err := NewArray(env.Budget, t.Type(), t.Stored())
+	if err != nil {
+		return nil, err
+	}
+	result := NewDense(slices.Clone(t.Dims), format, values)
+	result.Fill = t.Fill
+	strides := make([]int64, t.Order()) // in t, by mode
+	for level, stride := t.Order()-1, int64(1); level >= 0; level-- {
+		strides[t.Format.Mode(level)], stride = stride, stride*t.Extent(level)
+	}
+	parallel.Ranges(parallel.Parts(env.Threads, values.Len()), values.Len(), func(_, begin, end int) {
+		var positions, coords, places [blockLength]int64
+		for ; begin < end; begin += blockLength {
+			length := min(blockLength, end-begin)
+			for n := range length {
+				positions[n], places[n] = int64(begin+n), 0
+			}
+			for level := t.Order() - 1; level >= 0; level-- {
+				result.climb(level, positions[:length], coords[:length])
+				for n, stride := 0, strides[format.Mode(level)]; n < length; n++ {
+					places[n] += coords[n] * stride
+				}
+			}
+			values.Slice(begin, begin+length).Gather(t.Values, places[:length])
+		}
+	})
+	return result, nil
 }
 
 // Clone returns a tensor with copies of t's arrays.

@@ -166,7 +166,7 @@ func TestValidateFindsEachFault(t *testing.T) {
 	} {
 		spoiled := csr()
 		spoil(spoiled)
-		if err := spoiled.Validate(); !strings.Contains(fmt.Sprint(err), want) || errors.Is(err, ErrUnsorted) != (want == "must ascend") {
+		if err := spoiled.Validate(); !strings.Contains(fmt.Sprint(err), want) || errors.Is(err, errUnsorted) != (want == "must ascend") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -19,6 +19,8 @@ func (t *Tensor) transposes(c Conversion) bool {
 		t.Levels[1].Crd.Type == scalar.Int32 && t.Extent(0) <= math.MaxInt32 && t.Stored() <= math.MaxInt32
 }
 
+// transposeInto is a counting sort by column. Each part of the entries counts its own
+// columns, and so knows where each of its entries goes without asking another.
 func (t *Tensor) transposeInto(env Env, result *Tensor, format Format) (err error) {
 	result.Reshape(t.Dims, format)
 	result.Fill = t.Fill
@@ -48,7 +50,7 @@ func (t *Tensor) transposeInto(env Env, result *Tensor, format Format) (err erro
 	startColumns(level.Pos, tables, parts)
 	move := bySize(t.Type(), scatter[uint8], scatter[uint16], scatter[uint32], scatter[uint64], scatter[complex128])
 	parallel.Ranges(parts, len(crd), func(part, begin, end int) { move(result, t, table(part), begin, end) })
-	if rows := View[int32](level.Crd); !t.Format.Kind(0).Locates() {
+	if rows := View[int32](level.Crd); !t.Format.Kind(0).Locates() { // a fiber's number is not yet its row
 		parallel.Ranges(parts, len(rows), func(_, begin, end int) {
 			for n, fiber := range rows[begin:end] {
 				rows[begin+n] = int32(t.Levels[0].Crd.Int(int(fiber)))

@@ -10,9 +10,10 @@ import (
 // ErrShape is wrapped by every error about extents or coordinates that do not agree.
 var ErrShape = errors.New("shape mismatch")
 
-// ErrUnsorted is wrapped by Validate's error when the only fault that it found is
-// a fiber out of order or with a repeat. Such a tensor is safe to walk and to Convert.
-var ErrUnsorted = errors.New("coordinates must ascend within a fiber, without repeats")
+// errUnsorted is wrapped by Validate's error when the only fault that it found is
+// a fiber out of order or with a repeat. Converting such a tensor to its own format
+// mends it; a transpose would keep the repeats.
+var errUnsorted = errors.New("coordinates must ascend within a fiber, without repeats")
 
 // CheckDims checks a shape that comes from outside.
 func CheckDims(dims []int64) error {
@@ -102,7 +103,7 @@ func (t *Tensor) validateOrder(level int) error {
 				l++
 			}
 			if crd := &t.Levels[l].Crd; crd.Int(p) <= crd.Int(p-1) {
-				return fmt.Errorf("%w, but %d follows %d at position %d", ErrUnsorted, crd.Int(p), crd.Int(p-1), p)
+				return fmt.Errorf("%w, but %d follows %d at position %d", errUnsorted, crd.Int(p), crd.Int(p-1), p)
 			}
 		}
 	}

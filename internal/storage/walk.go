@@ -59,3 +59,52 @@ func (t *Tensor) advance(path, coords []int64, position int64, fresh bool) {
 		position = parent
 	}
 }
+
+// Locate fills coords, which are by mode, with the coordinates of the entries from
+// position first on. It does not look at the values.
+func (t *Tensor) Locate(coords []Array, first int) {
+	if len(coords) == 0 {
+		return
+	}
+	count := coords[0].Len()
+	room := make([]int64, 2*min(blockLength, count))
+	for begin := 0; begin < count; begin += blockLength {
+		length := min(blockLength, count-begin)
+		positions, found := room[:length], room[length:][:length]
+		for n := range positions {
+			positions[n] = int64(first + begin + n)
+		}
+		for level := t.Order() - 1; level >= 0; level-- {
+			t.climb(level, positions, found)
+			coords[t.Format.Mode(level)].Slice(begin, begin+length).CopyIndices(ArrayOf(found))
+		}
+	}
+}
+
+// climb finds the coordinates at some of a level's positions, which are in order,
+// and replaces the positions by their parents'.
+func (t *Tensor) climb(level int, positions, coords []int64) {
+	l := &t.Levels[level]
+	switch {
+	case level == 0 && t.Format.Kind(0).Locates():
+		copy(coords, positions)
+	case t.Format.Kind(level).Locates():
+		extent := t.Extent(level)
+		for n, position := range positions {
+			positions[n], coords[n] = position/extent, position%extent
+		}
+	default:
+		for n, position := range positions {
+			coords[n] = l.Crd.Int(int(position))
+		}
+	}
+	if pos := l.Pos; len(pos) > 0 && level > 0 {
+		parent := sort.Search(len(pos)-1, func(n int) bool { return pos[n+1] > positions[0] })
+		for n, position := range positions {
+			for pos[parent+1] <= position {
+				parent++
+			}
+			positions[n] = int64(parent)
+		}
+	}
+}
