@@ -7,8 +7,8 @@
 // headers and helpers that the code uses.
 //
 // File goes on to print what package exec would do with the plan: a driver over the
-// same kernels (driver.go, steps.go), entry points (entry.go), and those parts of a
-// fixed runtime that they reach (runtime.go).
+// same kernels (driver.go, extents.go, steps.go), entry points (entry.go), and those
+// parts of a fixed runtime that they reach (runtime.go).
 //
 // The package serves package taco. Its types are internal to the module, and no
 // other program can construct its arguments.

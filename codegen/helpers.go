@@ -44,14 +44,12 @@ func (f *file) complexMaker(t scalar.Type) string {
 		fmt.Sprintf("union { %s parts[2]; %s whole; } z = {{re, im}};\nreturn z.whole;", part, t.C()))
 }
 
-// picker selects by masking bits, which compilers do not turn back into a branch.
+// picker selects by masking bits, which compilers do not turn back into a branch. t must
+// fit in 64 bits.
 func (f *file) picker(t scalar.Type) string {
 	f.headers["stdbool.h"] = true
 	name, bits := f.typeName(t), scalar.Sized(scalar.Unsigned, t.Size()).C()
 	body := fmt.Sprintf("union { %s value; %s bits; } x = {a}, y = {b};\nx.bits = (%[2]s)(y.bits ^ ((x.bits ^ y.bits) & -(uint64_t)first));\nreturn x.value;", name, bits)
-	if t.Size() > 8 {
-		body = "return first ? a : b;"
-	}
 	return f.helper("pick"+suffix(t), fmt.Sprintf("inline %s %%s(bool first, %[1]s a, %[1]s b)", name), body)
 }
 
