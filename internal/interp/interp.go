@@ -13,8 +13,8 @@ import (
 	"github.com/taco-go/taco/internal/scalar"
 )
 
-// ErrOutOfSteps says that a function did not end within its limit.
-var ErrOutOfSteps = errors.New("it does not end")
+// errOutOfSteps says that a function did not end within its limit.
+var errOutOfSteps = errors.New("it does not end")
 
 // Arg is an argument: the bytes of an array, or a scalar.
 type Arg struct {
@@ -74,11 +74,8 @@ func translate(f *ir.Func, callees map[*ir.Func]*Func) *Func {
 	return callees[f]
 }
 
-// Call runs the function and returns its result, if it has one.
-func (f *Func) Call(args []Arg) (scalar.Value, error) { return f.CallSharing(args, nil) }
-
-// CallWithin is like Call, but gives up with ErrOutOfSteps after so many loop
-// iterations and calls.
+// CallWithin runs the function and returns its result, if it has one. It gives up with
+// an error after so many loop iterations and calls.
 func (f *Func) CallWithin(args []Arg, steps int64) (scalar.Value, error) {
 	return f.CallSharing(args, &steps)
 }
@@ -90,7 +87,7 @@ func (f *Func) CallSharing(args []Arg, steps *int64) (scalar.Value, error) {
 	if fr.step() {
 		f.body(&fr)
 	}
-	if fr.err != nil && !errors.Is(fr.err, ErrOutOfSteps) {
+	if fr.err != nil && !errors.Is(fr.err, errOutOfSteps) {
 		return fr.result, fmt.Errorf("internal error in %s: %w", f.name, fr.err)
 	}
 	return fr.result, fr.err
@@ -100,7 +97,7 @@ func (f *Func) CallSharing(args []Arg, steps *int64) (scalar.Value, error) {
 func (fr *frame) step() bool {
 	if fr.steps != nil {
 		if *fr.steps--; *fr.steps < 0 {
-			fr.err = ErrOutOfSteps
+			fr.err = errOutOfSteps
 		}
 	}
 	return fr.err == nil

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 )
 
-// Workers calls work(0) to work(count-1) at once, the first on the caller's goroutine.
-func Workers(count int, work func(worker int)) {
+// fork calls work(0) to work(count-1) at once, the first on the caller's goroutine.
+func fork(count int, work func(worker int)) {
 	var group sync.WaitGroup
 	for worker := 1; worker < count; worker++ {
 		group.Go(func() { work(worker) })
@@ -21,7 +21,7 @@ func Workers(count int, work func(worker int)) {
 func Tasks(workers, count int, run func(worker, task int) error) error {
 	var next atomic.Int64
 	var failure atomic.Pointer[error]
-	Workers(min(workers, count), func(worker int) {
+	fork(min(workers, count), func(worker int) {
 		for task := int(next.Add(1)) - 1; task < count && failure.Load() == nil; task = int(next.Add(1)) - 1 {
 			if err := run(worker, task); err != nil {
 				failure.CompareAndSwap(nil, new(err))
@@ -39,5 +39,5 @@ func Parts(threads, items int) int { return max(1, min(threads, items>>15)) }
 
 // Ranges cuts [0, items) into equal parts and works on them at once.
 func Ranges(parts, items int, work func(part, begin, end int)) {
-	Workers(parts, func(part int) { work(part, items*part/parts, items*(part+1)/parts) })
+	fork(parts, func(part int) { work(part, items*part/parts, items*(part+1)/parts) })
 }

@@ -20,7 +20,7 @@ func Pipeline(workers int, start func() Stages) error {
 	var failure atomic.Pointer[error]
 	latest := make(chan struct{}) // closed once the piece last taken is delivered
 	close(latest)
-	Workers(workers, func(int) {
+	fork(workers, func(int) {
 		for stages := start(); ; {
 			taking.Lock()
 			if failure.Load() != nil || !stages.Take() {
