@@ -10,7 +10,7 @@ import (
 // Verify checks that f is well typed, and that each variable is declared once and
 // used only in its scope. An error is a fault of the compiler, not of its user.
 func Verify(f *Func) error {
-	v := verifier{result: f.Result, visible: map[*Var]bool{}}
+	v := verifier{result: f.Result, visible: make(map[*Var]bool, usualVars)}
 	for _, param := range f.Params {
 		v.declare(param)
 	}
@@ -20,6 +20,9 @@ func Verify(f *Func) error {
 	}
 	return nil
 }
+
+// usualVars spares the table of variables from growing, in most kernels.
+const usualVars = 48
 
 type verifier struct {
 	result  scalar.Type
