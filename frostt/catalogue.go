@@ -12,15 +12,19 @@ const prefix = "frostt:"
 // DataSet is what FROSTT publishes of one tensor.
 type DataSet struct {
 	Name    string // such as "nell-2"
-	Dims    []int64
-	Entries int64
+	Shape   []int
+	Entries int
 }
 
 // Catalogue lists the tensors that [Fetch] knows. It uses no network.
 func Catalogue() []DataSet {
 	var catalogue []DataSet
 	for _, s := range datasets.Frostt() {
-		catalogue = append(catalogue, DataSet{strings.TrimPrefix(s.Name, prefix), s.Dims, s.Entries})
+		set := DataSet{Name: strings.TrimPrefix(s.Name, prefix), Entries: int(s.Entries)}
+		for _, extent := range s.Dims {
+			set.Shape = append(set.Shape, int(extent))
+		}
+		catalogue = append(catalogue, set)
 	}
 	return catalogue
 }

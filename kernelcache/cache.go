@@ -152,7 +152,14 @@ func (c *Cache) await(ctx context.Context, other *request) (*Kernel, error) {
 }
 
 func (c *Cache) serve(ctx context.Context, mine *request, k key, source string, entries []string) (*Kernel, Origin, error) {
-	defer close(mine.done)
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.pending[k] == mine { // a panic is on its way up, and the next request must not wait for this one
+			delete(c.pending, k)
+		}
+		close(mine.done)
+	}()
 	c.misses.Add(1)
 	kernel, origin, err := c.load(ctx, k, source, entries)
 	c.mu.Lock()

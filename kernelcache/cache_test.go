@@ -226,3 +226,23 @@ func TestOneSourceServesDifferentEntries(t *testing.T) {
 		kernel.Unpin()
 	}
 }
+
+// panicky is a context that panics when it is asked anything.
+type panicky struct{ context.Context }
+
+func TestAPanicLeavesNoRequestPending(t *testing.T) {
+	r := newRig(t)
+	c := r.cache(roomy)
+	func() {
+		defer func() {
+			if recover() == nil {
+				t.Error("the context was never asked")
+			}
+		}()
+		_, _, _ = get(panicky{}, c, 1)
+	}()
+	if len(c.pending) > 0 {
+		t.Fatal("the next request would wait for ever")
+	}
+	r.use(c, 1, Compiled)
+}

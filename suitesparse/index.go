@@ -13,8 +13,8 @@ const prefix = "suitesparse:"
 type Matrix struct {
 	Name          string // with its group, as in "HB/west0067"
 	Kind          string // such as "structural problem"
-	Rows, Columns int64
-	Entries       int64 // with explicit zeros, and both triangles of a symmetric matrix
+	Rows, Columns int
+	Entries       int // with explicit zeros, and both triangles of a symmetric matrix
 }
 
 // Index lists the collection's matrices in the order of their ids, which start
@@ -23,7 +23,7 @@ func Index(ctx context.Context) ([]Matrix, error) {
 	sets, err := datasets.Store{}.Expand(ctx, prefix+"*")
 	var matrices []Matrix
 	for _, s := range sets {
-		matrices = append(matrices, Matrix{strings.TrimPrefix(s.Name, prefix), s.Kind, s.Dims[0], s.Dims[1], s.Entries})
+		matrices = append(matrices, Matrix{strings.TrimPrefix(s.Name, prefix), s.Kind, int(s.Dims[0]), int(s.Dims[1]), int(s.Entries)})
 	}
 	return matrices, err
 }
