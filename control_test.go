@@ -105,7 +105,7 @@ func TestMistakenArgumentsAreErrors(t *testing.T) {
 		"no element type 99": taco.Type("y", 99),
 		"no element type 0":  taco.Type("y", 0),
 		"no tensor z":        taco.Format("z", "d"),
-		"order 2":           taco.Format("y", "csr"),
+		"order 2":            taco.Format("y", "csr"),
 	} {
 		if _, err := taco.Eval(t.Context(), "y(i) = x(i)", operands, option); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
