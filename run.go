@@ -181,6 +181,9 @@ func (f *frame) evaluate(ctx context.Context, s *statement, to destination) erro
 	if err != nil {
 		return err
 	}
+	for _, added := range v.Statement.Vars[len(s.Vars):] {
+		f.extents = append(f.extents, f.shapes.Of(added.Walks[0]))
+	}
 	kernels, pinned, origin, err := f.engine.load(ctx, v)
 	if err != nil {
 		return err

@@ -76,6 +76,9 @@ func (p *Program) plans(operands Tensors, travel bool) (*plan.Program, error) {
 		if err != nil {
 			return nil, err
 		}
+		for _, added := range statement.Statement.Vars[len(s.Vars):] {
+			planned.Extents[n] = append(planned.Extents[n], planned.Layouts[added.Walks[0].Tensor.Slot].Extent(added.Walks[0].Mode).Bound())
+		}
 		planned.Plans, planned.Layouts[s.Result.Slot] = append(planned.Plans, statement), statement.Result().Layout
 	}
 	return planned, nil

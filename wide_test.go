@@ -2,6 +2,8 @@ package taco_test
 
 import (
 	"fmt"
+	"math"
+	"strings"
 	"testing"
 
 	"github.com/taco-go/taco"
@@ -68,5 +70,32 @@ func TestFillsFoldedOverTwoIndices(t *testing.T) {
 	} {
 		checkAgainstDense(t, engine, engine, text, "csr",
 			taco.Tensors{"M": scattered(1, "csr", side), "A": scattered(2, "csr", side), "B": scattered(3, "csr", side)})
+	}
+}
+
+func TestManyPicksGoThroughASelection(t *testing.T) {
+	const side = 600
+	engine, reference := privateEngine(t, taco.Config{Threads: 2}), privateEngine(t, taco.Config{})
+	picks := make([]int, 900) // with repeats, and some outside on either side
+	for n := range picks {
+		picks[n] = n*n%(side+20) - 10
+	}
+	for _, c := range []struct {
+		text, format string
+		fill         float64
+	}{
+		{"C(i,j) = A(p(i),p(j))", "csr", 0},
+		{"C(i,j) = A(p(i),p(j))", "coo", math.Inf(1)},
+		{"C(i,j) = A(p(i),p(j)) - A(p(i),p(j)+1)", "dcsr", 0},
+		{"C(i,j) = A(p(j),p(i)) > 3", "csc", 0},
+		{"C(i) = min[j](A(p(i),p(j)) + p(j))", "csr", math.Inf(1)},
+	} {
+		a := testenv.Must(formats.WithFill(scattered(1, c.format, side), c.fill))
+		operands := taco.Tensors{"A": a, "p": formats.Vector(picks)}
+		if plan := testenv.Must(testenv.Must(engine.Prepare(c.text)).Explain(operands)); !strings.Contains(plan, "picks_m") {
+			t.Errorf("no selection in\n%s", plan)
+		}
+		checkAgainstDense(t, engine, reference, c.text, "dense", operands)
+		checkAgainstDense(t, engine, reference, c.text, "csf", operands)
 	}
 }

@@ -45,7 +45,7 @@ func (d *driver) checkOperands() {
 	for _, t := range d.program.Tree.Inputs() {
 		layout := d.program.Layouts[t.Slot]
 		for mode := range t.Order {
-			conditions = append(conditions, d.outside(d.dim(t, mode), layout.Levels[slices.Index(layout.Format.Modes(), mode)].Extent))
+			conditions = append(conditions, d.outside(d.dim(t, mode), layout.Extent(mode)))
 		}
 	}
 	d.refuse("TACO_BAD_EXTENT", conditions...)

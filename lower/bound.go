@@ -125,7 +125,7 @@ func (c *counter) degree(s support, step, known tree.VarSet) amount {
 		return c.accessDegree(f.node, step, known)
 	case f.kind == visited && f.node.Kind == tree.Workspace:
 		return best.least(c.scattered[f.node].times(c.volume(step &^ f.node.Free)))
-	case f.kind == isTrue && f.node.Op == scalar.Equal, f.kind == isFalse && f.node.Op == scalar.NotEqual:
+	case f.isEquation():
 		return c.equationDegree(f.node, step, known)
 	}
 	return best

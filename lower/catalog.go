@@ -17,6 +17,7 @@ type catalog struct {
 	tensors  map[*tree.Tensor]*tensor
 	extents  []amount    // by variable ID
 	paid     tree.VarSet // the variables whose extent may size an array
+	payable  int64       // the greatest such extent
 	analyses map[tree.VarSet]*analysis
 	copies   map[copyKey]*tensor
 	markers  map[*scalar.Op]schedule.Precompute
@@ -58,13 +59,12 @@ const smallExtent = 1 << 20
 
 func newCatalog(problem *plan.Problem) *catalog {
 	c := &catalog{Problem: problem, tensors: map[*tree.Tensor]*tensor{}, analyses: map[tree.VarSet]*analysis{}, copies: map[copyKey]*tensor{},
-		markers: map[*scalar.Op]schedule.Precompute{}}
-	payable := int64(smallExtent)
+		markers: map[*scalar.Op]schedule.Precompute{}, payable: smallExtent}
 	for n, ref := range problem.Statement.Reads {
 		layout := problem.Operands[n]
 		c.tensors[ref] = &tensor{Tensor: &plan.Tensor{Name: ref.Name, Index: n, Layout: layout}, ref: ref}
 		for _, level := range layout.Levels {
-			payable = max(payable, min(level.Positions+2, 62).Bound())
+			c.payable = max(c.payable, min(level.Positions+2, 62).Bound())
 		}
 	}
 	var sparse tree.VarSet
@@ -76,20 +76,24 @@ func newCatalog(problem *plan.Problem) *catalog {
 		}
 	})
 	for _, v := range problem.Statement.Vars {
-		extent := both(typicalRank, float64(problem.Extents[v.ID].Bound()))
-		if sparse.Has(v) {
-			extent.typical = typicalExtent
-		}
-		if c.extents = append(c.extents, extent); problem.Extents[v.ID].Bound() <= payable {
-			c.paid |= tree.Set(v)
-		} else {
-			c.extents[v.ID].typical = max(extent.typical, typicalExtent)
-		}
+		c.measure(v, sparse.Has(v))
 	}
 	for _, t := range c.tensors {
 		t.levels = operandSizes(t.Layout)
 	}
 	return c
+}
+
+// measure records the next variable's extent. A sparse one runs over a sparse tensor or a vector.
+func (c *catalog) measure(v *tree.Var, sparse bool) {
+	bound := c.Extents[v.ID].Bound()
+	extent := both(typicalRank, float64(bound))
+	if sparse || bound > c.payable {
+		extent.typical = typicalExtent
+	}
+	if c.extents = append(c.extents, extent); bound <= c.payable {
+		c.paid |= tree.Set(v)
+	}
 }
 
 func operandSizes(layout plan.Layout) []levelSize {

@@ -10,7 +10,8 @@
 //     distribute over, so that every order of summing is open.
 //   - Planning (planner.go, place.go, result.go). A search by cost (bound.go) splits
 //     the statement into nests, orders their loops, stores anew any operand that
-//     disagrees, and picks a way to write each result.
+//     disagrees, and picks a way to write each result. Many picked indices become
+//     a product with a selection matrix (picks.go).
 //   - Emission (step.go). Each loop steps one cursor for each sparse level
 //     (cursor.go) and visits what the support allows (loop.go), in code that is
 //     linear in the number of operands. Values are computed in the outermost loop
@@ -38,7 +39,8 @@ func Statement(problem *plan.Problem) (*plan.Plan, error) {
 	}
 	body = tree.Canonical(problem.Statement.Free, c.markPrecomputes(flattened(body)), c.describeTensor, describeOperator)
 	body = shared(body, map[string]*tree.Node{})
-	route := c.choose(c.final(body), body)
+	target := c.final(body)
+	route := c.withSelections(c.choose(target, body), target, body)
 	if c.err != nil {
 		return nil, c.err
 	}

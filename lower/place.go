@@ -93,7 +93,33 @@ func (p *planner) enter(l loops, v *tree.Var, s support) (loops, amount) {
 	case cursors > 1: // an intersection steps over more entries than it finds
 		each = costCursor * float64(cursors*cursors)
 	}
-	return inner, inner.cost(each).most(inner.costOf(p.tries(l, v, s), costCursor))
+	return inner, inner.cost(each).most(inner.costOf(p.tries(l, v, s), costCursor)).most(inner.costOf(p.tests(l, v, s), costSearch))
+}
+
+// tests bounds the values that a loop over v tries, if s has a fact that cannot lead it
+// and can only be tested at each: a picked index, or an equation that it cannot solve.
+func (p *planner) tests(l loops, v *tree.Var, s support) amount {
+	bound, tested := tree.Set(l.vars...), false
+	leading := substitute(s, func(f fact) support {
+		if !onlyTests(f, v, bound) {
+			return only(f)
+		}
+		tested = true
+		return always[fact]()
+	})
+	if !tested {
+		return amount{}
+	}
+	return l.innermost().times(p.points(leading, tree.Set(v), bound))
+}
+
+func onlyTests(f fact, v *tree.Var, bound tree.VarSet) bool {
+	if f.kind == present {
+		return slices.ContainsFunc(f.node.Indices, func(x tree.Index) bool { return x.Pick != nil && x.Free().Has(v) }) &&
+			!slices.ContainsFunc(f.node.Indices, func(x tree.Index) bool { _, steps := x.Term(v); return steps })
+	}
+	_, solved := slope(f.node, v)
+	return f.isEquation() && f.node.Free.Has(v) && f.node.Free.Within(bound|tree.Set(v)) && !solved
 }
 
 // tries bounds the entries that a loop over v looks at, if it intersects operands. Each

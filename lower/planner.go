@@ -47,26 +47,34 @@ func (p *planner) prefers(a, b amount) bool {
 	return a.typical < b.typical
 }
 
+// A route replaces the usual one if it is so many times cheaper, and saves so many nanoseconds.
+const worthwhile, saving = 4, 2e6
+
 // choose keeps the route that needs no statistics unless another is far cheaper
 // and saves real time, so that sizes rarely change a kernel.
 func (c *catalog) choose(target request, body *tree.Node) route {
-	const ratio, saving, passes = 4, 2e6, 32
-	search := func(byActual bool) route {
-		p := planner{catalog: c, byActual: byActual, scattered: map[*tree.Node]amount{}}
-		return p.route(target, body)
+	usual := c.search(target, body, false)
+	if !c.isCheap(usual, body) && c.measureCrowds() {
+		usual = c.search(target, body, false) // the same route, with tighter bounds
 	}
-	usual := search(false)
-	cheap := func() bool { return usual.cost.actual < max(saving, passes*c.reading(body).actual) }
-	if !cheap() && c.measureCrowds() {
-		usual = search(false) // the same route, with tighter bounds
-	}
-	if cheap() {
+	if c.isCheap(usual, body) {
 		return usual
 	}
-	if fitted := search(true); usual.cost.actual > max(ratio*fitted.cost.actual, fitted.cost.actual+saving) {
+	if fitted := c.search(target, body, true); usual.cost.actual > max(worthwhile*fitted.cost.actual, fitted.cost.actual+saving) {
 		return fitted
 	}
 	return usual
+}
+
+func (c *catalog) search(target request, body *tree.Node, byActual bool) route {
+	p := planner{catalog: c, byActual: byActual, scattered: map[*tree.Node]amount{}}
+	return p.route(target, body)
+}
+
+// isCheap reports whether no other route could gain much on r.
+func (c *catalog) isCheap(r route, body *tree.Node) bool {
+	const passes = 32
+	return r.cost.actual < max(saving, passes*c.reading(body).actual)
 }
 
 // reading returns the entries of the largest sparse operand. A route that costs

@@ -20,15 +20,19 @@ func (c *catalog) markPrecomputes(body *tree.Node) *tree.Node {
 		return body
 	}
 	for _, request := range c.Schedule.Precomputes {
-		marker := *scalar.Lookup("positive")
-		c.markers[&marker] = request
-		marked := mark(body, bare(request.Part), &marker)
+		marked := mark(body, bare(request.Part), c.marker(request))
 		if marked == body {
 			c.fail("%s: the expression is no part of %s", request.Command, c.Statement.Text)
 		}
 		body = marked
 	}
 	return body
+}
+
+func (c *catalog) marker(request schedule.Precompute) *scalar.Op {
+	marker := *scalar.Lookup("positive")
+	c.markers[&marker] = request
+	return &marker
 }
 
 // bare strips the casts and the sums that a user does not write.

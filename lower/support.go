@@ -24,6 +24,10 @@ const (
 	isFalse                 // the bool is false
 )
 
+func (f fact) isEquation() bool {
+	return f.kind == isTrue && f.node.Op == scalar.Equal || f.kind == isFalse && f.node.Op == scalar.NotEqual
+}
+
 // support says where an expression may differ from its fill.
 type support = formula[fact]
 

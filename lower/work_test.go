@@ -23,7 +23,7 @@ import (
 const live = 3000
 
 func operand(name string, extent int64, format string) *storage.Tensor {
-	order := map[string]int{"x": 1, "T": 3, "U": 3}[name]
+	order := map[string]int{"x": 1, "p": 1, "T": 3, "U": 3}[name]
 	if order == 0 {
 		order = 2
 	}
@@ -44,6 +44,13 @@ func operand(name string, extent int64, format string) *storage.Tensor {
 			crd.SetInt(n, coordinate*(extent/live))
 		}
 		entries.Values.Set(n, scalar.Of(int64(1+n%3)))
+	}
+	if name == "p" { // a permutation of the coordinates that are in use
+		picks := make([]int64, live)
+		for n := range picks {
+			picks[n] = int64(n) * 7 % live * (extent / live)
+		}
+		return storage.NewDense([]int64{live}, storage.NewFormat("d"), storage.ArrayOf(picks))
 	}
 	if order != 2 {
 		format = "csf"
@@ -68,6 +75,9 @@ func evaluateWithin(t *testing.T, text, format string, extent, iterations int64)
 	}
 	problem.Crowds = func() []plan.Class { return plan.CrowdsOf(job.Operands, nil) }
 	job.Plan = testenv.Must(lower.Statement(&problem))
+	for _, added := range job.Plan.Statement.Vars[len(s.Vars):] {
+		job.Extents = append(job.Extents, shapes.Of(added.Walks[0]))
+	}
 	job.Kernels = exec.Interpret(job.Plan)
 	job.Kernels.Steps = &iterations
 	runner := exec.Runner{Job: job}
@@ -103,6 +113,10 @@ C(i,j) = exp(A(i,j)) + 1
 C(i,j) = A(i,j) / x(i)
 C(i,j) = where(j < i, A(i,j), 0)
 C(i,j) = A(i[5:extent(A,0)-5], j[::2])
+C(i,j) = A(p(i),p(j))
+C(i,j) = A(i,k) * B(k,p(j))
+C(i,j) = stored(A(i,p(j)))
+Z(i,j,k) = T(i,p(j),p(k))
 C(i,j) = A(i,j) + B(i,extent(B,1)-1-j)
 C(i,j) = where(i == j, x(i), 0) + A(i,j)
 y(i) = x(i) * sum[j](A(i,j) + 1)`

@@ -15,9 +15,9 @@ import (
 
 // Plan evaluates a statement.
 type Plan struct {
-	ID        uint64 // differs between any two plans
-	Statement *tree.Statement
-	Tensors   []*Tensor // the statement's operands, in its order, then what each step writes
+	ID        uint64          // differs between any two plans
+	Statement *tree.Statement // with any variables that the planner added, which come last
+	Tensors   []*Tensor       // the statement's operands, in its order, then what each step writes
 	Steps     []Step
 	Calls     []*Call // every kernel of every step
 }

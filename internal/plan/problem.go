@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/schedule"
@@ -70,6 +71,9 @@ type Layout struct {
 	Fill   scalar.Value // the zero Value if it is not known until the plan runs
 	Levels []Level
 }
+
+// Extent returns the class of a mode's extent.
+func (l Layout) Extent(mode int) Class { return l.Levels[slices.Index(l.Format.Modes(), mode)].Extent }
 
 // Level describes one level of a tensor.
 type Level struct {

@@ -17,7 +17,8 @@ const Unknown = -1
 // Shapes holds the extents of a program's tensors, by slot and mode.
 type Shapes [][]int64
 
-func (s Shapes) of(m Mode) int64 { return s[m.Tensor.Slot][m.Mode] }
+// Of returns the extent of a mode.
+func (s Shapes) Of(m Mode) int64 { return s[m.Tensor.Slot][m.Mode] }
 
 // IsSize reports whether an untyped node is a size.
 func (n *Node) IsSize() bool {
@@ -56,7 +57,7 @@ func (s Shapes) length(w Window) (int64, error) {
 	lo, loKnown := s.Size(w.Lo)
 	hi, hiKnown := s.Size(w.Hi)
 	step, stepKnown := s.Size(w.Step)
-	switch extent := s.of(w.Of); {
+	switch extent := s.Of(w.Of); {
 	case !loKnown || !hiKnown || !stepKnown:
 		return Unknown, nil
 	case w.Var.Hidden() && lo < 0:
@@ -136,7 +137,7 @@ func (s *Statement) extent(v *Var, shapes Shapes) (int64, error) {
 		}
 	}
 	for _, mode := range v.Walks {
-		offer(source{shapes.of(mode), "in ", mode})
+		offer(source{shapes.Of(mode), "in ", mode})
 	}
 	for _, w := range s.Windows {
 		if w.Var == v {

@@ -54,8 +54,8 @@ func (in *inference) propagate() error {
 				if stated < 0 || stated > 1<<62 {
 					return fmt.Errorf("%w: the extent %d of %v is not between 0 and 2^62", ErrShape, stated, m)
 				}
-				if settle(&in.shapes[t.Slot][mode], stated); in.shapes.of(m) != stated {
-					return fmt.Errorf("%w: %v has extent %d, but %d as stated", ErrShape, m, in.shapes.of(m), stated)
+				if settle(&in.shapes[t.Slot][mode], stated); in.shapes.Of(m) != stated {
+					return fmt.Errorf("%w: %v has extent %d, but %d as stated", ErrShape, m, in.shapes.Of(m), stated)
 				}
 			}
 		}
@@ -67,7 +67,7 @@ func (in *inference) propagate() error {
 				}
 				settle(&in.extents[n][v.ID], extent)
 				for _, m := range s.modes(v) {
-					settle(&in.extents[n][v.ID], in.shapes.of(m))
+					settle(&in.extents[n][v.ID], in.shapes.Of(m))
 					settle(&in.shapes[m.Tensor.Slot][m.Mode], in.extents[n][v.ID])
 				}
 			}
@@ -93,19 +93,19 @@ func (in *inference) takeLowerBound() bool {
 		if windowed[a] != windowed[b] {
 			return windowed[b]
 		}
-		return in.atLeast.of(a) > in.atLeast.of(b)
+		return in.atLeast.Of(a) > in.atLeast.Of(b)
 	}
 	var best Mode
 	for _, t := range in.program.Tensors {
 		for mode := range t.Order {
 			m := Mode{t, mode}
-			if in.shapes.of(m) == Unknown && in.atLeast.of(m) != Unknown && (best.Tensor == nil || sooner(m, best)) {
+			if in.shapes.Of(m) == Unknown && in.atLeast.Of(m) != Unknown && (best.Tensor == nil || sooner(m, best)) {
 				best = m
 			}
 		}
 	}
 	if best.Tensor != nil {
-		in.shapes[best.Tensor.Slot][best.Mode] = in.atLeast.of(best)
+		in.shapes[best.Tensor.Slot][best.Mode] = in.atLeast.Of(best)
 	}
 	return best.Tensor != nil
 }
@@ -116,7 +116,7 @@ func (in *inference) takeLowerBound() bool {
 func (in *inference) raiseThroughWindows() map[Mode]bool {
 	windowed := map[Mode]bool{}
 	raise := func(m Mode, extent int64) {
-		if least := &in.atLeast[m.Tensor.Slot][m.Mode]; *least != Unknown && in.shapes.of(m) == Unknown {
+		if least := &in.atLeast[m.Tensor.Slot][m.Mode]; *least != Unknown && in.shapes.Of(m) == Unknown {
 			*least = max(*least, extent)
 		}
 	}
@@ -125,7 +125,7 @@ func (in *inference) raiseThroughWindows() map[Mode]bool {
 			if needed, known := in.needs(w, in.extents[n]); known {
 				raise(w.Of, needed)
 			}
-			if windowed[w.Of] = true; !w.isOpen() || in.atLeast.of(w.Of) == Unknown {
+			if windowed[w.Of] = true; !w.isOpen() || in.atLeast.Of(w.Of) == Unknown {
 				continue
 			}
 			if length, err := in.atLeast.length(w); err == nil {
@@ -186,7 +186,7 @@ func (in *inference) fitReach(s *Statement, extents []int64, fallback int64) boo
 	reach := map[Mode]int64{}
 	var order []Mode
 	extend := func(m Mode, extent int64) {
-		if in.shapes.of(m) == Unknown {
+		if in.shapes.Of(m) == Unknown {
 			reach[m], order = max(reach[m], extent), append(order, m)
 		}
 	}
@@ -223,8 +223,8 @@ func (in *inference) check() error {
 			switch m := (Mode{t, mode}); {
 			case extent == Unknown:
 				return unsettledMode(m.String())
-			case extent < in.atLeast.of(m):
-				return fmt.Errorf("%w: the program gives %v extent %d, but its entries reach %d", ErrShape, m, extent, in.atLeast.of(m))
+			case extent < in.atLeast.Of(m):
+				return fmt.Errorf("%w: the program gives %v extent %d, but its entries reach %d", ErrShape, m, extent, in.atLeast.Of(m))
 			}
 		}
 	}
