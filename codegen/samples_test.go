@@ -31,6 +31,8 @@ var samples = []sample{
 	{name: "add", program: "C(i,j) = A(i,j) + B(i,j)", settings: "f=A:ss f=B:uq f=C:ss"},
 	{name: "transpose", program: "C(i,j) = A(i,j) * B(j,i)", settings: "f=A:ds f=B:ds f=C:sd"},
 	{name: "spgemm", program: "C(i,j) = A(i,k) * B(k,j)", settings: "f=A:ds f=B:ds f=C:ds"},
+	{name: "masked", program: "C(i,j) = M(i,j) * A(i,k) * B(k,j)", settings: "f=M:ds f=A:ds f=B:ds f=C:ds"},
+	{name: "branching", program: "C(i,l) = where(U(i,l) > 0, sum[j](A(i,j) * V(j,l)), U(i,l))", settings: "f=A:ds"},
 	{name: "collect", program: "C(i,j) = max[k](A(k,i) * B(k,j))", settings: "f=A:ss f=B:ss f=C:uq t=A:bool t=B:bool d=i:5000000 d=j:5000000"},
 	{name: "mttkrp", program: "A(i,r) = B(i,j,k) * C(j,r) * D(k,r)", settings: "f=B:sss"},
 	{name: "minplus", program: "d(i) = min[j](W(i,j) + d(j))", settings: "f=W:ds fill=W:inf"},

@@ -11,15 +11,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/taco-go/taco/internal/testenv"
 	"github.com/taco-go/taco/loader"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func check(t *testing.T, errs ...error) {
 	t.Helper()
@@ -46,7 +40,7 @@ func newRig(t *testing.T) rig {
 var roomy = Limits{Kernels: 100, Bytes: 1 << 30}
 
 func (r rig) cache(limits Limits, flags ...string) *Cache {
-	c := New(must(loader.Find(filepath.Join(r.dir, "cc"), flags)), r.store, limits)
+	c := New(testenv.Must(loader.Find(filepath.Join(r.dir, "cc"), flags)), r.store, limits)
 	r.Cleanup(func() {
 		if c.Close(); c.Stats().Loaded != 0 {
 			r.Errorf("after Close: %+v", c.Stats())
@@ -208,7 +202,7 @@ func TestCachesShareAStore(t *testing.T) {
 		})
 	}
 	all.Wait()
-	if left := must(os.ReadDir(r.store.Dir())); len(left) != 3 || r.starts() > 12 {
+	if left := testenv.Must(os.ReadDir(r.store.Dir())); len(left) != 3 || r.starts() > 12 {
 		t.Errorf("%d compiles left %v", r.starts(), left)
 	}
 	r.use(r.cache(roomy, "-O1"), 1, Compiled)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/taco-go/taco/internal/testenv"
 )
 
 var image = bytes.Repeat([]byte("code"), 50)
@@ -25,7 +27,7 @@ func TestEveryDamageIsFound(t *testing.T) {
 	if s.write(k, image); !bytes.Equal(s.read(k), image) {
 		t.Fatal("the entry does not read back")
 	}
-	whole := must(os.ReadFile(s.path(k)))
+	whole := testenv.Must(os.ReadFile(s.path(k)))
 	for at := range whole {
 		flipped := slices.Clone(whole)
 		flipped[at] ^= 1
@@ -44,7 +46,7 @@ func TestTrust(t *testing.T) {
 	s, k := newStore(t), key{1}
 	s.write(k, image)
 	for _, path := range []string{s.Dir(), s.path(k)} {
-		mode := must(os.Stat(path)).Mode().Perm()
+		mode := testenv.Must(os.Stat(path)).Mode().Perm()
 		if mode&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, mode)
 		}
@@ -56,7 +58,7 @@ func TestTrust(t *testing.T) {
 		check(t, os.Chmod(path, mode))
 	}
 	check(t, os.Chmod(s.Dir(), 0o777))
-	if s.write(key{2}, image); s.Check() == nil || must(s.Usage()).Entries != 1 {
+	if s.write(key{2}, image); s.Check() == nil || testenv.Must(s.Usage()).Entries != 1 {
 		t.Error("wrote to a folder that others can write to")
 	}
 }
@@ -98,12 +100,12 @@ func TestBounds(t *testing.T) {
 		check(t, os.WriteFile(path, nil, 0o600), age(path, 1000))
 	}
 	check(t, os.WriteFile(begun, nil, 0o600), age(s.path(key{2}), 91), age(s.path(key{3}), 89))
-	if removed := must(s.Prune()); removed.Entries != 2 {
+	if removed := testenv.Must(s.Prune()); removed.Entries != 2 {
 		t.Errorf("pruned %+v", removed)
 	}
 	holds(0, 3)
-	must(s.Clear())
-	if left := must(os.ReadDir(s.Dir())); len(left) != len(others) {
+	testenv.Must(s.Clear())
+	if left := testenv.Must(os.ReadDir(s.Dir())); len(left) != len(others) {
 		t.Errorf("clearing left %v", left)
 	}
 }

@@ -21,7 +21,11 @@ var halfBytes = []int{128, 64, 32, 16}
 func jamLoops(f *ir.Func) {
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
 		loop, ok := s.(*ir.For)
-		if !ok || !loop.Independent || !isUniform(loop) {
+		if !ok || !loop.Independent {
+			return []ir.Stmt{s}
+		}
+		if !isUniform(loop) {
+			loop.Streams = nil // only blocks bypass the caches
 			return []ir.Stmt{s}
 		}
 		var b ir.Block

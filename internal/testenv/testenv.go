@@ -1,13 +1,26 @@
 // Package testenv holds what the tests of several packages need: folders of their
-// own in place of the user's, and a way to stop at an error that no case expects.
+// own in place of the user's, fixed seeds, and a way to stop at an error that no case expects.
 package testenv
 
 import (
+	"flag"
 	"log"
 	"os"
 	"path/filepath"
 	"testing"
+
+	_ "pgregory.net/rapid" // for its flags
 )
+
+// Property tests draw the same cases each time, so that a run can be repeated. For fresh
+// ones, pass -rapid.seed=0. A failure prints its seed, and so needs no file.
+func init() {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
 
 // Main runs a package's tests with a temporary kernel cache and data folder.
 func Main(m *testing.M) {

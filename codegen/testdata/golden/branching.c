@@ -1,0 +1,55 @@
+// C(i,l) = where(U(i,l) > 0, sum[j](A(i,j) * V(j,l)), U(i,l))
+//
+// C: float64 in format dd
+// U: float64 in format dd
+// A: float64 in format ds
+// V: float64 in format dd
+//
+// step 1: C(i,l) = where(U(i,l) > 0, sum[j](A(i,j) * V(j,l)), U(i,l))
+//   loops: i,l, reducing over j inside
+//   visits: only where (U(i,l) > 0 is true and A(i,j) is stored) or U(i,l) > 0 is false
+//   result: float64 in format dd, written in place
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Asks early for count elements from array[at] on. They need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+#if defined(__GNUC__)
+  for (int64_t byte = 0; byte < count * size; byte += 64)
+    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+#endif
+}
+
+static inline int64_t taco_min(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
+// Computes C in place.
+void compute_C(
+    double *restrict C_vals, const double *restrict U_vals, const int64_t *restrict A2_pos,
+    const int32_t *restrict A2_crd, const double *restrict A_vals, const double *restrict V_vals,
+    int64_t A2_size, int64_t l_extent, int64_t i_begin, int64_t i_end) {
+  for (int64_t i = i_begin; i < i_end; i++) {
+    for (int64_t l = 0; l < l_extent; l++) {
+      bool t = U_vals[i * l_extent + l] > 0.0;
+      if (t || !t) {
+        double t_2 = 0.0;
+        if (t) {
+          double sum_j = 0.0;
+          for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+            int64_t j = A2_crd[A2_p];
+            taco_prefetch(V_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * l_extent + l, 1,
+                sizeof *V_vals);
+            sum_j += A_vals[A2_p] * V_vals[j * l_extent + l];
+          }
+          t_2 = sum_j;
+        }
+        if (!t) {
+          t_2 = U_vals[i * l_extent + l];
+        }
+        C_vals[i * l_extent + l] = t_2;
+      }
+    }
+  }
+}
