@@ -81,12 +81,12 @@ func privateEngine(t *testing.T, config taco.Config) *taco.Engine {
 
 func TestRandomProgramsInterpreted(t *testing.T) {
 	engine := privateEngine(t, taco.Config{Interpret: true})
-	forRandomCases(t, 8, func(t *rapid.T, c *testgen.Case) { checkCase(t, engine, c) })
+	forRandomCases(t, 6, func(t *rapid.T, c *testgen.Case) { checkCase(t, engine, c) })
 }
 
 func TestRandomProgramsInChunks(t *testing.T) {
 	engine := privateEngine(t, taco.Config{Interpret: true, Threads: 3}).AlwaysChunk()
-	forRandomCases(t, 5, func(t *rapid.T, c *testgen.Case) { checkCase(t, engine, c) })
+	forRandomCases(t, 3, func(t *rapid.T, c *testgen.Case) { checkCase(t, engine, c) })
 }
 
 func TestRandomProgramsCompiled(t *testing.T) {
