@@ -210,8 +210,8 @@ func (t *translator) call(n *cc.PostfixExpression) ir.Expr {
 	switch {
 	case !found:
 		return t.adopt(nil)
-	case len(args) != callee.arity():
-		return t.fail(n, "%s takes %s, not %d", nameOf(n.PostfixExpression), arguments(callee.arity()), len(args))
+	case len(args) != callee.op.Arity:
+		return t.fail(n, "%s takes %s, not %d", nameOf(n.PostfixExpression), arguments(callee.op.Arity), len(args))
 	}
 	return callee.call(args)
 }

@@ -16,8 +16,6 @@ type routine struct {
 	result scalar.Type
 }
 
-func (r routine) arity() int { return max(len(r.params), r.op.Arity) }
-
 func (r routine) call(args []ir.Expr) ir.Expr {
 	common := scalar.Float64
 	if t := usual(args[0].Type(), args[len(args)-1].Type()); t.IsInexact() {
