@@ -10,8 +10,8 @@ import (
 )
 
 func wantsColour(out io.Writer) bool {
-	file, ok := out.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	standard, ok := out.(*standardOutput)
+	return ok && term.IsTerminal(int(standard.file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 // cToken has a group for each of tokenColours.

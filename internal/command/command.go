@@ -16,9 +16,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
+	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/mpi"
 	"github.com/taco-go/taco/internal/parallel"
 	"github.com/taco-go/taco/internal/ranks"
@@ -51,12 +50,20 @@ func misusef(format string, args ...any) error { return misuse{fmt.Errorf(format
 
 // Main runs the command, and returns its exit status: 0, 1 for a failure, or 2 for a misuse.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilSignal()
 	defer stop()
-	// A kernel that never ends cannot be cancelled, so a second signal ends the process.
-	context.AfterFunc(ctx, stop)
+	memory.ExitOnFault("taco-go:")
 	parallel.Occupy(parallel.Cores())
-	c := console{os.Stdout, os.Stderr}
+	out := &standardOutput{file: os.Stdout}
+	c := console{out, os.Stderr}
+	if status := run(ctx, c); status != 0 {
+		return status
+	}
+	return c.conclude(out.finish())
+}
+
+// run runs the command line, alone or as one of several ranks.
+func run(ctx context.Context, c console) int {
 	if launch, ok := mpi.Launched(); ok {
 		return launched(ctx, c, launch, os.Args[1:])
 	}
@@ -69,7 +76,10 @@ func (c console) conclude(err error) int {
 	if err == nil || errors.Is(err, ranks.ErrElsewhere) {
 		return 0
 	}
-	fmt.Fprintln(c.errs, "taco-go:", err)
+	if readerLeft(err) {
+		return brokenPipeStatus
+	}
+	fmt.Fprintln(c.errs, "taco-go:", memory.ExplainFault(err))
 	if _, ok := errors.AsType[misuse](err); ok {
 		return 2
 	}

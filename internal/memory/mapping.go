@@ -36,6 +36,7 @@ func Map(file *os.File, offset, size int64) ([]byte, error) {
 	}
 	if length > Available() {
 		// The heap cannot stand in for more than the machine has, so this one is never undone.
+		track(file, offset-skip, elsewhere[:skip+size])
 		return elsewhere[skip:][:size:size], nil
 	}
 	if err := unix.Munmap(elsewhere); err != nil {
@@ -47,7 +48,11 @@ func Map(file *os.File, offset, size int64) ([]byte, error) {
 		w.restore(&block[0])
 		return nil, fmt.Errorf("mapping into memory: %w", err)
 	}
-	runtime.SetFinalizer(&block[0], w.restore)
+	release := track(file, offset-skip, block[w.start:][:skip+size])
+	runtime.SetFinalizer(&block[0], func(first *byte) {
+		release()
+		w.restore(first)
+	})
 	return block[w.start+skip:][:size:size], nil
 }
 
