@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -63,6 +64,15 @@ func rankCommand(prefix string) []string {
 	return line
 }
 
+var everyRankCount = flag.Bool("every-rank-count", false, "run the programs under MPI on 1 to 4 ranks, not only on 3")
+
+func rankCounts() []int {
+	if *everyRankCount {
+		return []int{1, 2, 3, 4}
+	}
+	return []int{3}
+}
+
 func TestUnderMPI(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
@@ -76,7 +86,7 @@ func TestUnderMPI(t *testing.T) {
 		t.Run(launcher.Name, func(t *testing.T) {
 			launcher.Require(t)
 			f := rankFolder{t, dir}
-			for size := 1; size <= 4; size++ {
+			for _, size := range rankCounts() {
 				prefix := fmt.Sprint(launcher.Name, size)
 				if said := f.run(launcher.Command(t, size, rankCommand(prefix)...)); said != "" {
 					t.Errorf("%d ranks say %s", size, said)

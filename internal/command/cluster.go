@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -34,14 +35,58 @@ func clusterOf(ctx context.Context) *cluster {
 // sharedSubcommands lists those that divide their work. The first rank runs the others.
 var sharedSubcommands = []string{"convert", "sweep"}
 
-// launched runs a command as one of several ranks, and returns its exit status.
+// launched runs a command in a process that has a launcher's variables, and returns its
+// exit status. The ranks share a job only if all of them have come to do that job.
 func launched(ctx context.Context, c console, launch mpi.Launch, args []string) int {
+	if mpi.IsWorker() {
+		return asWorker(ctx, c, launch, args)
+	}
+	if r := survey(args); !r.onlyPrints() {
+		status, err := launch.Delegate(ctx, r.describe())
+		reason, alone := errors.AsType[mpi.Alone](err)
+		if !alone {
+			return cmp.Or(status, c.conclude(err))
+		}
+		c.warnAlone(launch, reason)
+	}
+	return c.conclude(dispatch(ctx, c, args))
+}
+
+// warnAlone says why a job is not shared. What all ranks know, only the first one says.
+func (c console) warnAlone(launch mpi.Launch, reason mpi.Alone) {
+	who := "this process runs its command alone"
+	if reason == mpi.ErrDifferent || reason == errDifferentInputs {
+		if who = "each runs its own command alone"; !launch.IsFirst() {
+			return
+		}
+	}
+	c.warn(fmt.Sprintf("%v, so %s; %s=none does that at once", reason, who, mpi.LibraryVariable))
+}
+
+// asWorker joins MPI, and runs the command as one of the ranks if they all have the same job.
+func asWorker(ctx context.Context, c console, launch mpi.Launch, args []string) int {
 	world, err := launch.Join()
-	if err != nil {
+	if errors.Is(err, mpi.ErrReported) {
+		return 1
+	} else if err != nil {
 		return c.conclude(unlessFirstReports(ctx, launch, err))
 	}
-	status := c.conclude(ranks.Run(ctx, world, func(ctx context.Context, g *ranks.Group) error { return asRank(ctx, c, g, args) }))
-	return cmp.Or(status, c.conclude(world.Leave(context.WithoutCancel(ctx))))
+	var difference mpi.Alone
+	several := world.Size() > 1
+	status := c.conclude(ranks.Run(ctx, world, func(ctx context.Context, g *ranks.Group) (err error) {
+		if difference, err = survey(args).compare(ctx, g, launch); err != nil || difference != "" || !several {
+			return err
+		}
+		return asRank(ctx, c, g, args)
+	}))
+	status = cmp.Or(status, c.conclude(world.Leave(context.WithoutCancel(ctx))))
+	if status != 0 || several && difference == "" {
+		return status
+	}
+	if several {
+		c.warnAlone(launch, difference)
+	}
+	return c.conclude(dispatch(ctx, c, args))
 }
 
 // unlessFirstReports holds back an error that the ranks have no way to agree on. It is

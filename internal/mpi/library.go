@@ -2,21 +2,18 @@ package mpi
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
 )
-
-// LibraryVariable names the environment variable that holds the path of the MPI
-// library, or "none" to make each process work alone.
-const LibraryVariable = "TACO_MPI_LIBRARY"
 
 // The names under which each family installs its library. Intel MPI, MVAPICH and
 // Cray MPICH have MPICH's binary interface.
@@ -24,44 +21,6 @@ var (
 	openMPINames = []string{"libmpi.so.40", "libmpi.40.dylib"}
 	mpichNames   = []string{"libmpich.so.12", "libmpi.so.12", "libmpi_cray.so.12", "libmpi.12.dylib"}
 )
-
-// launchers lists the variables in which each launcher tells a process its place, and
-// the libraries that can talk to that launcher. Slurm is last, since an
-// mpiexec inside one of its steps inherits its variables.
-var launchers = []struct {
-	size, rank string
-	libraries  []string
-}{
-	{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", openMPINames},
-	{"PMI_SIZE", "PMI_RANK", slices.Concat(mpichNames, openMPINames)},
-	{"SLURM_STEP_NUM_TASKS", "SLURM_PROCID", slices.Concat(openMPINames, mpichNames)},
-}
-
-// Launch is what a launcher has told this process.
-type Launch struct {
-	size      int
-	first     bool
-	libraries []string
-}
-
-// Launched reports whether a launcher started this process as one of several.
-func Launched() (Launch, bool) {
-	for _, launcher := range launchers {
-		size, err := strconv.Atoi(os.Getenv(launcher.size))
-		if err != nil {
-			continue
-		}
-		launch, chosen := Launch{size, os.Getenv(launcher.rank) == "0", launcher.libraries}, os.Getenv(LibraryVariable)
-		if chosen != "" {
-			launch.libraries = []string{chosen}
-		}
-		return launch, size > 1 && chosen != "none"
-	}
-	return Launch{}, false
-}
-
-// IsFirst reports whether this process is to be rank 0.
-func (l Launch) IsFirst() bool { return l.first }
 
 // library is a loaded MPI: its functions, and the constants that differ between the families.
 type library struct {
@@ -73,19 +32,70 @@ type library struct {
 var functionNames = []string{"MPI_Init_thread", "MPI_Finalize", "MPI_Comm_rank", "MPI_Comm_size", "MPI_Comm_set_errhandler",
 	"MPI_Error_string", "MPI_Ialltoall", "MPI_Iprobe", "MPI_Irecv", "MPI_Isend", "MPI_Test", "sched_yield"}
 
-// load opens the first of the libraries that the system has.
-func (l Launch) load() (*library, error) {
-	var reasons []error
-	for _, name := range l.libraries {
-		// Open MPI's plug-ins expect to find its symbols in the process.
-		handle, err := purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_GLOBAL)
-		if err == nil {
-			return bind(name, handle)
-		}
-		reasons = append(reasons, err)
+// unusable is the error that no library can be loaded.
+type unusable struct{ error }
+
+// candidates lists the libraries to try. Those in the folders that the user has put on the
+// search path come first, under whichever name: the system's may have an earlier one.
+func (l Launch) candidates() []string {
+	if l.chosen != "" {
+		return []string{l.chosen}
 	}
-	return nil, fmt.Errorf("an MPI launcher started %d processes, but none of %s can be loaded (%w); set %s to the library's path",
-		l.size, strings.Join(l.libraries, ", "), reasons[0], LibraryVariable)
+	var paths []string
+	for _, folder := range slices.Concat(filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")), filepath.SplitList(os.Getenv("DYLD_LIBRARY_PATH"))) {
+		for _, name := range l.launcher.libraries {
+			path := filepath.Join(folder, name)
+			if _, err := os.Stat(path); err == nil {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return append(paths, l.launcher.libraries...)
+}
+
+// load opens the first of the candidates that can be used.
+func (l Launch) load() (*library, error) {
+	var first error
+	for _, name := range l.candidates() {
+		lib, err := open(name)
+		if err == nil {
+			return lib, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, unusable{fmt.Errorf("%w; set %s to the path of the launcher's library, or use %[2]s=none to run without MPI", first, LibraryVariable)}
+}
+
+func open(name string) (*library, error) {
+	// A library that is refused must not lend its symbols to the next one.
+	handle, err := purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	if err != nil {
+		return nil, err
+	}
+	if !hasKnownABI(handle) {
+		return nil, fmt.Errorf("%s has neither Open MPI's binary interface (%s) nor MPICH's (%s)", name, openMPINames[0], strings.Join(mpichNames[:2], ", "))
+	}
+	// Open MPI's plug-ins expect to find its symbols in the process.
+	if handle, err = purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_GLOBAL); err != nil {
+		return nil, err
+	}
+	return bind(name, handle)
+}
+
+// hasKnownABI reports whether a library takes the handles that bind gives it; any other would
+// crash on them. Each family's mpi.h makes programs refer to a symbol of its own. A build
+// of either for the standard ABI of MPI 5 may have that too, but gives the ABI's version.
+func hasKnownABI(handle uintptr) bool {
+	if getVersion, err := purego.Dlsym(handle, "MPI_Abi_get_version"); err == nil {
+		var major, minor int32
+		if purego.SyscallN(getVersion, uintptr(unsafe.Pointer(&major)), uintptr(unsafe.Pointer(&minor))); major > 0 {
+			return false
+		}
+	}
+	return slices.ContainsFunc([]string{"ompi_mpi_comm_world", "MPIR_Dup_fn"}, func(symbol string) bool {
+		_, err := purego.Dlsym(handle, symbol)
+		return err == nil
+	})
 }
 
 func bind(name string, handle uintptr) (*library, error) {

@@ -1,6 +1,10 @@
 // Package mpi binds the little of MPI that package ranks needs. It loads Open MPI or
 // MPICH at run time, without cgo, and only in a process that a launcher started.
 //
+// A launcher's variables do not prove that other ranks are coming, or that MPI will start.
+// So a process calls Delegate, which counts the ranks where it can and leaves MPI to a
+// worker process; the worker calls Join. If anything fails, the first process is unharmed.
+//
 // One goroutine, locked to its thread, makes every call. None of the calls blocks:
 // MPI's own waits spin, which would starve the ranks that still have work wherever
 // there are fewer cores than ranks.
@@ -13,7 +17,6 @@ package mpi
 
 import (
 	"context"
-	"fmt"
 	"runtime"
 	"slices"
 	"time"
@@ -57,13 +60,13 @@ type request struct {
 	buffers [2][]byte
 }
 
-// Join loads MPI and initialises it. A process can do that once.
-func (l Launch) Join() (*World, error) {
+// start loads MPI and initialises it. A process can do that once.
+func (l Launch) start() (*World, error) {
 	w := &World{outbox: make([]byte, maxPiece), inbox: make([]byte, maxPiece), calls: make(chan func()), alarm: make(chan struct{})}
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread()
-		err := w.start(l)
+		err := w.initialise(l)
 		if started <- err; err == nil {
 			w.serve()
 		}
@@ -71,7 +74,7 @@ func (l Launch) Join() (*World, error) {
 	return w, <-started
 }
 
-func (w *World) start(l Launch) (err error) {
+func (w *World) initialise(l Launch) (err error) {
 	if w.lib, err = l.load(); err != nil {
 		return err
 	}
@@ -88,11 +91,8 @@ func (w *World) start(l Launch) (err error) {
 			return err
 		}
 	}
-	if w.rank, w.size = int(rank), int(size); w.size != l.size {
-		return fmt.Errorf("the launcher started %d processes, but the MPI library sees %d, so it is not the launcher's; "+
-			"set %s to the right library's path, or to none to run each process alone", l.size, w.size, LibraryVariable)
-	}
-	return nil
+	w.rank, w.size = int(rank), int(size)
+	return l.checkPlace(w.rank, w.size)
 }
 
 // serve makes the calls that it is handed, and listens for an alarm between them.

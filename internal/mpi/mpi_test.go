@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	if !ok || !slices.Contains(os.Args, "rank") {
 		os.Exit(m.Run())
 	}
-	world, err := launch.Join()
+	world, err := launch.start()
 	if err == nil {
 		err = ranks.Run(context.Background(), world, exchangeThenFail)
 		err = errors.Join(err, world.Leave(context.Background()))
@@ -66,38 +66,5 @@ func TestMessagesGoInPiecesAndAFailureStopsAll(t *testing.T) {
 				t.Fatalf("%v\n%s", err, output)
 			}
 		})
-	}
-}
-
-func TestOnlyALauncherOfSeveralRanksCounts(t *testing.T) {
-	for _, c := range []struct {
-		env  string
-		want bool
-	}{
-		{"", false},
-		{"OMPI_COMM_WORLD_SIZE=2", true},
-		{"PMI_SIZE=4", true},
-		{"SLURM_STEP_NUM_TASKS=4", true},
-		{"SLURM_STEP_NUM_TASKS=4 PMI_SIZE=1", false},
-		{"PMI_SIZE=4 TACO_MPI_LIBRARY=none", false},
-	} {
-		t.Setenv(LibraryVariable, "")
-		for _, launcher := range launchers {
-			t.Setenv(launcher.size, "")
-		}
-		for setting := range strings.FieldsSeq(c.env) {
-			name, value, _ := strings.Cut(setting, "=")
-			t.Setenv(name, value)
-		}
-		if _, got := Launched(); got != c.want {
-			t.Errorf("%q: got %t", c.env, got)
-		}
-	}
-}
-
-func TestAMissingLibraryNamesTheWayOut(t *testing.T) {
-	_, err := Launch{2, true, []string{t.TempDir() + "/libmpi.so"}}.Join()
-	if err == nil || !strings.Contains(err.Error(), LibraryVariable) {
-		t.Fatal(err)
 	}
 }

@@ -3,6 +3,7 @@ package rankstest
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"testing"
 )
@@ -36,6 +37,11 @@ func (l Launcher) Command(t testing.TB, size int, command ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), l.program(), append([]string{"-n", strconv.Itoa(size)}, command...)...)
 	// A launcher that is killed outright would leave its ranks behind.
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	cmd.Env = append(os.Environ(), l.env...)
+	cmd.Env = l.Environ(t)
 	return cmd
+}
+
+// Environ returns an environment for this MPI, with a temporary folder of the test's own.
+func (l Launcher) Environ(t testing.TB) []string {
+	return slices.Concat(os.Environ(), l.env, []string{"TMPDIR=" + t.TempDir()})
 }
