@@ -123,6 +123,7 @@ func RecordFill() WriteOption { return WriteOption{recordFill: true} }
 // Write writes a tensor in the format that path's extension names: .mtx, .ttx, .tns,
 // .rb, .npy, .npz, .bspnpy, .csv, .tsv or .parquet, perhaps followed by .gz or .zst. The
 // file appears whole or not at all. The path "-" is standard output, as .tns or as in "-.mtx".
+// Label files that an earlier tensor left beside the path get ".old" added to their names.
 func Write(path string, t *Tensor, options ...WriteOption) error {
 	return WriteContext(context.Background(), path, t, options...)
 }
@@ -134,5 +135,8 @@ func WriteContext(ctx context.Context, path string, t *Tensor, options ...WriteO
 		return errors.New("writing " + path + ": the tensor is nil or has no shape")
 	}
 	asked := files.WriteOptions{RecordFill: slices.Contains(options, RecordFill())}
-	return files.Write(ctx, storage.NewEnv(0, 0), path, inner, asked)
+	if err := files.Write(ctx, storage.NewEnv(0, 0), path, inner, asked); err != nil {
+		return err
+	}
+	return files.RetireLabels(path, nil)
 }

@@ -72,3 +72,14 @@ func TestAGuessIsReportedToWhoeverAsks(t *testing.T) {
 		t.Errorf("read %v, %v, with the warnings %q", a, err, warnings)
 	}
 }
+
+func TestWriteRetiresOldLabels(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "t.tns")
+	ones, err := formats.Full(1.0, "d", 2)
+	if err := errors.Join(err, os.WriteFile(path+".labels0.csv", []byte("user\nann\nbob\n"), 0o666), taco.Write(path, ones)); err != nil {
+		t.Fatal(err)
+	}
+	if left, _ := filepath.Glob(path + ".*"); len(left) != 1 || left[0] != path+".labels0.csv.old" {
+		t.Errorf("beside the tensor lie %q", left)
+	}
+}

@@ -9,9 +9,12 @@ import (
 	"golang.org/x/term"
 )
 
+// descriptor is a writer that may be a terminal.
+type descriptor interface{ Fd() uintptr }
+
 func wantsColour(out io.Writer) bool {
-	standard, ok := out.(*standardOutput)
-	return ok && term.IsTerminal(int(standard.file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	file, ok := out.(descriptor)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 // cToken has a group for each of tokenColours.

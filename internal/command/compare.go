@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -35,7 +34,7 @@ func (p *printing) compare(ctx context.Context, j *job, operands taco.Tensors, o
 		return err
 	}
 	name, out := planned.Tree.Result().Name, j.out
-	if slices.ContainsFunc(keys(j.outputs), func(key string) bool { return strings.HasPrefix(j.outputs[key], "-") }) {
+	if j.outputs.useStandard() {
 		out = j.errs
 	}
 	generated := o.tensors[name]

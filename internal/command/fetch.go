@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"text/tabwriter"
 	"time"
 
@@ -116,7 +115,7 @@ func (c console) downloadProgress() func(file string, done, total int64) {
 
 // terminalWidth returns the columns of the terminal that w is, or 0.
 func terminalWidth(w io.Writer) int {
-	file, ok := w.(*os.File)
+	file, ok := w.(descriptor)
 	if !ok {
 		return 0
 	}

@@ -32,6 +32,7 @@ func infoCommand(ctx context.Context, c console, args []string) error {
 		{"help", "", "show this help", setTrue(&help)},
 	}
 	paths, err := parseFlags(table, args)
+	c.warnOfDroppedPaths(flagsGiven(table, args))
 	switch {
 	case err != nil:
 		return err

@@ -40,7 +40,7 @@ func checkFlags(c console, s *settings, jobs ...*job) error {
 	if err := checkNames(s, jobs); err != nil {
 		return err
 	}
-	if err := checkOutputs(s.outputs, len(jobs) == 1); err != nil {
+	if err := checkOutputs(s.outputs.paths(), len(jobs) == 1); err != nil {
 		return err
 	}
 	for _, name := range slices.Concat(keys(s.inputs), keys(s.generated)) {
@@ -76,13 +76,13 @@ func checkNames(s *settings, jobs []*job) error {
 
 // checkOutputs refuses now what would fail after a long run. Several programs may write
 // different tensors to one path, since only one of them runs on a file.
-func checkOutputs(outputs map[string]string, oneProgram bool) error {
+func checkOutputs(paths []string, oneProgram bool) error {
 	taken := map[string]bool{}
-	for _, name := range keys(outputs) {
-		if err := files.CheckOutput(outputs[name]); err != nil {
+	for _, path := range paths {
+		if err := files.CheckOutput(path); err != nil {
 			return misuse{err}
 		}
-		path := filepath.Clean(outputs[name])
+		path = filepath.Clean(path)
 		if taken[path] && !strings.HasPrefix(path, "-") && !strings.HasPrefix(path, "/dev/") && oneProgram {
 			return misusef("two tensors would be written to %s", path)
 		}

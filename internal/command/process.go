@@ -57,13 +57,16 @@ func (o *standardOutput) Write(text []byte) (n int, err error) {
 	return n, o.failure
 }
 
+// Fd lets a caller ask whether the output is a terminal.
+func (o *standardOutput) Fd() uintptr { return o.file.Fd() }
+
 // finish returns an error if any output was lost. A network file system may tell of
 // that only when a descriptor is closed.
 func (o *standardOutput) finish() error {
 	if o.failure != nil {
 		return fmt.Errorf("writing to standard output: %w", errors.Unwrap(o.failure))
 	}
-	if duplicate, err := unix.Dup(int(o.file.Fd())); err == nil {
+	if duplicate, err := unix.Dup(int(o.Fd())); err == nil {
 		if err := unix.Close(duplicate); err != nil {
 			return fmt.Errorf("writing to standard output: %w", err)
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -67,6 +66,7 @@ func programCommand(ctx context.Context, c console, args []string) error {
 	if err := checkArguments(texts); err != nil {
 		return err
 	}
+	c.warnOfDroppedPaths(flagsGiven(in.flags(), args))
 	in.shareHost(clusterOf(ctx))
 	engine := in.newEngine(c)
 	defer engine.Close()
@@ -136,9 +136,9 @@ func (in *invocation) run(ctx context.Context, j *job) error {
 // report writes and shows what was asked for.
 func (in *invocation) report(ctx context.Context, j *job, o outcome, h holder) error {
 	if in.outputDir != "" {
-		all := map[string]string{}
+		all := outputs{}
 		for _, name := range h.names() {
-			all[name] = filepath.Join(in.outputDir, name+".tns")
+			all[name] = []string{filepath.Join(in.outputDir, name+".tns")}
 		}
 		if err := os.MkdirAll(in.outputDir, 0o777); err != nil {
 			return err
@@ -162,7 +162,7 @@ func (in *invocation) report(ctx context.Context, j *job, o outcome, h holder) e
 	}
 	t := summarize(o)
 	out := j.out
-	if slices.Contains(slices.Collect(maps.Values(in.outputs)), "-") {
+	if in.outputs.useStandard() {
 		out = j.errs
 	}
 	fmt.Fprintln(out, t)

@@ -4,11 +4,47 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/internal/files"
 	"github.com/taco-go/taco/internal/opaque"
 )
+
+// outputs holds the paths to write, by tensor.
+type outputs map[string][]string
+
+// lastResult stands in outputs for the name that the last statement assigns to.
+const lastResult = ""
+
+// add takes NAME:FILE, or FILE for the last result.
+func (o *outputs) add(value string) (err error) {
+	one := map[string]string{}
+	if strings.Contains(value, ":") {
+		err = setNamed(&one, nonEmpty)(value)
+	} else {
+		one[lastResult], err = nonEmpty(value)
+	}
+	if *o == nil {
+		*o = outputs{}
+	}
+	for name, path := range one {
+		if !slices.Contains((*o)[name], path) {
+			(*o)[name] = append((*o)[name], path)
+		}
+	}
+	return err
+}
+
+func (o outputs) paths() (all []string) {
+	for _, name := range keys(o) {
+		all = append(all, o[name]...)
+	}
+	return all
+}
+
+// useStandard reports whether a tensor goes to standard output, which nothing else may then share.
+func (o outputs) useStandard() bool { return slices.ContainsFunc(o.paths(), files.IsStandardOutput) }
 
 // holder holds the tensors that a job has computed: in one process, or among ranks.
 type holder interface {
@@ -34,15 +70,20 @@ func (h inProcess) view(name string) (string, error) {
 }
 
 // store writes the tensors that paths names.
-func (j *job) store(ctx context.Context, paths map[string]string, h holder) error {
+func (j *job) store(ctx context.Context, paths outputs, h holder) error {
 	for _, key := range keys(paths) {
 		name := cmp.Or(key, j.whole.Result().Name)
 		if !slices.Contains(h.names(), name) {
 			continue // it is another program's, in a sweep
 		}
 		_, recordFill := j.fills[name]
-		if err := h.write(ctx, name, paths[key], files.WriteOptions{RecordFill: recordFill}); err != nil {
-			return err
+		for _, path := range paths[key] {
+			if err := h.write(ctx, name, path, files.WriteOptions{RecordFill: recordFill}); err != nil {
+				return err
+			}
+			if err := files.RetireLabels(path, j.warn); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -24,10 +24,11 @@ type settings struct {
 	fills     map[string]scalar.Value // the zero Value stands for auto
 	extents   map[string]string
 	inputs    map[string]string
-	outputs   map[string]string
+	outputs   outputs
 	generated map[string]generate.Recipe
 	seed      uint64
 	options   []taco.Option // those that name no tensor
+	operators []string      // the sources among the options
 	schedule  []string
 	setup     []string
 	repeats   int // timed evaluations
@@ -42,7 +43,7 @@ func (s *settings) flags() []flag {
 		{"d", "i:N", "the extent of an index, or as A:10,20 of a tensor; may use extent(A,1)", setNamed(&s.extents, verbatim)},
 		{"fill", "A:VALUE", "the value of entries that are not stored; auto on a result", setNamed(&s.fills, parseFill)},
 		{"i", "A:FILE", "read a tensor", setNamed(&s.inputs, nonEmpty)},
-		{"o", "A:FILE", "write a tensor; without a name, the last result", s.setOutput},
+		{"o", "A:FILE", "write a tensor; without a name, the last result", s.outputs.add},
 		{"g", "A:METHOD", "generate data: d dense, u ones, r random, s sparse, h hypersparse,\nl rows, v columns, f bands, b blocks; a density may follow, as in s:0.01", setNamed(&s.generated, generate.Parse)},
 		{"seed", "N", "the seed for generated data", func(value string) (err error) {
 			if s.seed, err = strconv.ParseUint(value, 10, 64); err != nil {
@@ -80,20 +81,6 @@ func parseFill(text string) (scalar.Value, error) {
 	return scalar.Parse(text)
 }
 
-// lastResult stands in settings.outputs for the name that the last statement assigns to.
-const lastResult = ""
-
-func (s *settings) setOutput(value string) (err error) {
-	if strings.Contains(value, ":") {
-		return setNamed(&s.outputs, nonEmpty)(value)
-	}
-	if s.outputs == nil {
-		s.outputs = map[string]string{}
-	}
-	s.outputs[lastResult], err = nonEmpty(value)
-	return err
-}
-
 func (s *settings) addOperator(value string) error {
 	if path, ok := strings.CutPrefix(value, "@"); ok {
 		source, err := os.ReadFile(path)
@@ -104,7 +91,7 @@ func (s *settings) addOperator(value string) error {
 	} else if strings.HasSuffix(value, ".c") && !strings.Contains(value, "{") {
 		return fmt.Errorf("expected C source; to read it from a file, write -op=@%s", value)
 	}
-	s.options = append(s.options, taco.Operator(value))
+	s.options, s.operators = append(s.options, taco.Operator(value)), append(s.operators, value)
 	return nil
 }
 

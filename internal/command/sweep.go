@@ -34,6 +34,9 @@ func sweepCommand(ctx context.Context, c console, args []string) error {
 	if err := s.prepare(texts); err != nil {
 		return err
 	}
+	flags := flagsGiven(s.flags(), args)
+	s.warnOfDroppedPaths(flags)
+	s.fingerprint = s.fingerprintOf(texts, flags)
 	if cl := clusterOf(ctx); cl != nil {
 		return s.runShared(ctx, cl)
 	}

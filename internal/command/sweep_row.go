@@ -20,7 +20,7 @@ import (
 
 // row runs the program on one item. Whatever goes wrong is in the row.
 func (s *sweeper) row(ctx context.Context, item sweep.Item) sweep.Row {
-	row := sweep.Row{Name: item.Name}
+	row := sweep.Row{Name: item.Name, Fingerprint: s.fingerprint}
 	if err := s.measure(ctx, item, &row); err != nil {
 		row.Error = err.Error()
 	}
@@ -39,7 +39,10 @@ func (s *sweeper) measure(ctx context.Context, item sweep.Item, row *sweep.Row) 
 	if err != nil {
 		return err
 	}
-	inputs := item.Expand(s.inputs)
+	inputs := maps.Clone(s.inputs)
+	for name, path := range inputs {
+		inputs[name] = item.Expand(path)
+	}
 	if inputs[s.operand], err = locate(ctx, s.console, item.Path); err != nil { // a download is not reading
 		return err
 	}
@@ -56,13 +59,23 @@ func (s *sweeper) measure(ctx context.Context, item sweep.Item, row *sweep.Row) 
 	}
 	result, run := opaque.Open(o.tensors[j.whole.Result().Name]), time.Duration(summarize(o).median*float64(time.Millisecond))
 	row.Result = &sweep.Result{Entries: result.Stored(), Checksum: sweep.Checksum(result), Compile: o.compile, Run: run}
-	outputs := item.Expand(s.outputs)
-	for _, path := range outputs {
+	return s.storeFor(ctx, item, inProcess{j, o.tensors})
+}
+
+// storeFor writes an item's results, and makes their folders.
+func (s *sweeper) storeFor(ctx context.Context, item sweep.Item, results inProcess) error {
+	own := outputs{}
+	for name, paths := range s.outputs {
+		for _, path := range paths {
+			own[name] = append(own[name], item.Expand(path))
+		}
+	}
+	for _, path := range own.paths() {
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return err
 		}
 	}
-	return j.store(ctx, outputs, inProcess{j, o.tensors})
+	return results.store(ctx, own, results)
 }
 
 // jobFor returns the program for an item's order.

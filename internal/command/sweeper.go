@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -26,9 +27,10 @@ type sweeper struct {
 	shard    sweep.Shard
 	help     bool
 
-	progress *sweep.Progress
-	engine   *taco.Engine
-	jobs     map[int]*job // by the operand's order
+	fingerprint string // see fingerprintOf
+	progress    *sweep.Progress
+	engine      *taco.Engine
+	jobs        map[int]*job // by the operand's order
 	// settled is the resident memory after garbage was last returned to the system.
 	settled int64
 }
@@ -77,9 +79,9 @@ func (s *sweeper) checkOwnFlags() error {
 	case s.resume && s.streams():
 		return misusef("-resume needs the table to go on with, as in -csv=FILE")
 	}
-	for _, name := range keys(s.outputs) {
-		if !strings.Contains(s.outputs[name], sweep.Placeholder) {
-			return misusef("every file's result would overwrite %s; put %s in its path", s.outputs[name], sweep.Placeholder)
+	for _, path := range s.outputs.paths() {
+		if !strings.Contains(path, sweep.Placeholder) {
+			return misusef("every file's result would overwrite %s; put %s in its path", path, sweep.Placeholder)
 		}
 	}
 	return nil
@@ -141,14 +143,34 @@ func (s *sweeper) list(ctx context.Context) ([]sweep.Item, error) {
 		}
 		items = append(items, found...)
 	}
+	if err := s.checkTableIsNoInput(items); err != nil {
+		return nil, err
+	}
 	// The table, the results and each file's own operands may lie among the files.
-	own := slices.AppendSeq([]string{s.csv}, maps.Values(s.outputs))
+	own := append(s.outputs.paths(), s.csv)
 	for _, path := range s.inputs {
 		if strings.Contains(path, sweep.Placeholder) {
 			own = append(own, path)
 		}
 	}
 	return s.shard.Of(sweep.Distinguish(sweep.Without(items, own))), nil
+}
+
+// checkTableIsNoInput refuses to write the table over a file that the sweep is to read,
+// under any name. An earlier table that lies among the files is no input.
+func (s *sweeper) checkTableIsNoInput(items []sweep.Item) error {
+	table, err := os.Stat(s.csv)
+	if s.streams() || err != nil || !table.Mode().IsRegular() || sweep.IsTable(s.csv) {
+		return nil
+	}
+	for _, item := range items {
+		for _, path := range slices.AppendSeq([]string{item.Path}, maps.Values(s.inputs)) {
+			if input, err := os.Stat(item.Expand(path)); err == nil && os.SameFile(input, table) {
+				return misusef("-csv would replace %s, which is an input of the sweep; give the table another name", item.Expand(path))
+			}
+		}
+	}
+	return nil
 }
 
 // find returns the files or the data sets that a pattern selects. It downloads none of them.
@@ -166,14 +188,16 @@ func (s *sweeper) find(ctx context.Context, pattern string) (items []sweep.Item,
 
 // openTable returns the table, and the items that have no row in it.
 func (s *sweeper) openTable(items []sweep.Item) (*sweep.Table, []sweep.Item, error) {
+	keep := sweep.KeepNone
 	switch {
 	case s.streams():
 		table, err := sweep.Stream(s.out)
 		return table, items, err
 	case s.resume:
-		return sweep.Open(s.csv, items, sweep.KeepAll)
+		keep = sweep.KeepAll
 	case s.shard.Count > 1:
-		return sweep.Open(s.csv, items, sweep.KeepOthers)
+		keep = sweep.KeepOthers
 	}
-	return sweep.Open(s.csv, items, sweep.KeepNone)
+	table, kept, err := sweep.Open(s.csv, items, keep)
+	return table, kept.Remaining(items, s.fingerprint, func(message string) { s.warn(s.csv + ": " + message) }), err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taco-go/taco/internal/files"
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
 )
@@ -42,12 +43,12 @@ func ParseCombiner(name string) (Combiner, error) {
 
 // combined returns a sorted stream without its repeats. They are folded in the order
 // in which they came and nowhere else, so a sum has the same bits under any limit.
-func (c Combiner) combined(source stream, order int, t scalar.Type) stream {
+func (c Combiner) combined(source stream, order int, t scalar.Type, warn func(string)) stream {
 	if c.fold == nil {
 		c = combiners["sum"]
 	}
 	return func(emit func(*storage.Entries) error) error {
-		f := folder{Combiner: c, emit: emit, out: newBatch(order, t), last: -1}
+		f := folder{Combiner: c, emit: emit, warn: warn, out: newBatch(order, t), last: -1}
 		if err := source(f.add); err != nil || f.last < 0 {
 			return err
 		}
@@ -63,14 +64,16 @@ type folder struct {
 	out     *storage.Entries
 	last    int
 	repeats int64 // of the last entry
+
+	warn     func(string) // nil once an integer has wrapped around
+	estimate scalar.Value // the last entry's repeats, folded as floats
 }
 
 func (f *folder) add(batch *storage.Entries) error {
 	size := batch.Values.Type.Size()
 	for n := range batch.Len() {
 		if f.last >= 0 && f.repeatedBy(batch, n) {
-			f.out.Values.Set(f.last, f.fold(f.out.Values.At(f.last), batch.Values.At(n)))
-			f.repeats++
+			f.repeat(batch.Values.At(n))
 			continue
 		}
 		f.finish()
@@ -88,6 +91,18 @@ func (f *folder) add(batch *storage.Entries) error {
 	return nil
 }
 
+func (f *folder) repeat(next scalar.Value) {
+	sofar := f.out.Values.At(f.last)
+	if f.warn != nil && next.Type.IsInteger() {
+		if f.repeats == 0 {
+			f.estimate = sofar.Convert(scalar.Float64)
+		}
+		f.estimate = f.fold(f.estimate, next.Convert(scalar.Float64))
+	}
+	f.out.Values.Set(f.last, f.fold(sofar, next))
+	f.repeats++
+}
+
 func (f *folder) repeatedBy(batch *storage.Entries, n int) bool {
 	for mode, coords := range batch.Coords {
 		if storage.View[int64](coords)[n] != storage.View[int64](f.out.Coords[mode])[f.last] {
@@ -98,6 +113,10 @@ func (f *folder) repeatedBy(batch *storage.Entries, n int) bool {
 }
 
 func (f *folder) finish() {
+	if f.repeats > 0 && f.warn != nil && storage.Wrapped(f.out.Values.At(f.last), f.estimate.Float()) {
+		f.warn(files.WrappingWarning(f.out.Values.At(f.last), f.estimate.Float()))
+		f.warn = nil
+	}
 	if f.average && f.repeats > 0 {
 		sum, count := f.out.Values.At(f.last).Complex(), float64(f.repeats+1)
 		f.out.Values.Set(f.last, scalar.Of(complex(real(sum)/count, imag(sum)/count)))

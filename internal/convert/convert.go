@@ -127,7 +127,7 @@ func (o Options) readsAsTable(path string) bool {
 // suitsCopying reports whether reading the whole input and writing it does all that is asked.
 // That is faster than going through a piece, and keeps a binary file's format.
 func (o Options) suitsCopying(input string) bool {
-	return o.Memory == 0 && o.Combine.fold == nil && o.Dims == nil && !o.readsAsTable(input) && labelFiles(input) == nil
+	return o.Memory == 0 && o.Combine.fold == nil && o.Dims == nil && !o.readsAsTable(input) && files.LabelFiles(input) == nil
 }
 
 func (o Options) copy(ctx context.Context, input, output string) (*Result, error) {
@@ -151,7 +151,7 @@ func (o Options) copy(ctx context.Context, input, output string) (*Result, error
 	if err := files.Write(ctx, env, output, t, o.writeOptions()); err != nil {
 		return nil, err
 	}
-	return &Result{Dims: t.Dims, Entries: t.Stored()}, removeLabels(output)
+	return &Result{Dims: t.Dims, Entries: t.Stored()}, removeLabels(output, o.Warn)
 }
 
 // budgets parts the memory between the labels and everything else.

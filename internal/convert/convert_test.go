@@ -165,7 +165,7 @@ func TestLabelsAsSpreadsheetsSaveThem(t *testing.T) {
 		dir := t.TempDir()
 		input, output := filepath.Join(dir, "a.ttx"), filepath.Join(dir, "a.csv")
 		check(t, os.WriteFile(input, []byte("%%MatrixMarket tensor coordinate real general\n3 3\n1 7\n2 8\n3 9\n"), 0o666))
-		check(t, os.WriteFile(labelFile(input, 0), []byte(labels), 0o666))
+		check(t, os.WriteFile(files.LabelFile(input, 0), []byte(labels), 0o666))
 		_, err := Run(t.Context(), Parts([]string{input}), output, Options{})
 		check(t, err)
 		if got, want := readText(t, output), "user,value\n\"\",7\nann,8\nJosé,9\n"; got != want {

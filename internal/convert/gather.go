@@ -188,7 +188,7 @@ func encode(path string, batch *storage.Entries, keys table.Keys, labels [][]int
 		case codes != nil:
 			for n, coordinate := range coords {
 				if coordinate < 0 || coordinate >= int64(len(codes)) {
-					return fmt.Errorf("%s has no label for the index %d", labelFile(path, mode), coordinate+1)
+					return fmt.Errorf("%s has no label for the index %d", files.LabelFile(path, mode), coordinate+1)
 				}
 				coords[n] = codes[coordinate]
 			}

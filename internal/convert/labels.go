@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/taco-go/taco/internal/files"
 	"github.com/taco-go/taco/internal/storage"
@@ -18,37 +17,21 @@ type Labels struct {
 	Path   string
 }
 
-func labelFile(tensor string, mode int) string {
-	return fmt.Sprintf("%s.labels%d.csv", filepath.Clean(tensor), mode)
-}
-
-// labelFiles returns the files of labels that lie beside a tensor's, by mode, or nil.
-func labelFiles(tensor string) (paths map[int]string) {
-	for mode := 0; mode < storage.MaxOrder && !files.IsStream(tensor); mode++ {
-		if _, err := os.Stat(labelFile(tensor, mode)); err == nil {
-			if paths == nil {
-				paths = map[int]string{}
-			}
-			paths[mode] = labelFile(tensor, mode)
-		}
-	}
-	return paths
-}
-
-// removeLabels removes those of the tensor that a new one has replaced.
-func removeLabels(tensor string) error {
-	for _, path := range labelFiles(tensor) {
+// removeLabels removes those of the tensor that a conversion has replaced. If its name is
+// a link, any beside the file behind it are retired.
+func removeLabels(tensor string, warn func(string)) error {
+	for _, path := range files.LabelFiles(tensor) {
 		if err := os.Remove(path); err != nil {
 			return err
 		}
 	}
-	return nil
+	return files.RetireLabels(tensor, warn)
 }
 
 // readLabels adds a tensor's labels to keys. For each mode that has them, it returns each coordinate's code.
 func readLabels(ctx context.Context, env storage.Env, tensor string, h files.Header, keys table.Keys) ([][]int64, error) {
 	codes := make([][]int64, len(keys))
-	for mode, path := range labelFiles(tensor) {
+	for mode, path := range files.LabelFiles(tensor) {
 		if mode >= len(keys) {
 			return nil, fmt.Errorf("%s belongs to another tensor, since %s has %d modes", path, tensor, len(keys))
 		}
@@ -76,7 +59,7 @@ func (l *labelOutputs) write(ctx context.Context, tensor string, keys table.Keys
 			continue
 		}
 		// Once the tensor has its name, an interruption must not keep the labels from theirs.
-		out, err := files.Create(context.WithoutCancel(ctx), labelFile(tensor, mode))
+		out, err := files.Create(context.WithoutCancel(ctx), files.LabelFile(tensor, mode))
 		if err != nil {
 			return nil, err
 		}
@@ -84,13 +67,13 @@ func (l *labelOutputs) write(ctx context.Context, tensor string, keys table.Keys
 		if err := m.WriteLabels(out); err != nil {
 			return nil, err
 		}
-		saved = append(saved, Labels{mode, m.Name, labelFile(tensor, mode)})
+		saved = append(saved, Labels{mode, m.Name, files.LabelFile(tensor, mode)})
 	}
 	return saved, nil
 }
 
-func (l *labelOutputs) commit(tensor string) error {
-	err := removeLabels(tensor)
+func (l *labelOutputs) commit(tensor string, warn func(string)) error {
+	err := removeLabels(tensor, warn)
 	for n := 0; err == nil && n < len(*l); n++ {
 		err = (*l)[n].Commit()
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/table"
+	"github.com/taco-go/taco/internal/text"
 )
 
 // Merge writes the tensor that pieces hold between them. It uses the first for scratch
@@ -47,7 +48,7 @@ func Merge(ctx context.Context, pieces []string, output string, o Options) (*Res
 	}
 	// Sorting has what the labels left, and the writer the rest.
 	s := &sorter{env: storage.NewEnv(max(labels.Left(), rest), o.Threads), scratch: pieces[0], dims: h.Dims, modes: format.Modes(), values: h.Type}
-	entries := o.Combine.combined(s.sorted(ctx, m.entries(ctx, h, format), h.Count), len(h.Dims), h.Type)
+	entries := o.Combine.combined(s.sorted(ctx, m.entries(ctx, h, format), h.Count), len(h.Dims), h.Type, o.Warn)
 	result, err := m.write(ctx, storage.NewEnv(rest, o.Threads), output, h, format, entries)
 	if err != nil {
 		return nil, err
@@ -59,10 +60,11 @@ func Merge(ctx context.Context, pieces []string, output string, o Options) (*Res
 // merger holds the pieces of one tensor.
 type merger struct {
 	Options
-	labels *memory.Budget
-	keys   table.Keys
-	parts  []loaded
-	read   int64 // entries passed on for sorting
+	labels  *memory.Budget
+	keys    table.Keys
+	parts   []loaded
+	read    int64 // entries passed on for sorting
+	rounded bool  // an integer has lost digits to another part's floats
 }
 
 // loaded is a part of some piece.
@@ -144,6 +146,7 @@ func (m *merger) entries(ctx context.Context, h files.Header, format storage.For
 						m.keys[mode].Decode(storage.View[int64](coords))
 					}
 				}
+				m.watchPromotion(part.Path, batch.Values, h.Type)
 				if batch.Values, err = batch.Values.Converted(memory.NewBudget(0), h.Type); err != nil {
 					return fmt.Errorf("%s: %w", part.Path, err)
 				}
@@ -158,6 +161,18 @@ func (m *merger) entries(ctx context.Context, h files.Header, format storage.For
 			}
 		}
 		return nil
+	}
+}
+
+// watchPromotion warns of the first integer that is rounded since another part has floats.
+func (m *merger) watchPromotion(path string, values storage.Array, to scalar.Type) {
+	if !values.Type.IsInteger() || !to.IsInexact() || m.Combine.average {
+		return
+	}
+	for n := 0; n < values.Len() && !m.rounded; n++ {
+		if m.rounded = !text.Survives(values.At(n)); m.rounded {
+			m.warn(path + ": " + text.RoundingWarning(values.At(n).String()))
+		}
 	}
 }
 
@@ -208,7 +223,7 @@ func (m *merger) dims() ([]int64, error) {
 		for mode, keys := range m.keys {
 			switch {
 			case keys.Labelled && !part.Coded[mode]:
-				return nil, fmt.Errorf("mode %d has labels, but %s is missing", mode, labelFile(part.Path, mode))
+				return nil, fmt.Errorf("mode %d has labels, but %s is missing", mode, files.LabelFile(part.Path, mode))
 			case !keys.Labelled && mode < len(part.Dims):
 				dims[mode] = max(dims[mode], part.Dims[mode])
 			}

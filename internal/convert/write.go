@@ -42,5 +42,5 @@ func (m *merger) write(ctx context.Context, env storage.Env, output string, h fi
 	if err := w.Commit(); err != nil {
 		return nil, err
 	}
-	return result, beside.commit(output)
+	return result, beside.commit(output, m.Warn)
 }

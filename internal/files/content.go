@@ -46,6 +46,8 @@ type content struct {
 	order *int
 	// kept says that a loaded tensor's format was its author's choice.
 	kept bool
+	// floats says that the file declares its values floats, so that none is an integer that gets rounded.
+	floats bool
 }
 
 // content reads the header.
@@ -102,6 +104,9 @@ func (s *Source) valueType(numbers int, integer scalar.Type) scalar.Type {
 // asked for if any line can be read without those before it.
 func (c *content) body(s *Source, lines *text.Reader, layout text.Layout, divisible bool) {
 	layout.Type, layout.Most = c.Type, c.Count
+	if s.options.Type == 0 && c.Type == scalar.Float64 && !c.floats {
+		layout.WarnOfRounding = s.options.Warn
+	}
 	c.likely = min(c.Count, s.present()/int64(2*(len(layout.Greatest)+layout.Numbers))+1)
 	if c.shared = divisible && s.options.Shares > 1 && s.plain != nil; c.shared {
 		lines.Share(s.plain, s.options.Share, s.options.Shares)
@@ -117,6 +122,20 @@ func (c *content) body(s *Source, lines *text.Reader, layout text.Layout, divisi
 		}
 		return err
 	}
+}
+
+// WrappingWarning words the overflow of an integer that repeated entries were combined into.
+func WrappingWarning(result scalar.Value, estimate float64) string {
+	return fmt.Sprintf("repeated entries come to %.6g, which wraps around to %v in %v, as may others; ask for a wider type with -t (in Go, ReadType)", estimate, result, result.Type)
+}
+
+// wrappingWarner returns the OnWrap for a source's entries, which does not keep its buffers alive.
+func (s *Source) wrappingWarner() func(scalar.Value, float64) {
+	name, warn := s.Name, s.options.Warn
+	if warn == nil {
+		return nil
+	}
+	return func(sum scalar.Value, estimate float64) { warn(name + ": " + WrappingWarning(sum, estimate)) }
 }
 
 func miscount(stated, listed int64) error {

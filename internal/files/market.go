@@ -113,7 +113,7 @@ func openMarket(s *Source) (*content, error) {
 		return nil, err
 	}
 	field := fields[b.field]
-	c := &content{symmetry: b.symmetry, order: n.order}
+	c := &content{symmetry: b.symmetry, order: n.order, floats: field.integer == 0}
 	c.Header = Header{Dims: sizes, Type: s.valueType(field.numbers, field.integer), Fill: n.fill, Dense: b.array}
 	if !b.array {
 		c.Dims, c.Count = sizes[:len(sizes)-1], sizes[len(sizes)-1]

@@ -20,9 +20,12 @@ func isStandard(path string) bool {
 	return path == "-" || strings.HasPrefix(path, "-.") && !strings.Contains(path, "/")
 }
 
+// IsStandardOutput reports whether writing to a path writes to standard output.
+func IsStandardOutput(path string) bool { return isStandard(path) || path == "/dev/stdout" }
+
 // IsStream reports whether a path is a stream or a device, which no file may replace.
 func IsStream(path string) bool {
-	if isStandard(path) || path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/") {
+	if IsStandardOutput(path) || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/") {
 		return true
 	}
 	info, err := os.Stat(path)
@@ -50,7 +53,7 @@ func create(ctx context.Context, path string, standard io.Writer) (_ *Output, er
 	switch {
 	case isStandard(path) && standard != nil:
 		o.writer = standard
-	case isStandard(path) || path == "/dev/stdout":
+	case IsStandardOutput(path):
 		o.writer = os.Stdout
 	case IsStream(path):
 		o.file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)

@@ -66,7 +66,13 @@ func (s *Source) data() (*Data, error) {
 	if err := d.mirror(s.env, c.symmetry); err != nil {
 		return nil, err
 	}
-	return d, d.squeeze(s.env, c.surplus(s.options.Order))
+	if err := d.squeeze(s.env, c.surplus(s.options.Order)); err != nil {
+		return nil, err
+	}
+	if d.entries != nil {
+		d.entries.OnWrap = s.wrappingWarner()
+	}
+	return d, nil
 }
 
 // collect gathers what a scan yields.

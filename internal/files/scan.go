@@ -166,6 +166,7 @@ func (s *Scanner) Collect() (*storage.Entries, error) {
 	if err := s.Each(all.add); err != nil {
 		return nil, err
 	}
+	all.OnWrap = s.source.wrappingWarner()
 	return all.finish(), nil
 }
 

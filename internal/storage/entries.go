@@ -11,6 +11,8 @@ type Entries struct {
 	Dims   []int64
 	Coords []Array // by mode; int32 or int64, from 0, within Dims
 	Values Array
+	// OnWrap, if set, is told by Pack of the first sum of repeats that overflows its integer type.
+	OnWrap func(sum scalar.Value, estimate float64)
 }
 
 // NewEntries returns room for count entries.

@@ -34,6 +34,7 @@ func (e *Entries) pack(env Env, format Format, fill scalar.Value) (_ *Tensor, er
 	}
 	defer memory.Discard(env.Budget, p.branches)
 	if p.findBranches(); p.nodes(len(p.before)-1, format.Order()-1) < int64(e.Len()) {
+		p.watchSums()
 		p.sumRepeats()
 		p.findBranches()
 	}

@@ -22,14 +22,8 @@ type Item struct {
 	Order int    // the number of modes where a catalogue states it, or else 0
 }
 
-// Expand replaces {name} in each of the paths.
-func (item Item) Expand(paths map[string]string) map[string]string {
-	expanded := make(map[string]string, len(paths))
-	for tensor, path := range paths {
-		expanded[tensor] = strings.ReplaceAll(path, Placeholder, item.Name)
-	}
-	return expanded
-}
+// Expand replaces {name} in a path.
+func (item Item) Expand(path string) string { return strings.ReplaceAll(path, Placeholder, item.Name) }
 
 // Placeholder stands for an item's name in a path.
 const Placeholder = "{name}"
@@ -104,7 +98,7 @@ func Without(items []Item, paths []string) []Item {
 	own := map[string]bool{}
 	for _, path := range paths {
 		for _, item := range items {
-			if expanded := absolute(strings.ReplaceAll(path, Placeholder, item.Name)); expanded != absolute(item.Path) || !strings.Contains(path, Placeholder) {
+			if expanded := absolute(item.Expand(path)); expanded != absolute(item.Path) || !strings.Contains(path, Placeholder) {
 				own[expanded] = true
 			}
 		}

@@ -3,12 +3,14 @@ package sweep
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/table"
 )
 
 // Row is what became of one item. Each part is nil if the run did not get that far.
@@ -18,6 +20,8 @@ type Row struct {
 	Result *Result
 	Memory int64  // resident in the process when the item was done
 	Error  string // empty if all went well
+	// Fingerprint is the same for all rows of one program under the same settings.
+	Fingerprint string
 }
 
 // Input describes the swept operand.
@@ -34,7 +38,10 @@ type Result struct {
 	Compile, Run time.Duration
 }
 
-var heading = []string{"name", "status", "shape", "entries_in", "entries_out", "checksum", "read_ms", "compile_ms", "run_ms", "memory_bytes", "error"}
+var heading = []string{"name", "status", "shape", "entries_in", "entries_out", "checksum", "read_ms", "compile_ms", "run_ms", "memory_bytes", "error", "fingerprint"}
+
+// earlierHeading is that of tables from before rows had fingerprints.
+var earlierHeading = heading[:slices.Index(heading, "fingerprint")]
 
 // cells returns the row's text, in the heading's order.
 func (r Row) cells() []string {
@@ -51,7 +58,7 @@ func (r Row) cells() []string {
 		status = "error"
 	}
 	oneLine := strings.Join(strings.Fields(r.Error), " ")
-	return []string{asText(r.Name), status, shape, entriesIn, entriesOut, checksum, read, compile, run, fmt.Sprint(r.Memory), asText(oneLine)}
+	return []string{asText(r.Name), status, shape, entriesIn, entriesOut, checksum, read, compile, run, fmt.Sprint(r.Memory), asText(oneLine), r.Fingerprint}
 }
 
 func milliseconds(d time.Duration) string { return strconv.FormatFloat(d.Seconds()*1000, 'f', 4, 64) }
@@ -59,7 +66,7 @@ func milliseconds(d time.Duration) string { return strconv.FormatFloat(d.Seconds
 // asText keeps a spreadsheet from taking a cell for a formula. It also marks a cell
 // that starts with the mark, so that no two names come out alike.
 func asText(cell string) string {
-	if strings.IndexAny(cell, "=+-@\t\r'") == 0 {
+	if table.IsFormula([]byte(cell)) || strings.HasPrefix(cell, "'") {
 		return "'" + cell
 	}
 	return cell

@@ -72,13 +72,13 @@ func TestResumeFromEveryPrefix(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "t.csv")
 	items := []Item{{Name: "plain"}, {Name: "=1+1"}, {Name: "'=1+1"}, {Name: "two\nlines, \"quoted\""}}
 	finish := func(keep Keep) []byte {
-		table, todo, err := Open(path, items, keep)
+		table, kept, err := Open(path, items, keep)
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer table.Close()
-		for _, item := range todo {
-			if err := table.Append(Row{Name: item.Name, Error: "-1 is\nbad, \"very\""}); err != nil {
+		for _, item := range kept.Remaining(items, "0x1", func(warning string) { t.Error(warning) }) {
+			if err := table.Append(Row{Name: item.Name, Fingerprint: "0x1", Error: "-1 is\nbad, \"very\""}); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -35,8 +35,8 @@ const (
 	KeepAll
 )
 
-// Open opens the table at path for the items, and returns those that have no row yet.
-func Open(path string, items []Item, keep Keep) (t *Table, todo []Item, err error) {
+// Open opens the table at path for the items, and returns the rows that stay in it.
+func Open(path string, items []Item, keep Keep) (t *Table, kept Kept, err error) {
 	mode := os.O_RDWR | os.O_CREATE | os.O_APPEND
 	if keep == KeepNone {
 		mode |= os.O_TRUNC
@@ -47,16 +47,64 @@ func Open(path string, items []Item, keep Keep) (t *Table, todo []Item, err erro
 	}
 	t = &Table{file, file}
 	unlock := t.lock()
-	done, err := t.recover(items, keep)
+	kept, err = t.recover(items, keep)
 	if unlock(); err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
 	}
-	return t, slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return done[asText(item.Name)] }), nil
+	return t, kept, nil
+}
+
+// Kept holds the cells of the rows that a table had when it was opened.
+type Kept [][]string
+
+// Remaining returns the items that have no row with the fingerprint. A row from before
+// there were fingerprints has to be taken on trust.
+func (k Kept) Remaining(items []Item, fingerprint string, warn func(string)) (todo []Item) {
+	seen := map[string][]string{}
+	for _, row := range k {
+		seen[row[0]] = append(seen[row[0]], row[len(earlierHeading)])
+	}
+	var trusted, foreign int
+	for _, item := range items {
+		switch prints := seen[asText(item.Name)]; {
+		case slices.Contains(prints, fingerprint):
+		case slices.Contains(prints, ""):
+			trusted++
+		default:
+			todo, foreign = append(todo, item), foreign+min(len(prints), 1)
+		}
+	}
+	if trusted > 0 {
+		warn(fmt.Sprintf("files whose rows do not say which program made them, and are taken for done: %d", trusted))
+	}
+	if foreign > 0 {
+		warn(fmt.Sprintf("files whose rows are of another program or other settings, and are run again: %d; those rows stay, and the new ones have the fingerprint %s", foreign, fingerprint))
+	}
+	return todo
+}
+
+// IsTable reports whether a file is a sweep's table, or as much of one as a kill has left.
+func IsTable(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, err := io.ReadAll(io.LimitReader(file, 1<<10))
+	return err == nil && startsTable(start)
+}
+
+// byteOrderMark starts a table that a spreadsheet has saved.
+var byteOrderMark = []byte("\ufeff")
+
+func startsTable(text []byte) bool {
+	body, first := bytes.TrimPrefix(text, byteOrderMark), bytes.TrimSpace(encode(earlierHeading))
+	return bytes.HasPrefix(body, first) || bytes.HasPrefix(first, body)
 }
 
 // recover leaves the file with a heading and the whole rows that are to stay, and
-// returns their names.
-func (t *Table) recover(items []Item, keep Keep) (map[string]bool, error) {
+// returns those.
+func (t *Table) recover(items []Item, keep Keep) (Kept, error) {
 	if info, err := t.file.Stat(); err != nil || info.Size() == 0 {
 		return nil, errors.Join(err, t.write(heading))
 	}
@@ -73,32 +121,36 @@ func (t *Table) recover(items []Item, keep Keep) (map[string]bool, error) {
 		stale[asText(item.Name)] = keep != KeepAll
 	}
 	kept := slices.DeleteFunc(slices.Clone(rows), func(row []string) bool { return stale[row[0]] })
-	done := map[string]bool{}
-	for _, row := range kept {
-		done[row[0]] = true
+	if len(rows) > 0 && len(kept) == len(rows) && len(rows[0]) == len(heading) {
+		return kept, t.file.Truncate(size)
 	}
-	if len(rows) > 0 && len(kept) == len(rows) {
-		return done, t.file.Truncate(size)
+	for n, row := range kept {
+		kept[n] = append(row, make([]string, len(heading)-len(row))...)
 	}
-	return done, errors.Join(t.file.Truncate(0), t.write(append([][]string{heading}, kept...)...))
+	return kept, errors.Join(t.file.Truncate(0), t.write(append([][]string{heading}, kept...)...))
 }
+
+var errNoTable = errors.New("it is not a sweep's table, so it cannot be added to")
 
 // wholeRows returns the rows below the heading, and where they end. Only the last
 // may be cut short; it refuses any other damage, and a file that is no such table.
 func wholeRows(text []byte) (rows [][]string, size int64, err error) {
-	body := bytes.TrimPrefix(text, []byte("\ufeff")) // a spreadsheet may have saved it
-	if first := bytes.TrimSpace(encode(heading)); !bytes.HasPrefix(body, first) && !bytes.HasPrefix(first, body) {
-		return nil, 0, errors.New("it is not a sweep's table, so it cannot be added to")
+	if !startsTable(text) {
+		return nil, 0, errNoTable
 	}
+	body := bytes.TrimPrefix(text, byteOrderMark)
 	lines := body[:bytes.LastIndexByte(body, '\n')+1]
 	reader := csv.NewReader(bytes.NewReader(lines))
-	for reader.FieldsPerRecord = len(heading); ; {
+	for {
 		row, err := reader.Read()
 		if errors.Is(err, io.EOF) || errors.Is(err, csv.ErrQuote) && reader.InputOffset() == int64(len(lines)) {
 			return rows[min(1, len(rows)):], size, nil
 		}
 		if err != nil {
 			return nil, 0, err
+		}
+		if rows == nil && len(row) != len(earlierHeading) && !slices.Equal(row, heading) {
+			return nil, 0, errNoTable
 		}
 		rows, size = append(rows, row), reader.InputOffset()+int64(len(text)-len(body))
 	}

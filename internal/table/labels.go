@@ -73,6 +73,7 @@ func (m *Mode) sortLabels(o Options) (err error) {
 		m.coordinates[n] = int64(coordinate)
 	}
 	m.reviewLabels(o)
+	m.reviewMarks(o)
 	return nil
 }
 

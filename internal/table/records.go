@@ -122,7 +122,7 @@ func (r *records) cell(data []byte) (cell []byte, length int, quoted bool) {
 	if len(trim(data[at:at+rest])) > 0 {
 		return cell, length, false // the quote is part of the text, as in "Heat" (1995)
 	}
-	return trim(r.unquoted[start : len(r.unquoted)-1]), at + rest, true
+	return trim(unmarked(r.unquoted[start:len(r.unquoted)-1], r.separator)), at + rest, true
 }
 
 func (r *records) cellEnd(data []byte) int {
@@ -142,9 +142,19 @@ func trim(cell []byte) []byte {
 	return bytes.TrimRightFunc(bytes.TrimSpace(cell), func(c rune) bool { return c == 0 || unicode.IsSpace(c) })
 }
 
-// appendCell quotes a cell if it would not read back as it is.
+// needsQuotes reports whether a bare cell would not read back as it is.
+func needsQuotes(cell []byte, separator byte) bool {
+	return len(cell) == 0 || isComment(cell) || bytes.IndexByte(cell, separator) >= 0 || bytes.ContainsAny(cell, "\"\r\n")
+}
+
+// appendCell writes a label or a name, with the quotes and the mark that it needs.
 func appendCell(line, cell []byte, separator byte) []byte {
-	if len(cell) > 0 && !isComment(cell) && bytes.IndexByte(cell, separator) < 0 && !bytes.ContainsAny(cell, "\"\r\n") {
+	if looksMarked(cell) {
+		cell = trim(cell) // as reading would; a last blank would make its apostrophe a mark
+	}
+	if IsFormula(cell) {
+		cell = marked(cell, separator)
+	} else if !needsQuotes(cell, separator) {
 		return append(line, cell...)
 	}
 	return append(append(append(line, '"'), bytes.ReplaceAll(cell, []byte(`"`), []byte(`""`))...), '"')

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/text"
 )
 
 // sampleSize is how much of a text is studied before it is read.
@@ -53,6 +54,10 @@ func OpenText(path string, r io.Reader, o Options) (*Table, error) {
 	}
 	rows := &textRows{records: newRecords(path, buffered, s.separator), width: len(names), guessed: o.Modes == nil}
 	rows.decimal = cmp.Or(o.Decimal, decimalMark(s.rows[header+1:], t.values))
+	rows.lookalikes = newLookalikes(s.rows[header+1:], t.values, o)
+	if o.Type == 0 && len(t.values) == 1 {
+		rows.warnOfRounding = o.Warn
+	}
 	rows.needed = slices.Max(slices.Concat(t.modes, t.values, []int{-1})) + 1
 	// A lone column of numbers is a vector, whose keys are the rows' numbers.
 	if len(t.modes) == 0 && len(usable) == 1 && (len(s.rows) > header+2 || o.Order != nil && *o.Order == 1) {
@@ -214,6 +219,7 @@ func (s sample) columns(header int) (names []string, usable []int) {
 type textRows struct {
 	*records
 	numerals
+	lookalikes  lookalikes
 	header      []string
 	skipThrough int  // the header's line
 	seams       bool // a row that equals the header is no data
@@ -222,6 +228,8 @@ type textRows struct {
 	guessed     bool  // the keys are expected to be indices
 	count       int64 // of rows, which is the key in the column past the last
 	digits      [20]byte
+
+	warnOfRounding func(string) // nil once it has been called, or if the user chose the type
 }
 
 func (r *textRows) next() (bool, error) {
@@ -229,17 +237,20 @@ func (r *textRows) next() (bool, error) {
 		if more, err := r.records.next(); !more {
 			return false, err
 		}
-		if r.comment || r.line <= r.skipThrough || r.repeatsHeader() {
+		if r.line <= r.skipThrough || r.comment && !r.commentIsRow() || r.repeatsHeader() {
 			continue
 		}
-		for len(r.cells) > r.width && len(r.cells[len(r.cells)-1]) == 0 {
-			r.cells = r.cells[:len(r.cells)-1]
-		}
-		if len(r.cells) > r.width || len(r.cells) < r.needed {
+		if r.dropEmptyTail(); len(r.cells) > r.width || len(r.cells) < r.needed {
 			return false, fmt.Errorf("%s: expected %d cells parted by %q, found %d", r.place(), r.width, r.separator, len(r.cells))
 		}
 		r.count++
 		return true, nil
+	}
+}
+
+func (r *textRows) dropEmptyTail() {
+	for len(r.cells) > r.width && len(r.cells[len(r.cells)-1]) == 0 {
+		r.cells = r.cells[:len(r.cells)-1]
 	}
 }
 
@@ -259,5 +270,12 @@ func (r *textRows) key(column int) []byte {
 }
 
 func (r *textRows) number(column int, t scalar.Type) (scalar.Value, error) {
-	return r.parse(r.cells[column], t)
+	value, err := r.parse(r.cells[column], t)
+	if r.warnOfRounding != nil && value.Type != 0 && text.MayBeRounded(value.Float()) {
+		if digits, _ := ungroup(cmp.Or(r.decimal, '.'), string(r.cells[column])); text.IsRounded(digits, value.Float()) {
+			r.warnOfRounding(r.place() + ": " + text.RoundingWarning(digits))
+			r.warnOfRounding = nil
+		}
+	}
+	return value, err
 }

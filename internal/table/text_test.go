@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/csv"
 	"fmt"
 	"strings"
 	"testing"
@@ -116,6 +117,13 @@ func TestColumnsAndKeys(t *testing.T) {
 		{"a,b,mass\nx,z,\nx,y,2\n", Options{}, "1×1: 0(x),0(y)=2", "t.csv:2: the value in column mass is empty"},
 		{"Author,Ann\n\nk,n\nx,2\n", Options{}, "1: 0(x)=2", "t.csv:3: the table starts here"},
 		{"Author,Ann\nk,n\n1,2\n", Options{}, "1: 0=2", "t.csv:2: the table starts here"},
+		{"k,n\n# of visits,1\nok,2\n% of \"all\",3,\n", Options{}, "3: 0(# of visits)=1 2(ok)=2 1(% of \"all\")=3", `t.csv:2: "# of visits" is taken for a key`},
+		{"# k,n\n# of visits,1\nok,2\n# so, to sum up\n", Options{}, "2: 0(# of visits)=1 1(ok)=2", "t.csv:2:"},
+		{"i,n\n# 1,5\n2,3\n", Options{}, "2: 1=3", ""},
+		{"i,n\n# of visits,5\n2,3\n", Options{}, "2: 1=3", "t.csv:2: the line is left out as a comment"},
+		{"k,l\n# of visits,a\nb,c\n", columns("k l", ""), "1×1: 0(b),0(c)=1", "put it in quotes"},
+		{"# from\tto\n1\t2\n", columns("1 2", ""), "1×2: 0,1=1", ""},
+		{"k,n\n\"'=a\",1\n'=a,2\n", Options{}, "2: 1(=a)=1 0('=a)=2", `both "'=a" and "=a"`},
 		{"1;\"1,200\"\n", Options{Decimal: ','}, "1: 0=1.2", ""},
 	} {
 		got, warnings := showText(test.text, test.options)
@@ -207,4 +215,30 @@ func FuzzLabels(f *testing.F) {
 			t.Errorf("%q became %q, %v", once, twice, err)
 		}
 	})
+}
+
+// Every short label of awkward characters is written as no formula, and read back as it was.
+func TestCellsReadBack(t *testing.T) {
+	labels := []string{""}
+	for n := 0; len(labels[n]) < 4; n++ {
+		for _, c := range "'=-@\",\t #a" {
+			labels = append(labels, labels[n]+string(c))
+		}
+	}
+	for _, separator := range []byte(",\t") {
+		var written []byte
+		for _, label := range labels {
+			written = append(appendCell(written, []byte(label), separator), separator, '1', '\n')
+		}
+		ours, theirs := newRecords("", bytes.NewReader(written), separator), csv.NewReader(bytes.NewReader(written))
+		theirs.Comma = rune(separator)
+		for _, label := range labels {
+			if more, err := ours.next(); !more || string(ours.cells[0]) != strings.TrimSpace(label) {
+				t.Fatalf("%q came back as %q, %v", label, ours.cells, err)
+			}
+			if row, err := theirs.Read(); err != nil || strings.IndexAny(row[0], "=+-@\t") == 0 {
+				t.Fatalf("%q is %q to other programs, %v", label, row, err)
+			}
+		}
+	}
 }

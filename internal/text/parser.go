@@ -21,11 +21,14 @@ type parser struct {
 	count  int       // of entries in the block
 	lines  int64     // of the block that were read, a faulty one included
 	err    error
+
+	rounded   string // the block's first integer that lost digits, if that is of interest
+	roundedAt int64  // its line in the block
 }
 
 // parse reads a block, failing at an entry beyond the first most, unless that is negative.
 func (p *parser) parse(block []byte, most int) {
-	p.count, p.lines, p.err = 0, 0, nil
+	p.count, p.lines, p.err, p.rounded = 0, 0, nil, ""
 	padded := block[:cap(block)]
 	for at := 0; at < len(block) && p.err == nil; p.lines++ {
 		if p.count*p.Type.Size() == len(p.values.Bytes) {
@@ -109,7 +112,9 @@ func (p *parser) plainFloats(text []byte, at int) (next int) {
 		if !ok {
 			return p.plainValue(text, start)
 		}
-		p.floats[p.count*p.Numbers+part] = x
+		if p.floats[p.count*p.Numbers+part] = x; MayBeRounded(x) {
+			p.noteRounding(unsafe.String(&text[at], end-at), x)
+		}
 		if at = p.skipDelimiter(text, end); at == end && part+1 < p.Numbers {
 			return 0
 		}
@@ -181,10 +186,19 @@ func (p *parser) setValue(fields []string) (err error) {
 		}
 	}
 	value, err := Value(fields, p.Type)
-	if err == nil {
-		p.values.Set(p.count, value)
+	if err != nil {
+		return err
 	}
-	return err
+	if p.values.Set(p.count, value); len(fields) == 1 {
+		p.noteRounding(fields[0], value.Float())
+	}
+	return nil
+}
+
+func (p *parser) noteRounding(field string, x float64) {
+	if p.WarnOfRounding != nil && p.rounded == "" && IsRounded(field, x) {
+		p.rounded, p.roundedAt = strings.Clone(field), p.lines+1
+	}
 }
 
 func (p *parser) miscount(fields []string) error {

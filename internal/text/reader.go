@@ -53,11 +53,14 @@ func NewReader(name string, source io.Reader) *Reader { return &Reader{name: nam
 
 // Errorf returns an error at the line last read.
 func (r *Reader) Errorf(format string, args ...any) error {
-	line := max(r.line, 1)
+	return r.errorAt(max(r.line, 1), fmt.Errorf(format, args...))
+}
+
+func (r *Reader) errorAt(line int64, err error) error {
 	if r.skipped != nil {
 		line += r.skipped()
 	}
-	return &Error{r.name, line, fmt.Errorf(format, args...)}
+	return &Error{r.name, line, err}
 }
 
 // read appends to block until it is full or the source ends.

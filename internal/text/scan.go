@@ -16,6 +16,8 @@ type Layout struct {
 	Numbers  int     // in a value: none for a 1, one for a real, or two for a complex
 	Type     scalar.Type
 	Most     int64 // entries allowed, or -1 for any number
+	// WarnOfRounding, if set, is told of the first integer that a float64 value has rounded.
+	WarnOfRounding func(string)
 }
 
 // blockSize keeps a block and its entries within a core's cache.
@@ -26,6 +28,7 @@ const blockSize = 192 << 10
 func (r *Reader) Scan(env storage.Env, layout Layout, yield func(*storage.Entries) error) error {
 	style := r.style()
 	var listed int64
+	var warned bool
 	return parallel.Pipeline(r.workers(env), func() parallel.Stages {
 		p := &parser{Layout: layout, style: style, powers: powersOfTen()}
 		var block []byte
@@ -39,6 +42,10 @@ func (r *Reader) Scan(env storage.Env, layout Layout, yield func(*storage.Entrie
 			Give: func() error {
 				if room := layout.Most - listed; layout.Most >= 0 && int64(p.count) > room {
 					p.parse(block, int(room)) // again, to find the line
+				}
+				if p.rounded != "" && !warned {
+					layout.WarnOfRounding(r.errorAt(r.line+p.roundedAt, errors.New(RoundingWarning(p.rounded))).Error())
+					warned = true
 				}
 				r.line, listed = r.line+p.lines, listed+int64(p.count)
 				switch {
