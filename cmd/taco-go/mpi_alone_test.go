@@ -63,7 +63,6 @@ func TestRanksShareOnlyOneJob(t *testing.T) {
 		{"one name for two files", "sum -i=x:/dev/fd/3 3< x$R.tns", "4 8", 1, "different data"},
 		{"one name for two copies", "cp x0.tns copy$R; sum -i=x:/dev/fd/3 3< copy$R", "4", 0, ""},
 		{"own pipes", "cat x$R.tns | sum -i=x:-", "4 8", 1, "different data"},
-		{"the launcher's input", "sum -i=x:-", "7", 0, ""},
 		{"a rank never comes", "[ $R = 0 ] || exit 0; TACO_MPI_WAIT=0.2 sum -i=x:x0.tns", "4", 1, "arrived"},
 		{"the first never comes", "[ $R = 1 ] || exit 0; TACO_MPI_WAIT=0.2 sum -i=x:x1.tns", "8", 1, "arrived"},
 		{"twice", "sum -i=x:x0.tns && sum -i=x:x1.tns", "4 8 8", 2, "first command"},
@@ -74,13 +73,21 @@ func TestRanksShareOnlyOneJob(t *testing.T) {
 			t.Run(c.name+"/"+launcher.Name, func(t *testing.T) {
 				t.Parallel()
 				launcher.Require(t)
-				cmd := launcher.Command(t, 2, "sh", "-c", prelude+c.script)
-				if c.name == "the launcher's input" {
-					cmd.Stdin = strings.NewReader("1 7\n")
-				}
-				newScriptFolder(t).expect(cmd, c.sums, c.warnings, c.words)
+				newScriptFolder(t).expect(launcher.Command(t, 2, "sh", "-c", prelude+c.script), c.sums, c.warnings, c.words)
 			})
 		}
+	}
+}
+
+func TestRanksShareTheLaunchersInput(t *testing.T) {
+	t.Parallel()
+	for _, launcher := range rankstest.Launchers {
+		t.Run(launcher.Name, func(t *testing.T) {
+			launcher.Require(t)
+			cmd := launcher.Command(t, 2, "sh", "-c", prelude+"sum -i=x:-")
+			cmd.Stdin = strings.NewReader("1 7\n")
+			newScriptFolder(t).expect(cmd, "7", 0, "")
+		})
 	}
 }
 
@@ -89,11 +96,19 @@ func TestLaunchersThatGiveNoSize(t *testing.T) {
 	for _, launcher := range rankstest.Launchers {
 		t.Run(launcher.Name, func(t *testing.T) {
 			launcher.Require(t)
-			line := []string{"sh", "-c", prelude + "unset OMPI_COMM_WORLD_SIZE OMPI_COMM_WORLD_RANK; sum -i=x:x0.tns"}
-			if launcher.Name == "mpich" {
-				line = append([]string{"-pmi-port", "-localhost", "127.0.0.1"}, line...)
+			f := newScriptFolder(t)
+			if launcher.Name == "openmpi" { // PMIX_RANK is left
+				f.expect(launcher.Command(t, 2, "sh", "-c", prelude+"unset OMPI_COMM_WORLD_SIZE OMPI_COMM_WORLD_RANK; sum -i=x:x0.tns"), "4", 0, "")
+				return
 			}
-			newScriptFolder(t).expect(launcher.Command(t, 2, line...), "4", 0, "")
+			byPort := func(script string) *exec.Cmd {
+				return launcher.Command(t, 2, "-pmi-port", "-localhost", "127.0.0.1", "sh", "-c", prelude+script)
+			}
+			f.expect(byPort("sum -i=x:x0.tns"), "4", 0, "")
+			f.expect(byPort("sum -i=x:x$R.tns"), "4 8", 1, "arguments")
+			if runtime.GOOS == "linux" {
+				f.expect(byPort("[ $R = 1 ] || TACO_MPI_WAIT=0.2 sum -i=x:x0.tns"), "4", 1, "arrived")
+			}
 		})
 	}
 }

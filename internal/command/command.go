@@ -6,7 +6,7 @@
 // a job: a prepared program that can load operands, evaluate and store results, for
 // any files. Mistakes that need no data are found before any is read.
 //
-// Under an MPI launcher every rank runs the same command line. The files named
+// Under an MPI launcher the ranks share a job if they all have the same one. The files named
 // *_ranks.go hold what differs then, and only the first rank speaks.
 package command
 

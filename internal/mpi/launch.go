@@ -23,18 +23,26 @@ type launcher struct {
 	marks     []string // all of these are set
 	rank      string
 	size      string // "" where only MPI can tell
-	local     string // the number of ranks on this host; "" if there is no such variable
+	host      hostVariables
 	libraries []string
 }
 
+// hostVariables names those that give a rank's place among the ranks on its host, if there are any.
+type hostVariables struct{ rank, size string }
+
+var (
+	openMPIHost = hostVariables{"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"}
+	mpichHost   = hostVariables{"MPI_LOCALRANKID", "MPI_LOCALNRANKS"}
+)
+
 // launchers is searched in order. Slurm is last, since an mpiexec inside one of its steps inherits its variables.
 var launchers = []launcher{
-	{[]string{"OMPI_COMM_WORLD_SIZE"}, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", openMPINames},
-	{[]string{"PMI_SIZE", "MPI_LOCALNRANKS"}, "PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS", mpichNames},
-	{[]string{"PMI_SIZE"}, "PMI_RANK", "PMI_SIZE", "", slices.Concat(mpichNames, openMPINames)},
-	{[]string{"PMI_PORT", "PMI_ID"}, "PMI_ID", "", "", mpichNames},
-	{[]string{"PMIX_RANK"}, "PMIX_RANK", "", "", slices.Concat(openMPINames, mpichNames)},
-	{[]string{"SLURM_STEP_NUM_TASKS"}, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "", slices.Concat(openMPINames, mpichNames)},
+	{[]string{"OMPI_COMM_WORLD_SIZE"}, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", openMPIHost, openMPINames},
+	{[]string{"PMI_SIZE", "MPI_LOCALNRANKS"}, "PMI_RANK", "PMI_SIZE", mpichHost, mpichNames},
+	{[]string{"PMI_SIZE"}, "PMI_RANK", "PMI_SIZE", hostVariables{}, slices.Concat(mpichNames, openMPINames)},
+	{[]string{"PMI_PORT", "PMI_ID"}, "PMI_ID", "", mpichHost, mpichNames},
+	{[]string{"PMIX_RANK"}, "PMIX_RANK", "", hostVariables{}, slices.Concat(openMPINames, mpichNames)},
+	{[]string{"SLURM_STEP_NUM_TASKS"}, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", hostVariables{}, slices.Concat(openMPINames, mpichNames)},
 }
 
 // Launch is what the environment says of the launcher that started this process. It may
@@ -42,7 +50,6 @@ var launchers = []launcher{
 type Launch struct {
 	launcher   launcher
 	rank, size int    // size is 0 if it is not known
-	oneHost    bool   // all ranks are known to be on this host
 	chosen     string // the library that the user has named
 }
 
@@ -59,7 +66,6 @@ func Launched() (Launch, bool) {
 		kind.size = "SLURM_STEP_NUM_TASKS"
 	}
 	l := Launch{launcher: kind, rank: number(kind.rank), size: number(kind.size), chosen: os.Getenv(LibraryVariable)}
-	l.oneHost = l.size > 0 && number(kind.local) == l.size
 	return l, (l.size > 1 || kind.size == "") && l.chosen != "none"
 }
 

@@ -11,7 +11,7 @@ import (
 
 // launchWith returns the launch that the settings describe, and them alone.
 func launchWith(t *testing.T, settings string) (Launch, bool) {
-	for _, name := range []string{LibraryVariable, "PMIX_NAMESPACE", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "OMPI_COMM_WORLD_LOCAL_SIZE"} {
+	for _, name := range []string{LibraryVariable, "PMIX_NAMESPACE", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"} {
 		t.Setenv(name, "")
 	}
 	for _, launcher := range launchers {

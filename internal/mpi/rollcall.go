@@ -11,27 +11,30 @@ import (
 	"time"
 )
 
-// The first rank's answers in a roll call.
+// The answers in a roll call, which a host's first rank gives.
 const (
 	allAlike byte = iota
 	someDiffer
 	someAbsent
 )
 
-// callRoll finds out without MPI whether all ranks have come with one command, if they
-// are on one host. Once a rank has begun to start MPI, it cannot back out cleanly: the
+// callRoll finds out without MPI whether all of this host's ranks have come, and with one
+// command. Once a rank has begun to start MPI, it cannot back out cleanly: the
 // launcher fails the job, or ends it, as soon as another rank exits without having done so.
 func (l Launch) callRoll(ctx context.Context, command string, limit time.Duration) error {
-	identity := l.identity()
-	if !l.oneHost || identity == "" || runtime.GOOS != "linux" {
+	identity, neighbours := l.identity(), number(l.launcher.host.size)
+	if neighbours < 2 || identity == "" || runtime.GOOS != "linux" {
 		return nil
 	}
 	// The address is abstract: it needs no folder that the ranks share, and leaves nothing behind.
 	address := fmt.Sprintf("@taco-go-%.16x", sha256.Sum256(fmt.Append(nil, identity, os.Getuid())))
+	if neighbours != l.size {
+		command = "" // ranks on other hosts would not learn of a difference, and would wait in MPI
+	}
 	digest := sha256.Sum256([]byte(command))
 	var answer byte
-	if l.IsFirst() {
-		answer = takeRoll(ctx, address, digest, l.size-1, limit)
+	if number(l.launcher.host.rank) == 0 {
+		answer = takeRoll(ctx, address, digest, neighbours-1, limit)
 	} else {
 		answer = answerRoll(ctx, address, digest, limit)
 	}
