@@ -51,16 +51,11 @@ func (c conversion) run(ctx context.Context) (*convert.Result, error) {
 // in which the shards of one conversion may differ.
 func commonSettings(table []flag, args []string) string {
 	var settings strings.Builder
-	table = slices.Clone(table)
-	for n, f := range table {
-		table[n].set = func(value string) error {
-			if !slices.Contains([]string{"shard", "memory", "nthreads"}, f.name) {
-				fmt.Fprintf(&settings, "%s=%q", f.name, value)
-			}
-			return nil
+	for _, g := range flagsGiven(table, args) {
+		if !slices.Contains([]string{"shard", "memory", "nthreads"}, g.name) {
+			fmt.Fprintf(&settings, "%s=%q", g.name, g.value)
 		}
 	}
-	_, _ = parseFlags(table, args)
 	return settings.String()
 }
 

@@ -159,8 +159,8 @@ func (s *sweeper) list(ctx context.Context) ([]sweep.Item, error) {
 // checkTableIsNoInput refuses to write the table over a file that the sweep is to read,
 // under any name. An earlier table that lies among the files is no input.
 func (s *sweeper) checkTableIsNoInput(items []sweep.Item) error {
-	table, err := os.Stat(s.csv)
-	if s.streams() || err != nil || !table.Mode().IsRegular() || sweep.IsTable(s.csv) {
+	table, _ := os.Stat(s.csv) // it need not exist yet
+	if s.streams() || table == nil || !table.Mode().IsRegular() || sweep.IsTable(s.csv) {
 		return nil
 	}
 	for _, item := range items {

@@ -9,7 +9,7 @@ import (
 )
 
 // earlierHandler gets each SIGBUS that is not for a mapped file.
-var earlierHandler uintptr
+var earlierHandler uintptr //nolint:unused // the assembly reads it
 
 // handlerAddress returns the address of the handler, which follows C's conventions.
 func handlerAddress() uintptr

@@ -34,12 +34,12 @@ func unmarked(quoted []byte, separator byte) []byte {
 
 func looksMarked(cell []byte) bool { return len(cell) > 0 && cell[0] == '\'' && IsFormula(cell[1:]) }
 
-// reviewMarks warns of a label that is another with a mark. A program that saves a file
-// again drops needless quotes, and with them the sign that an apostrophe was a mark.
+// reviewMarks warns of a label whose apostrophe may have been a mark. A program that saves
+// a file again drops the needless quotes that said so.
 func (m *Mode) reviewMarks(o Options) {
 	for n := range m.texts.Len() {
-		if label := m.texts.At(n); looksMarked(label) && *m.texts.slot(label[1:]) != 0 {
-			o.warnf("column %s has both %.40q and %.40q, which are different labels; an apostrophe is dropped only from a cell in quotes", m.Name, label, label[1:])
+		if label := m.texts.At(n); looksMarked(label) {
+			o.warnf("column %s has the label %.40q, which keeps its apostrophe; if that only marks it as no formula, remove it", m.Name, label)
 			return
 		}
 	}

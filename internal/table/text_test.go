@@ -123,7 +123,7 @@ func TestColumnsAndKeys(t *testing.T) {
 		{"i,n\n# of visits,5\n2,3\n", Options{}, "2: 1=3", "t.csv:2: the line is left out as a comment"},
 		{"k,l\n# of visits,a\nb,c\n", columns("k l", ""), "1×1: 0(b),0(c)=1", "put it in quotes"},
 		{"# from\tto\n1\t2\n", columns("1 2", ""), "1×2: 0,1=1", ""},
-		{"k,n\n\"'=a\",1\n'=a,2\n", Options{}, "2: 1(=a)=1 0('=a)=2", `both "'=a" and "=a"`},
+		{"k,n\n\"'=a\",1\n'=a,2\n", Options{}, "2: 1(=a)=1 0('=a)=2", `"'=a", which keeps its apostrophe`},
 		{"1;\"1,200\"\n", Options{Decimal: ','}, "1: 0=1.2", ""},
 	} {
 		got, warnings := showText(test.text, test.options)
