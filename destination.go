@@ -3,9 +3,9 @@ package taco
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/taco-go/taco/internal/opaque"
-	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/storage"
 )
 
@@ -13,9 +13,10 @@ import (
 
 // results says which of a run's results the caller takes, and in what tensors.
 type results struct {
-	last   *Tensor // receives the last statement's
-	named  Tensors // each receives the last value of its name
-	refill bool
+	last    *Tensor // receives the last statement's
+	named   Tensors // each receives the last value of its name
+	refill  bool
+	updates bool // named is the operands' own map
 }
 
 // destination is where a statement's result goes.
@@ -68,7 +69,7 @@ func (f *frame) variantFor(s *statement, to destination) (*variant, error) {
 		return nil, fmt.Errorf("the result is %v in format %q, which the options for %s contradict", t.Type(), t.Format, s.Result.Name)
 	}
 	// The type is stated only where it differs, since stating it may widen the arithmetic.
-	wish.Format = &t.Format
+	wish.Format, wish.Overwrites = &t.Format, f.overwritten(t)
 	v, err := s.variant(f, wish)
 	if err == nil && v.Result().Type == t.Type() {
 		return v, nil
@@ -89,9 +90,14 @@ func (f *frame) misfit(s *statement, t *storage.Tensor) error {
 func (f *frame) deliver(ctx context.Context, to destination) error {
 	job, t := &f.runner.Job, to.tensor
 	// A read-only dense tensor needs new memory, and must keep the old until it has that.
-	if job.Result = t; to.shaped && (t.ReadOnly && t.Format.IsDense() || f.clobbers(t)) {
-		job.Result = &f.own[job.Plan.Statement.Result.Slot]
+	own := &f.own[job.Plan.Statement.Result.Slot]
+	if job.Result = t; to.shaped && (t.ReadOnly && t.Format.IsDense() || !job.Plan.InPlace() && f.overlapsOperand(t)) {
+		job.Result = own
 		f.runner.Tape.Erase() // it would miss the copy
+	}
+	// The frame may have been left a sparse result's old values, which the caller can still read.
+	if job.Result == own && f.overlapsOperand(own) {
+		own.Values = storage.Array{}
 	}
 	refills := to.refill && job.Result == t && job.Plan.Refillable()
 	job.Refill = refills && t.BuiltFrom(job.Plan.ID, job.Operands)
@@ -114,17 +120,23 @@ func (f *frame) deliver(ctx context.Context, to destination) error {
 	return nil
 }
 
-// clobbers reports whether writing t could change an operand before it is read.
-func (f *frame) clobbers(t *storage.Tensor) bool {
-	p := f.runner.Plan
+// overwritten lists the operands whose memory is t's, element for element. It lists none
+// if another overlaps t in any other way, since t can then not be written in place.
+func (f *frame) overwritten(t *storage.Tensor) []int {
+	f.aliases = f.aliases[:0]
 	for n, operand := range f.operands {
-		if operand != t && !operand.Overlaps(t) {
+		if !operand.Overlaps(t) {
 			continue
 		}
-		last, ok := p.Steps[len(p.Steps)-1].(*plan.Compute)
-		if !ok || !operand.SameMemory(t) || !last.ReadsBeforeWriting(p.Statement.Reads[n]) {
-			return true
+		if t.ReadOnly || !operand.SameMemory(t) {
+			return nil
 		}
+		f.aliases = append(f.aliases, n)
 	}
-	return false
+	return f.aliases
+}
+
+// overlapsOperand reports whether writing t could change an operand.
+func (f *frame) overlapsOperand(t *storage.Tensor) bool {
+	return slices.ContainsFunc(f.operands, func(operand *storage.Tensor) bool { return operand == t || operand.Overlaps(t) })
 }

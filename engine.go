@@ -43,7 +43,9 @@ type Config struct {
 	// nothing is kept on disk.
 	MaxCacheBytes int64
 
-	// Warn is told of trouble that costs only speed, such as a missing compiler.
+	// Warn is told of trouble that costs only speed, such as a missing compiler, and of
+	// what is legal but seldom meant, such as a tensor that has an index's name. A
+	// program says each thing once, from the goroutine that runs it.
 	Warn func(error)
 }
 

@@ -19,6 +19,7 @@ type Program struct {
 	tree       *tree.Program
 	wishes     map[string]plan.Wish
 	statements []*statement
+	warnings   warnings
 	frames     sync.Pool // of *frame; the collector empties it, so an idle program holds no data
 }
 
@@ -33,6 +34,7 @@ func (e *Engine) prepare(text string, declared []string, options []Option) (*Pro
 		return nil, err
 	}
 	p := &Program{engine: e, parsed: parsed, tree: opaque.Open(parsed)}
+	p.warnings.plain = plainNames(p.tree)
 	if p.wishes, err = wishes(p.tree, options); err != nil {
 		return nil, err
 	}
@@ -112,7 +114,7 @@ func (p *Program) runInto(ctx context.Context, result *Tensor, operands Tensors,
 //
 // Statements take effect in order, so an error leaves the earlier ones done.
 func (p *Program) Update(ctx context.Context, tensors Tensors) error {
-	return p.run(ctx, tensors, results{named: tensors})
+	return p.run(ctx, tensors, results{named: tensors, updates: true})
 }
 
 // Trace receives news of a run. Either function may be nil.

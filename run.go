@@ -29,6 +29,7 @@ type frame struct {
 	// For the current statement.
 	number   int
 	operands []*storage.Tensor
+	aliases  []int // see plan.Wish.Overwrites
 	extents  []int64
 	guard    []byte
 }
@@ -40,6 +41,7 @@ func (p *Program) newFrame() *frame {
 }
 
 func (p *Program) run(ctx context.Context, operands Tensors, to results) error {
+	p.checkNames(operands, to.updates)
 	f, ok := p.frames.Get().(*frame)
 	if !ok {
 		f = p.newFrame()
@@ -170,6 +172,7 @@ func (f *frame) evaluate(ctx context.Context, s *statement, to destination) erro
 		}
 		f.operands = append(f.operands, t)
 	}
+	f.checkPicks(s)
 	f.extents = slices.Grow(f.extents[:0], len(s.Vars))[:len(s.Vars)]
 	if err := s.Extents(f.shapes, f.extents); err != nil {
 		return err

@@ -44,7 +44,7 @@ func randomSchedule(t *rapid.T, c *testgen.Case) string {
 				command, loops = fmt.Sprintf("fuse(%s,%s,%s)", loop, loops[1], a), append(loops[2:], a)
 			}
 		case "pos":
-			command, loops[0] = fmt.Sprintf("pos(%s,%s,%s)", loop, a, strings.Split(access, "(")[0]), a
+			command, loops[0] = fmt.Sprintf("pos(%s,%s,%s)", loop, a, oneOf(strings.Split(access, "(")[0], strings.Split(access, "(")[0], c.Result)), a
 		case "precompute":
 			if !strings.Contains(last, "int64(T") && !slices.Contains(slices.Collect(maps.Values(c.Extents)), 0) {
 				command = fmt.Sprintf("precompute(%s,%s,%[2]s)", access, loop)
@@ -86,7 +86,7 @@ func TestScheduleMistakes(t *testing.T) {
 		"split(i,j,b,4)":                               `"j" is not a name that is free`,
 		"split(i,a,b,4),unroll(i,2)":                   "there is no index i",
 		"split(i,a,b,4":                                "brackets do not match",
-		"pos(j,p,Z)":                                   "reads no tensor Z",
+		"pos(j,p,Z)":                                   "has no tensor Z",
 		"parallelize(j,CPUThread,NoRaces)":             "NoRaces is false: j is reduced",
 		"parallelize(i,GPUBlock,NoRaces)":              "needs a GPU",
 		"bound(i,b,3,MinExact)":                        "every index starts at 0",

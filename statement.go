@@ -23,8 +23,9 @@ const maxVariants = 16
 type statement struct {
 	*tree.Statement
 	wish     plan.Wish
-	final    bool         // no later one assigns to its name
-	affine   []tree.Index // the indices that could overflow
+	final    bool           // no later one assigns to its name
+	affine   []tree.Index   // the indices that could overflow
+	picks    []*tree.Tensor // the operands whose values are coordinates
 	variants lru.Table[*variant]
 }
 
@@ -44,6 +45,8 @@ func (p *Program) add(s *tree.Statement, wish plan.Wish) {
 		for _, x := range n.Indices {
 			if !x.Inside && x.Pick == nil {
 				result.affine = append(result.affine, x)
+			} else if x.Pick != nil && x.Pick.Kind == tree.Access && len(x.Pick.Indices) > 0 {
+				result.picks = append(result.picks, x.Pick.Tensor)
 			}
 		}
 	})

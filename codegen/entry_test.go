@@ -18,6 +18,7 @@ func TestCallersInC(t *testing.T) {
 		{name: "large_", program: "y(i) = where(x(i) > 1, x(i), 0)", settings: "f=x:s f=y:s"},
 		{name: "least_", program: "s = min[i](x(i[1:extent(x,0)]))"},
 		{name: "total_", program: "s = sum[i](x(i) + 1)", settings: "f=x:s"},
+		{name: "triple_", program: "y(i) = 3 * x(i)"},
 		{name: "repeat_", program: "C(i,j) = x(i)"},
 	} {
 		files += codegen.File(opaque.Open(s.source(t)), s.name, s.name == "fused_")

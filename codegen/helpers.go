@@ -93,8 +93,14 @@ func (f *file) vectorHint() string {
 	return name
 }
 
-// streamer saves reading a line that is about to be overwritten whole. Such stores
-// are ordered by the locked instruction with which any thread reports that it is done.
+// fence orders a kernel's streaming stores before whatever its caller stores next.
+func (f *file) fence() string {
+	return f.helper("fence", "inline void %s(void)", `#if defined(__AVX__) && defined(__GNUC__)
+__builtin_ia32_sfence();
+#endif`)
+}
+
+// streamer saves reading a line that is about to be overwritten whole.
 func (f *file) streamer() string {
 	f.headers["string.h"] = true
 	return f.helper("store", "inline void %s(void *to, const void *from, size_t size, int bypass)", `#if defined(__AVX__) && defined(__GNUC__)

@@ -16,6 +16,8 @@ type printer struct {
 	indent int
 	names  map[*ir.Var]string
 	taken  map[string]bool // the names in scope
+	// streams is the condition, on the parameters, under which stores bypass the caches; or nil.
+	streams ir.Expr
 }
 
 func (p *printer) line(format string, args ...any) {
@@ -62,7 +64,9 @@ func (p *printer) function(fn *ir.Func, linkage, name string) {
 			p.line("  (void)%s;", p.names[param])
 		}
 	}
-	p.block(fn.Body)
+	if p.block(fn.Body); p.streams != nil {
+		p.line("  if (%s) %s();", p.expr(p.streams, lowest), p.fence())
+	}
 	p.line("}")
 }
 
@@ -142,6 +146,7 @@ func (p *printer) streamed(s *ir.For) bool {
 		}
 		return v
 	})
+	p.streams = s.Streams
 	p.line("%s(&%s, %s, sizeof %[3]s, %s);", p.streamer(), p.expr(&ir.Load{Array: store.Array, At: first}, lowest), p.names[lanes.Array], p.expr(s.Streams, lowest))
 	return true
 }

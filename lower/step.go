@@ -17,10 +17,11 @@ type assembly struct {
 	*catalog
 	plan  *plan.Plan
 	added map[*tensor]bool
+	last  *tensor // the statement's result
 }
 
 func newAssembly(c *catalog) *assembly {
-	a := &assembly{c, &plan.Plan{ID: rand.Uint64(), Statement: c.Statement}, map[*tensor]bool{}}
+	a := &assembly{c, &plan.Plan{ID: rand.Uint64(), Statement: c.Statement}, map[*tensor]bool{}, nil}
 	for _, ref := range c.Statement.Reads {
 		a.addTensor(c.tensors[ref])
 	}
@@ -38,6 +39,7 @@ func (a *assembly) addTensor(t *tensor) {
 }
 
 func (a *assembly) addRoute(r route) {
+	a.last = r.result
 	for _, n := range r.nests {
 		if a.isCopy(n) {
 			a.shortCut(n)
@@ -103,7 +105,7 @@ func (a *assembly) compute(n *nest) *plan.Compute {
 	}
 	if s.support.isAlways() && !n.result.Format.IsDense() && a.volume(tree.Set(n.loops...)).actual > hopeless {
 		a.fail("%s differs from its fill almost everywhere, and there is not enough time or memory for that; "+
-			"let its fill follow from the operands', as with -fill=%[1]s:auto", n.result.Name)
+			"let its fill follow from the operands' by leaving out taco.Fill(%[1]q, …)", n.result.Name)
 	}
 	b := builder{assembly: a, nest: n, step: step, support: s.support, spaces: map[scratchKey]int{}}
 	b.share()

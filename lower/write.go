@@ -69,8 +69,9 @@ func (b *builder) denseKernels() {
 		} else {
 			e.settle(n.body, b.support, func() { descend(0) })
 		}
+		step.Covers = writes && !skips && n.op == nil
+		e.alias()
 	})
-	step.Covers = writes && !skips && n.op == nil
 	if step.Split == plan.Private {
 		step.Merge = b.kernel("merge", "Adds one thread's share to "+result.Name+".", everything, func(e *emitter) {
 			begin, end := e.chunk("p")
@@ -80,6 +81,37 @@ func (b *builder) denseKernels() {
 			})
 		})
 	}
+}
+
+// alias has the kernel read the operands that the result overwrites through the result's
+// array, if it reads each of their elements only to compute that same element.
+func (e *emitter) alias() {
+	n, step := e.nest, e.step
+	if len(e.Overwrites) == 0 || n.result != e.last || !step.Covers || step.Split == plan.Private {
+		return
+	}
+	var operands []*plan.Tensor
+	for _, number := range e.Overwrites {
+		ref := e.Statement.Reads[number]
+		if n.body.Any(func(access *tree.Node) bool {
+			return access.Reads() && access.Tensor == ref &&
+				!slices.EqualFunc(access.Indices, n.vars, func(x tree.Index, v *tree.Var) bool { return x.Whole && x.Terms[0].Var == v })
+		}) {
+			return
+		}
+		operands = append(operands, e.tensors[ref].Tensor)
+	}
+	step.Aliases = operands
+	renamed := map[*ir.Var]ir.Expr{}
+	for _, operand := range operands {
+		renamed[e.vals(operand)] = e.vals(step.Result)
+	}
+	e.Stmts = ir.Clone(e.Stmts, renamed)
+	ir.Walk(e.Stmts, func(s ir.Stmt) {
+		if loop, ok := s.(*ir.For); ok {
+			loop.Streams = nil // each line has just been read into the cache
+		}
+	})
 }
 
 func (b *builder) sparseKernels() {

@@ -20,7 +20,7 @@ func (c *checker) access(p *primary) *tree.Node {
 		index := c.index(e, tree.Mode{Tensor: n.Tensor, Mode: mode})
 		if index.Pick != nil && !c.declared[p.Name] && (reductions[p.Name] != nil || index.Pick.Any(cannotPick)) {
 			return c.fail(p.Pos.Offset, "there is no function %s%s", p.Name, cmp.Or(c.reductionHint(p), c.hint(p.Name),
-				"; define it with -op, or if it is a tensor, say so, as with -f="+p.Name+":dense"))
+				`; define it with taco.Operator, or if it is a tensor, say so, as with taco.Declare("`+p.Name+`")`))
 		}
 		n.Indices = append(n.Indices, index)
 	}

@@ -170,7 +170,7 @@ func (c *checker) reduction(p *primary) *tree.Node {
 	case op == nil:
 		return c.fail(offset, "there is no operator %s to reduce by%s", p.Name, c.hint(p.Name))
 	case !op.Is(scalar.Commutative|scalar.Associative) && op.Definition != nil:
-		return c.fail(offset, "a reduction needs a commutative, associative operator; if %s is one, declare it, as with -prop=%[1]s:commutative,associative", p.Name)
+		return c.fail(offset, `a reduction needs a commutative, associative operator; if %s is one, declare it, as with taco.Properties(%[1]q, "commutative,associative")`, p.Name)
 	case !op.Is(scalar.Commutative | scalar.Associative):
 		return c.fail(offset, "a reduction needs a commutative, associative operator, and %s is not one", p.Name)
 	}

@@ -185,7 +185,7 @@ func TestContext(t *testing.T) {
 	}{
 		{"y(i) = pow(i) * x_i * inf", notation.Context{Tensors: []string{"pow", "x_i", "inf"}}, "y(i) = pow(i) * x_i * inf"},
 		{"y(i) = abs[j](abs(A(i,j), 1))", notation.Context{Operators: operators}, "y(i) = abs[j](abs(A(i,j), 1))"},
-		{"y(i) = f[j](A(i,j))", notation.Context{Operators: operators}, "-prop=f:commutative,associative"},
+		{"y(i) = f[j](A(i,j))", notation.Context{Operators: operators}, `taco.Properties("f", "commutative,associative")`},
 		{"y(i) = f(i)", notation.Context{Operators: operators}, "f takes 2 arguments, not 1"},
 		{"y(i) = x(i+1)", notation.Context{Extents: map[string]string{"i": "extent(x,0)-1"}}, "y(i) = x(i+1)"},
 		{"y(i) = x(i)", notation.Context{Extents: map[string]string{"y": "2,3"}}, "wrong number of extents for y"},

@@ -45,6 +45,31 @@ static void notices_a_pattern_that_grows(void) {
   assert(large_compute(y, x) == TACO_BAD_PATTERN);
 }
 
+static taco_tensor_t *vector(int32_t length, double *vals) {
+  taco_tensor_t *t = init_taco_tensor_t(1, 64, &length, (int32_t[]){0}, (taco_mode_t[]){taco_mode_dense});
+  t->vals = (uint8_t *)vals;
+  return t;
+}
+
+static void reads_operands_before_it_overwrites_them(void) {
+  enum { length = 37 };
+  for (int shift = -1; shift <= 1; shift++) {
+    double values[length + 2];
+    for (int n = 0; n < length + 2; n++) values[n] = n;
+    taco_tensor_t *x = vector(length, values + 1), *y = vector(length, values + 1 + shift);
+    assert(triple_compute(y, x) == 0);
+    for (int n = 0; n < length; n++) assert(values[n + 1 + shift] == 3 * (n + 1));
+    deinit_taco_tensor_t(x), deinit_taco_tensor_t(y);
+  }
+
+  double values[] = {1, 2, 3, 0};
+  taco_tensor_t *A = sparse(2, (int32_t[]){0, 2, 3}, (int32_t[]){0, 2, 1}, values);
+  taco_tensor_t *B = sparse(2, (int32_t[]){0, 1, 1}, (int32_t[]){1}, (double[]){10});
+  taco_tensor_t *C = sparse(2, (int32_t[]){0, 3, 4}, (int32_t[]){0, 1, 2, 1}, values);
+  assert(compute(C, A, B) == 0 && HOLDS(values, double, 1, 10, 2, 3));
+  deinit_taco_tensor_t(A), deinit_taco_tensor_t(B), deinit_taco_tensor_t(C);
+}
+
 static void checks_extents(void) {
   const double x[] = {1, 9, 4};
   struct least_result s;
@@ -71,6 +96,7 @@ static void checks_extents(void) {
 int main(void) {
   assembles_once_and_computes_again();
   notices_a_pattern_that_grows();
+  reads_operands_before_it_overwrites_them();
   checks_extents();
   puts("done");
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/npy"
@@ -63,8 +64,8 @@ func (a *array) load(budget *memory.Budget, begin, end int64) (storage.Array, er
 	width := a.header.Size() / max(a.len(), 1)
 	offset, size := int64(a.header.Length)+begin*width, (end-begin)*width
 	if size >= mapFrom && a.header.Native() && offset%width == 0 {
-		// Not every file system can map, and reading gives the same.
-		if bytes, err := memory.Map(a.file, offset, size); err == nil {
+		// Not every file system can map, and reading gives the same. It also makes each bool 0 or 1, as C requires.
+		if bytes, err := memory.Map(a.file, offset, size); err == nil && (a.stored != scalar.Bool || slices.Max(bytes) <= 1) {
 			return storage.Array{Type: a.stored, Bytes: bytes}, nil
 		}
 	}

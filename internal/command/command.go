@@ -30,7 +30,7 @@ type console struct {
 
 const warningPrefix = "taco-go: warning:"
 
-func (c console) warn(message string) { fmt.Fprintln(c.errs, warningPrefix, message) }
+func (c console) warn(message string) { fmt.Fprintln(c.errs, warningPrefix, inFlags(message)) }
 
 // subcommands holds the jobs other than running a program, by name.
 var subcommands = map[string]func(ctx context.Context, c console, args []string) error{
@@ -79,7 +79,7 @@ func (c console) conclude(err error) int {
 	if readerLeft(err) {
 		return brokenPipeStatus
 	}
-	fmt.Fprintln(c.errs, "taco-go:", memory.ExplainFault(err))
+	fmt.Fprintln(c.errs, "taco-go:", inFlags(memory.ExplainFault(err).Error()))
 	if _, ok := errors.AsType[misuse](err); ok {
 		return 2
 	}

@@ -22,7 +22,7 @@ import (
 func (s *sweeper) row(ctx context.Context, item sweep.Item) sweep.Row {
 	row := sweep.Row{Name: item.Name, Fingerprint: s.fingerprint}
 	if err := s.measure(ctx, item, &row); err != nil {
-		row.Error = err.Error()
+		row.Error = inFlags(err.Error())
 	}
 	row.Memory = memory.Resident()
 	s.settle(row.Memory)

@@ -86,6 +86,9 @@ func (c *Compute) explainResult() string {
 	if len(c.Vars) > 0 {
 		text += fmt.Sprintf(" in format %s, %s", c.Result.Format, how)
 	}
+	if len(c.Aliases) > 0 {
+		text += " over its operand " + c.Aliases[0].Name
+	}
 	if c.Result.Fill.Type != 0 && c.Result.Fill.Bool() {
 		text += fmt.Sprint(", with fill ", c.Result.Fill)
 	}

@@ -25,6 +25,13 @@ type Plan struct {
 // Result returns the tensor that the last step writes.
 func (p *Plan) Result() *Tensor { return p.Tensors[len(p.Tensors)-1] }
 
+// InPlace reports whether the result is written over all the operands of Wish.Overwrites.
+// If not, it must overlap no operand at all.
+func (p *Plan) InPlace() bool {
+	last, ok := p.Steps[len(p.Steps)-1].(*Compute)
+	return ok && len(last.Aliases) > 0
+}
+
 // Refillable reports whether the result's values can be computed again without its
 // index, as long as the operands' patterns stay the same.
 func (p *Plan) Refillable() bool {
@@ -112,6 +119,11 @@ type Compute struct {
 	Drops      bool // entries that equal the result's fill are left out; for Collect, by the caller
 	Overshoots bool // Run may write one entry past those that it keeps
 
+	// Aliases are the operands that Run reads through the result's own array, so the
+	// result must be their memory. Every other array that a kernel writes overlaps no
+	// other argument, which is what lets the C call them all restrict.
+	Aliases []*Tensor
+
 	Workspaces []Workspace
 
 	Fill          *Call // writes Background to FillOut
@@ -120,15 +132,6 @@ type Compute struct {
 	Index, Values *Call // the two halves of Run, if Wish.Parts asks for them
 	Merge         *Call // combines positions [Begin, End) of Partial into the result
 	Combine       *Call // joins the repeats among the first Counts[0] sorted entries, and updates Counts[0]
-}
-
-// ReadsBeforeWriting reports whether the step may write its dense result over an
-// operand of the same format: it reads each element only to compute that element.
-func (c *Compute) ReadsBeforeWriting(operand *tree.Tensor) bool {
-	return c.Covers && c.Split != Private && !c.Body.Any(func(n *tree.Node) bool {
-		return n.Reads() && n.Tensor == operand &&
-			!slices.EqualFunc(n.Indices, c.Vars, func(x tree.Index, v *tree.Var) bool { return x.Whole && x.Terms[0].Var == v })
-	})
 }
 
 // Writes returns the new copy.

@@ -43,6 +43,9 @@ type Wish struct {
 	// Parts asks for two more kernels for each result that is appended: one that
 	// builds its index, and one that computes its values.
 	Parts bool
+	// Overwrites lists the operands, by their place in Statement.Reads, whose memory is
+	// the dense result's, element for element. See Compute.Aliases for what comes of it.
+	Overwrites []int
 }
 
 // Empty returns the tensor of no entries that a result starts from, if it is updated and not given.
@@ -118,6 +121,10 @@ func (w Wish) AppendGuard(guard []byte) []byte {
 	guard = append(guard, byte(w.Type), byte(scalar.OfBool(w.Parts).Uint()), byte(scalar.OfBool(w.Format != nil).Uint()))
 	for level := 0; w.Format != nil && level < w.Format.Order(); level++ {
 		guard = append(guard, byte(w.Format.Kind(level)), byte(w.Format.Mode(level)))
+	}
+	guard = binary.AppendUvarint(guard, uint64(len(w.Overwrites)))
+	for _, operand := range w.Overwrites {
+		guard = binary.AppendUvarint(guard, uint64(operand))
 	}
 	return guard
 }

@@ -218,8 +218,9 @@ func (b *builder) pos(c command) error {
 		return err
 	}
 	loop, tensor := found[0], c.args[2]
-	if !slices.ContainsFunc(b.statement.Reads, func(t *tree.Tensor) bool { return t.Name == tensor }) {
-		return absent{fmt.Errorf("the statement reads no tensor %s", tensor)}
+	// The result has no entries to count until the loop has run, so it leads nothing.
+	if tensor != b.statement.Result.Written() && !slices.ContainsFunc(b.statement.Reads, func(t *tree.Tensor) bool { return t.Name == tensor }) {
+		return absent{fmt.Errorf("the statement has no tensor %s", tensor)}
 	}
 	for _, part := range loop.underlying() {
 		b.indices[part.index].Leader = tensor

@@ -12,7 +12,7 @@ import (
 // Overlaps reports whether the two tensors' values share memory.
 func (t *Tensor) Overlaps(other *Tensor) bool {
 	a, b := address(t.Values), address(other.Values)
-	return a < b+uintptr(cap(other.Values.Bytes)) && b < a+uintptr(cap(t.Values.Bytes))
+	return cap(t.Values.Bytes) > 0 && cap(other.Values.Bytes) > 0 && a < b+uintptr(cap(other.Values.Bytes)) && b < a+uintptr(cap(t.Values.Bytes))
 }
 
 // SameMemory reports whether two dense tensors keep each element at the same address.

@@ -111,14 +111,14 @@ type UnsettledError struct{ error }
 func (e UnsettledError) Unwrap() error { return e.error }
 
 func unsettledMode(what string) error {
-	return UnsettledError{fmt.Errorf("%w: nothing settles the extent of %s; state its shape with -d", ErrShape, what)}
+	return UnsettledError{fmt.Errorf("%w: nothing settles the extent of %s; state its shape with taco.Extent", ErrShape, what)}
 }
 
 func (s *Statement) unsettled(v *Var) error {
 	if v.Hidden() {
 		return unsettledMode(v.Role)
 	}
-	return UnsettledError{fmt.Errorf("%w: nothing settles the extent of %[2]s in %[3]q; state it, as with -d=%[2]s:100", ErrShape, v.Name, s.Text)}
+	return UnsettledError{fmt.Errorf(`%w: nothing settles the extent of %[2]s in %[3]q; state it, as with taco.Extent(%[2]q, "100")`, ErrShape, v.Name, s.Text)}
 }
 
 // extent returns the extent that v's uses agree on, or Unknown.

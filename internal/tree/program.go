@@ -183,6 +183,13 @@ func (p *Program) Indices() []string {
 	return slices.Compact(names)
 }
 
+// HasIndex reports whether a statement has an index of the user's with this name.
+func (p *Program) HasIndex(name string) bool {
+	return slices.ContainsFunc(p.Statements, func(s *Statement) bool {
+		return slices.ContainsFunc(s.Vars, func(v *Var) bool { return v.Name == name && !v.Hidden() })
+	})
+}
+
 // Last returns the last value of a name, or nil.
 func (p *Program) Last(name string) *Tensor {
 	var last *Tensor

@@ -70,6 +70,12 @@ static inline void taco_store(void *to, const void *from, size_t size, int bypas
 #define TACO_LANES
 #endif
 
+static inline void taco_fence(void) {
+#if defined(__AVX__) && defined(__GNUC__)
+  __builtin_ia32_sfence();
+#endif
+}
+
 // Computes A in place.
 void compute_A(
     double *restrict A_vals, const int64_t *restrict B1_pos, const int32_t *restrict B1_crd,
@@ -323,4 +329,5 @@ void compute_A(
       A_vals[i * r_extent + r] = sum_j;
     }
   }
+  if (i_extent * r_extent >= 8388608) taco_fence();
 }

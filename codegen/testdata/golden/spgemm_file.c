@@ -677,11 +677,26 @@ static int taco_import(taco_job *job, taco_storage *t, const taco_tensor_t *from
   return TACO_OK;
 }
 
+// Gives an operand a copy of its values if they overlap the result's, since a kernel's
+// arrays are all restrict.
+static int taco_set_apart(taco_job *job, taco_storage *operand, const taco_storage *result) {
+  if (!result->vals) return TACO_OK;
+  uintptr_t read = (uintptr_t)operand->vals, written = (uintptr_t)result->vals;
+  size_t bytes = (size_t)taco_entries(operand) * operand->size;
+  if (read + bytes <= written || written + (size_t)taco_entries(result) * result->size <= read) return TACO_OK;
+  void *copy = taco_allocate(job, operand, taco_entries(operand), operand->size);
+  if (!copy) return TACO_NO_MEMORY;
+  operand->vals = memcpy(copy, operand->vals, bytes);
+  return TACO_OK;
+}
+
 // Runs the driver on the caller's operands. A result that is one of them may start empty.
 static int taco_enter(taco_job *job, taco_storage *t, taco_tensor_t *const *given) {
   int status = taco_read_shape(t, given[0]);
-  for (int n = 1; n < taco_tensors && status == TACO_OK; n++)
+  for (int n = 1; n < taco_tensors && status == TACO_OK; n++) {
     status = taco_import(job, &t[n], given[n], given[n] == given[0] && !given[0]->vals);
+    if (status == TACO_OK) status = taco_set_apart(job, &t[n], t);
+  }
   job->shaped = true;
   if (status == TACO_OK) status = taco_drive(job, t);
   if (status == TACO_OK && taco_reports_fill && given[0]->fill_value)

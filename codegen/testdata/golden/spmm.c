@@ -51,6 +51,12 @@ static inline void taco_store(void *to, const void *from, size_t size, int bypas
 #define TACO_LANES
 #endif
 
+static inline void taco_fence(void) {
+#if defined(__AVX__) && defined(__GNUC__)
+  __builtin_ia32_sfence();
+#endif
+}
+
 // Computes C in place.
 void compute_C(
     double *restrict C_vals, const int64_t *restrict A2_pos, const int32_t *restrict A2_crd,
@@ -187,4 +193,5 @@ void compute_C(
       C_vals[i * k_extent + k] = sum_j;
     }
   }
+  if (i_extent * k_extent >= 8388608) taco_fence();
 }

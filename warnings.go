@@ -1,0 +1,108 @@
+package taco
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/suggest"
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// This file tells Config.Warn of what is legal, but seldom meant.
+
+// mostWarnings bounds what one program says, and so what it remembers having said.
+const mostWarnings = 64
+
+// warnings is what a program needs to warn of each thing once.
+type warnings struct {
+	plain map[string]bool // the tensors' names that no index has too; only read after Prepare
+
+	mutex sync.Mutex
+	given map[subject]bool
+}
+
+// subject is what a warning is about.
+type subject struct {
+	trap trap
+	name string
+}
+
+type trap uint8
+
+const (
+	unusedName trap = iota
+	nameOfIndex
+	boolCoordinates
+)
+
+func plainNames(program *tree.Program) map[string]bool {
+	plain := map[string]bool{}
+	for _, name := range program.Names() {
+		plain[name] = true
+	}
+	for _, name := range program.Indices() {
+		delete(plain, name)
+	}
+	return plain
+}
+
+// warnOnce reports what explain returns, unless the subject has been spoken of.
+func (p *Program) warnOnce(about subject, explain func() error) {
+	w := &p.warnings
+	w.mutex.Lock()
+	fresh := !w.given[about] && len(w.given) < mostWarnings
+	if fresh {
+		if w.given == nil {
+			w.given = map[subject]bool{}
+		}
+		w.given[about] = true
+	}
+	w.mutex.Unlock()
+	if fresh {
+		p.engine.config.Warn(explain())
+	}
+}
+
+// checkNames warns of the caller's tensors that the program does not take as they
+// seem meant. An extra operand is common and harmless, but in the state of an update
+// it is likely a misspelt result.
+func (p *Program) checkNames(tensors Tensors, updates bool) {
+	if p.engine.config.Warn == nil {
+		return
+	}
+	for name, t := range tensors {
+		if p.warnings.plain[name] || opaque.Open(t) == nil {
+			continue
+		}
+		ref := p.tree.Last(name)
+		switch {
+		case ref != nil && ref.Order > 0: // nobody takes an index for a vector
+		case p.tree.HasIndex(name):
+			p.warnOnce(subject{nameOfIndex, name}, func() error {
+				return fmt.Errorf("the program takes %s for an index, not for the tensor of that name; "+
+					"to use the tensor's value there, give it another name in a statement before, as in at = %[1]s", name)
+			})
+		case updates:
+			p.warnOnce(subject{unusedName, name}, func() error {
+				return fmt.Errorf("the program neither reads nor writes %s, so Update leaves it as it is%s",
+					name, suggest.Hint(name, slices.Sorted(maps.Keys(p.warnings.plain))))
+			})
+		}
+	}
+}
+
+// checkPicks warns of bools that a statement takes for the coordinates 0 and 1, where NumPy takes a mask.
+func (f *frame) checkPicks(s *statement) {
+	for _, ref := range s.picks {
+		if f.engine.config.Warn != nil && f.tensors[ref.Slot].Type() == scalar.Bool {
+			f.warnOnce(subject{boolCoordinates, ref.Name}, func() error {
+				return fmt.Errorf("%s holds bools, and as coordinates they are 0 and 1, not a mask; "+
+					"to mask, use where(), and to pick, cast them with int64()", ref.Name)
+			})
+		}
+	}
+}
