@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -19,10 +18,8 @@ import (
 // matrix by columns in Fortran's fields of fixed width.
 
 var (
-	boeingHead  = regexp.MustCompile(`(?i)^[^\r\n]*(?:\r\n|\r|\n)[ \t\d]+[\r\n]+ *[rcipq][ushzr][ae][ \t]+\d+[ \t]+\d+`)
-	matrixType  = regexp.MustCompile(`^[rcipq][ushzr][ae]$`)
-	cardFormats = regexp.MustCompile(`\((?:[^()]|\([^()]*\))*\)`)
-	cardFormat  = regexp.MustCompile(`^\((?:([-+]?\d{1,2})P,?)?(\d{0,4})\(?(?:([-+]?\d{1,2})P,?)?(?:I|ES|EN|[EDFG])(\d{1,3})(?:\.\d+(?:E\d)?)?\)?\)$`)
+	boeingHead = regexp.MustCompile(`(?i)^[^\r\n]*(?:\r\n|\r|\n)[ \t\d]+[\r\n]+ *[rcipq][ushzr][ae][ \t]+\d+[ \t]+\d+`)
+	matrixType = regexp.MustCompile(`^[rcipq][ushzr][ae]$`)
 )
 
 func isBoeing(head []byte) bool { return boeingHead.Match(head) }
@@ -70,7 +67,7 @@ func openBoeing(s *Source) (*content, error) {
 	if len(counts) > 4 && counts[4] > 0 {
 		_, err = f.header("a line about the right-hand sides")
 	}
-	f.scan, f.likely = f.each, min(f.Count, s.present()/int64(f.indices.width))
+	f.scan, f.likely = f.each, min(f.Count, s.present()/int64(f.indices.format.width()))
 	return f.content, err
 }
 
@@ -98,10 +95,22 @@ func (f *boeingFile) readType(s *Source) error {
 	field := fields[map[byte]string{'r': "real", 'c': "complex", 'i': "integer", 'p': "pattern", 'q': "pattern"}[letters[0]]]
 	f.symmetry = map[byte]symmetry{'s': symmetric, 'h': hermitian, 'z': skew}[letters[1]]
 	f.Dims, f.Count, f.numbers, f.Type = sizes[:2], sizes[2], field.numbers, s.valueType(field.numbers, field.integer)
+	f.values.real, f.values.warn = field.integer == 0, f.warnOnce(s)
 	if err := storage.CheckDims(f.Dims); err != nil {
 		return f.lines.Errorf("%w", err)
 	}
 	return nil
+}
+
+// warnOnce returns a function that gives each warning at the first line that earns it.
+func (f *boeingFile) warnOnce(s *Source) func(string) {
+	given := map[string]bool{}
+	return func(message string) {
+		if !given[message] && s.options.Warn != nil {
+			given[message] = true
+			s.options.Warn(f.lines.Errorf("%s", message).Error())
+		}
+	}
 }
 
 func (f *boeingFile) readFormats() error {
@@ -110,9 +119,11 @@ func (f *boeingFile) readFormats() error {
 	if err != nil {
 		return err
 	}
-	found := cardFormats.FindAllString(strings.ToUpper(strings.Join(strings.Fields(line), "")), 3)
-	for n, c := range []*cards{&f.pointers, &f.indices, &f.values}[:2+min(f.numbers, 1)] {
-		if c.lines = f.lines; n >= len(found) || !c.parseFormat(found[n]) {
+	rest := strings.ToUpper(strings.Join(strings.Fields(line), ""))
+	for _, c := range []*cards{&f.pointers, &f.indices, &f.values}[:2+min(f.numbers, 1)] {
+		var ok bool
+		c.lines = f.lines
+		if c.format, rest, ok = cutFormat(rest); !ok {
 			return f.lines.Errorf("expected %s, found %s", what, text.Quote(strings.Fields(line)...))
 		}
 	}
@@ -163,7 +174,7 @@ func (f *boeingFile) readValues(pattern *storage.Tensor, yield yield) error {
 		length := min(batchLength, int(f.Count)-begin)
 		for n := range length {
 			for part := range fields {
-				if fields[part], err = f.values.number(); err != nil {
+				if fields[part], err = f.values.next(); err != nil {
 					return err
 				}
 			}
@@ -180,60 +191,6 @@ func (f *boeingFile) readValues(pattern *storage.Tensor, yield yield) error {
 		}
 	}
 	return nil
-}
-
-// cards reads one section: a known count of fields, starting on a new line.
-type cards struct {
-	lines          *text.Reader
-	perLine, width int
-	scale          int // a field without an exponent is 10^scale times its number
-	what           string
-	left           int64
-	fields         []string // of the present line, not yet taken
-}
-
-func (c *cards) parseFormat(format string) bool {
-	parts := cardFormat.FindStringSubmatch(format)
-	if parts == nil {
-		return false
-	}
-	c.scale, _ = strconv.Atoi(parts[1] + parts[3])
-	c.perLine, _ = strconv.Atoi(parts[2])
-	c.width, _ = strconv.Atoi(parts[4])
-	c.perLine = max(c.perLine, 1)
-	return c.width > 0
-}
-
-func (c *cards) next() (string, error) {
-	for len(c.fields) == 0 {
-		line, err := c.lines.Line()
-		if errors.Is(err, io.EOF) {
-			err = c.lines.Errorf("expected %d more %s, found the end of the file", c.left, c.what)
-		}
-		if err != nil {
-			return "", err
-		}
-		c.cut(string(bytes.TrimRight(line, " \t")))
-	}
-	field := c.fields[0]
-	c.fields, c.left = c.fields[1:], c.left-1
-	return field, nil
-}
-
-// cut splits a line by width, since fields may touch. Some writers keep neither to
-// the width nor to the count that they state, and then blanks part theirs.
-func (c *cards) cut(line string) {
-	count := int(min(int64(c.perLine), c.left))
-	if len(line) != count*c.width {
-		if words := strings.Fields(line); len(words) == count || len(words) == 0 {
-			c.fields = words
-			return
-		}
-	}
-	c.fields = make([]string, count)
-	for n := range c.fields {
-		c.fields[n] = strings.TrimSpace(line[min(n*c.width, len(line)):min((n+1)*c.width, len(line))])
-	}
 }
 
 // integers reads the section's indices, and takes 1 from each. Their array grows as they come.
@@ -258,21 +215,5 @@ func (c *cards) integers(budget *memory.Budget, t scalar.Type, check func(int64)
 		}
 		a.SetInt(n, number-1)
 	}
-	return a, nil
-}
-
-// number returns the next field as C would spell it. Fortran may leave a blank for an
-// exponent's sign, or leave out the letter before the sign.
-func (c *cards) number() (string, error) {
-	field, err := c.next()
-	letter := strings.IndexAny(field, "EeDd")
-	switch sign := strings.LastIndexAny(field, "+-"); {
-	case letter > 0 && (field[letter]|0x20 == 'd' || strings.Contains(field, " ")):
-		field = field[:letter] + "e" + strings.TrimSpace(field[letter+1:])
-	case letter < 0 && sign > 0:
-		field = field[:sign] + "e" + field[sign:]
-	case letter < 0 && c.scale != 0 && strings.ContainsAny(field, "0123456789"):
-		field += "e" + strconv.Itoa(-c.scale)
-	}
-	return field, err
+	return a, c.finish()
 }
