@@ -15,8 +15,10 @@ type edit struct {
 	decimals int
 }
 
+var fieldEdits = []string{"I", "E", "D", "F", "G", "ES", "EN", "Q"}
+
 func (e edit) isField() bool {
-	return strings.Contains("IFEDGQ", e.name[:1]) && e.name != "DC" && e.name != "DP"
+	return slices.Contains(fieldEdits, e.name)
 }
 
 // fortranFormat is a format with its groups and repeats written out.

@@ -198,6 +198,9 @@ func (m *Mode) classify(o Options) (err error) {
 func parseWhole(text []byte, leadingZeros bool) (int64, bool) {
 	x, err := strconv.ParseFloat(string(text), 64)
 	spelt := bytes.ContainsAny(text, ".+") || leadingZeros && len(bytes.Trim(text, "0123456789")) == 0
+	if _, fraction, _ := bytes.Cut(text, []byte(".")); !bytes.ContainsAny(text, "eE") && len(bytes.Trim(fraction, "0")) > 0 {
+		return 0, false // a long decimal may round to a whole number
+	}
 	return int64(x), err == nil && spelt && 0 <= x && x < 1<<53 && x == float64(int64(x))
 }
 

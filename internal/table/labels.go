@@ -27,6 +27,7 @@ var orderings = []struct {
 		y, _ := strconv.ParseFloat(string(b), 64)
 		return cmp.Or(cmp.Compare(x, y), bytes.Compare(a, b))
 	}},
+	{isMoment, compareMoments},
 }
 
 func isHexadecimal(text []byte) bool {

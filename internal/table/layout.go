@@ -22,6 +22,7 @@ var (
 // layout says which columns hold what.
 type layout struct {
 	names    []string // empty where a column has none
+	index    []int    // the levels of a data frame's index, which hold no values unless they are chosen to
 	modes    []int
 	values   []int // none if rows are counted
 	labelled map[int]bool
@@ -36,8 +37,14 @@ func (l layout) name(column int) string {
 
 // chooseColumns applies the options to a table's columns. Where they say nothing,
 // it considers only those in usable.
-func chooseColumns(names []string, usable []int, o Options) (l layout, err error) {
-	l = layout{names: names, labelled: map[int]bool{}}
+func chooseColumns(names []string, usable []int, o Options) (layout, error) {
+	return layout{names: names}.choose(usable, o)
+}
+
+func (l layout) inIndex(column int) bool { return slices.Contains(l.index, column) }
+
+func (l layout) choose(usable []int, o Options) (_ layout, err error) {
+	l.labelled = map[int]bool{}
 	if l.values, err = l.findAll(o.Value); err != nil {
 		return l, err
 	}
@@ -67,11 +74,11 @@ func chooseColumns(names []string, usable []int, o Options) (l layout, err error
 
 func (l layout) usualValues(usable []int, o Options) []int {
 	for _, names := range [][]string{complexColumns, realColumns} {
-		if columns, err := l.findAll(names); err == nil {
+		if columns, err := l.findAll(names); err == nil && !l.inIndex(columns[0]) {
 			return columns
 		}
 	}
-	if o.Order != nil && *o.Order == len(usable) && len(usable) > 1 {
+	if o.Order != nil && *o.Order == len(usable) && len(usable) > 1 || len(usable) > 0 && l.inIndex(usable[len(usable)-1]) {
 		return nil // a list of coordinates, such as a graph's edges
 	}
 	return usable[max(len(usable)-1, 0):]
@@ -92,7 +99,12 @@ func (l layout) usualModes(usable []int, o Options) []int {
 		}
 		rest := slices.DeleteFunc(slices.Clone(others), func(column int) bool { return slices.Contains(named, column) })
 		// A column among the keys is one more mode; one that trails the values is a remark.
-		if len(named) < 2 || len(rest) > 0 && (len(l.values) == 0 || rest[0] < l.values[0]) {
+		// So is an index, which is stored last, unless the named modes lie in it too or the caller needs it.
+		indexed := slices.ContainsFunc(named, l.inIndex) || o.Order != nil && *o.Order == len(others)
+		isMode := func(column int) bool {
+			return len(l.values) == 0 || column < l.values[0] || indexed && l.inIndex(column)
+		}
+		if len(named) < 2 || slices.ContainsFunc(rest, isMode) {
 			continue
 		}
 		if len(rest) > 0 {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -42,33 +41,42 @@ func OpenParquet(path string, r io.ReaderAt, size int64, budget *memory.Budget, 
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	var usable []int
-	for column, path := range file.Schema().Columns() {
-		if names = append(names, strings.Join(path, ".")); !strings.HasPrefix(names[column], "__index_level_") { // a data frame's row numbers
-			usable = append(usable, column)
-		}
-	}
-	t = &Table{options: o}
-	if t.layout, err = chooseColumns(names, usable, o); err != nil {
+	frame := readFrame(path, file, o)
+	t = &Table{options: o, budget: budget}
+	if t.layout, err = frame.choose(path, o); err != nil {
 		return nil, err
 	}
-	rows := &parquetRows{path: path, columns: make([]*parquetColumn, len(names))}
-	for _, column := range slices.Concat(t.modes, t.values) {
-		if err := rows.use(file, column); err != nil {
-			return nil, fmt.Errorf("column %s: %w", names[column], err)
+	rows := &parquetRows{path: path, columns: make([]*parquetColumn, len(frame.fields)), numerals: numerals{o.Decimal}}
+	for n, column := range slices.Concat(t.modes, t.values) {
+		field := frame.fields[column]
+		if err := t.admit(path, column, field.columnType, n >= len(t.modes)); err != nil {
+			return nil, fmt.Errorf("column %s: %w", field.name, err)
+		}
+		if err := rows.use(file, column, field); err != nil {
+			return nil, fmt.Errorf("column %s: %w", field.name, err)
 		}
 	}
-	numbers := scalar.Int64
-	for _, column := range t.values {
-		numbers = rows.columns[column].numbers
-	}
-	t.rows, t.Type, t.budget, t.pageBytes = rows, t.valueType(numbers), budget, rows.pageBytes
+	t.rows, t.Type, t.pageBytes = rows, t.valueType(rows.numbers(t.values)), rows.pageBytes
 	if text, ok := file.Lookup(metadataKey); ok && o.Modes == nil && o.Value == nil {
 		err = t.describe(text)
 	}
 	t.Type = cmp.Or(o.Type, t.Type)
 	return t, err
+}
+
+// admit checks that a column's type can serve for keys, or for values.
+func (t *Table) admit(path string, column int, c columnType, isValue bool) error {
+	switch {
+	case c.spell == nil:
+		return fmt.Errorf("it holds %s; choose other columns with convert -modes and -value", c.holds)
+	case isValue && c.numbers == 0:
+		return fmt.Errorf("it holds %s, which are not numbers; choose another column with convert -value", c.holds)
+	case isValue && c.unit != "":
+		t.options.warnf("%s: column %s holds %s, so each value is read as %s", path, t.name(column), c.holds, c.unit)
+	case c.opaque:
+		t.labelled[column] = true
+	}
+	return nil
 }
 
 // survive turns the library's panics at a damaged file into an error.
@@ -98,20 +106,34 @@ type parquetRows struct {
 	path      string
 	columns   []*parquetColumn // nil where not read
 	used      []*parquetColumn
+	numerals  numerals // for columns of text
 	row       int64
 	pageBytes int64 // that reading takes
 }
 
-func (r *parquetRows) use(file *parquet.File, column int) error {
+// numbers returns the type that holds the numbers in the columns of values.
+func (r *parquetRows) numbers(values []int) scalar.Type {
+	switch {
+	case len(values) == 0:
+		return scalar.Int64
+	case len(values) == 1:
+		return r.columns[values[0]].numbers
+	case r.columns[values[0]].numbers == scalar.Float32 && r.columns[values[1]].numbers == scalar.Float32:
+		return scalar.Float32
+	}
+	return scalar.Float64
+}
+
+func (r *parquetRows) use(file *parquet.File, column int, field parquetField) error {
 	if r.columns[column] != nil {
 		return nil
 	}
-	leaf, _ := file.Schema().Lookup(file.Schema().Columns()[column]...)
-	if leaf.MaxRepetitionLevel > 0 {
-		return errors.New("it holds lists; choose other columns with convert -modes and -value")
+	c := &parquetColumn{columnType: field.columnType, buffer: make([]parquet.Value, 1024)}
+	r.columns[column], r.used = c, append(r.used, c)
+	if field.span != nil {
+		c.reader = field.span
+		return nil
 	}
-	c := &parquetColumn{buffer: make([]parquet.Value, 1024)}
-	c.interpret(leaf.Node.Type())
 	largest := int64(0)
 	for n, group := range file.RowGroups() {
 		size, err := checkPages(file, file.Metadata().RowGroups[n].Columns[column].MetaData)
@@ -120,7 +142,6 @@ func (r *parquetRows) use(file *parquet.File, column int) error {
 		}
 		c.chunks, largest = append(c.chunks, group.ColumnChunks()[column]), max(largest, size)
 	}
-	r.columns[column], r.used = c, append(r.used, c)
 	r.pageBytes += largest
 	return nil
 }
@@ -157,25 +178,25 @@ func (r *parquetRows) key(column int) []byte {
 }
 
 func (r *parquetRows) number(column int, t scalar.Type) (scalar.Value, error) {
-	if c := r.columns[column]; c.number != nil && !c.values[0].IsNull() {
+	switch c := r.columns[column]; {
+	case c.number != nil && !c.values[0].IsNull():
 		return c.number(c.values[0]), nil
+	case c.isText:
+		return r.numerals.parse(r.key(column), t)
 	}
 	return numerals{}.parse(r.key(column), t)
 }
 
 // parquetColumn reads one column through all row groups.
 type parquetColumn struct {
+	columnType
 	chunks []parquet.ColumnChunk // not yet begun
 	pages  parquet.Pages
 	page   parquet.Page
 	reader parquet.ValueReader
 	buffer []parquet.Value
 	values []parquet.Value // from the present row on
-
-	numbers scalar.Type
-	number  func(parquet.Value) scalar.Value // nil if a number is read from its spelling
-	spell   func([]byte, parquet.Value) []byte
-	text    []byte
+	text   []byte
 }
 
 // refill leaves values empty only at the column's end.

@@ -82,7 +82,7 @@ func TestEveryTypeReadsBack(t *testing.T) {
 }
 
 func TestModesReadBackInTheirOrder(t *testing.T) {
-	for _, names := range [][2]string{{"j", "i"}, {"Col", "Row"}, {"j", "day"}} {
+	for _, names := range [][2]string{{"j", "i"}, {"Col", "Row"}, {"j", "day"}, {"__index_level_0__", "day"}} {
 		h := Heading{Dims: []int64{2, 3}, Fill: scalar.Zero(scalar.Float64), Keys: Keys{{Name: names[0]}, {Name: names[1]}}}
 		var text, binary bytes.Buffer
 		for _, w := range []Writer{NewCSVWriter(&text, h), NewParquetWriter(&binary, h)} {
@@ -138,6 +138,8 @@ func FuzzParquet(f *testing.F) {
 	}
 	f.Add(own.Bytes(), false)
 	f.Add(sales(f), true)
+	f.Add(parquetSample("types"), true)
+	f.Add(parquetSample("grouped"), false)
 	f.Fuzz(func(_ *testing.T, file []byte, choose bool) {
 		var o Options
 		if choose {
