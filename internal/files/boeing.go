@@ -41,6 +41,7 @@ type boeingFile struct {
 	budget                    *memory.Budget
 	numbers                   int // in a value
 	pointers, indices, values cards
+	mayRound                  bool // integers are read as float64, unasked, and none has been rounded yet
 }
 
 func openBoeing(s *Source) (*content, error) {
@@ -96,6 +97,7 @@ func (f *boeingFile) readType(s *Source) error {
 	f.symmetry = map[byte]symmetry{'s': symmetric, 'h': hermitian, 'z': skew}[letters[1]]
 	f.Dims, f.Count, f.numbers, f.Type = sizes[:2], sizes[2], field.numbers, s.valueType(field.numbers, field.integer)
 	f.values.real, f.values.warn = field.integer == 0, f.warnOnce(s)
+	f.mayRound = field.integer != 0 && s.options.Type == 0 && f.Type == scalar.Float64
 	if err := storage.CheckDims(f.Dims); err != nil {
 		return f.lines.Errorf("%w", err)
 	}
@@ -182,7 +184,10 @@ func (f *boeingFile) readValues(pattern *storage.Tensor, yield yield) error {
 			if err != nil {
 				return f.lines.Errorf("%w", err)
 			}
-			values.Set(n, v)
+			if values.Set(n, v); f.mayRound && text.IsRounded(fields[0], v.Float()) {
+				f.values.warn(text.RoundingWarning(fields[0]))
+				f.mayRound = false
+			}
 		}
 		batch := &storage.Entries{Coords: room.coords(2, length), Values: values.Slice(0, length)}
 		pattern.Locate(batch.Coords, begin)
