@@ -47,9 +47,9 @@ func NewLinearMap(ctx context.Context, product, transposed *Program, operands Te
 }
 
 func bindAllButOne(p *Program, operands Tensors) (boundProduct, error) {
-	missing := slices.DeleteFunc(p.parsed.Operands(), func(name string) bool { return operands[name] != nil })
+	missing := slices.DeleteFunc(p.Notation().Operands(), func(name string) bool { return operands[name] != nil })
 	if len(missing) != 1 {
-		return boundProduct{}, fmt.Errorf("a linear map acts on the one operand that is left out, but %q lacks %d: %v", p.parsed, len(missing), missing)
+		return boundProduct{}, fmt.Errorf("a linear map acts on the one operand that is left out, but %q lacks %d: %v", p.Notation(), len(missing), missing)
 	}
 	bound := boundProduct{p, Tensors{}, missing[0]}
 	maps.Copy(bound.operands, operands)

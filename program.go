@@ -2,86 +2,38 @@ package taco
 
 import (
 	"context"
-	"errors"
-	"sync"
 
-	"github.com/taco-go/taco/internal/opaque"
-	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/notation"
 )
 
 // Program is a checked program, ready to run on any operands. It is safe for
 // concurrent use, as long as no two runs write one result.
 type Program struct {
-	engine     *Engine
-	parsed     *notation.Program
-	tree       *tree.Program
-	wishes     map[string]plan.Wish
-	statements []*statement
-	warnings   warnings
-	frames     sync.Pool // of *frame; the collector empties it, so an idle program holds no data
+	inner *engine.Program
 }
 
 // Prepare checks a program. It compiles nothing until the program meets its operands.
 func (e *Engine) Prepare(program string, options ...Option) (*Program, error) {
-	return e.prepare(program, nil, options)
-}
-
-func (e *Engine) prepare(text string, declared []string, options []Option) (*Program, error) {
-	parsed, err := parse(text, declared, options)
+	prepared, err := e.inner.Prepare(program, appendOptions(nil, options)...)
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{engine: e, parsed: parsed, tree: opaque.Open(parsed)}
-	p.warnings.plain = plainNames(p.tree)
-	if p.wishes, err = wishes(p.tree, options); err != nil {
-		return nil, err
-	}
-	schedules, err := bindSchedule(p.tree, declared, options)
-	if err != nil {
-		return nil, err
-	}
-	for n, s := range p.tree.Statements {
-		wish := p.wishFor(s.Result)
-		wish.Schedule = schedules[n]
-		p.add(s, wish)
-	}
-	return p, nil
-}
-
-func (p *Program) wishFor(t *tree.Tensor) plan.Wish {
-	if t.Hidden {
-		return plan.Wish{}
-	}
-	return p.wishes[t.Name]
+	return &Program{prepared}, nil
 }
 
 // Notation returns the checked text, which knows the names of the operands and the result.
-func (p *Program) Notation() *notation.Program { return p.parsed }
+func (p *Program) Notation() *notation.Program { return p.inner.Notation() }
 
 // Run returns the last statement's result. The operands are only read, and the
 // result shares no memory with them.
 func (p *Program) Run(ctx context.Context, operands Tensors) (*Tensor, error) {
-	result := new(Tensor)
-	if err := p.run(ctx, operands, results{last: result}); err != nil {
-		return nil, err
-	}
-	return result, nil
+	return p.inner.Run(ctx, operands)
 }
 
 // RunAll is like Run, but returns the last value of every name that the program assigns to.
 func (p *Program) RunAll(ctx context.Context, operands Tensors) (Tensors, error) {
-	all := Tensors{}
-	for _, s := range p.statements {
-		if s.final {
-			all[s.Result.Name] = new(Tensor)
-		}
-	}
-	if err := p.run(ctx, operands, results{named: all}); err != nil {
-		return nil, err
-	}
-	return all, nil
+	return p.inner.RunAll(ctx, operands)
 }
 
 // RunInto is like Run, but overwrites result, and allocates nothing once result has
@@ -91,21 +43,14 @@ func (p *Program) RunAll(ctx context.Context, operands Tensors) (Tensors, error)
 // shape, and keeps its format and its type; a dense one also keeps its memory. After
 // an error, a dense result's values are unspecified, and a sparse one may be empty.
 func (p *Program) RunInto(ctx context.Context, result *Tensor, operands Tensors) error {
-	return p.runInto(ctx, result, operands, false)
+	return p.inner.RunInto(ctx, result, operands)
 }
 
 // Refill is like RunInto, for operands whose values change but whose patterns do
 // not. If result was last written by this method from the same patterns, and its own
 // pattern does not depend on values, only its values are computed.
 func (p *Program) Refill(ctx context.Context, result *Tensor, operands Tensors) error {
-	return p.runInto(ctx, result, operands, true)
-}
-
-func (p *Program) runInto(ctx context.Context, result *Tensor, operands Tensors, refill bool) error {
-	if result == nil {
-		return errors.New("the result is nil; pass new(taco.Tensor) for a fresh one")
-	}
-	return p.run(ctx, operands, results{last: result, refill: refill})
+	return p.inner.Refill(ctx, result, operands)
 }
 
 // Update runs one step of an iteration over its state. Each name in tensors is an
@@ -114,7 +59,7 @@ func (p *Program) runInto(ctx context.Context, result *Tensor, operands Tensors,
 //
 // Statements take effect in order, so an error leaves the earlier ones done.
 func (p *Program) Update(ctx context.Context, tensors Tensors) error {
-	return p.run(ctx, tensors, results{named: tensors, updates: true})
+	return p.inner.Update(ctx, tensors)
 }
 
 // Trace receives news of a run. Either function may be nil.
@@ -126,9 +71,7 @@ type Trace struct {
 	Progress func(done float64)
 }
 
-type traceKey struct{}
-
 // WithTrace returns a context under which runs report to trace.
 func WithTrace(ctx context.Context, trace Trace) context.Context {
-	return context.WithValue(ctx, traceKey{}, &trace)
+	return engine.WithTrace(ctx, engine.Trace(trace))
 }

@@ -9,7 +9,7 @@
 // operands, from their formats, types, fills and rough sizes, and every equivalent
 // statement shares one kernel, whatever its names, extents and literals.
 //
-// This package alone knows the whole chain: notation parses, lower plans, codegen
+// The stages have packages of their own: notation parses, lower plans, codegen
 // prints C, loader builds and loads it, and kernelcache keeps it.
 package taco
 

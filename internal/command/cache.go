@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/kernelcache"
 )
@@ -26,7 +26,7 @@ func cacheCommand(_ context.Context, c console, args []string) error {
 		fmt.Fprint(c.out, usage(cacheUsage, table))
 		return nil
 	}
-	store := taco.Config{}.Store()
+	store := engine.Config{}.Store()
 	if store == nil {
 		return errors.New("there is no cache folder; set TACO_CACHE_DIR")
 	}

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/edited"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/scalar"
@@ -20,15 +20,14 @@ import (
 
 // compare runs the edited sources that the flags name, beside the generated kernels.
 // The last one's result replaces the outcome's.
-func (p *printing) compare(ctx context.Context, j *job, operands taco.Tensors, o outcome) error {
+func (p *printing) compare(ctx context.Context, j *job, operands engine.Tensors, o outcome) error {
 	if len(p.edited) == 0 {
 		return nil
 	}
-	source, err := j.program.Source(operands)
+	planned, err := j.program.Source(operands)
 	if err != nil {
 		return err
 	}
-	planned := opaque.Open(source)
 	inputs, err := inputsOf(j.env(), planned, operands, o.tensors)
 	if err != nil {
 		return err
@@ -64,7 +63,7 @@ func tolerance(t scalar.Type) float64 {
 
 // inputsOf returns a program's operands in order. One that is only updated, and was
 // not given, starts empty, in the shape that it has among the results.
-func inputsOf(env storage.Env, planned *plan.Program, operands, results taco.Tensors) (inputs []*storage.Tensor, err error) {
+func inputsOf(env storage.Env, planned *plan.Program, operands, results engine.Tensors) (inputs []*storage.Tensor, err error) {
 	for _, ref := range planned.Tree.Inputs() {
 		t, layout := opaque.Open(operands[ref.Name]), planned.Layouts[ref.Slot]
 		if t == nil {
@@ -105,7 +104,7 @@ func (p *printing) runEdited(ctx context.Context, j *job, path string, planned *
 		if err != nil {
 			return o, err
 		}
-		if o.tensors = (taco.Tensors{planned.Tree.Result().Name: opaque.Seal[taco.Tensor](result)}); n > 0 {
+		if o.tensors = (engine.Tensors{planned.Tree.Result().Name: opaque.Seal[formats.Tensor](result)}); n > 0 {
 			o.times = append(o.times, took)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/tree"
@@ -20,17 +20,17 @@ import (
 type job struct {
 	*settings
 	console
-	engine  *taco.Engine
-	setup   *taco.Program // nil if there is none
-	program *taco.Program
+	engine  *engine.Engine
+	setup   *engine.Program // nil if there is none
+	program *engine.Program
 	// whole is the setup followed by the program. Its inputs are what needs data.
 	whole *tree.Program
 }
 
 // newJob prepares a program. It lets flags pass that name what the program lacks;
 // checkNames finds those.
-func newJob(c console, s *settings, engine *taco.Engine, text string) (j *job, err error) {
-	j = &job{settings: s, console: c, engine: engine}
+func newJob(c console, s *settings, eng *engine.Engine, text string) (j *job, err error) {
+	j = &job{settings: s, console: c, engine: eng}
 	if j.program, err = j.prepare(text, s.schedule); err != nil {
 		return nil, misuse{err}
 	}
@@ -51,13 +51,13 @@ func newJob(c console, s *settings, engine *taco.Engine, text string) (j *job, e
 	return j, nil
 }
 
-func treeOf(p *taco.Program) *tree.Program { return opaque.Open(p.Notation()) }
+func treeOf(p *engine.Program) *tree.Program { return opaque.Open(p.Notation()) }
 
 // prepare reads the text twice: once to learn its names, and once with the flags for them.
-func (j *job) prepare(text string, schedule []string) (*taco.Program, error) {
+func (j *job) prepare(text string, schedule []string) (*engine.Program, error) {
 	options := slices.Clone(j.options)
 	for _, name := range j.tensorNames() {
-		options = append(options, taco.Declare(name))
+		options = append(options, engine.Declare(name))
 	}
 	bare, err := j.engine.Prepare(text, options...)
 	if err != nil {
@@ -68,11 +68,11 @@ func (j *job) prepare(text string, schedule []string) (*taco.Program, error) {
 	}
 	for _, name := range namesIn(treeOf(bare)) {
 		if size, ok := j.extents[name]; ok && (len(j.settings.setup) == 0 || canMeasure(treeOf(bare), size)) {
-			options = append(options, taco.Extent(name, size))
+			options = append(options, engine.Extent(name, size))
 		}
 	}
 	for _, commands := range schedule {
-		options = append(options, taco.Schedule(commands))
+		options = append(options, engine.Schedule(commands))
 	}
 	return j.engine.Prepare(text, options...)
 }
@@ -114,17 +114,17 @@ func (j *job) env() storage.Env { return storage.NewEnv(j.config.MemoryLimit, j.
 
 // outcome is what evaluating a job gives.
 type outcome struct {
-	tensors taco.Tensors // the last value of every name
+	tensors engine.Tensors // the last value of every name
 	compile time.Duration
 	first   time.Duration   // the first evaluation, without compile
 	times   []time.Duration // those that -time asks for
 }
 
 // evaluate runs the setup, the program, and the timed repetitions.
-func (j *job) evaluate(ctx context.Context, operands taco.Tensors) (outcome, error) {
+func (j *job) evaluate(ctx context.Context, operands engine.Tensors) (outcome, error) {
 	traced := ctx
 	if j.explain {
-		traced = taco.WithTrace(ctx, taco.Trace{Plan: func(text string) { fmt.Fprint(j.out, text) }})
+		traced = engine.WithTrace(ctx, engine.Trace{Plan: func(text string) { fmt.Fprint(j.out, text) }})
 	}
 	if j.setup != nil {
 		prepared, err := j.setup.RunAll(traced, operands)

@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/files"
 	"github.com/taco-go/taco/internal/generate"
 	"github.com/taco-go/taco/internal/opaque"
@@ -36,19 +37,19 @@ type supplier[T any] struct {
 
 // load reads the operands that paths names, and generates those that -g does. With
 // partial, other operands may stay without data.
-func (j *job) load(ctx context.Context, paths map[string]string, partial bool) (taco.Tensors, error) {
-	env, seal := j.env(), opaque.Seal[taco.Tensor, storage.Tensor]
-	read := func(path string, options files.ReadOptions) (content[*taco.Tensor], error) {
+func (j *job) load(ctx context.Context, paths map[string]string, partial bool) (engine.Tensors, error) {
+	env, seal := j.env(), opaque.Seal[formats.Tensor, storage.Tensor]
+	read := func(path string, options files.ReadOptions) (content[*formats.Tensor], error) {
 		data, err := files.Read(ctx, env, path, options)
 		if err != nil {
-			return content[*taco.Tensor]{}, err
+			return content[*formats.Tensor]{}, err
 		}
-		return content[*taco.Tensor]{data.Dims, data.Open, func(options files.PackOptions) (*taco.Tensor, error) {
+		return content[*formats.Tensor]{data.Dims, data.Open, func(options files.PackOptions) (*formats.Tensor, error) {
 			packed, err := data.Pack(env, options)
 			return seal(packed), err
 		}}, nil
 	}
-	return supplier[*taco.Tensor]{env, locate, read, seal}.load(ctx, j, paths, partial)
+	return supplier[*formats.Tensor]{env, locate, read, seal}.load(ctx, j, paths, partial)
 }
 
 func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, partial bool) (map[string]T, error) {
@@ -75,7 +76,7 @@ func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, 
 			return nil, err
 		}
 		if !t.Accepts(len(data.dims)) {
-			return nil, fmt.Errorf("%w: %s has order %d in the program, but the shape of %s is %s", taco.ErrShape, t.Name, t.Order, path, storage.Shape(data.dims))
+			return nil, fmt.Errorf("%w: %s has order %d in the program, but the shape of %s is %s", tree.ErrShape, t.Name, t.Order, path, storage.Shape(data.dims))
 		}
 		if contents[t] = data; data.open {
 			copy(atLeast[t.Slot], data.dims)

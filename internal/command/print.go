@@ -9,10 +9,9 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/codegen"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/files"
-	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/plan"
 )
 
@@ -73,7 +72,7 @@ func (p *printing) flags() []flag {
 
 // print shows what the flags ask for. With byDefault, nothing is run, and it shows
 // the kernels unless they ask for something else.
-func (p *printing) print(j *job, operands taco.Tensors, byDefault bool) error {
+func (p *printing) print(j *job, operands engine.Tensors, byDefault bool) error {
 	if p.verify && len(p.edited) == 0 {
 		j.warn("-verify has nothing to compare without -read-source")
 	}
@@ -92,14 +91,14 @@ func (p *printing) print(j *job, operands taco.Tensors, byDefault bool) error {
 	if !slices.Contains(shown[:], true) && !p.asked() {
 		return nil
 	}
-	source, err := j.program.Source(operands)
+	planned, err := j.program.Source(operands)
 	if err != nil {
 		return err
 	}
 	separator := ""
 	for v := range views {
 		if shown[v] {
-			text := p.render(opaque.Open(source), v)
+			text := p.render(planned, v)
 			if v >= assemblyView && !p.plain && wantsColour(j.out) {
 				text = coloured(text)
 			}
@@ -107,7 +106,7 @@ func (p *printing) print(j *job, operands taco.Tensors, byDefault bool) error {
 			separator = "\n"
 		}
 		if p.written[v] != "" {
-			if err := writeText(p.written[v], p.render(opaque.Open(source), v)); err != nil {
+			if err := writeText(p.written[v], p.render(planned, v)); err != nil {
 				return err
 			}
 		}

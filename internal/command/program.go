@@ -68,9 +68,9 @@ func programCommand(ctx context.Context, c console, args []string) error {
 	}
 	c.warnOfDroppedPaths(flagsGiven(in.flags(), args))
 	in.shareHost(clusterOf(ctx))
-	engine := in.newEngine(c)
-	defer engine.Close()
-	j, err := newJob(c, &in.settings, engine, texts[0])
+	eng := in.newEngine(c)
+	defer eng.Close()
+	j, err := newJob(c, &in.settings, eng, texts[0])
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func programCommand(ctx context.Context, c console, args []string) error {
 		return err
 	}
 	if in.defaultExtents(j.whole) {
-		if j, err = newJob(c, &in.settings, engine, texts[0]); err != nil {
+		if j, err = newJob(c, &in.settings, eng, texts[0]); err != nil {
 			return err
 		}
 	}

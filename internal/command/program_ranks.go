@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/internal/distribute"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/files"
 )
 
@@ -42,7 +42,7 @@ func (j *job) evaluateShared(ctx context.Context, r *distribute.Rank, operands m
 	traced := ctx
 	if j.explain {
 		r.Explain = func(text string) { fmt.Fprint(j.out, text) }
-		traced = taco.WithTrace(ctx, taco.Trace{Plan: r.Explain})
+		traced = engine.WithTrace(ctx, engine.Trace{Plan: r.Explain})
 	}
 	if j.setup != nil {
 		prepared, err := r.Evaluate(traced, j.setup, operands)

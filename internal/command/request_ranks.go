@@ -82,9 +82,9 @@ func (r request) lacksOperand() bool {
 		return false
 	}
 	quiet := console{out: io.Discard, errs: io.Discard}
-	engine := in.newEngine(quiet)
-	defer engine.Close()
-	j, err := newJob(quiet, &in.settings, engine, texts[0])
+	eng := in.newEngine(quiet)
+	defer eng.Close()
+	j, err := newJob(quiet, &in.settings, eng, texts[0])
 	return err == nil && j.missing(in.inputs) != nil
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/files"
 	"github.com/taco-go/taco/internal/opaque"
 )
@@ -56,7 +56,7 @@ type holder interface {
 // inProcess is the holder of a job that has no ranks.
 type inProcess struct {
 	*job
-	tensors taco.Tensors
+	tensors engine.Tensors
 }
 
 func (h inProcess) names() []string { return keys(h.tensors) }

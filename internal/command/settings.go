@@ -10,8 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/taco-go/taco"
-	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/generate"
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/scalar"
@@ -27,13 +26,13 @@ type settings struct {
 	outputs   outputs
 	generated map[string]generate.Recipe
 	seed      uint64
-	options   []taco.Option // those that name no tensor
-	operators []string      // the sources among the options
+	options   []engine.Option // those that name no tensor
+	operators []string        // the sources among the options
 	schedule  []string
 	setup     []string
 	repeats   int // timed evaluations
 	explain   bool
-	config    taco.Config
+	config    engine.Config
 }
 
 func (s *settings) flags() []flag {
@@ -54,7 +53,7 @@ func (s *settings) flags() []flag {
 		{"op", "SOURCE", "operators written in C, or @FILE", s.addOperator},
 		{"prop", "NAME:LIST", "an operator's properties, as in f:identity=0,commutative", func(value string) error {
 			name, list, ok := strings.Cut(value, ":")
-			if s.options = append(s.options, taco.Properties(name, list)); !ok {
+			if s.options = append(s.options, engine.Properties(name, list)); !ok {
 				return errors.New("expected an operator's name, a colon and its properties")
 			}
 			return nil
@@ -91,7 +90,7 @@ func (s *settings) addOperator(value string) error {
 	} else if strings.HasSuffix(value, ".c") && !strings.Contains(value, "{") {
 		return fmt.Errorf("expected C source; to read it from a file, write -op=@%s", value)
 	}
-	s.options, s.operators = append(s.options, taco.Operator(value)), append(s.operators, value)
+	s.options, s.operators = append(s.options, engine.Operator(value)), append(s.operators, value)
 	return nil
 }
 
@@ -105,31 +104,26 @@ func (s *settings) tensorNames() []string {
 func keys[T any](table map[string]T) []string { return slices.Sorted(maps.Keys(table)) }
 
 // describe returns the options that the flags give for one tensor.
-func (s *settings) describe(name string) []taco.Option {
-	var options []taco.Option
+func (s *settings) describe(name string) []engine.Option {
+	var options []engine.Option
 	if format, ok := s.formats[name]; ok {
-		options = append(options, taco.Format(name, format))
+		options = append(options, engine.Format(name, format))
 	}
 	if t, ok := s.types[name]; ok {
-		options = append(options, taco.Type(name, formats.Type(t)))
+		options = append(options, engine.Type(name, t))
 	}
-	switch fill := s.fills[name]; fill.Type {
-	case 0:
-	case scalar.Bool, scalar.Int64:
-		options = append(options, taco.Fill(name, fill.Int()))
-	case scalar.Uint64:
-		options = append(options, taco.Fill(name, fill.Uint()))
-	case scalar.Float64:
-		options = append(options, taco.Fill(name, fill.Float()))
-	default:
-		options = append(options, taco.Fill(name, fill.Complex()))
+	if fill := s.fills[name]; fill.Type != 0 {
+		if fill.Type == scalar.Bool { // true stands for 1, and does not make a tensor one of bools
+			fill = fill.Convert(scalar.Int64)
+		}
+		options = append(options, engine.Fill(name, fill))
 	}
 	return options
 }
 
 // newEngine returns an engine that warns on the console.
-func (s *settings) newEngine(c console) *taco.Engine {
+func (s *settings) newEngine(c console) *engine.Engine {
 	config := s.config
 	config.Warn = func(err error) { c.warn(fmt.Sprint(err)) }
-	return taco.NewEngine(config)
+	return engine.New(config)
 }

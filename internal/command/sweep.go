@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/internal/sweep"
+	"github.com/taco-go/taco/kernelcache"
 )
 
 const sweepUsage = `taco-go sweep "PROGRAM"... -each=A:FOLDER -csv=FILE [flags]
@@ -74,7 +74,7 @@ func (s *sweeper) runAll(ctx context.Context, items []sweep.Item, record func(sw
 }
 
 // conclude prints the closing line.
-func (s *sweeper) conclude(stats taco.Stats, skipped int) {
+func (s *sweeper) conclude(stats kernelcache.Stats, skipped int) {
 	out, progress, earlier := s.out, s.progress, ""
 	if s.streams() {
 		out = s.errs

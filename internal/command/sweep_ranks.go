@@ -4,15 +4,15 @@ import (
 	"context"
 	"errors"
 
-	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/internal/ranks"
 	"github.com/taco-go/taco/internal/sweep"
+	"github.com/taco-go/taco/kernelcache"
 )
 
 // tally is what a rank has to tell the first one after its share of a sweep.
 type tally struct {
 	Done, Failed int
-	Stats        taco.Stats
+	Stats        kernelcache.Stats
 	Rows         []sweep.Row // those that it could not write itself
 }
 

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/internal/datasets"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/suggest"
 	"github.com/taco-go/taco/internal/sweep"
 	"github.com/taco-go/taco/internal/tree"
@@ -29,7 +29,7 @@ type sweeper struct {
 
 	fingerprint string // see fingerprintOf
 	progress    *sweep.Progress
-	engine      *taco.Engine
+	engine      *engine.Engine
 	jobs        map[int]*job // by the operand's order
 	// settled is the resident memory after garbage was last returned to the system.
 	settled int64

@@ -4,7 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/scalar"
@@ -22,7 +23,7 @@ type combiner struct {
 	spans  []span // of the first level, by rank; nil until the first partial results are known
 	// pair is the statement result = op(left, right). The engine thus deals with every
 	// operator, format and fill.
-	pair *taco.Program
+	pair *engine.Program
 }
 
 func (e *Evaluation) newCombiner(t task, op *scalar.Op, format storage.Format) *combiner {
@@ -35,7 +36,7 @@ func (e *Evaluation) newCombiner(t task, op *scalar.Op, format storage.Format) *
 		s.Vars = append(s.Vars, &tree.Var{Name: v.Name, ID: mode, Walks: []tree.Mode{{Tensor: left, Mode: mode}, {Tensor: right, Mode: mode}}})
 	}
 	s.Free, s.Body = s.Vars, tree.Call(op, tree.Read(left, elem, s.Vars), tree.Read(right, elem, s.Vars))
-	c.pair = e.derive(&tree.Program{Tensors: []*tree.Tensor{left, right, s.Result}, Statements: []*tree.Statement{s}}, plan.Wish{Format: &format, Type: elem})
+	c.pair = e.program.Derive(&tree.Program{Tensors: []*tree.Tensor{left, right, s.Result}, Statements: []*tree.Statement{s}}, plan.Wish{Format: &format, Type: elem})
 	return c
 }
 
@@ -49,7 +50,7 @@ func (c *combiner) combine(ctx context.Context, partial *storage.Tensor) (*Tenso
 	if pieces, err = c.exchange(env.Budget, pieces, c.format); err != nil {
 		return nil, err
 	}
-	merged, err := c.merge(taco.WithTrace(ctx, taco.Trace{}), pieces)
+	merged, err := c.merge(engine.WithTrace(ctx, engine.Trace{}), pieces)
 	switch {
 	case err != nil:
 		return nil, err
@@ -92,7 +93,7 @@ func (c *combiner) merge(ctx context.Context, pieces []*storage.Tensor) (*storag
 	if err != nil {
 		return nil, err
 	}
-	result, err := c.pair.Run(ctx, taco.Tensors{"left": opaque.Seal[taco.Tensor](left), "right": opaque.Seal[taco.Tensor](right)})
+	result, err := c.pair.Run(ctx, engine.Tensors{"left": opaque.Seal[formats.Tensor](left), "right": opaque.Seal[formats.Tensor](right)})
 	if err != nil {
 		return nil, err
 	}

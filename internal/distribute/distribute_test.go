@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/generate"
 	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/scalar"
@@ -54,7 +54,7 @@ func operandsForTests(t *testing.T) map[string]*storage.Tensor {
 }
 
 // bySlabs distributes the operands that a program reads as loading them does.
-func (r *Rank) bySlabs(program *taco.Program, whole map[string]*storage.Tensor) (map[string]*Tensor, error) {
+func (r *Rank) bySlabs(program *engine.Program, whole map[string]*storage.Tensor) (map[string]*Tensor, error) {
 	operands := map[string]*Tensor{}
 	for _, name := range program.Notation().Operands() {
 		slab, spans, err := r.ordered(Replicated(whole[name]))
@@ -69,10 +69,10 @@ func (r *Rank) bySlabs(program *taco.Program, whole map[string]*storage.Tensor) 
 }
 
 func TestRanksGiveOneProcessResult(t *testing.T) {
-	engine, whole := interpreter(t), operandsForTests(t)
-	sealed := taco.Tensors{}
+	eng, whole := interpreter(t), operandsForTests(t)
+	sealed := engine.Tensors{}
 	for name, tensor := range whole {
-		sealed[name] = opaque.Seal[taco.Tensor](tensor)
+		sealed[name] = opaque.Seal[formats.Tensor](tensor)
 	}
 	for _, c := range []struct{ program, explained string }{
 		{"y(i) = A(i,j) * x(j)", "on i among"},
@@ -103,7 +103,7 @@ func TestRanksGiveOneProcessResult(t *testing.T) {
 		{"y(i) = x(i); y(i[4:9]) = 7; y(i) += b(i)", ""},
 		{"s = A(3,4)", "no index"},
 	} {
-		program, err := engine.Prepare(c.program)
+		program, err := eng.Prepare(c.program)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -126,7 +126,7 @@ func TestRanksGiveOneProcessResult(t *testing.T) {
 	}
 }
 
-func (r *Rank) compare(ctx context.Context, program *taco.Program, whole map[string]*storage.Tensor, want *taco.Tensor) error {
+func (r *Rank) compare(ctx context.Context, program *engine.Program, whole map[string]*storage.Tensor, want *formats.Tensor) error {
 	operands, err := r.bySlabs(program, whole)
 	if err != nil {
 		return err
@@ -147,7 +147,7 @@ func (r *Rank) compare(ctx context.Context, program *taco.Program, whole map[str
 	if err != nil {
 		return err
 	}
-	if !formats.Equal(opaque.Seal[taco.Tensor](got), want) || view != opaque.Open(want).String() {
+	if !formats.Equal(opaque.Seal[formats.Tensor](got), want) || view != opaque.Open(want).String() {
 		return fmt.Errorf("got %s\nwant %v", view, opaque.Open(want))
 	}
 	return got.Validate()

@@ -6,11 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/taco-go/taco"
-	"github.com/taco-go/taco/internal/direct"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/memory"
 	"github.com/taco-go/taco/internal/opaque"
-	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/tree"
 )
 
@@ -21,7 +19,7 @@ type Evaluation struct {
 	Tensors map[string]*Tensor
 
 	rank     *Rank
-	program  *taco.Program
+	program  *engine.Program
 	steps    []step
 	computed map[*Tensor]bool // the tensors that the steps write
 }
@@ -29,7 +27,7 @@ type Evaluation struct {
 type step func(context.Context) error
 
 // Evaluate runs a program. It may move its operands among the ranks.
-func (r *Rank) Evaluate(ctx context.Context, program *taco.Program, operands map[string]*Tensor) (*Evaluation, error) {
+func (r *Rank) Evaluate(ctx context.Context, program *engine.Program, operands map[string]*Tensor) (*Evaluation, error) {
 	e := &Evaluation{Tensors: maps.Clone(operands), rank: r, program: program, computed: map[*Tensor]bool{}}
 	checked := opaque.Open(program.Notation())
 	values, shapes, err := e.bind(checked)
@@ -37,7 +35,7 @@ func (r *Rank) Evaluate(ctx context.Context, program *taco.Program, operands map
 		return nil, err
 	}
 	for n, s := range checked.Statements {
-		t, err := newTask(s, direct.Wish(program, n), shapes, values)
+		t, err := newTask(s, program.Spec(n), shapes, values)
 		if err != nil {
 			return nil, err
 		}
@@ -93,7 +91,7 @@ func (e *Evaluation) bind(p *tree.Program) (map[*tree.Tensor]*Tensor, tree.Shape
 	}
 	for _, ref := range missing {
 		writer := slices.IndexFunc(p.Statements, func(s *tree.Statement) bool { return s.Result == p.Last(ref.Name) })
-		empty, err := direct.Wish(e.program, writer).Empty(e.rank.env(), shapes[ref.Slot])
+		empty, err := e.program.Spec(writer).Empty(e.rank.env(), shapes[ref.Slot])
 		if err != nil {
 			return nil, nil, err
 		}
@@ -204,9 +202,4 @@ func (e *Evaluation) result(ctx context.Context, compute func(context.Context) (
 		}
 		return err
 	})
-}
-
-// derive prepares a rewritten statement.
-func (e *Evaluation) derive(checked *tree.Program, wish plan.Wish) *taco.Program {
-	return direct.Derive(e.program, checked, wish).(*taco.Program)
 }

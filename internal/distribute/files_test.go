@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/files"
 	"github.com/taco-go/taco/internal/opaque"
@@ -93,7 +92,7 @@ func (r *Rank) compareReading(ctx context.Context, path string, order int) error
 		return err
 	}
 	want := testenv.Must(testenv.Must(files.Read(ctx, r.env(), path, options)).Pack(r.env(), files.PackOptions{}))
-	if !formats.Equal(opaque.Seal[taco.Tensor](got), opaque.Seal[taco.Tensor](want)) || got.Type() != want.Type() || distributed.spans == nil {
+	if !formats.Equal(opaque.Seal[formats.Tensor](got), opaque.Seal[formats.Tensor](want)) || got.Type() != want.Type() || distributed.spans == nil {
 		return fmt.Errorf("read %v\nin %v; want %v", got, distributed.spans, want)
 	}
 	return got.Validate()

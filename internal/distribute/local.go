@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/tree"
@@ -16,9 +17,9 @@ import (
 type local struct {
 	spans    []span // of the divided index, by rank
 	format   storage.Format
-	program  *taco.Program
-	operands taco.Tensors
-	result   taco.Tensor
+	program  *engine.Program
+	operands engine.Tensors
+	result   formats.Tensor
 }
 
 func (l *local) run(ctx context.Context) (*storage.Tensor, error) {
@@ -40,7 +41,7 @@ func (e *Evaluation) localise(ctx context.Context, t task, p partition) (*local,
 	if err != nil {
 		return nil, err
 	}
-	r, l := e.rank, &local{format: *t.wish.Format, operands: taco.Tensors{}}
+	r, l := e.rank, &local{format: *t.wish.Format, operands: engine.Tensors{}}
 	if l.spans, err = r.spansOf(t, p.v); err != nil {
 		return nil, err
 	}
@@ -52,7 +53,7 @@ func (e *Evaluation) localise(ctx context.Context, t task, p partition) (*local,
 	if s := t.wish.Schedule; s != nil && (len(s.Precomputes) > 0 || p.v != nil && s.Index(p.v).Extent != 0) {
 		e.unschedule(&t, "precompute and bound speak of whole operands, and each rank has a slab")
 	}
-	l.program = e.derive(checked, t.wish)
+	l.program = e.program.Derive(checked, t.wish)
 	if r.Explain != nil {
 		r.Explain(describe(t, p, l.spans, needs))
 	}
@@ -62,7 +63,7 @@ func (e *Evaluation) localise(ctx context.Context, t task, p partition) (*local,
 			if err != nil {
 				return fmt.Errorf("partitioning %s: %w", n.name, err)
 			}
-			l.operands[n.name] = opaque.Seal[taco.Tensor](slab)
+			l.operands[n.name] = opaque.Seal[formats.Tensor](slab)
 			return nil
 		}
 		// Placing an input belongs to loading it, and is not repeated.

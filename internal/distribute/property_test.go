@@ -12,10 +12,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/ranks"
 	"github.com/taco-go/taco/internal/ranks/rankstest"
+	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/testgen"
 )
@@ -30,10 +32,10 @@ func onRanks(t *testing.T, size int, work func(context.Context, *Rank) error) er
 	return errors.Join(slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, ranks.ErrElsewhere) })...)
 }
 
-func interpreter(t *testing.T) *taco.Engine {
-	engine := taco.NewEngine(taco.Config{Interpret: true, Threads: 1, MaxCacheBytes: -1})
-	t.Cleanup(func() { _ = engine.Close() })
-	return engine
+func interpreter(t *testing.T) *engine.Engine {
+	eng := engine.New(engine.Config{Interpret: true, Threads: 1, MaxCacheBytes: -1})
+	t.Cleanup(func() { _ = eng.Close() })
+	return eng
 }
 
 // scatter leaves a tensor whole, or cuts it at arbitrary places along an arbitrary mode.
@@ -65,21 +67,21 @@ func (r *Rank) gather(t *Tensor) (*storage.Tensor, error) {
 	return r.slab(&copied, t.mode, slices.Repeat([]span{{0, t.dims[t.mode]}}, r.Group.Size))
 }
 
-func prepareCase(engine *taco.Engine, c *testgen.Case) (*taco.Program, error) {
-	var options []taco.Option
+func prepareCase(eng *engine.Engine, c *testgen.Case) (*engine.Program, error) {
+	var options []engine.Option
 	for name, extent := range c.Extents {
-		options = append(options, taco.Extent(name, fmt.Sprint(extent)))
+		options = append(options, engine.Extent(name, fmt.Sprint(extent)))
 	}
 	for name, format := range c.Formats {
-		options = append(options, taco.Format(name, format))
+		options = append(options, engine.Format(name, format))
 	}
 	for name, fill := range c.Fills {
-		options = append(options, taco.Fill(name, fill))
+		options = append(options, engine.Fill(name, scalar.Of(fill)))
 	}
-	return engine.Prepare(c.Program, options...)
+	return eng.Prepare(c.Program, options...)
 }
 
-func (r *Rank) checkCase(ctx context.Context, program *taco.Program, c *testgen.Case, alone *storage.Tensor, seed uint64) (err error) {
+func (r *Rank) checkCase(ctx context.Context, program *engine.Program, c *testgen.Case, alone *storage.Tensor, seed uint64) (err error) {
 	operands := map[string]*Tensor{}
 	for _, name := range slices.Sorted(maps.Keys(c.Operands)) {
 		choice := fnv.New64a()
@@ -108,17 +110,17 @@ func (r *Rank) checkCase(ctx context.Context, program *taco.Program, c *testgen.
 }
 
 func TestRandomProgramsOnRanks(t *testing.T) {
-	engine := interpreter(t)
+	eng := interpreter(t)
 	for _, family := range testgen.Families {
 		t.Run(family.String(), func(t *testing.T) {
 			t.Parallel()
 			for seed := range uint64(25 * *effort) {
 				c := testgen.New(family, seed)
-				operands := taco.Tensors{}
+				operands := engine.Tensors{}
 				for name, whole := range c.Operands {
-					operands[name] = opaque.Seal[taco.Tensor](whole)
+					operands[name] = opaque.Seal[formats.Tensor](whole)
 				}
-				program, err := prepareCase(engine, c)
+				program, err := prepareCase(eng, c)
 				if err != nil {
 					t.Fatal(err)
 				}

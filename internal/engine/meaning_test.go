@@ -1,4 +1,4 @@
-package taco_test
+package engine_test
 
 import (
 	"fmt"
@@ -6,13 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/testenv"
 )
 
 // listing spells a tensor's stored entries and its fill, so that a test can state a pattern.
-func listing(t *taco.Tensor) string {
+func listing(t *formats.Tensor) string {
 	var entries []string
 	for coords, value := range formats.All[float64](t) {
 		entries = append(entries, fmt.Sprintf("%s=%v", strings.Trim(fmt.Sprint(coords), "[]"), value+0))
@@ -24,14 +24,14 @@ func listing(t *taco.Tensor) string {
 // cover NaN, infinities, fills and which entries are stored.
 func TestStoredEntriesAndFills(t *testing.T) {
 	inf, nan := math.Inf(1), math.NaN()
-	sparse := func(fill float64, coords []int, values ...float64) *taco.Tensor {
+	sparse := func(fill float64, coords []int, values ...float64) *formats.Tensor {
 		return testenv.Must(formats.WithFill(testenv.Must(formats.FromEntries("s", []int{4}, [][]int{coords}, values)), fill))
 	}
-	matrix := func(fill float64, values ...float64) *taco.Tensor {
+	matrix := func(fill float64, values ...float64) *formats.Tensor {
 		m := testenv.Must(formats.FromEntries("csr", []int{4, 4}, [][]int{{0, 0, 2, 2}, {1, 3, 0, 1}}, values))
 		return testenv.Must(formats.WithFill(m, fill))
 	}
-	operands := taco.Tensors{
+	operands := engine.Tensors{
 		"a": sparse(0, []int{1, 2}, 2, 0), "b": sparse(0, []int{1, 3}, -2, 5), "n": sparse(nan, []int{0}, 7),
 		"wild": formats.Vector([]float64{inf, 3, 1, nan}), "zeros": formats.Vector([]float64{0, 4, 1, 0}),
 		"A": matrix(0, 1, -1, 0, 2), "W": matrix(inf, 1, 2, nan, 4),
@@ -66,10 +66,10 @@ func TestStoredEntriesAndFills(t *testing.T) {
 		"r(j) = min[i](W(i,j))":            "0=NaN, 1=1, 3=2 | +Inf",
 		"r(i) = max[j](A(i,j) - 3)":        "0=-2, 2=-1 | -3",
 	}
-	for _, config := range []taco.Config{{}, {Interpret: true}} {
-		engine := privateEngine(t, config)
+	for _, config := range []engine.Config{{}, {Interpret: true}} {
+		eng := privateEngine(t, config)
 		for program, want := range cases {
-			result, err := engine.Eval(t.Context(), program, operands, taco.Format("r", "s"))
+			result, err := eng.Eval(t.Context(), program, operands, engine.Format("r", "s"))
 			if err != nil {
 				t.Errorf("%s: %v", program, err)
 			} else if got := listing(result); got != want {
@@ -81,16 +81,16 @@ func TestStoredEntriesAndFills(t *testing.T) {
 
 // Threads take a scatter's chunks in any order, but the bits must not depend on it.
 func TestThreadsGiveTheSameBits(t *testing.T) {
-	engine := privateEngine(t, taco.Config{Threads: 4}).AlwaysChunk()
+	eng := privateEngine(t, engine.Config{Threads: 4, AlwaysChunk: true})
 	values := make([]float64, 300*200)
 	for n := range values {
 		values[n] = math.Sin(float64(n)) * math.Exp(float64(n%20))
 	}
-	operands := taco.Tensors{"A": testenv.Must(testenv.Must(formats.Dense(values, 300, 200)).Convert("csr"))}
+	operands := engine.Tensors{"A": testenv.Must(testenv.Must(formats.Dense(values, 300, 200)).Convert("csr"))}
 	for _, program := range []string{"y(j) = A(i,j)", "s = A(i,j) * A(i,j)"} {
-		first := testenv.Must(engine.Eval(t.Context(), program, operands))
+		first := testenv.Must(eng.Eval(t.Context(), program, operands))
 		for range 50 {
-			if !formats.Equal(first, testenv.Must(engine.Eval(t.Context(), program, operands))) {
+			if !formats.Equal(first, testenv.Must(eng.Eval(t.Context(), program, operands))) {
 				t.Fatalf("%s gave other bits", program)
 			}
 		}

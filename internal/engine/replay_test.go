@@ -1,4 +1,4 @@
-package taco_test
+package engine_test
 
 import (
 	"context"
@@ -9,20 +9,21 @@ import (
 	"testing"
 	"weak"
 
-	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/kernelcache"
 )
 
 // A small run is recorded and played again. These tests change, after each few runs,
 // something that a recording must not hide.
 
 func TestARepeatedRunFollowsEveryChange(t *testing.T) {
-	engine := privateEngine(t, taco.Config{MaxKernels: 3})
+	eng := privateEngine(t, engine.Config{MaxKernels: 3})
 	const text = "t(j) = A(i,j) * x(i); y(i) = min[j](A(i,j) + t(j)) + x(i+1)"
-	p, interpreter := testenv.Must(engine.Prepare(text)), privateEngine(t, taco.Config{Interpret: true})
+	p, interpreter := testenv.Must(eng.Prepare(text)), privateEngine(t, engine.Config{Interpret: true})
 	xs, ys := ramp(7), make([]float64, 7)
-	y, operands := formats.Vector(ys[:6]), taco.Tensors{"A": scattered(1, "csr", 6), "x": formats.Vector(xs[:6])}
+	y, operands := formats.Vector(ys[:6]), engine.Tensors{"A": scattered(1, "csr", 6), "x": formats.Vector(xs[:6])}
 	for _, change := range []func(){
 		func() {},
 		func() { xs[2] = -40 },
@@ -39,7 +40,7 @@ func TestARepeatedRunFollowsEveryChange(t *testing.T) {
 		},
 		func() { // which evicts the kernels
 			for _, other := range []string{"s = x(i)", "s = x(i) * x(i)", "s = abs(x(i))"} {
-				testenv.Must(engine.Eval(t.Context(), other, operands))
+				testenv.Must(eng.Eval(t.Context(), other, operands))
 			}
 		},
 	} {
@@ -54,8 +55,8 @@ func TestARepeatedRunFollowsEveryChange(t *testing.T) {
 }
 
 func TestARepeatedUpdateWritesWhatIsNamedNow(t *testing.T) {
-	p := testenv.Must(privateEngine(t, taco.Config{}).Prepare("twice = 2 * s; s = twice"))
-	state := taco.Tensors{"s": formats.Scalar(1.0)}
+	p := testenv.Must(privateEngine(t, engine.Config{}).Prepare("twice = 2 * s; s = twice"))
+	state := engine.Tensors{"s": formats.Scalar(1.0)}
 	for step := range 8 {
 		if step == 4 {
 			state["twice"] = formats.Scalar(0.0)
@@ -70,8 +71,8 @@ func TestARepeatedUpdateWritesWhatIsNamedNow(t *testing.T) {
 }
 
 func TestARepeatedRunHearsCancelAndClose(t *testing.T) {
-	engine := privateEngine(t, taco.Config{})
-	p, y, operands := testenv.Must(engine.Prepare("y(i) = 2 * x(i)")), formats.Vector(ramp(3)), taco.Tensors{"x": formats.Vector(ramp(3))}
+	eng := privateEngine(t, engine.Config{})
+	p, y, operands := testenv.Must(eng.Prepare("y(i) = 2 * x(i)")), formats.Vector(ramp(3)), engine.Tensors{"x": formats.Vector(ramp(3))}
 	ctx, cancel := context.WithCancel(t.Context())
 	for range 3 {
 		succeed(t, p.RunInto(ctx, y, operands))
@@ -80,7 +81,7 @@ func TestARepeatedRunHearsCancelAndClose(t *testing.T) {
 		t.Error("a cancelled run went on")
 	}
 	succeed(t, p.RunInto(t.Context(), y, operands))
-	if succeed(t, engine.Close()); !errors.Is(p.RunInto(t.Context(), y, operands), taco.ErrClosed) {
+	if succeed(t, eng.Close()); !errors.Is(p.RunInto(t.Context(), y, operands), kernelcache.ErrClosed) {
 		t.Error("a closed engine ran a kernel")
 	}
 }
@@ -91,8 +92,8 @@ type panicking struct{ context.Context }
 func (panicking) Err() error { panic("the caller's own fault") }
 
 func TestARunThatPanickedIsNotRepeated(t *testing.T) {
-	p := testenv.Must(privateEngine(t, taco.Config{}).Prepare("y(i) = 2 * x(i)"))
-	ys, operands := make([]float64, 3), taco.Tensors{"x": formats.Vector(ramp(3))}
+	p := testenv.Must(privateEngine(t, engine.Config{}).Prepare("y(i) = 2 * x(i)"))
+	ys, operands := make([]float64, 3), engine.Tensors{"x": formats.Vector(ramp(3))}
 	y := formats.Vector(ys)
 	testenv.Must(p.Run(t.Context(), operands)) // which compiles the kernel
 	func() {
@@ -109,10 +110,10 @@ func TestARunThatPanickedIsNotRepeated(t *testing.T) {
 }
 
 func TestASmallRunDoesNotHoldALargeOperand(t *testing.T) {
-	p, s := testenv.Must(privateEngine(t, taco.Config{}).Prepare("s = x(5)")), formats.Scalar(0.0)
+	p, s := testenv.Must(privateEngine(t, engine.Config{}).Prepare("s = x(5)")), formats.Scalar(0.0)
 	xs := make([]float64, 1<<23)
 	held := weak.Make(&xs[0])
-	succeed(t, p.RunInto(t.Context(), s, taco.Tensors{"x": formats.Vector(xs)}))
+	succeed(t, p.RunInto(t.Context(), s, engine.Tensors{"x": formats.Vector(xs)}))
 	if runtime.GC(); held.Value() != nil {
 		t.Error("the operand outlived a collection")
 	}

@@ -1,4 +1,4 @@
-package taco
+package engine
 
 import (
 	"fmt"
@@ -14,52 +14,52 @@ import (
 
 // This file tells Config.Warn of what is legal, but seldom meant.
 
-// mostWarnings bounds what one program says, and so what it remembers having said.
-const mostWarnings = 64
+// maxWarnings bounds what one program says, and so what it remembers having said.
+const maxWarnings = 64
 
 // warnings is what a program needs to warn of each thing once.
 type warnings struct {
-	plain map[string]bool // the tensors' names that no index has too; only read after Prepare
+	tensorOnly map[string]bool // the tensors' names that no index has too; only read after Prepare
 
-	mutex sync.Mutex
-	given map[subject]bool
+	mutex    sync.Mutex
+	reported map[subject]bool
 }
 
 // subject is what a warning is about.
 type subject struct {
-	trap trap
+	kind warningKind
 	name string
 }
 
-type trap uint8
+type warningKind uint8
 
 const (
-	unusedName trap = iota
+	unusedName warningKind = iota
 	nameOfIndex
 	boolCoordinates
 )
 
-func plainNames(program *tree.Program) map[string]bool {
-	plain := map[string]bool{}
+func tensorOnlyNames(program *tree.Program) map[string]bool {
+	names := map[string]bool{}
 	for _, name := range program.Names() {
-		plain[name] = true
+		names[name] = true
 	}
 	for _, name := range program.Indices() {
-		delete(plain, name)
+		delete(names, name)
 	}
-	return plain
+	return names
 }
 
 // warnOnce reports what explain returns, unless the subject has been spoken of.
 func (p *Program) warnOnce(about subject, explain func() error) {
 	w := &p.warnings
 	w.mutex.Lock()
-	fresh := !w.given[about] && len(w.given) < mostWarnings
+	fresh := !w.reported[about] && len(w.reported) < maxWarnings
 	if fresh {
-		if w.given == nil {
-			w.given = map[subject]bool{}
+		if w.reported == nil {
+			w.reported = map[subject]bool{}
 		}
-		w.given[about] = true
+		w.reported[about] = true
 	}
 	w.mutex.Unlock()
 	if fresh {
@@ -75,7 +75,7 @@ func (p *Program) checkNames(tensors Tensors, updates bool) {
 		return
 	}
 	for name, t := range tensors {
-		if p.warnings.plain[name] || opaque.Open(t) == nil {
+		if p.warnings.tensorOnly[name] || opaque.Open(t) == nil {
 			continue
 		}
 		ref := p.tree.Last(name)
@@ -89,7 +89,7 @@ func (p *Program) checkNames(tensors Tensors, updates bool) {
 		case updates:
 			p.warnOnce(subject{unusedName, name}, func() error {
 				return fmt.Errorf("the program neither reads nor writes %s, so Update leaves it as it is%s",
-					name, suggest.Hint(name, slices.Sorted(maps.Keys(p.warnings.plain))))
+					name, suggest.Hint(name, slices.Sorted(maps.Keys(p.warnings.tensorOnly))))
 			})
 		}
 	}

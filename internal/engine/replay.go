@@ -1,4 +1,4 @@
-package taco
+package engine
 
 import (
 	"context"
@@ -13,33 +13,33 @@ import (
 // the plan and the arguments takes longer than a small kernel does. So a small run into
 // the caller's dense tensors is recorded, and played again while it meets the same arrays.
 
-// mostHeld bounds the bytes of the caller's that a recording keeps alive. It lies in a
+// maxRecordedBytes bounds the bytes of the caller's that a recording keeps alive. It lies in a
 // pool, and so holds them through one more collection than the caller does.
-const mostHeld = 32 << 20
+const maxRecordedBytes = 32 << 20
 
-// recording is what a frame needs, beside its runner's tape, to repeat its last run.
-type recording struct {
-	given   []*storage.Tensor  // in the present run: the operands, and then the destinations
-	inputs  int                // how many of those are operands
-	before  []storage.Snapshot // of the tensors given in the recorded one
-	named   bool               // its destinations were given by name
-	kernels []*kernelcache.Kernel
+// recordedRun is what a frame needs, beside its runner's kernel calls, to repeat its last run.
+type recordedRun struct {
+	arguments []*storage.Tensor  // in the present run: the operands, and then the destinations
+	inputs    int                // how many of those are operands
+	before    []storage.Snapshot // of the tensors given in the recorded one
+	named     bool               // its destinations were given by name
+	kernels   []*kernelcache.Kernel
 }
 
-// survey lists the caller's tensors, with nil for each that is missing. It reports whether
+// listArguments lists the caller's tensors, with nil for each that is missing. It reports whether
 // the run is of a kind that can be repeated: a fresh result, or a trace, rules that out.
-func (f *frame) survey(operands Tensors, to results) bool {
+func (f *frame) listArguments(operands Tensors, to results) bool {
 	if f.trace != nil || to.last != nil && opaque.Open(to.last) == nil {
 		return false
 	}
 	for _, ref := range f.tree.Tensors {
 		if ref.Input {
-			f.given = append(f.given, opaque.Open(operands[ref.Name]))
+			f.arguments = append(f.arguments, opaque.Open(operands[ref.Name]))
 		}
 	}
-	f.inputs = len(f.given)
+	f.inputs = len(f.arguments)
 	if to.last != nil {
-		f.given = append(f.given, opaque.Open(to.last))
+		f.arguments = append(f.arguments, opaque.Open(to.last))
 		return true
 	}
 	for _, s := range f.statements {
@@ -48,7 +48,7 @@ func (f *frame) survey(operands Tensors, to results) bool {
 			if given != nil && opaque.Open(given) == nil {
 				return false
 			}
-			f.given = append(f.given, opaque.Open(given))
+			f.arguments = append(f.arguments, opaque.Open(given))
 		}
 	}
 	return true
@@ -56,10 +56,10 @@ func (f *frame) survey(operands Tensors, to results) bool {
 
 // unchanged reports whether the caller's tensors are as they were before the recorded run.
 func (f *frame) unchanged() bool {
-	if len(f.given) != len(f.before) {
+	if len(f.arguments) != len(f.before) {
 		return false
 	}
-	for n, t := range f.given {
+	for n, t := range f.arguments {
 		if !f.before[n].Matches(t) {
 			return false
 		}
@@ -88,11 +88,11 @@ func (f *frame) replay(ctx context.Context, to results) (played bool, err error)
 // worthRecording reports whether the caller's tensors are small, and its results dense.
 func (f *frame) worthRecording() bool {
 	var bytes int64
-	for n, t := range f.given {
+	for n, t := range f.arguments {
 		if t == nil {
 			continue
 		}
-		if bytes += t.Bytes(); bytes > mostHeld || n >= f.inputs && !t.Format.IsDense() {
+		if bytes += t.Bytes(); bytes > maxRecordedBytes || n >= f.inputs && !t.Format.IsDense() {
 			return false
 		}
 	}
@@ -101,8 +101,8 @@ func (f *frame) worthRecording() bool {
 
 func (f *frame) startRecording(to results) {
 	f.runner.Tape.Start()
-	f.before = slices.Grow(f.before[:0], len(f.given))[:len(f.given)]
-	for n, t := range f.given {
+	f.before = slices.Grow(f.before[:0], len(f.arguments))[:len(f.arguments)]
+	for n, t := range f.arguments {
 		f.before[n].Set(t)
 	}
 	f.named = to.last == nil

@@ -3,64 +3,14 @@ package taco_test
 import (
 	"context"
 	"errors"
-	"slices"
+	"regexp"
 	"strings"
-	"sync"
 	"testing"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/testenv"
 )
-
-// These tests are of how a caller watches, stops and limits a run, and learns why one failed.
-
-// eachWayOfWriting calls test with a program for each way in which chunks make a result.
-func eachWayOfWriting(t *testing.T, test func(t *testing.T, p *taco.Program, operands taco.Tensors)) {
-	engine := privateEngine(t, taco.Config{Interpret: true, Threads: 2}).AlwaysChunk()
-	operands := taco.Tensors{"A": scattered(1, "csr", 40), "B": scattered(2, "csr", 40), "x": formats.Vector(ramp(40))}
-	for _, text := range []string{
-		"y(i) = A(i,j) * x(j)", "y(j) = A(i,j) * x(i)", "s = A(i,j) * B(i,j)", "C(i,j) = A(i,j) + B(i,j)", "C(i,j) = A(i,k) * B(k,j)",
-		"C(i,j) = A(i,j) + B(j,i)", "C(j,i) = A(i,j) * x(j)", "y(i) = A(i,j) * x(j); z(i) = B(i,j) * y(j)",
-	} {
-		t.Run(text, func(t *testing.T) { test(t, testenv.Must(engine.Prepare(text)), operands) })
-	}
-}
-
-func TestProgressRisesToOne(t *testing.T) {
-	eachWayOfWriting(t, func(t *testing.T, p *taco.Program, operands taco.Tensors) {
-		var shares []float64
-		ctx := taco.WithTrace(t.Context(), taco.Trace{Progress: func(done float64) { shares = append(shares, done) }})
-		testenv.Must(p.Run(ctx, operands))
-		if len(shares) < 2 || !slices.IsSorted(shares) || shares[0] <= 0 || shares[len(shares)-1] != 1 {
-			t.Errorf("progress was %v", shares)
-		}
-	})
-}
-
-func TestCancellationStopsBetweenChunks(t *testing.T) {
-	eachWayOfWriting(t, func(t *testing.T, p *taco.Program, operands taco.Tensors) {
-		want := testenv.Must(p.Run(t.Context(), operands))
-		result, reached, cause := testenv.Must(want.Clone()), 0.0, errors.New("enough")
-		ctx, cancel := context.WithCancelCause(t.Context())
-		defer cancel(nil)
-		ctx = taco.WithTrace(ctx, taco.Trace{Progress: func(done float64) {
-			reached = done
-			cancel(cause)
-		}})
-		if err := p.RunInto(ctx, result, operands); !errors.Is(err, cause) || reached == 1 {
-			t.Errorf("the run reached %v and returned %v", reached, err)
-		}
-		if _, err := formats.FromLevels(result.Format(), result.Shape(), result.Levels(), testenv.Must(formats.Values[float64](result))); err != nil {
-			t.Errorf("the abandoned result is not a valid tensor: %v", err)
-		}
-		if succeed(t, p.RunInto(t.Context(), result, operands)); !formats.Equal(result, want) {
-			t.Errorf("the next run gives %v, want %v", result, want)
-		}
-	})
-}
 
 func TestErrorsCanBeTold(t *testing.T) {
 	const outer = "C(i,j) = x(i) * x(j)"
@@ -137,28 +87,20 @@ func TestAMissingCompilerIsOneWarning(t *testing.T) {
 	}
 }
 
-// The goroutines share one program, its operands, and a cache too small for its kernels.
-func TestConcurrentUse(t *testing.T) {
-	engine := taco.NewEngine(taco.Config{MaxKernels: 1, Threads: 2}).AlwaysChunk()
-	defer engine.Close()
-	p := testenv.Must(engine.Prepare("C(i,j) = s * A(i,k) * B(k,j)"))
-	a, view := scattered(1, "csr", 20), mat.NewDense(21, 21, ramp(441)).Slice(0, 20, 1, 21)
-	others := []*taco.Tensor{scattered(2, "csr", 20), testenv.Must(formats.FromMatrix(view))}
-	var group sync.WaitGroup
-	for worker := range 8 {
-		group.Go(func() {
-			b, c := others[worker%2], new(taco.Tensor)
-			for round := range 20 {
-				var want mat.Dense
-				want.Mul(testenv.Must(a.Transpose()).T(), b)
-				want.Scale(float64(round), &want)
-				run := []func(context.Context, *taco.Tensor, taco.Tensors) error{p.RunInto, p.Refill}[worker/4]
-				if err := run(t.Context(), c, taco.Tensors{"A": a, "B": b, "s": formats.Scalar(float64(round))}); err != nil || !mat.Equal(c, &want) {
-					t.Errorf("worker %d, round %d: got %v, %v", worker, round, c, err)
-					return
-				}
-			}
-		})
+func TestErrorsNameOptionsAndNotFlags(t *testing.T) {
+	operands := taco.Tensors{"A": scattered(1, "csr", 3), "V": testenv.Must(formats.Zeros[float64]("ss", 1<<40, 1<<40))}
+	for _, c := range []struct {
+		program, want string
+		option        taco.Option
+	}{
+		{"y(i) = f(A(i,j))", `taco.Declare("f")`, taco.Declare("A")},
+		{"y(i) = f[j](A(i,j))", `taco.Properties("f", "commutative,associative")`, taco.Operator("double f(double a, double b) { return a + b * b; }")},
+		{"C(i,k) = A(i,j)", `taco.Extent("k", "100")`, taco.Declare("A")},
+		{"C(i,j) = V(i,j)", `taco.Fill("C", …)`, taco.Fill("C", 1.0)},
+	} {
+		_, err := taco.Eval(t.Context(), c.program, operands, c.option)
+		if err == nil || !strings.Contains(err.Error(), c.want) || regexp.MustCompile(` -[a-z]`).MatchString(err.Error()) {
+			t.Errorf("%s: got %v, want %s", c.program, err, c.want)
+		}
 	}
-	group.Wait()
 }

@@ -1,4 +1,4 @@
-package taco_test
+package engine_test
 
 import (
 	"os/exec"
@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/testenv"
 )
@@ -24,19 +24,19 @@ var updates = []string{
 // Only a C compiler acts on restrict, so the interpreter cannot stand in here. The
 // reference is an interpreted run on copies, into a result of its own.
 func TestCompiledUpdatesApplyOnce(t *testing.T) {
-	reference := privateEngine(t, taco.Config{Interpret: true})
+	reference := privateEngine(t, engine.Config{Interpret: true})
 	for offset, compiler := range []string{"gcc", "clang"} {
 		t.Run(compiler, func(t *testing.T) {
 			if _, err := exec.LookPath(compiler); err != nil {
 				t.Skip(err)
 			}
 			t.Parallel()
-			engine := privateEngine(t, taco.Config{Compiler: compiler})
+			eng := privateEngine(t, engine.Config{Compiler: compiler})
 			for n, elem := range scalar.Types() {
 				for k, text := range updates {
 					// Each type meets some of the programs, and with more effort all of them.
 					if *effort > 1 || (n+k+offset)%3 == 0 {
-						checkUpdates(t, engine, reference, text, formats.Type(elem))
+						checkUpdates(t, eng, reference, text, formats.Type(elem))
 					}
 				}
 			}
@@ -44,9 +44,9 @@ func TestCompiledUpdatesApplyOnce(t *testing.T) {
 	}
 }
 
-func checkUpdates(t *testing.T, engine, reference *taco.Engine, text string, elem formats.Type) {
-	program := testenv.Must(engine.Prepare(text))
-	filled := func(shape ...int) *taco.Tensor {
+func checkUpdates(t *testing.T, eng, reference *engine.Engine, text string, elem formats.Type) {
+	program := testenv.Must(eng.Prepare(text))
+	filled := func(shape ...int) *formats.Tensor {
 		count := 1
 		for _, extent := range shape {
 			count *= extent
@@ -54,14 +54,14 @@ func checkUpdates(t *testing.T, engine, reference *taco.Engine, text string, ele
 		return testenv.Must(testenv.Must(formats.Dense(ramp(count), shape...)).AsType(elem))
 	}
 	for length := 1; length <= 70; length++ {
-		state := taco.Tensors{"y": filled(length), "x": filled(length), "M": filled(3, length)}
+		state := engine.Tensors{"y": filled(length), "x": filled(length), "M": filled(3, length)}
 		if strings.HasPrefix(text, "y(i,k)") {
-			state = taco.Tensors{"y": filled(3, length), "x": filled(3, length), "A": testenv.Must(scattered(1, "csr", 3).AsType(elem))}
+			state = engine.Tensors{"y": filled(3, length), "x": filled(3, length), "A": testenv.Must(scattered(1, "csr", 3).AsType(elem))}
 		}
 		if length%2 == 0 && !strings.Contains(text, "x(j") {
 			state["x"] = state["y"]
 		}
-		want := testenv.Must(reference.Eval(t.Context(), text, state, taco.Type("y", elem)))
+		want := testenv.Must(reference.Eval(t.Context(), text, state, engine.Type("y", scalar.Type(elem))))
 		succeed(t, program.RunInto(t.Context(), state["y"], state))
 		if !formats.Equal(state["y"], want) {
 			t.Fatalf("%s in %v at length %d gives %v, want %v", text, elem, length, state["y"], want)
@@ -70,14 +70,14 @@ func checkUpdates(t *testing.T, engine, reference *taco.Engine, text string, ele
 }
 
 func TestThePlanSaysWhenItWorksInPlace(t *testing.T) {
-	engine := privateEngine(t, taco.Config{Interpret: true})
+	eng := privateEngine(t, engine.Config{Interpret: true})
 	for text, inPlace := range map[string]bool{
 		"y(k) = 3 * y(k)": true, "y(i) += A(i,j) * x(j)": true, "y(i) = A(i,j) * y(j)": false, "y(k) = y(k) + y(k-1)": false,
 	} {
 		var explanation string
-		ctx := taco.WithTrace(t.Context(), taco.Trace{Plan: func(text string) { explanation = text }})
+		ctx := engine.WithTrace(t.Context(), engine.Trace{Plan: func(text string) { explanation = text }})
 		y := formats.Vector(ramp(5))
-		succeed(t, testenv.Must(engine.Prepare(text)).RunInto(ctx, y, taco.Tensors{"y": y, "x": formats.Vector(ramp(5)), "A": scattered(1, "csr", 5)}))
+		succeed(t, testenv.Must(eng.Prepare(text)).RunInto(ctx, y, engine.Tensors{"y": y, "x": formats.Vector(ramp(5)), "A": scattered(1, "csr", 5)}))
 		if strings.Contains(explanation, "over its operand y") != inPlace {
 			t.Errorf("in place should be %t:\n%s", inPlace, explanation)
 		}
@@ -86,11 +86,11 @@ func TestThePlanSaysWhenItWorksInPlace(t *testing.T) {
 
 // A sparse result that is its own operand leaves its old arrays to the program.
 func TestOldValuesOfASparseResultMayBeAnOperand(t *testing.T) {
-	program := testenv.Must(privateEngine(t, taco.Config{Interpret: true}).Prepare("y(i) = y(i) * x(2-i)"))
+	program := testenv.Must(privateEngine(t, engine.Config{Interpret: true}).Prepare("y(i) = y(i) * x(2-i)"))
 	y := testenv.Must(formats.Vector([]float64{1, 2, 3}).Convert("s"))
 	old := testenv.Must(formats.Values[float64](y))
-	succeed(t, program.Update(t.Context(), taco.Tensors{"y": y, "x": formats.Vector([]float64{2, 2, 2})}))
-	succeed(t, program.Update(t.Context(), taco.Tensors{"y": y, "x": formats.Vector(old)}))
+	succeed(t, program.Update(t.Context(), engine.Tensors{"y": y, "x": formats.Vector([]float64{2, 2, 2})}))
+	succeed(t, program.Update(t.Context(), engine.Tensors{"y": y, "x": formats.Vector(old)}))
 	if got := testenv.Must(formats.Values[float64](y)); !slices.Equal(got, []float64{6, 8, 6}) {
 		t.Errorf("y is %v", got)
 	}

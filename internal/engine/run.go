@@ -1,4 +1,4 @@
-package taco
+package engine
 
 import (
 	"cmp"
@@ -18,13 +18,13 @@ import (
 // frame is the state of one run. Frames are pooled, so that a run allocates none of it.
 type frame struct {
 	*Program
-	env     storage.Env
-	runner  exec.Runner
-	trace   *Trace
-	tensors []*storage.Tensor // by slot
-	own     []storage.Tensor  // by slot: the memory of results that the caller does not get
-	shapes  tree.Shapes
-	recording
+	env         storage.Env
+	runner      exec.Runner
+	trace       *Trace
+	tensors     []*storage.Tensor // by slot
+	temporaries []storage.Tensor  // by slot: the memory of results that the caller does not get
+	shapes      tree.Shapes
+	recordedRun
 
 	// For the current statement.
 	number   int
@@ -37,7 +37,7 @@ type frame struct {
 func (p *Program) newFrame() *frame {
 	slots := len(p.tree.Tensors)
 	return &frame{Program: p, env: storage.Env{Budget: memory.NewBudget(p.engine.config.MemoryLimit), Threads: p.engine.config.Threads},
-		tensors: make([]*storage.Tensor, slots), own: make([]storage.Tensor, slots), shapes: make(tree.Shapes, slots)}
+		tensors: make([]*storage.Tensor, slots), temporaries: make([]storage.Tensor, slots), shapes: make(tree.Shapes, slots)}
 }
 
 func (p *Program) run(ctx context.Context, operands Tensors, to results) error {
@@ -54,7 +54,7 @@ func (p *Program) run(ctx context.Context, operands Tensors, to results) error {
 
 func (f *frame) run(ctx context.Context, operands Tensors, to results) error {
 	f.trace, _ = ctx.Value(traceKey{}).(*Trace)
-	repeatable := f.survey(operands, to)
+	repeatable := f.listArguments(operands, to)
 	if repeatable {
 		if played, err := f.replay(ctx, to); played {
 			return err
@@ -64,7 +64,7 @@ func (f *frame) run(ctx context.Context, operands Tensors, to results) error {
 		f.startRecording(to)
 	}
 	err := f.runStatements(ctx, operands, to)
-	f.forget()
+	f.dropTensors()
 	// A run that changed more than its results' values is not one to repeat.
 	if err != nil || !f.runner.Tape.Whole() || !f.unchanged() {
 		f.eraseRecording()
@@ -84,13 +84,13 @@ func (f *frame) runStatements(ctx context.Context, operands Tensors, to results)
 			return err
 		}
 		f.set(s.Result, result.tensor)
-		result.hand()
+		result.publish()
 	}
 	return nil
 }
 
-// forget lets go of the tensors that the statements used.
-func (f *frame) forget() {
+// dropTensors lets go of the tensors that the statements used.
+func (f *frame) dropTensors() {
 	clear(f.tensors)
 	clear(f.operands[:cap(f.operands)])
 	f.runner.Job = exec.Job{}
@@ -98,8 +98,8 @@ func (f *frame) forget() {
 
 // release returns the frame to its pool. It holds nothing of the caller's but its recording.
 func (f *frame) release() {
-	clear(f.given)
-	f.given, f.trace = f.given[:0], nil
+	clear(f.arguments)
+	f.arguments, f.trace = f.arguments[:0], nil
 	f.frames.Put(f)
 }
 
@@ -128,15 +128,15 @@ func (f *frame) bind(operands Tensors) error {
 	if complete {
 		return nil
 	}
-	return f.supplyEmpty()
+	return f.zeroMissing()
 }
 
 func orderError(ref *tree.Tensor, t *storage.Tensor) error {
-	return fmt.Errorf("%w: the program takes %s to have order %d, but its shape is %s", ErrShape, ref.Name, ref.Order, storage.Shape(t.Dims))
+	return fmt.Errorf("%w: the program takes %s to have order %d, but its shape is %s", tree.ErrShape, ref.Name, ref.Order, storage.Shape(t.Dims))
 }
 
-// supplyEmpty starts each tensor that is only updated, and was not provided, as zeros.
-func (f *frame) supplyEmpty() error {
+// zeroMissing starts each tensor that is only updated, and was not provided, as zeros.
+func (f *frame) zeroMissing() error {
 	shapes := f.tree.UnknownShapes()
 	for slot, t := range f.tensors {
 		if t != nil {
@@ -150,7 +150,7 @@ func (f *frame) supplyEmpty() error {
 		if f.tensors[ref.Slot] != nil {
 			continue
 		}
-		empty, err := f.wishFor(ref).Empty(f.env, shapes[ref.Slot])
+		empty, err := f.specFor(ref).Empty(f.env, shapes[ref.Slot])
 		if err != nil {
 			return err
 		}
@@ -165,10 +165,10 @@ func (f *frame) evaluate(ctx context.Context, s *statement, to destination) erro
 	for _, ref := range s.Reads {
 		t := f.tensors[ref.Slot]
 		if t.Home != nil { // an earlier statement may have written its memory under another name
-			if err := t.Gather(f.env.Budget, &f.own[ref.Slot]); err != nil {
+			if err := t.Gather(f.env.Budget, &f.temporaries[ref.Slot]); err != nil {
 				return err
 			}
-			t = &f.own[ref.Slot]
+			t = &f.temporaries[ref.Slot]
 		}
 		f.operands = append(f.operands, t)
 	}
@@ -184,9 +184,7 @@ func (f *frame) evaluate(ctx context.Context, s *statement, to destination) erro
 	if err != nil {
 		return err
 	}
-	for _, added := range v.Statement.Vars[len(s.Vars):] {
-		f.extents = append(f.extents, f.shapes.Of(added.Walks[0]))
-	}
+	f.extents = s.appendAddedExtents(f.extents, v.Plan, f.shapes)
 	kernels, pinned, origin, err := f.engine.load(ctx, v)
 	if err != nil {
 		return err
@@ -195,11 +193,11 @@ func (f *frame) evaluate(ctx context.Context, s *statement, to destination) erro
 		defer pinned.Unpin()
 		f.kernels = append(f.kernels, pinned)
 	}
-	f.runner.Job = exec.Job{Env: f.env, Plan: v.Plan, Kernels: kernels, Operands: f.operands, Shapes: f.shapes, Extents: f.extents, LeastWork: f.engine.leastWork}
+	f.runner.Job = exec.Job{Env: f.env, Plan: v.Plan, Kernels: kernels, Operands: f.operands, Shapes: f.shapes, Extents: f.extents, LeastWork: f.engine.config.leastWork()}
 	if f.trace != nil {
 		f.report(v, string(origin))
 	}
-	return f.deliver(ctx, to)
+	return f.execute(ctx, to)
 }
 
 func (f *frame) report(v *variant, origin string) {

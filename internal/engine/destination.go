@@ -1,20 +1,22 @@
-package taco
+package engine
 
 import (
 	"context"
 	"fmt"
 	"slices"
 
+	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/tree"
 )
 
 // This file keeps RunInto's promises about a result that the caller provides.
 
 // results says which of a run's results the caller takes, and in what tensors.
 type results struct {
-	last    *Tensor // receives the last statement's
-	named   Tensors // each receives the last value of its name
+	last    *formats.Tensor // receives the last statement's
+	named   Tensors         // each receives the last value of its name
 	refill  bool
 	updates bool // named is the operands' own map
 }
@@ -22,13 +24,13 @@ type results struct {
 // destination is where a statement's result goes.
 type destination struct {
 	tensor *storage.Tensor
-	shaped bool    // the tensor's shape, format and type are to stay
-	refill bool    // its index may stay too
-	empty  *Tensor // the caller's zero Tensor, if that is to receive it
+	shaped bool            // the tensor's shape, format and type are to stay
+	refill bool            // its index may stay too
+	empty  *formats.Tensor // the caller's zero Tensor, if that is to receive it
 }
 
 func (f *frame) destinationOf(s *statement, to results) destination {
-	var given *Tensor
+	var given *formats.Tensor
 	if to.last != nil && f.number == len(f.statements)-1 {
 		given = to.last
 	} else if to.named != nil && s.final {
@@ -36,7 +38,7 @@ func (f *frame) destinationOf(s *statement, to results) destination {
 	}
 	switch existing := opaque.Open(given); {
 	case given == nil:
-		return destination{tensor: &f.own[s.Result.Slot]}
+		return destination{tensor: &f.temporaries[s.Result.Slot]}
 	case existing == nil:
 		return destination{tensor: new(storage.Tensor), refill: to.refill, empty: given}
 	default:
@@ -44,60 +46,60 @@ func (f *frame) destinationOf(s *statement, to results) destination {
 	}
 }
 
-// hand gives a finished result to the caller.
-func (d destination) hand() {
+// publish gives a finished result to the caller.
+func (d destination) publish() {
 	if d.empty != nil {
-		*d.empty = *opaque.Seal[Tensor](d.tensor)
+		*d.empty = *opaque.Seal[formats.Tensor](d.tensor)
 	}
 	d.tensor.Scatter()
 }
 
 // variantFor returns a plan whose result suits the destination.
 func (f *frame) variantFor(s *statement, to destination) (*variant, error) {
-	wish, t := s.wish, to.tensor
-	if wish.Parts = to.refill; !to.shaped {
-		return s.variant(f, wish)
+	spec, t := s.spec, to.tensor
+	if spec.Parts = to.refill; !to.shaped {
+		return s.variant(f, spec)
 	}
 	fits := t.Order() == len(s.Free)
 	for mode := 0; fits && mode < t.Order(); mode++ {
 		fits = t.Dims[mode] == f.extents[s.Free[mode].ID]
 	}
 	if !fits {
-		return nil, f.misfit(s, t)
+		return nil, f.shapeError(s, t)
 	}
-	if wish.Format != nil && *wish.Format != t.Format || wish.Type != 0 && wish.Type != t.Type() {
+	if spec.Format != nil && *spec.Format != t.Format || spec.Type != 0 && spec.Type != t.Type() {
 		return nil, fmt.Errorf("the result is %v in format %q, which the options for %s contradict", t.Type(), t.Format, s.Result.Name)
 	}
 	// The type is stated only where it differs, since stating it may widen the arithmetic.
-	wish.Format, wish.Overwrites = &t.Format, f.overwritten(t)
-	v, err := s.variant(f, wish)
+	spec.Format, spec.Overwrites = &t.Format, f.overwritten(t)
+	v, err := s.variant(f, spec)
 	if err == nil && v.Result().Type == t.Type() {
 		return v, nil
 	}
-	wish.Type = t.Type()
-	return s.variant(f, wish)
+	spec.Type = t.Type()
+	return s.variant(f, spec)
 }
 
-func (f *frame) misfit(s *statement, t *storage.Tensor) error {
+func (f *frame) shapeError(s *statement, t *storage.Tensor) error {
 	var dims []int64
 	for _, v := range s.Free {
 		dims = append(dims, f.extents[v.ID])
 	}
-	return fmt.Errorf("%w: %s is %s, but the tensor given for it is %s", ErrShape, s.Result.Name, storage.Shape(dims), storage.Shape(t.Dims))
+	return fmt.Errorf("%w: %s is %s, but the tensor given for it is %s", tree.ErrShape, s.Result.Name, storage.Shape(dims), storage.Shape(t.Dims))
 }
 
-// deliver runs the frame's job into the destination.
-func (f *frame) deliver(ctx context.Context, to destination) error {
+// execute runs the frame's job into the destination.
+func (f *frame) execute(ctx context.Context, to destination) error {
 	job, t := &f.runner.Job, to.tensor
 	// A read-only dense tensor needs new memory, and must keep the old until it has that.
-	own := &f.own[job.Plan.Statement.Result.Slot]
+	temporary := &f.temporaries[job.Plan.Statement.Result.Slot]
 	if job.Result = t; to.shaped && (t.ReadOnly && t.Format.IsDense() || !job.Plan.InPlace() && f.overlapsOperand(t)) {
-		job.Result = own
+		job.Result = temporary
 		f.runner.Tape.Erase() // it would miss the copy
 	}
 	// The frame may have been left a sparse result's old values, which the caller can still read.
-	if job.Result == own && f.overlapsOperand(own) {
-		own.Values = storage.Array{}
+	if job.Result == temporary && f.overlapsOperand(temporary) {
+		temporary.Values = storage.Array{}
 	}
 	refills := to.refill && job.Result == t && job.Plan.Refillable()
 	job.Refill = refills && t.BuiltFrom(job.Plan.ID, job.Operands)

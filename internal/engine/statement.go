@@ -1,12 +1,10 @@
-package taco
+package engine
 
 import (
-	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/taco-go/taco/codegen"
 	"github.com/taco-go/taco/internal/exec"
 	"github.com/taco-go/taco/internal/lru"
 	"github.com/taco-go/taco/internal/plan"
@@ -22,7 +20,7 @@ const maxVariants = 16
 // statement is a statement with its recent plans.
 type statement struct {
 	*tree.Statement
-	wish     plan.Wish
+	spec     plan.Wish      // what the options ask of its result, and its schedule
 	final    bool           // no later one assigns to its name
 	affine   []tree.Index   // the indices that could overflow
 	picks    []*tree.Tensor // the operands whose values are coordinates
@@ -39,8 +37,8 @@ type variant struct {
 }
 
 // add appends one of the statements of p's tree.
-func (p *Program) add(s *tree.Statement, wish plan.Wish) {
-	result := &statement{Statement: s, wish: wish, final: p.tree.Last(s.Result.Name) == s.Result}
+func (p *Program) add(s *tree.Statement, spec plan.Wish) {
+	result := &statement{Statement: s, spec: spec, final: p.tree.Last(s.Result.Name) == s.Result}
 	s.Body.Walk(func(n *tree.Node) {
 		for _, x := range n.Indices {
 			if !x.Inside && x.Pick == nil {
@@ -55,8 +53,8 @@ func (p *Program) add(s *tree.Statement, wish plan.Wish) {
 
 // variant returns the plan for the frame's operands and extents. The guard under
 // which it is remembered holds all that the planner is told.
-func (s *statement) variant(f *frame, wish plan.Wish) (*variant, error) {
-	f.guard = wish.AppendGuard(f.guard[:0])
+func (s *statement) variant(f *frame, spec plan.Wish) (*variant, error) {
+	f.guard = spec.AppendGuard(f.guard[:0])
 	for _, extent := range f.extents {
 		f.guard = append(f.guard, byte(plan.ClassOf(extent)))
 	}
@@ -67,7 +65,7 @@ func (s *statement) variant(f *frame, wish plan.Wish) (*variant, error) {
 		return v, nil
 	}
 	var crowds []plan.Class
-	p, err := s.lower(layoutsOf(f.operands), f.extents, wish, func() []plan.Class {
+	p, err := s.lower(layoutsOf(f.operands), f.extents, spec, func() []plan.Class {
 		crowds = plan.CrowdsOf(f.operands, nil)
 		return crowds
 	})
@@ -79,6 +77,15 @@ func (s *statement) variant(f *frame, wish plan.Wish) (*variant, error) {
 	return v, nil
 }
 
+// appendAddedExtents appends the extents of the variables that the planner added to the
+// statement's own. Each has that of the first mode that it walks.
+func (s *statement) appendAddedExtents(extents []int64, p *plan.Plan, shapes tree.Shapes) []int64 {
+	for _, added := range p.Statement.Vars[len(s.Vars):] {
+		extents = append(extents, shapes.Of(added.Walks[0]))
+	}
+	return extents
+}
+
 func layoutsOf(tensors []*storage.Tensor) []plan.Layout {
 	layouts := make([]plan.Layout, len(tensors))
 	for n, t := range tensors {
@@ -87,35 +94,10 @@ func layoutsOf(tensors []*storage.Tensor) []plan.Layout {
 	return layouts
 }
 
-func (s *statement) lower(operands []plan.Layout, extents []int64, wish plan.Wish, crowds func() []plan.Class) (*plan.Plan, error) {
-	problem := &plan.Problem{Statement: s.Statement, Operands: operands, Crowds: crowds, Wish: wish}
+func (s *statement) lower(operands []plan.Layout, extents []int64, spec plan.Wish, crowds func() []plan.Class) (*plan.Plan, error) {
+	problem := &plan.Problem{Statement: s.Statement, Operands: operands, Crowds: crowds, Wish: spec}
 	for _, extent := range extents {
 		problem.Extents = append(problem.Extents, plan.ClassOf(extent))
 	}
 	return lower.Statement(problem)
-}
-
-// load returns a variant's kernels. If they are compiled, the caller must unpin them.
-func (e *Engine) load(ctx context.Context, v *variant) (exec.Kernels, *kernelcache.Kernel, kernelcache.Origin, error) {
-	if kernel := v.kernel.Load(); kernel != nil && kernel.Pin() {
-		return exec.Kernels{Compiled: kernel.Functions}, kernel, kernelcache.FromMemory, nil
-	}
-	switch {
-	case e.closed.Load():
-		return exec.Kernels{}, nil, "", ErrClosed
-	case len(v.Calls) == 0:
-		return exec.Kernels{}, nil, "none needed", nil
-	case e.cache() == nil:
-		return v.interpreted(), nil, "interpreted", nil
-	}
-	entries := make([]string, len(v.Calls))
-	for n, call := range v.Calls {
-		entries[n] = codegen.Entry(call)
-	}
-	kernel, origin, err := e.cache().Get(ctx, codegen.Unit(v.Plan), entries)
-	if err != nil {
-		return exec.Kernels{}, nil, "", err
-	}
-	v.kernel.Store(kernel)
-	return exec.Kernels{Compiled: kernel.Functions}, kernel, origin, nil
 }

@@ -1,4 +1,4 @@
-package taco_test
+package engine_test
 
 import (
 	"errors"
@@ -11,9 +11,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/testgen"
+	"github.com/taco-go/taco/internal/tree"
 )
 
 // randomSchedule draws valid commands for a case's last statement.
@@ -68,11 +69,11 @@ func randomSchedule(t *rapid.T, c *testgen.Case) string {
 }
 
 func TestRandomSchedulesChangeNoResult(t *testing.T) {
-	engine := privateEngine(t, taco.Config{Interpret: true, Threads: 3})
+	eng := privateEngine(t, engine.Config{Interpret: true, Threads: 3})
 	forRandomCases(t, 5, func(t *rapid.T, c *testgen.Case) {
 		schedule := randomSchedule(t, c)
 		t.Log("schedule:", schedule)
-		checkCase(t, engine, c, taco.Schedule(schedule))
+		checkCase(t, eng, c, engine.Schedule(schedule))
 	})
 }
 
@@ -96,7 +97,7 @@ func TestScheduleMistakes(t *testing.T) {
 		"precompute(A(i,j)+x(j),j,j)":                  "is no part of",
 		"fuse(i,j,f),parallelize(f,CPUThread,NoRaces)": "NoRaces is false",
 	} {
-		program, err := taco.Prepare("y(i) = A(i,j) * x(j)", taco.Schedule(schedule))
+		program, err := shared().Prepare("y(i) = A(i,j) * x(j)", engine.Schedule(schedule))
 		if err == nil {
 			_, err = program.Explain(nil)
 		}
@@ -107,11 +108,11 @@ func TestScheduleMistakes(t *testing.T) {
 }
 
 func TestBoundIsCheckedAgainstTheData(t *testing.T) {
-	engine := privateEngine(t, taco.Config{Interpret: true})
-	operands := taco.Tensors{"x": formats.Vector([]float64{1, 2, 3})}
+	eng := privateEngine(t, engine.Config{Interpret: true})
+	operands := engine.Tensors{"x": formats.Vector([]float64{1, 2, 3})}
 	for bound, holds := range map[string]bool{"3,MaxExact": true, "4,MaxExact": false, "4,MaxConstraint": true, "2,MaxConstraint": false} {
-		_, err := engine.Eval(t.Context(), "y(i) = x(i)", operands, taco.Schedule("bound(i,b,"+bound+")"))
-		if holds != (err == nil) || !holds && !errors.Is(err, taco.ErrShape) {
+		_, err := eng.Eval(t.Context(), "y(i) = x(i)", operands, engine.Schedule("bound(i,b,"+bound+")"))
+		if holds != (err == nil) || !holds && !errors.Is(err, tree.ErrShape) {
 			t.Errorf("%s: got %v", bound, err)
 		}
 	}

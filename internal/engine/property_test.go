@@ -1,4 +1,4 @@
-package taco_test
+package engine_test
 
 import (
 	"flag"
@@ -7,7 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/taco-go/taco"
+	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/testgen"
@@ -32,27 +33,27 @@ func forRandomCases(t *testing.T, hundreds int, check func(*rapid.T, *testgen.Ca
 	}
 }
 
-func checkCase(t *rapid.T, engine *taco.Engine, c *testgen.Case, options ...taco.Option) {
-	operands := taco.Tensors{}
+func checkCase(t *rapid.T, eng *engine.Engine, c *testgen.Case, options ...engine.Option) {
+	operands := engine.Tensors{}
 	for name, operand := range c.Operands {
-		operands[name] = opaque.Seal[taco.Tensor](operand)
+		operands[name] = opaque.Seal[formats.Tensor](operand)
 	}
 	for name, extent := range c.Extents {
-		options = append(options, taco.Extent(name, fmt.Sprint(extent)))
+		options = append(options, engine.Extent(name, fmt.Sprint(extent)))
 	}
 	for name, format := range c.Formats {
-		options = append(options, taco.Format(name, format))
+		options = append(options, engine.Format(name, format))
 	}
 	for name, fill := range c.Fills {
-		options = append(options, taco.Fill(name, fill))
+		options = append(options, engine.Fill(name, scalar.Of(fill)))
 	}
-	program, err := engine.Prepare(c.Program, options...)
+	program, err := eng.Prepare(c.Program, options...)
 	if err != nil {
 		t.Fatalf("%v\n%v", err, c)
 	}
 	// The second run finds the first one's result and workspaces in its way. The third
 	// may be a replay of the second.
-	result := new(taco.Tensor)
+	result := new(formats.Tensor)
 	for run := range 3 {
 		if run == 2 && !opaque.Open(result).Format.IsDense() {
 			break
@@ -71,26 +72,20 @@ func checkCase(t *rapid.T, engine *taco.Engine, c *testgen.Case, options ...taco
 	}
 }
 
-func privateEngine(t *testing.T, config taco.Config) *taco.Engine {
-	config.MaxCacheBytes = -1
-	config.Warn = func(err error) { t.Error(err) }
-	engine := taco.NewEngine(config)
-	t.Cleanup(func() { _ = engine.Close() })
-	return engine
-}
-
 func TestRandomProgramsInterpreted(t *testing.T) {
-	engine := privateEngine(t, taco.Config{Interpret: true})
-	forRandomCases(t, 6, func(t *rapid.T, c *testgen.Case) { checkCase(t, engine, c) })
+	eng := privateEngine(t, engine.Config{Interpret: true})
+	forRandomCases(t, 6, func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
 }
 
 func TestRandomProgramsInChunks(t *testing.T) {
-	engine := privateEngine(t, taco.Config{Interpret: true, Threads: 3}).AlwaysChunk()
-	forRandomCases(t, 3, func(t *rapid.T, c *testgen.Case) { checkCase(t, engine, c) })
+	eng := privateEngine(t, engine.Config{Interpret: true, Threads: 3, AlwaysChunk: true})
+	forRandomCases(t, 3, func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
 }
 
 func TestRandomProgramsCompiled(t *testing.T) {
-	config := taco.Config{Threads: 2, CompilerFlags: []string{"-Wall", "-Wextra", "-Werror", "-Wno-tautological-compare"}}
-	engines := []*taco.Engine{privateEngine(t, config), privateEngine(t, config).AlwaysChunk()}
+	config := engine.Config{Threads: 2, CompilerFlags: []string{"-Wall", "-Wextra", "-Werror", "-Wno-tautological-compare"}}
+	chunked := config
+	chunked.AlwaysChunk = true
+	engines := []*engine.Engine{privateEngine(t, config), privateEngine(t, chunked)}
 	forRandomCases(t, 1, func(t *rapid.T, c *testgen.Case) { checkCase(t, engines[rapid.IntRange(0, 1).Draw(t, "chunked")], c) })
 }

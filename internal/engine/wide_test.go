@@ -1,4 +1,4 @@
-package taco_test
+package engine_test
 
 import (
 	"fmt"
@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/testenv"
 )
 
@@ -15,21 +15,21 @@ import (
 // ones do: sieves, and blocks of every width. Values are small integers, so sums are exact.
 
 // checkAgainstDense compares a program's result with what it gives from dense operands.
-func checkAgainstDense(t *testing.T, engine, reference *taco.Engine, text, format string, operands taco.Tensors) {
+func checkAgainstDense(t *testing.T, eng, reference *engine.Engine, text, format string, operands engine.Tensors) {
 	t.Helper()
-	dense := taco.Tensors{}
+	dense := engine.Tensors{}
 	for name, operand := range operands {
 		dense[name] = testenv.Must(operand.Convert("dense"))
 	}
-	want := testenv.Must(reference.Eval(t.Context(), text, dense, taco.Format("C", "dense")))
-	if got := testenv.Must(engine.Eval(t.Context(), text, operands, taco.Format("C", format))); !formats.Equal(got, want) {
+	want := testenv.Must(reference.Eval(t.Context(), text, dense, engine.Format("C", "dense")))
+	if got := testenv.Must(eng.Eval(t.Context(), text, operands, engine.Format("C", format))); !formats.Equal(got, want) {
 		t.Errorf("%s with A in %s: got %v, want %v", text, operands["A"].Format(), got, want)
 	}
 }
 
 func TestMasksOverLongFibers(t *testing.T) {
 	const side = 260 // which gives fibers on both sides of a word's length
-	engine, reference := privateEngine(t, taco.Config{Threads: 2}).AlwaysChunk(), privateEngine(t, taco.Config{})
+	eng, reference := privateEngine(t, engine.Config{Threads: 2, AlwaysChunk: true}), privateEngine(t, engine.Config{})
 	for _, text := range []string{
 		"C(i,j) = M(i,j) * A(i,k) * B(k,j)",
 		"C(i,j) = (M(i,j) + A(i,j)) * sum[k](A(i,k) * B(k,j))",
@@ -39,22 +39,22 @@ func TestMasksOverLongFibers(t *testing.T) {
 		"C(i,j) = where(j < i, M(i,j) * A(i,k) * B(k,j), 0)",
 	} {
 		for _, format := range []string{"csr", "dcsr", "coo"} {
-			checkAgainstDense(t, engine, reference, text, format,
-				taco.Tensors{"M": scattered(1, format, side), "A": scattered(2, format, side), "B": scattered(3, format, side)})
+			checkAgainstDense(t, eng, reference, text, format,
+				engine.Tensors{"M": scattered(1, format, side), "A": scattered(2, format, side), "B": scattered(3, format, side)})
 		}
 	}
 }
 
 func TestBlocksOfEveryWidth(t *testing.T) {
 	const side = 12
-	engine, reference := privateEngine(t, taco.Config{Threads: 2}).AlwaysChunk(), privateEngine(t, taco.Config{Interpret: true})
-	a := testenv.Must(engine.Eval(t.Context(), "A(i,j,k) = P(i,j) * Q(j,k)", taco.Tensors{"P": scattered(1, "csr", side), "Q": scattered(2, "csr", side)}))
+	eng, reference := privateEngine(t, engine.Config{Threads: 2, AlwaysChunk: true}), privateEngine(t, engine.Config{Interpret: true})
+	a := testenv.Must(eng.Eval(t.Context(), "A(i,j,k) = P(i,j) * Q(j,k)", engine.Tensors{"P": scattered(1, "csr", side), "Q": scattered(2, "csr", side)}))
 	for _, rank := range []int{1, 2, 3, 5, 8, 9, 16, 17, 31, 32, 33, 37, 70} {
 		t.Run(fmt.Sprint(rank), func(t *testing.T) {
 			factors := ramp(side*rank + 1)
-			operands := taco.Tensors{"A": a, "U": testenv.Must(formats.Dense(factors[1:], side, rank)), "V": testenv.Must(formats.Dense(factors[:side*rank], side, rank))}
+			operands := engine.Tensors{"A": a, "U": testenv.Must(formats.Dense(factors[1:], side, rank)), "V": testenv.Must(formats.Dense(factors[:side*rank], side, rank))}
 			for _, text := range []string{"C(i,l) = A(i,j,k) * U(j,l) * V(k,l)", "C(j,l) = A(i,j,k) * U(i,l) * V(k,l)", "C(k,l) = A(i,j,k) * U(i,l) * V(j,l)"} {
-				checkAgainstDense(t, engine, reference, text, "dense", operands)
+				checkAgainstDense(t, eng, reference, text, "dense", operands)
 			}
 		})
 	}
@@ -62,20 +62,20 @@ func TestBlocksOfEveryWidth(t *testing.T) {
 
 func TestFillsFoldedOverTwoIndices(t *testing.T) {
 	const side = 20
-	engine := privateEngine(t, taco.Config{Interpret: true})
+	eng := privateEngine(t, engine.Config{Interpret: true})
 	for _, text := range []string{
 		"C(i,j) = min[k,l](A(i,k) * B(k,l) * M(l,j))",
 		"C(i,j) = max[k,l](A(i,k) * B(k,l) * M(l,j))",
 		"C(i,j) = sum[k,l](abs(A(i,k) * B(k,l) * M(l,j) - 2))",
 	} {
-		checkAgainstDense(t, engine, engine, text, "csr",
-			taco.Tensors{"M": scattered(1, "csr", side), "A": scattered(2, "csr", side), "B": scattered(3, "csr", side)})
+		checkAgainstDense(t, eng, eng, text, "csr",
+			engine.Tensors{"M": scattered(1, "csr", side), "A": scattered(2, "csr", side), "B": scattered(3, "csr", side)})
 	}
 }
 
 func TestManyPicksGoThroughASelection(t *testing.T) {
 	const side = 600
-	engine, reference := privateEngine(t, taco.Config{Threads: 2}), privateEngine(t, taco.Config{})
+	eng, reference := privateEngine(t, engine.Config{Threads: 2}), privateEngine(t, engine.Config{})
 	picks := make([]int, 900) // with repeats, and some outside on either side
 	for n := range picks {
 		picks[n] = n*n%(side+20) - 10
@@ -91,11 +91,11 @@ func TestManyPicksGoThroughASelection(t *testing.T) {
 		{"C(i) = min[j](A(p(i),p(j)) + p(j))", "csr", math.Inf(1)},
 	} {
 		a := testenv.Must(formats.WithFill(scattered(1, c.format, side), c.fill))
-		operands := taco.Tensors{"A": a, "p": formats.Vector(picks)}
-		if plan := testenv.Must(testenv.Must(engine.Prepare(c.text)).Explain(operands)); !strings.Contains(plan, "picks_m") {
+		operands := engine.Tensors{"A": a, "p": formats.Vector(picks)}
+		if plan := testenv.Must(testenv.Must(eng.Prepare(c.text)).Explain(operands)); !strings.Contains(plan, "picks_m") {
 			t.Errorf("no selection in\n%s", plan)
 		}
-		checkAgainstDense(t, engine, reference, c.text, "dense", operands)
-		checkAgainstDense(t, engine, reference, c.text, "csf", operands)
+		checkAgainstDense(t, eng, reference, c.text, "dense", operands)
+		checkAgainstDense(t, eng, reference, c.text, "csf", operands)
 	}
 }

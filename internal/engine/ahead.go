@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// This file plans a program without running it, to be explained or printed.
+
+// defaultExtent is taken for an extent that nothing settles, where there is no data.
+const defaultExtent = 42
+
+// Explain says in words how the program would be evaluated, without running it.
+// Any operand may be missing: it is then as the options describe it, or else a dense
+// tensor of float64.
+func (p *Program) Explain(operands Tensors) (string, error) {
+	planned, err := p.planAhead(operands, false)
+	if err != nil {
+		return "", err
+	}
+	return planned.Explain(), nil
+}
+
+// Source returns the plans from which codegen prints the program as C that stands
+// alone. Operands may be missing, as for Explain.
+func (p *Program) Source(operands Tensors) (*plan.Program, error) {
+	return p.planAhead(operands, true)
+}
+
+// planAhead plans every statement ahead of any run. A later statement is planned from
+// bounds on the earlier results, where a run would have the results themselves.
+// Standalone kernels come in parts too, and assume that no extent is 0.
+func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, error) {
+	shapes := p.tree.UnknownShapes()
+	planned, err := p.inferLayouts(operands, shapes)
+	if err != nil {
+		return nil, err
+	}
+	for n, s := range p.statements {
+		var reads []plan.Layout
+		for _, ref := range s.Reads {
+			reads = append(reads, planned.Layouts[ref.Slot])
+		}
+		spec, extents := s.spec, planned.Extents[n]
+		for id := 0; standalone && id < len(extents); id++ {
+			extents[id] = max(extents[id], 1)
+		}
+		spec.Parts = standalone && n == len(p.statements)-1
+		statement, err := s.lower(reads, extents, spec, nil)
+		if err != nil {
+			return nil, err
+		}
+		planned.Extents[n] = s.appendAddedExtents(extents, statement, shapes)
+		planned.Plans, planned.Layouts[s.Result.Slot] = append(planned.Plans, statement), statement.Result().Layout
+	}
+	return planned, nil
+}
+
+// inferLayouts settles the extents and the unknown shapes, and the layout of each operand.
+func (p *Program) inferLayouts(operands Tensors, shapes tree.Shapes) (_ *plan.Program, err error) {
+	planned := &plan.Program{Tree: p.tree, Layouts: make([]plan.Layout, len(p.tree.Tensors))}
+	for _, ref := range p.tree.Inputs() {
+		if t := opaque.Open(operands[ref.Name]); t != nil && !ref.Accepts(t.Order()) {
+			return nil, orderError(ref, t)
+		} else if t != nil {
+			copy(shapes[ref.Slot], t.Dims)
+			planned.Layouts[ref.Slot] = plan.LayoutOf(t)
+		}
+	}
+	if planned.Extents, err = p.tree.Infer(shapes, p.tree.UnknownShapes(), defaultExtent); err != nil {
+		return nil, err
+	}
+	for _, ref := range p.tree.Inputs() {
+		if layout := &planned.Layouts[ref.Slot]; layout.Type == 0 {
+			if *layout, err = p.assumedLayout(ref, shapes[ref.Slot]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return planned, nil
+}
+
+// assumedLayout describes an operand that has no data, as a sparse one with short fibers.
+func (p *Program) assumedLayout(ref *tree.Tensor, dims []int64) (plan.Layout, error) {
+	const fiber = 8
+	spec := p.specFor(ref)
+	layout := plan.Layout{Format: storage.Uniform(storage.Dense, ref.Order), Type: cmp.Or(spec.Type, scalar.Float64)}
+	if ref.Picks && spec.Type == 0 {
+		layout.Type = scalar.Int64
+	}
+	if spec.Format != nil {
+		layout.Format = *spec.Format
+	}
+	positions := int64(1)
+	for level, mode := range layout.Format.Modes() {
+		described, longest := plan.Level{Extent: plan.ClassOf(dims[mode])}, dims[mode]
+		if !layout.Format.Kind(level).Locates() {
+			described.Crd, longest = storage.CoordinateType(dims[mode]), min(longest, fiber)
+		}
+		positions = memory.Product(positions, longest)
+		described.Positions, described.Longest = plan.ClassOf(positions), plan.ClassOf(longest)
+		layout.Levels = append(layout.Levels, described)
+	}
+	var err error
+	if layout.Fill, err = storage.Fit(cmp.Or(spec.Fill, scalar.Zero(layout.Type)), layout.Type); err != nil {
+		return layout, fmt.Errorf("the fill of %s: %w", ref.Name, err)
+	}
+	return layout, nil
+}

@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/taco-go/taco/internal/parallel"
+	"github.com/taco-go/taco/kernelcache"
+)
+
+// Config sets up an Engine. Each zero field has a default, some from the environment.
+type Config struct {
+	// These are the fields of taco.Config, which documents them.
+	Threads        int
+	MemoryLimit    int64
+	Interpret      bool
+	Compiler       string
+	CompilerFlags  []string
+	MaxKernels     int
+	MaxKernelBytes int64
+	CacheDir       string
+	MaxCacheBytes  int64
+	Warn           func(error)
+
+	// The rest are for the module's own tests and tools, and no promise to users.
+
+	// AlwaysChunk cuts even the smallest step into chunks, as only large ones otherwise are.
+	AlwaysChunk bool
+}
+
+// withDefaults fills in the zero fields.
+func (c Config) withDefaults() Config {
+	if c.Threads <= 0 {
+		c.Threads = parallel.Cores()
+	}
+	c.Interpret = c.Interpret || !slices.Contains([]string{"", "0", "false"}, os.Getenv("TACO_INTERPRET"))
+	c.Compiler = cmp.Or(c.Compiler, os.Getenv("TACO_CC"), os.Getenv("CC"), "cc")
+	if c.CompilerFlags == nil {
+		c.CompilerFlags = strings.Fields(os.Getenv("TACO_CFLAGS"))
+	}
+	c.MaxKernels, c.MaxKernelBytes = cmp.Or(c.MaxKernels, 256), cmp.Or(c.MaxKernelBytes, 64<<20)
+	return c
+}
+
+// leastWork returns the work that every step is taken to have at least. See exec.Job.
+func (c *Config) leastWork() float64 {
+	if c.AlwaysChunk {
+		return 2e6
+	}
+	return 0
+}
+
+// Store returns the kernels on disk that an engine with this configuration uses, or
+// nil if it uses none.
+func (c Config) Store() *kernelcache.Store {
+	dir := cmp.Or(c.CacheDir, os.Getenv("TACO_CACHE_DIR"))
+	if home, err := os.UserCacheDir(); dir == "" && err == nil {
+		dir = filepath.Join(home, "taco-go")
+	}
+	if dir == "" || c.MaxCacheBytes < 0 {
+		return nil
+	}
+	return kernelcache.NewStore(dir, cmp.Or(c.MaxCacheBytes, 256<<20))
+}

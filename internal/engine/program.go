@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/notation"
+)
+
+// Tensors binds a program's names to tensors.
+type Tensors = map[string]*formats.Tensor
+
+// Program is a checked program, ready to run on any operands. It is safe for
+// concurrent use, as long as no two runs write one result.
+type Program struct {
+	engine     *Engine
+	parsed     *notation.Program
+	tree       *tree.Program
+	specs      map[string]plan.Wish
+	statements []*statement
+	warnings   warnings
+	frames     sync.Pool // of *frame; the collector empties it, so an idle program holds no data
+}
+
+// Prepare checks a program. It compiles nothing until the program meets its operands.
+func (e *Engine) Prepare(program string, options ...Option) (*Program, error) {
+	return e.prepare(program, nil, options)
+}
+
+func (e *Engine) prepare(text string, declared []string, options []Option) (*Program, error) {
+	parsed, err := parse(text, declared, options)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{engine: e, parsed: parsed, tree: opaque.Open(parsed)}
+	p.warnings.tensorOnly = tensorOnlyNames(p.tree)
+	if p.specs, err = specs(p.tree, options); err != nil {
+		return nil, err
+	}
+	schedules, err := bindSchedule(p.tree, declared, options)
+	if err != nil {
+		return nil, err
+	}
+	for n, s := range p.tree.Statements {
+		spec := p.specFor(s.Result)
+		spec.Schedule = schedules[n]
+		p.add(s, spec)
+	}
+	return p, nil
+}
+
+func (p *Program) specFor(t *tree.Tensor) plan.Wish {
+	if t.Hidden {
+		return plan.Wish{}
+	}
+	return p.specs[t.Name]
+}
+
+// Notation returns the checked text, which knows the names of the operands and the result.
+func (p *Program) Notation() *notation.Program { return p.parsed }
+
+// Spec returns what the options ask of the nth statement.
+func (p *Program) Spec(n int) plan.Wish { return p.statements[n].spec }
+
+// Derive prepares a checked program of one statement, on the engine that prepared p.
+// It serves those who rewrite p's statements as trees.
+func (p *Program) Derive(checked *tree.Program, spec plan.Wish) *Program {
+	derived := &Program{engine: p.engine, parsed: opaque.Seal[notation.Program](checked), tree: checked}
+	derived.add(checked.Statements[0], spec)
+	return derived
+}
+
+// Run returns the last statement's result, in fresh memory.
+func (p *Program) Run(ctx context.Context, operands Tensors) (*formats.Tensor, error) {
+	result := new(formats.Tensor)
+	if err := p.run(ctx, operands, results{last: result}); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// RunAll is like Run, but returns the last value of every name that the program assigns to.
+func (p *Program) RunAll(ctx context.Context, operands Tensors) (Tensors, error) {
+	all := Tensors{}
+	for _, s := range p.statements {
+		if s.final {
+			all[s.Result.Name] = new(formats.Tensor)
+		}
+	}
+	if err := p.run(ctx, operands, results{named: all}); err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// RunInto is like Run, but overwrites result, which may also be an operand.
+func (p *Program) RunInto(ctx context.Context, result *formats.Tensor, operands Tensors) error {
+	return p.runInto(ctx, result, operands, false)
+}
+
+// Refill is like RunInto, but keeps the result's pattern while the operands keep theirs.
+func (p *Program) Refill(ctx context.Context, result *formats.Tensor, operands Tensors) error {
+	return p.runInto(ctx, result, operands, true)
+}
+
+func (p *Program) runInto(ctx context.Context, result *formats.Tensor, operands Tensors, refill bool) error {
+	if result == nil {
+		return errors.New("the result is nil; pass new(taco.Tensor) for a fresh one")
+	}
+	return p.run(ctx, operands, results{last: result, refill: refill})
+}
+
+// Update takes tensors as the operands, and writes the last value of each name among them as by RunInto.
+func (p *Program) Update(ctx context.Context, tensors Tensors) error {
+	return p.run(ctx, tensors, results{named: tensors, updates: true})
+}
+
+// Trace receives news of a run, as taco.Trace describes. Either function may be nil.
+type Trace struct {
+	Plan     func(explanation string)
+	Progress func(done float64)
+}
+
+type traceKey struct{}
+
+// WithTrace returns a context under which runs report to trace.
+func WithTrace(ctx context.Context, trace Trace) context.Context {
+	return context.WithValue(ctx, traceKey{}, &trace)
+}
