@@ -3,6 +3,8 @@ package taco_test
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -101,6 +103,27 @@ func TestErrorsNameOptionsAndNotFlags(t *testing.T) {
 		_, err := taco.Eval(t.Context(), c.program, operands, c.option)
 		if err == nil || !strings.Contains(err.Error(), c.want) || regexp.MustCompile(` -[a-z]`).MatchString(err.Error()) {
 			t.Errorf("%s: got %v, want %s", c.program, err, c.want)
+		}
+	}
+}
+
+func TestFilesNameOptionsOrWholeCommands(t *testing.T) {
+	for _, c := range []struct {
+		name, content, want string
+		option              taco.ReadOption
+	}{
+		{"a.tns", "1 9007199254740993\n", "with taco.ReadType", taco.ReadOption{}},
+		{"a.tns", "1 100\n1 100\n", "with taco.ReadType", taco.ReadType(formats.Int8)},
+		{"a.csv", "who\nann\nbob\n", "taco-go convert -modes", taco.ReadOption{}},
+		{"a.csv", "i,j,v\n1,,2\n1,1,2\n", "taco-go convert -empty=keep", taco.ReadOption{}},
+	} {
+		path, said := filepath.Join(t.TempDir(), c.name), ""
+		succeed(t, os.WriteFile(path, []byte(c.content), 0o600))
+		if _, err := taco.Read(path, c.option, taco.ReadWarnings(func(message string) { said += message })); err != nil {
+			said += err.Error()
+		}
+		if !strings.Contains(said, c.want) {
+			t.Errorf("reading %q says %q, want %s", c.content, said, c.want)
 		}
 	}
 }

@@ -38,7 +38,7 @@ func TestARecordedFillReadsBack(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := taco.Write(path, far); err == nil || !strings.Contains(err.Error(), "RecordFill") {
+	if err := taco.Write(path, far); err == nil || !strings.Contains(err.Error(), "with taco.RecordFill") {
 		t.Errorf("listing every entry gives %v", err)
 	}
 	if err := taco.Write(path, far, taco.RecordFill()); err != nil {

@@ -12,6 +12,8 @@ var flagsForOptions = []struct {
 	{regexp.MustCompile(`taco\.Extent\b`), "-d"},
 	{regexp.MustCompile(`leaving out taco\.Fill\("([^"]*)", …\)`), "giving -fill=$1:auto"},
 	{regexp.MustCompile(`taco\.Operator\b`), "-op"},
+	{regexp.MustCompile(`taco\.ReadType\b`), "-t"},
+	{regexp.MustCompile(`taco\.RecordFill\b`), "-fill"},
 	{regexp.MustCompile(`taco\.Properties\("([^"]*)", "([^"]*)"\)`), "-prop=$1:$2"},
 }
 

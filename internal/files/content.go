@@ -126,7 +126,7 @@ func (c *content) body(s *Source, lines *text.Reader, layout text.Layout, divisi
 
 // WrappingWarning words the overflow of an integer that repeated entries were combined into.
 func WrappingWarning(result scalar.Value, estimate float64) string {
-	return fmt.Sprintf("repeated entries come to %.6g, which wraps around to %v in %v, as may others; ask for a wider type with -t (in Go, ReadType)", estimate, result, result.Type)
+	return fmt.Sprintf("repeated entries come to %.6g, which wraps around to %v in %v, as may others; ask for a wider type with taco.ReadType", estimate, result, result.Type)
 }
 
 // wrappingWarner returns the OnWrap for a source's entries, which does not keep its buffers alive.

@@ -91,7 +91,7 @@ func (s *sink) write(t *storage.Tensor) (err error) {
 	return s.format.write(s, t)
 }
 
-const fillRemedy = "ask for the fill with -fill (in Go, RecordFill) to record it in a comment, or write .npz or .bspnpy"
+const fillRemedy = "ask for the fill with taco.RecordFill to record it in a comment, or write .npz or .bspnpy"
 
 func (s *sink) checkListing(dims []int64, fill scalar.Value) error {
 	if s.listsFill(fill) && memory.Product(dims...) > mostListed {

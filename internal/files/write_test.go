@@ -252,7 +252,7 @@ func TestAFailedWriteLeavesWhatWasThere(t *testing.T) {
 		ctx        context.Context
 		name, want string
 	}{
-		{t.Context(), "old.tns", "-fill"},
+		{t.Context(), "old.tns", "taco.RecordFill"},
 		{t.Context(), "old.npy", "memory"},
 		{t.Context(), "old.mtz", ".mtx"},
 		{t.Context(), "old.tns.bz2", ".gz"},

@@ -131,7 +131,7 @@ func (m *Mode) intern(text []byte) (code int64, err error) {
 }
 
 func (m *Mode) outgrown(err error) error {
-	return fmt.Errorf("the labels of column %s outgrew the memory allowed, after %d of them; raise -memory: %w", m.Name, m.texts.Len(), err)
+	return fmt.Errorf("the labels of column %s outgrew the memory allowed, after %d of them; taco-go -memory or taco-go convert -memory allows more: %w", m.Name, m.texts.Len(), err)
 }
 
 // Settle decides what the keys mean. If a mode with labels has whole numbers among
@@ -210,7 +210,7 @@ func (m *Mode) doubt(key []byte, o Options) error {
 	switch {
 	case isHexadecimal(key) && len(key) >= shortestHash:
 	case m.Guessed && (m.Bound > 0 || isNumber(key) && !isHexadecimal(key)):
-		return fmt.Errorf("%s: column %s has the key %.40q where an index is expected; a row is its indices and then a value, unless convert -modes chooses the columns", m.FirstText, m.Name, key)
+		return fmt.Errorf("%s: column %s has the key %.40q where an index is expected; a row is its indices and then a value, unless taco-go convert -modes chooses the columns", m.FirstText, m.Name, key)
 	case m.Bound > 0 && !isHexadecimal(key) && !isNumber(key) && len(key) > 0:
 		o.warnf("%s: column %s has the key %.40q among whole numbers, so all its keys are labels", m.FirstText, m.Name, key)
 	}

@@ -65,7 +65,7 @@ func (l layout) choose(usable []int, o Options) (_ layout, err error) {
 	}
 	switch {
 	case len(l.modes) > storage.MaxOrder:
-		return l, fmt.Errorf("%d columns are more than the %d modes that a tensor may have; choose some with convert -modes", len(l.modes), storage.MaxOrder)
+		return l, fmt.Errorf("%d columns are more than the %d modes that a tensor may have; choose some with taco-go convert -modes", len(l.modes), storage.MaxOrder)
 	case len(l.values) > 2:
 		return l, errors.New("a value is one column, or two if it is complex")
 	}
@@ -108,7 +108,7 @@ func (l layout) usualModes(usable []int, o Options) []int {
 			continue
 		}
 		if len(rest) > 0 {
-			o.warnf("the columns from %s on are left out; convert -modes chooses others", l.name(rest[0]))
+			o.warnf("the columns from %s on are left out; taco-go convert -modes chooses others", l.name(rest[0]))
 		}
 		return named
 	}

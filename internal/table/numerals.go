@@ -53,7 +53,7 @@ func (n numerals) parse(cell []byte, t scalar.Type) (scalar.Value, error) {
 	}
 	// Only a number that has no other reading can do without being told.
 	if _, commaErr := parseWith(',', written, t); commaErr == nil {
-		return point, fmt.Errorf("the comma in %.40q could mark decimals or thousands; say which mark the decimals have with convert -decimal=comma or -decimal=point", written)
+		return point, fmt.Errorf("the comma in %.40q could mark decimals or thousands; say which mark the decimals have with taco-go convert -decimal=comma or -decimal=point", written)
 	}
 	return point, pointErr
 }

@@ -68,9 +68,9 @@ func OpenParquet(path string, r io.ReaderAt, size int64, budget *memory.Budget, 
 func (t *Table) admit(path string, column int, c columnType, isValue bool) error {
 	switch {
 	case c.spell == nil:
-		return fmt.Errorf("it holds %s; choose other columns with convert -modes and -value", c.holds)
+		return fmt.Errorf("it holds %s; choose other columns with taco-go convert -modes and -value", c.holds)
 	case isValue && c.numbers == 0:
-		return fmt.Errorf("it holds %s, which are not numbers; choose another column with convert -value", c.holds)
+		return fmt.Errorf("it holds %s, which are not numbers; choose another column with taco-go convert -value", c.holds)
 	case isValue && c.unit != "":
 		t.options.warnf("%s: column %s holds %s, so each value is read as %s", path, t.name(column), c.holds, c.unit)
 	case c.opaque:

@@ -41,7 +41,7 @@ func TestDataFrameIndex(t *testing.T) {
 		{"a b", named, nil, "9×2: 8,0=2 4,1=3"},
 		{"a b", named, new(1), "2: 0=2 1=3 ! t.parquet: the index id is left out, since the other columns give the tensor its 1 modes"},
 		{"id value", named, nil, "2: 0=2 1=3"},
-		{"i j value", named, nil, "2×3: 0,1=3 1,2=4 ! the columns from id on are left out; convert -modes chooses others"},
+		{"i j value", named, nil, "2×3: 0,1=3 1,2=4 ! the columns from id on are left out; taco-go convert -modes chooses others"},
 		{"i j value", named, new(3), "9×2×3: 8,0,1=3 4,1,2=4"},
 		{"a b", strings.Replace(named, "-4", "-1", 1), nil, "2: 0=2 1=3 ! t.parquet: the index id is left out, since it was saved for 7 rows and there are 2"},
 		{"a", unnamed, nil, "2: 0=1 1=2"},

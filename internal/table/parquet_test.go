@@ -48,7 +48,7 @@ func TestParquetColumns(t *testing.T) {
 		{"till id", "count", "2×2: 1,1(ab01)=100 0,0(0002)=-3 0,0(0002)=7"},
 		{"3", "", "2: 1(1970-01-01T00:01:30.5)=1 0(1970-01-01T00:00:00)=1 0(1970-01-01T00:00:00)=1"},
 		{"day", "shop", `t.parquet: row 1: column shop: expected a number, found "west"`},
-		{"extras", "", "t.parquet: column extras: it holds lists; choose other columns with convert -modes and -value"},
+		{"extras", "", "t.parquet: column extras: it holds lists; choose other columns with taco-go convert -modes and -value"},
 	} {
 		if got := show(openParquet(sales(t), Options{Modes: strings.Fields(test.modes), Value: strings.Fields(test.value)})); got != test.want {
 			t.Errorf("%s:\n got %s\nwant %s", test.modes, got, test.want)

@@ -198,7 +198,7 @@ func (t *Table) reportSkipped() {
 			}
 		}
 	}
-	report(t.modes, "key", "; convert -empty=keep makes it a label")
+	report(t.modes, "key", "; taco-go convert -empty=keep makes it a label")
 	report(t.values, "value", "")
 }
 

@@ -173,7 +173,7 @@ func (s sample) headerAboveNumbers() (int, error) {
 	first := slices.IndexFunc(s.rows, func(row []string) bool { return len(row) >= s.width && slices.ContainsFunc(row, looksNumeric) })
 	switch {
 	case first < 0 && len(s.rows) > 1:
-		return 0, errors.New("expected a column of numbers, found none; to count the rows, choose the columns with convert -modes")
+		return 0, errors.New("expected a column of numbers, found none; to count the rows, choose the columns with taco-go convert -modes")
 	case first < 0:
 		return 0, nil
 	}

@@ -32,5 +32,5 @@ func Survives(n scalar.Value) bool {
 
 // RoundingWarning words the loss of an integer's last digits.
 func RoundingWarning(digits string) string {
-	return fmt.Sprintf("the integer %s is rounded to a float64, as is any like it; to keep every digit, ask for int64 or uint64 with -t (in Go, ReadType)", digits)
+	return fmt.Sprintf("the integer %s is rounded to a float64, as is any like it; to keep every digit, ask for int64 or uint64 with taco.ReadType", digits)
 }
