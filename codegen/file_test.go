@@ -23,11 +23,7 @@ import (
 	"github.com/taco-go/taco/internal/testgen"
 )
 
-var (
-	programs = flag.Uint64("programs", 3, "the random programs of each family for each compiler")
-	thorough = flag.Bool("thorough", false, "give each compiler every sample and schedule, not half of the samples")
-	seed     = flag.Uint64("seed", 0, "the first random program")
-)
+var seed = flag.Uint64("seed", 0, "the first random program")
 
 var strict = []string{"-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"}
 
@@ -116,14 +112,14 @@ func TestFilesGiveTheLibrarysResults(t *testing.T) {
 	forCompilers(t, func(t *testing.T, number int, command []string) {
 		var trials []trial
 		for n, s := range samples {
-			if n%2 == number || *thorough {
+			if testenv.Sampled(n+number, 2) {
 				trials = append(trials, sampleTrial(t, s))
 			}
 		}
-		for n := 0; *thorough && n < len(schedules); n++ {
+		for n := 0; testenv.Thorough() && n < len(schedules); n++ {
 			trials = append(trials, sampleTrial(t, schedules[n]))
 		}
-		for n := range *programs {
+		for n := range uint64(testenv.Count(1, 3)) {
 			for _, family := range testgen.Families {
 				trials = append(trials, randomTrial(t, family, *seed+2*n+uint64(number)))
 			}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/taco-go/taco/internal/testenv"
 )
 
 const (
@@ -87,8 +89,8 @@ func (u user) installAndMultiply() {
 
 // TestInstall needs no network: the module cache that built the test has every dependency.
 func TestInstall(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it builds the module twice")
+	if !testenv.Thorough() {
+		t.Skip("it builds the module twice, so only a thorough run has it")
 	}
 	places := strings.Split(user{T: t}.run("go", "env", "GOMOD", "GOMODCACHE"), "\n")
 	checkout, dependencies := filepath.Dir(places[0]), filepath.Join(places[1], "cache", "download")

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -64,10 +63,8 @@ func rankCommand(prefix string) []string {
 	return line
 }
 
-var everyRankCount = flag.Bool("every-rank-count", false, "run the programs under MPI on 1 to 4 ranks, not only on 3")
-
 func rankCounts() []int {
-	if *everyRankCount {
+	if testenv.Thorough() {
 		return []int{1, 2, 3, 4}
 	}
 	return []int{3}

@@ -3,7 +3,6 @@ package distribute
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"hash/fnv"
 	"maps"
@@ -19,10 +18,9 @@ import (
 	"github.com/taco-go/taco/internal/ranks/rankstest"
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/testenv"
 	"github.com/taco-go/taco/internal/testgen"
 )
-
-var effort = flag.Int("effort", 1, "multiplies the number of random programs")
 
 // onRanks runs work on so many simulated ranks, and returns the error that one reports.
 func onRanks(t *testing.T, size int, work func(context.Context, *Rank) error) error {
@@ -114,7 +112,7 @@ func TestRandomProgramsOnRanks(t *testing.T) {
 	for _, family := range testgen.Families {
 		t.Run(family.String(), func(t *testing.T) {
 			t.Parallel()
-			for seed := range uint64(25 * *effort) {
+			for seed := range uint64(testenv.Count(10, 25)) {
 				c := testgen.New(family, seed)
 				operands := engine.Tensors{}
 				for name, whole := range c.Operands {

@@ -34,8 +34,8 @@ func TestCompiledUpdatesApplyOnce(t *testing.T) {
 			eng := privateEngine(t, engine.Config{Compiler: compiler})
 			for n, elem := range scalar.Types() {
 				for k, text := range updates {
-					// Each type meets some of the programs, and with more effort all of them.
-					if *effort > 1 || (n+k+offset)%3 == 0 {
+					// Each type meets at least one of the programs.
+					if testenv.Sampled(n+k+offset, len(updates)) {
 						checkUpdates(t, eng, reference, text, formats.Type(elem))
 					}
 				}

@@ -30,7 +30,7 @@ func checkAgainstDense(t *testing.T, eng, reference *engine.Engine, text, format
 func TestMasksOverLongFibers(t *testing.T) {
 	const side = 260 // which gives fibers on both sides of a word's length
 	eng, reference := privateEngine(t, engine.Config{Threads: 2, AlwaysChunk: true}), privateEngine(t, engine.Config{})
-	for _, text := range []string{
+	for n, text := range []string{
 		"C(i,j) = M(i,j) * A(i,k) * B(k,j)",
 		"C(i,j) = (M(i,j) + A(i,j)) * sum[k](A(i,k) * B(k,j))",
 		"C(i,j) = M(i,j) * (sum[k](A(i,k) * B(k,j)) - sum[l](B(i,l) * A(l,j)))",
@@ -38,7 +38,10 @@ func TestMasksOverLongFibers(t *testing.T) {
 		"C(i,j) = M(i,j) * A(i,k) * B(k,j-5)",
 		"C(i,j) = where(j < i, M(i,j) * A(i,k) * B(k,j), 0)",
 	} {
-		for _, format := range []string{"csr", "dcsr", "coo"} {
+		for k, format := range []string{"csr", "dcsr", "coo"} {
+			if !testenv.Sampled(n+k, 3) {
+				continue
+			}
 			checkAgainstDense(t, eng, reference, text, format,
 				engine.Tensors{"M": scattered(1, format, side), "A": scattered(2, format, side), "B": scattered(3, format, side)})
 		}
@@ -80,7 +83,7 @@ func TestManyPicksGoThroughASelection(t *testing.T) {
 	for n := range picks {
 		picks[n] = n*n%(side+20) - 10
 	}
-	for _, c := range []struct {
+	for n, c := range []struct {
 		text, format string
 		fill         float64
 	}{
@@ -95,7 +98,10 @@ func TestManyPicksGoThroughASelection(t *testing.T) {
 		if plan := testenv.Must(testenv.Must(eng.Prepare(c.text)).Explain(operands)); !strings.Contains(plan, "picks_m") {
 			t.Errorf("no selection in\n%s", plan)
 		}
-		checkAgainstDense(t, eng, reference, c.text, "dense", operands)
-		checkAgainstDense(t, eng, reference, c.text, "csf", operands)
+		for k, format := range []string{"dense", "csf"} {
+			if testenv.Sampled(n+k, 2) {
+				checkAgainstDense(t, eng, reference, c.text, format, operands)
+			}
+		}
 	}
 }

@@ -1,5 +1,6 @@
 // Package testenv holds what the tests of several packages need: folders of their
-// own in place of the user's, fixed seeds, and a way to stop at an error that no case expects.
+// own in place of the user's, fixed seeds, a setting for their effort, and a way to stop
+// at an error that no case expects.
 package testenv
 
 import (

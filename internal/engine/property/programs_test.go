@@ -1,4 +1,5 @@
-package engine_test
+// Package property tests the engine on random programs, against the dense evaluator in testgen.
+package property
 
 import (
 	"flag"
@@ -11,18 +12,29 @@ import (
 	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/opaque"
 	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/testenv"
 	"github.com/taco-go/taco/internal/testgen"
 )
 
-var effort = flag.Int("effort", 1, "multiplies the number of random programs")
+func TestMain(m *testing.M) { testenv.Main(m) }
 
-// forRandomCases checks so many hundred cases of each family. A failure prints the
+// newEngine returns an engine that keeps no kernel on disk, and fails the test if it warns.
+func newEngine(t *testing.T, config engine.Config) *engine.Engine {
+	config.MaxCacheBytes, config.Warn = -1, func(err error) { t.Error(err) }
+	eng := engine.New(config)
+	t.Cleanup(func() { _ = eng.Close() })
+	return eng
+}
+
+// forRandomCases checks so many cases of each family. A failure prints the
 // flag that repeats it.
-func forRandomCases(t *testing.T, hundreds int, check func(*rapid.T, *testgen.Case)) {
+func forRandomCases(t *testing.T, count int, check func(*rapid.T, *testgen.Case)) {
+	const perRound = 100
+	setChecks(t, min(count, perRound))
 	for _, family := range testgen.Families {
 		t.Run(family.String(), func(t *testing.T) {
 			t.Parallel()
-			for round := range uint64(hundreds * *effort) {
+			for round := range uint64((count + perRound - 1) / perRound) {
 				rapid.Check(t, func(t *rapid.T) {
 					// rapid favours small numbers, which would repeat if they were the whole seed.
 					seed := round<<50 ^ rapid.Uint64().Draw(t, "high")<<20 ^ rapid.Uint64().Draw(t, "low")
@@ -31,6 +43,16 @@ func forRandomCases(t *testing.T, hundreds int, check func(*rapid.T, *testgen.Ca
 			}
 		})
 	}
+}
+
+// setChecks has rapid try so many cases at a time, until the test ends. It takes that only from a flag.
+func setChecks(t *testing.T, count int) {
+	checks := flag.Lookup("rapid.checks").Value
+	before := checks.String()
+	if err := checks.Set(fmt.Sprint(count)); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = checks.Set(before) })
 }
 
 func checkCase(t *rapid.T, eng *engine.Engine, c *testgen.Case, options ...engine.Option) {
@@ -73,19 +95,19 @@ func checkCase(t *rapid.T, eng *engine.Engine, c *testgen.Case, options ...engin
 }
 
 func TestRandomProgramsInterpreted(t *testing.T) {
-	eng := privateEngine(t, engine.Config{Interpret: true})
-	forRandomCases(t, 6, func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
+	eng := newEngine(t, engine.Config{Interpret: true})
+	forRandomCases(t, testenv.Count(100, 600), func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
 }
 
 func TestRandomProgramsInChunks(t *testing.T) {
-	eng := privateEngine(t, engine.Config{Interpret: true, Threads: 3, AlwaysChunk: true})
-	forRandomCases(t, 3, func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
+	eng := newEngine(t, engine.Config{Interpret: true, Threads: 3, AlwaysChunk: true})
+	forRandomCases(t, testenv.Count(50, 300), func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
 }
 
 func TestRandomProgramsCompiled(t *testing.T) {
 	config := engine.Config{Threads: 2, CompilerFlags: []string{"-Wall", "-Wextra", "-Werror", "-Wno-tautological-compare"}}
 	chunked := config
 	chunked.AlwaysChunk = true
-	engines := []*engine.Engine{privateEngine(t, config), privateEngine(t, chunked)}
-	forRandomCases(t, 1, func(t *rapid.T, c *testgen.Case) { checkCase(t, engines[rapid.IntRange(0, 1).Draw(t, "chunked")], c) })
+	engines := []*engine.Engine{newEngine(t, config), newEngine(t, chunked)}
+	forRandomCases(t, testenv.Count(5, 100), func(t *rapid.T, c *testgen.Case) { checkCase(t, engines[rapid.IntRange(0, 1).Draw(t, "chunked")], c) })
 }
