@@ -93,15 +93,15 @@ func (f *file) vectorHint() string {
 	return name
 }
 
-// fence orders a kernel's streaming stores before whatever its caller stores next.
+// fence orders a kernel's non-temporal stores before whatever its caller stores next.
 func (f *file) fence() string {
 	return f.helper("fence", "inline void %s(void)", `#if defined(__AVX__) && defined(__GNUC__)
 __builtin_ia32_sfence();
 #endif`)
 }
 
-// streamer saves reading a line that is about to be overwritten whole.
-func (f *file) streamer() string {
+// nonTemporalStore saves reading a line that is about to be overwritten whole.
+func (f *file) nonTemporalStore() string {
 	f.headers["string.h"] = true
 	return f.helper("store", "inline void %s(void *to, const void *from, size_t size, int bypass)", `#if defined(__AVX__) && defined(__GNUC__)
 typedef long long part __attribute__((vector_size(32)));

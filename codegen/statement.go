@@ -16,8 +16,8 @@ type printer struct {
 	indent int
 	names  map[*ir.Var]string
 	taken  map[string]bool // the names in scope
-	// streams is the condition, on the parameters, under which stores bypass the caches; or nil.
-	streams ir.Expr
+	// bypasses is the condition, on the parameters, under which stores bypass the caches; or nil.
+	bypasses ir.Expr
 }
 
 func (p *printer) line(format string, args ...any) {
@@ -64,8 +64,8 @@ func (p *printer) function(fn *ir.Func, linkage, name string) {
 			p.line("  (void)%s;", p.names[param])
 		}
 	}
-	if p.block(fn.Body); p.streams != nil {
-		p.line("  if (%s) %s();", p.expr(p.streams, lowest), p.fence())
+	if p.block(fn.Body); p.bypasses != nil {
+		p.line("  if (%s) %s();", p.expr(p.bypasses, lowest), p.fence())
 	}
 	p.line("}")
 }
@@ -129,30 +129,25 @@ func (p *printer) conditional(keyword string, s *ir.If) {
 	p.line("}")
 }
 
-// streamed prints a copy of lanes so that it bypasses the caches where it can, and
+// nonTemporalCopy prints a copy of lanes so that it bypasses the caches where it can, and
 // reports whether the loop is such a copy.
-func (p *printer) streamed(s *ir.For) bool {
+func (p *printer) nonTemporalCopy(s *ir.For) bool {
 	store, stores := s.Body[0].(*ir.Store)
-	if s.Streams == nil || s.Independent || !stores || len(s.Body) > 1 {
+	if s.NonTemporal == nil || s.Independent || !stores || len(s.Body) > 1 {
 		return false
 	}
 	lanes, copies := store.Value.(*ir.Load)
 	if !copies || lanes.Array.Lanes == 0 {
 		return false
 	}
-	first := ir.Substitute(store.At, func(v *ir.Var) ir.Expr {
-		if v == s.Var {
-			return ir.Int(0)
-		}
-		return v
-	})
-	p.streams = s.Streams
-	p.line("%s(&%s, %s, sizeof %[3]s, %s);", p.streamer(), p.expr(&ir.Load{Array: store.Array, At: first}, lowest), p.names[lanes.Array], p.expr(s.Streams, lowest))
+	first := ir.Replace(store.At, s.Var, ir.Int(0))
+	p.bypasses = s.NonTemporal
+	p.line("%s(&%s, %s, sizeof %[3]s, %s);", p.nonTemporalStore(), p.expr(&ir.Load{Array: store.Array, At: first}, lowest), p.names[lanes.Array], p.expr(s.NonTemporal, lowest))
 	return true
 }
 
 func (p *printer) counted(s *ir.For) {
-	if p.streamed(s) {
+	if p.nonTemporalCopy(s) {
 		return
 	}
 	if s.Vector {

@@ -1,103 +1,138 @@
-// Package lower turns a statement and its operands' formats into a plan, and the
-// plan's loop nests into IR. There is one mechanism for every program: no kernel
-// is recognised by name or by pattern.
+// Package lower turns a statement and its operands' formats into a plan, with kernels
+// in the loop IR. There is one mechanism for every program: no kernel is recognised by
+// name or by pattern.
 //
-// A statement goes through these stages, each in a file or two of its own.
+// Each stage has a package under internal:
 //
-//   - Support (support.go). Each subexpression gets a fill, and a formula over the
-//     operands that says where it may differ from that fill.
-//   - Terms (term.go). Reductions are drawn out around the products that they
-//     distribute over, so that every order of summing is open.
-//   - Planning (planner.go, place.go, result.go). A search by cost (bound.go) splits
-//     the statement into nests, orders their loops, stores anew any operand that
-//     disagrees, and picks a way to write each result. Many picked indices become
-//     a product with a selection matrix (picks.go).
-//   - Emission (step.go). Each loop steps one cursor for each sparse level
-//     (cursor.go) and visits what the support allows (loop.go), in code that is
-//     linear in the number of operands. Values are computed in the outermost loop
-//     where they can be (value.go, reduce.go, workspace.go).
+//   - sparsity derives each subexpression's fill, and where it may differ from that.
+//   - planner orders the contractions and the loops, and chooses the temporaries.
+//   - nest is what it hands on: loops, accesses, workspaces and sinks. A schedule rewrites that.
+//   - emit turns a nest into kernels, asking package level how each level is reached.
+//   - optimize is the passes over those kernels.
 //
 // The package serves package taco. Its types are internal to the module, and no
 // other program can construct its arguments.
 package lower
 
 import (
+	"cmp"
 	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
 
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/suggest"
+	"github.com/taco-go/taco/internal/target"
+	"github.com/taco-go/taco/lower/internal/emit"
+	"github.com/taco-go/taco/lower/internal/nest"
+	"github.com/taco-go/taco/lower/internal/optimize"
+	"github.com/taco-go/taco/lower/internal/planner"
 )
+
+// lowering is a statement on its way through the stages.
+type lowering struct {
+	*plan.Problem
+	nests *nest.Program
+	plan  *plan.Plan
+}
+
+// stages are run in this order. Each returns what a dump after it shows; the passes show their own.
+var stages = []struct {
+	name string
+	run  func(*lowering) (fmt.Stringer, error)
+}{
+	{"plan", (*lowering).chooseNests},
+	{"schedule", (*lowering).schedule},
+	{"emit", (*lowering).emit},
+	{"optimize", (*lowering).optimize},
+}
 
 // Statement plans a statement and generates its kernels.
 func Statement(problem *plan.Problem) (*plan.Plan, error) {
-	c := newCatalog(problem)
-	body, err := c.typedBody()
-	if err != nil {
+	l := lowering{Problem: new(*problem)}
+	l.Target = cmp.Or(l.Target, target.Typical)
+	if err := checkDebug(l.Debug); err != nil {
 		return nil, err
 	}
-	body = tree.Canonical(problem.Statement.Free, c.markPrecomputes(flattened(body)), c.describeTensor, describeOperator)
-	body = shared(body, map[string]*tree.Node{})
-	target := c.final(body)
-	route := c.withSelections(c.choose(target, body), target, body)
-	if c.err != nil {
-		return nil, c.err
-	}
-	a := newAssembly(c)
-	a.addRoute(route)
-	if c.err != nil {
-		return nil, c.err
-	}
-	return a.plan, nil
-}
-
-func (c *catalog) typedBody() (*tree.Node, error) {
-	typing := tree.Typing{Of: func(t *tree.Tensor) scalar.Type { return c.tensors[t].Type }, Result: c.Type}
-	for _, v := range c.Statement.Vars {
-		if c.Extents[v.ID] == 0 {
-			typing.Empty |= tree.Set(v)
+	for _, stage := range stages {
+		result, err := stage.run(&l)
+		if err != nil {
+			return nil, err
+		}
+		if l.Debug.Dump != nil {
+			l.Debug.Dump(stage.name, result)
 		}
 	}
-	return c.Statement.Typed(typing)
+	return l.plan, l.nests.Err()
 }
 
-// shared makes equal accesses one node, which is then tested and loaded once.
-func shared(n *tree.Node, seen map[string]*tree.Node) *tree.Node {
-	if n = n.Map(func(child *tree.Node) *tree.Node { return shared(child, seen) }); n.Kind != tree.Access {
-		return n
+func checkDebug(debug plan.Debug) error {
+	for _, name := range debug.Skip {
+		if passes := optimize.Names(); !slices.Contains(passes, name) {
+			return fmt.Errorf("there is no pass %s; the passes are %s%s", name, strings.Join(passes, ", "), suggest.Hint(name, passes))
+		}
 	}
-	key := fmt.Sprintf("%p", n.Tensor)
-	for _, x := range n.Indices {
-		key += indexKey(x)
-	}
-	if seen[key] == nil {
-		seen[key] = n
-	}
-	return seen[key]
+	return nil
 }
 
-// describeTensor says all that can make a kernel treat two tensors differently.
-func (c *catalog) describeTensor(ref *tree.Tensor) string {
-	t := c.tensors[ref]
-	if t == nil {
-		return "" // only its extent is used
+func (l *lowering) chooseNests() (_ fmt.Stringer, err error) {
+	if l.nests, err = planner.Plan(l.Problem); err != nil {
+		return nil, err
 	}
-	text := t.Format.String() + t.Type.String()
-	for _, level := range t.Levels {
-		text += level.Crd.String()
+	if last, ok := l.nests.Steps[len(l.nests.Steps)-1].(*nest.Nest); ok {
+		var overwritten []*plan.Tensor
+		for _, operand := range l.Overwrites {
+			overwritten = append(overwritten, l.nests.Tensors[operand])
+		}
+		last.Overwrite(overwritten)
 	}
-	if t.Fill.Type != 0 && t.Fill.ShapesCode() {
-		text += t.Fill.String()
-	}
-	return text
+	return l.nests, nil
 }
 
-// describeOperator names a built-in, and sums up a user's operator without its names.
-func describeOperator(op *scalar.Op) string {
-	definition, ok := op.Definition.(ir.Definition)
-	if !ok {
-		return op.Name
+func (l *lowering) schedule() (fmt.Stringer, error) {
+	l.nests.Schedule(l.Schedule)
+	return l.nests, nil
+}
+
+func (l *lowering) emit() (fmt.Stringer, error) {
+	l.plan = &plan.Plan{ID: rand.Uint64(), Statement: l.nests.Statement, Tensors: l.nests.Tensors}
+	for _, step := range l.nests.Steps {
+		if n, ok := step.(*nest.Nest); ok {
+			compute := &plan.Compute{Sink: n.Sink, Sharing: n.Sharing, Estimate: n.Estimate,
+				Kernels: emit.Kernels(l.nests, n, emit.Options{Target: l.Target, Parts: l.Parts}),
+				Loops:   n.Order, Body: n.Body, Schedule: n.Commands, Visits: l.nests.Visits(n)}
+			step, l.plan.Calls = compute, append(l.plan.Calls, compute.Calls()...)
+		}
+		l.plan.Steps = append(l.plan.Steps, step)
 	}
-	return fmt.Sprintf("%x", ir.Fingerprint(definition.Func()))
+	return kernels(l.plan.Calls), nil
+}
+
+func (l *lowering) optimize() (fmt.Stringer, error) {
+	for number, call := range l.plan.Calls {
+		args := map[*ir.Var]plan.Arg{}
+		for n, param := range call.Func.Params {
+			args[param] = call.Args[n]
+		}
+		if err := optimize.Run(call.Func, l.Target, l.Debug); err != nil {
+			return nil, err
+		}
+		call.Number, call.Args = number, call.Args[:0]
+		for _, param := range call.Func.Params { // some may be gone
+			call.Args = append(call.Args, args[param])
+		}
+	}
+	return kernels(l.plan.Calls), nil
+}
+
+type kernels []*plan.Call
+
+func (k kernels) String() string {
+	var text strings.Builder
+	for _, call := range k {
+		text.WriteString(call.Func.String())
+	}
+	return text.String()
 }

@@ -240,3 +240,20 @@ func (b *Block) While(cond Expr, build func()) *While {
 	b.Emit(loop)
 	return loop
 }
+
+// StripMine emits a loop over at least so many tiles of the range [lo, hi). It passes
+// build each tile's own range, in variables that are named after stem.
+func (b *Block) StripMine(tile Tile, stem string, lo, hi Expr, least int64, build func(begin, end Expr)) {
+	size := Int(tile.Size)
+	if tile.Divides {
+		size = b.Let(tile.Name+"_size", Max(Ceiling(Sub(hi, lo), size), Int(1)))
+	}
+	count := Ceiling(Sub(hi, lo), size)
+	if least > 0 {
+		count = Max(count, Int(least))
+	}
+	b.For(tile.Name, Int(0), count, func(number *Var) {
+		begin := b.Let(stem+"_from", Add(lo, Mul(number, size)))
+		build(begin, b.Let(stem+"_to", Min(Add(begin, size), hi)))
+	}).Directives = tile.Directives
+}

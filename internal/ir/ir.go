@@ -119,22 +119,43 @@ type For struct {
 
 // Hints is what lowering knows about a loop and the passes cannot see.
 type Hints struct {
-	Index       string // the notation's index that the loop runs over
-	Independent bool   // no iteration touches what another writes, and neighbours read neighbouring elements
-	Reduces     *Var   // the accumulator of a dense reduction, whose terms may be taken in any order
-	Identity    Expr   // of that reduction
-	Limit       Expr   // the length of the coordinate array that the loop walks
-	// Streams, if set, holds when what the loop stores is too large for any cache, and is
+	Independent bool // no iteration touches what another writes, and neighbours read neighbouring elements
+	Reduces     *Var // the accumulator of a dense reduction, whose terms may be taken in any order
+	Identity    Expr // of that reduction
+	Limit       Expr // the length of the coordinate array that the loop walks
+	// NonTemporal, if set, holds when what the loop stores is too large for any cache, and is
 	// not read first. Over lanes, it marks a copy of a local array that may bypass the caches.
-	Streams Expr
-	Vector  bool // the loop has a fixed length, and should become about one vector instruction
+	NonTemporal Expr
+	Vector      bool // the loop has a fixed length, and should become about one vector instruction
+	Directives
+}
+
+// Directives are what a schedule asks the passes to do to a loop.
+type Directives struct {
+	Unroll int64   // the copies of its body that one iteration is to have, or 0
+	Fusion *Fusion // shared by the loops that are to become one, or nil
+}
+
+// Fusion describes the loop that some perfectly nested ones become.
+type Fusion struct {
+	Name   string
+	Tiles  []Tile // that cut it up, from the outside in
+	Unroll int64
+}
+
+// Tile is a loop over the parts of a range: each of Size values, or with Divides, Size equal ones.
+type Tile struct {
+	Name    string
+	Size    int64
+	Divides bool
+	Directives
 }
 
 // While runs Body as long as Cond holds.
 type While struct {
-	Cond  Expr
-	Body  []Stmt
-	Index string // as in Hints
+	Cond   Expr
+	Body   []Stmt
+	Unroll int64 // as in Directives
 }
 
 // Break leaves the innermost loop.

@@ -75,6 +75,16 @@ func Substitute(e Expr, replace func(*Var) Expr) Expr {
 	return &Seek{parts[0].(*Var), parts[1], parts[2], parts[3]}
 }
 
+// Replace returns e with value in place of one variable.
+func Replace(e Expr, old *Var, value Expr) Expr {
+	return Substitute(e, func(v *Var) Expr {
+		if v == old {
+			return value
+		}
+		return v
+	})
+}
+
 // Exprs returns the places of the expressions that s itself evaluates.
 func Exprs(s Stmt) []*Expr {
 	switch s := s.(type) {
@@ -89,8 +99,8 @@ func Exprs(s Stmt) []*Expr {
 	case *If:
 		return []*Expr{&s.Cond}
 	case *For:
-		if s.Streams != nil {
-			return []*Expr{&s.Begin, &s.End, &s.Streams}
+		if s.NonTemporal != nil {
+			return []*Expr{&s.Begin, &s.End, &s.NonTemporal}
 		}
 		return []*Expr{&s.Begin, &s.End}
 	case *While:

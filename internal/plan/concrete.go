@@ -16,7 +16,7 @@ func (p *Program) Concrete() string {
 	for _, step := range p.Steps() {
 		switch step := step.(type) {
 		case *Restore:
-			text.WriteString("# " + step.explain() + "\n")
+			text.WriteString("# " + step.String() + "\n")
 		case *Compute:
 			nest := new(nester).loops(step.Loops, 0, step.Target(), step.Op, step.Body)
 			if len(step.Schedule) > 0 {
@@ -34,7 +34,11 @@ type nester struct{ names []string }
 // loops spells target op= body under loops over vars. Each reduction in body comes
 // out into the outermost loop that binds its variables, as it does in the kernel.
 func (n *nester) loops(vars []*tree.Var, bound tree.VarSet, target string, op *scalar.Op, body *tree.Node) string {
-	if inner := ready(body, vars, bound); inner == body && len(vars) == 0 && len(n.names) == 0 && !strings.Contains(target, "(") {
+	var next *tree.Var
+	if len(vars) > 0 {
+		next = vars[0]
+	}
+	if inner := body.Ready(bound, next); inner == body && len(vars) == 0 && len(n.names) == 0 && !strings.Contains(target, "(") {
 		n.names = append(n.names, target)
 		return n.loops(body.Vars, bound, target, body.Op, body.Args[0])
 	} else if inner != nil {
@@ -51,24 +55,6 @@ func (n *nester) loops(vars []*tree.Var, bound tree.VarSet, target string, op *s
 		return fmt.Sprintf("%s %s= %v", target, op.Symbol, body)
 	}
 	return fmt.Sprintf("%s = %s(%[1]s, %[3]v)", target, tree.ReductionName(op), body)
-}
-
-// ready returns a reduction in body that can be computed before the loops over vars, or nil.
-func ready(body *tree.Node, vars []*tree.Var, bound tree.VarSet) *tree.Node {
-	switch {
-	case body.Kind == tree.Reduce && body.Free.Within(bound):
-		return body
-	case body.Kind == tree.Workspace && (len(vars) == 0 || vars[0] == body.Vars[len(body.Vars)-1]):
-		return body
-	case body.Kind == tree.Reduce || body.Kind == tree.Workspace:
-		return nil
-	}
-	for _, child := range body.Children() {
-		if found := ready(child, vars, bound); found != nil {
-			return found
-		}
-	}
-	return nil
 }
 
 // temporary returns an access to a fresh name for a reduction's value or a workspace's row.

@@ -16,7 +16,7 @@ func (p *Plan) Explain(threads func(*Compute) int) string {
 		var lines []string
 		switch step := step.(type) {
 		case *Restore:
-			lines = []string{step.explain()}
+			lines = []string{step.String()}
 		case *Compute:
 			if lines = step.explain(); threads != nil {
 				lines = append(lines, step.explainThreads(threads(step)))
@@ -27,7 +27,8 @@ func (p *Plan) Explain(threads func(*Compute) int) string {
 	return text.String()
 }
 
-func (r *Restore) explain() string {
+// String describes the step.
+func (r *Restore) String() string {
 	verb := "convert"
 	for level, mode := range r.To.Format.Modes() {
 		if r.Modes != nil {
@@ -44,11 +45,11 @@ func (r *Restore) explain() string {
 }
 
 // Target spells the left side of the step.
-func (c *Compute) Target() string {
-	if len(c.Vars) == 0 {
-		return c.Result.Name
+func (s *Sink) Target() string {
+	if len(s.Vars) == 0 {
+		return s.Result.Name
 	}
-	return c.Result.Name + "(" + tree.Names(c.Vars) + ")"
+	return s.Result.Name + "(" + tree.Names(s.Vars) + ")"
 }
 
 func (c *Compute) explain() []string {

@@ -54,31 +54,9 @@ func (g *graph) nest(p *Plan, step *Compute) {
 	}
 	g.path(step.Result, accesses[0], loops, ", color=blue")
 	for _, access := range accesses[1:] {
-		g.path(p.readBy(access, step, loops), access, loops, "")
+		g.path(p.Tensors[slices.IndexFunc(p.Tensors, func(t *Tensor) bool { return t.Ref == access.Tensor })], access, loops, "")
 	}
 	g.WriteString("  }\n")
-}
-
-// readBy returns the tensor that an access reads. Copies of one operand share a
-// name, and the one that is meant agrees with the loops.
-func (p *Plan) readBy(access *tree.Node, step *Compute, loops []*tree.Var) (found *Tensor) {
-	if n := slices.Index(p.Statement.Reads, access.Tensor); n >= 0 {
-		return p.Tensors[n]
-	}
-	depth := func(mode int) int {
-		depth := -1
-		for _, v := range access.Indices[mode].Free().Filter(loops) {
-			depth = slices.Index(loops, v)
-		}
-		return depth
-	}
-	for _, t := range p.Tensors[len(p.Statement.Reads):step.Result.Index] {
-		if t.Name == access.Tensor.Name && t.Format.Order() == len(access.Indices) &&
-			(found == nil || slices.IsSortedFunc(t.Format.Modes(), func(a, b int) int { return depth(a) - depth(b) })) {
-			found = t
-		}
-	}
-	return found
 }
 
 // path draws one access. A level is walked by the innermost loop that its index depends on.

@@ -5,9 +5,9 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
-	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/tree"
@@ -50,9 +50,14 @@ func isIndirect(n *tree.Node) bool {
 // Tensor is an operand, a temporary or the result.
 type Tensor struct {
 	Name  string
-	Index int // in Plan.Tensors
+	Index int          // in Plan.Tensors
+	Ref   *tree.Tensor // what expressions read it by
 	Layout
+	Source *Tensor // what it is a copy of, or nil
 }
+
+// Original returns the tensor of which t is a copy, or t.
+func (t *Tensor) Original() *Tensor { return cmp.Or(t.Source, t) }
 
 // Step is a *Restore or a *Compute.
 type Step interface{ Writes() *Tensor }
@@ -71,8 +76,7 @@ type Method uint8
 const (
 	// InPlace writes a dense result where it lies.
 	InPlace Method = iota
-	// Append adds entries at the end, since they come in order and once each. The
-	// result's format is COO, or compressed below its first level.
+	// Append adds entries at the end, since they come in order and once each.
 	Append
 	// Collect lists entries as they come, to be sorted, combined and packed.
 	Collect
@@ -88,114 +92,61 @@ const (
 	Private               // each thread needs a result of its own, and Merge joins them
 )
 
-// Compute runs one loop nest. Each of its kernels that takes Begin and End works
-// on that range of Outer.
-//
-// Kernels of an Append or Collect step take Counts, with an element for each level
-// of the result: for Run, the position at which to write next, and for Bound and
-// Count a running total. Levels that share positions use the first one's element.
-// Run sets Pos[p+1] for each parent p that it adds or, under a dense first level,
-// for each in its range. Pos[0], and Pos[1] of a first level, are the caller's.
+// Compute runs one loop nest.
 type Compute struct {
-	Result   *Tensor
-	Vars     []*tree.Var // the result's, by mode
-	Method   Method
+	Sink
+	Sharing
+	Estimate
+	Kernels
+
+	// These describe the nest.
 	Loops    []*tree.Var // from the outside in; those of Body's reductions are not listed
-	Op       *scalar.Op  // combines values that meet at one coordinate; nil if none do
 	Body     *tree.Node
 	Schedule []string // the commands that shaped it
 	Visits   string   // the part of the space that the loops visit, in words
+}
 
-	Outer    *tree.Var // nil if there is no loop
-	Split    Split
-	Driver   *Tensor // the operand whose first level Outer walks, to balance ranges by; or nil
-	Threaded bool    // a schedule asks for threads, however little the work
-	Work     float64 // an upper bound, in rough nanoseconds
-
+// Sink is where a nest's values go.
+type Sink struct {
+	Result *Tensor
+	Vars   []*tree.Var // the result's, by mode
+	Method Method
+	Op     *scalar.Op // combines values that meet at one coordinate; nil if none do
 	// Background is the value wherever the loops do not go. If it is the zero Value,
 	// the Fill kernel computes it. It is the result's fill, unless Result.Fill is known.
 	Background scalar.Value
 	Covers     bool // InPlace: Run writes every element, so none need be set to Background first
 	Drops      bool // entries that equal the result's fill are left out; for Collect, by the caller
-	Overshoots bool // Run may write one entry past those that it keeps
-
 	// Aliases are the operands that Run reads through the result's own array, so the
 	// result must be their memory. Every other array that a kernel writes overlaps no
 	// other argument, which is what lets the C call them all restrict.
 	Aliases []*Tensor
+}
 
-	Workspaces []Workspace
+// Sharing says how threads share a nest.
+type Sharing struct {
+	Outer    *tree.Var // the outermost loop's variable; nil if there is no loop
+	Split    Split
+	Driver   *Tensor // the operand whose first level Outer walks, to balance ranges by; or nil
+	Threaded bool    // a schedule asks for threads, however little the work
+}
 
-	Fill          *Call // writes Background to FillOut
-	Bound, Count  *Call // at least, and exactly, the nodes that Run adds; Bound may be nil
-	Run           *Call
-	Index, Values *Call // the two halves of Run, if Wish.Parts asks for them
-	Merge         *Call // combines positions [Begin, End) of Partial into the result
-	Combine       *Call // joins the repeats among the first Counts[0] sorted entries, and updates Counts[0]
+// Estimate is what the planner expects of a nest.
+type Estimate struct {
+	Work float64 // in rough nanoseconds; it errs on the high side
 }
 
 // Writes returns the new copy.
 func (r *Restore) Writes() *Tensor { return r.To }
 
 // Writes returns the result.
-func (c *Compute) Writes() *Tensor { return c.Result }
-
-// Workspace is a scratch array that each thread has to itself. It holds
-// Var's extent >> Shift, plus one, elements. They start as Initial, and a kernel
-// that relies on that leaves them so.
-type Workspace struct {
-	Var     *tree.Var
-	Shift   uint
-	Initial scalar.Value
-}
-
-// Call is a kernel and what to pass to it.
-type Call struct {
-	Number int // in Plan.Calls
-	Func   *ir.Func
-	Args   []Arg // one for each parameter
-}
-
-// Source says where an argument comes from.
-type Source uint8
-
-// The sources, with the fields of Arg that each uses. The first seven are arrays.
-const (
-	Pos       Source = iota // Tensor, Level
-	Crd                     // Tensor, Level
-	Values                  // Tensor
-	Scratch                 // Level numbers the step's Workspaces
-	Counts                  //
-	Partial                 // one thread's private result
-	FillOut                 // one element
-	Dim                     // Tensor, Level: the extent of the level's mode
-	Positions               // Tensor, Level
-	Fill                    // Tensor
-	Extent                  // Var
-	Size                    // Size
-	Literal                 // Value
-	Begin                   //
-	End                     //
-)
-
-// Arg is an argument of a kernel.
-type Arg struct {
-	Source Source
-	Tensor *Tensor
-	Level  int
-	Var    *tree.Var
-	Size   *tree.Node
-	Value  scalar.Value
-}
-
-// IsArray reports whether the argument is an array.
-func (a Arg) IsArray() bool { return a.Source <= FillOut }
+func (s *Sink) Writes() *Tensor { return s.Result }
 
 // Written returns the format in which the step's kernels write: the result's own,
 // or for Collect a list of coordinates in the result's order of modes.
-func (c *Compute) Written() storage.Format {
-	if format := c.Result.Format; c.Method == Collect {
+func (s *Sink) Written() storage.Format {
+	if format := s.Result.Format; s.Method == Collect {
 		return storage.COO(format.Order(), format.Modes()...)
 	}
-	return c.Result.Format
+	return s.Result.Format
 }

@@ -3,12 +3,14 @@ package plan
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"math/bits"
 	"slices"
 
 	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/schedule"
 	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/internal/tree"
 )
 
@@ -22,6 +24,16 @@ type Problem struct {
 	// entries, so the planner asks only when a plan looks far costlier than that.
 	Crowds func() []Class
 	Wish
+	Target target.Machine
+	Debug  Debug
+}
+
+// Debug holds the settings for working on the compiler itself.
+type Debug struct {
+	Verify bool     // check the loop IR after every pass, and not only after the last
+	Skip   []string // the passes to leave out
+	// Dump, if set, is shown the result of each stage and of each pass.
+	Dump func(after string, result fmt.Stringer)
 }
 
 // CrowdsOf returns the class of storage.Tensor.Crowds for each level of each tensor in turn.
@@ -77,6 +89,14 @@ type Layout struct {
 
 // Extent returns the class of a mode's extent.
 func (l Layout) Extent(mode int) Class { return l.Levels[slices.Index(l.Format.Modes(), mode)].Extent }
+
+// Entries returns the class of the number of stored entries.
+func (l Layout) Entries() Class {
+	if len(l.Levels) == 0 {
+		return ClassOf(1)
+	}
+	return l.Levels[len(l.Levels)-1].Positions
+}
 
 // Level describes one level of a tensor.
 type Level struct {

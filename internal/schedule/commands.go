@@ -54,13 +54,12 @@ type builder struct {
 	statement *tree.Statement
 	parse     Parser
 	copies    int64
-	unrolls   map[*Loop]int64
 	threaded  *Loop
 }
 
 func newBuilder(s *tree.Statement, parse Parser) *builder {
 	b := &builder{Schedule: Schedule{indices: map[string]*Index{}, loops: map[string]*Loop{}},
-		statement: s, parse: parse, copies: 1, unrolls: map[*Loop]int64{}}
+		statement: s, parse: parse, copies: 1}
 	for _, v := range s.Vars {
 		if v.Hidden() {
 			continue
@@ -80,9 +79,6 @@ func (b *builder) finish() *Schedule {
 				b.order = append(b.order, [2]*Loop{first, other})
 			}
 		}
-	}
-	for _, loop := range slices.SortedFunc(maps.Keys(b.unrolls), func(x, y *Loop) int { return strings.Compare(x.Name, y.Name) }) {
-		b.Rewrites = append(b.Rewrites, Rewrite{Kind: Unroll, Loop: loop.Name, Size: b.unrolls[loop]})
 	}
 	return &b.Schedule
 }
@@ -129,9 +125,6 @@ func (b *builder) replace(old []*Loop, loops ...*Loop) error {
 
 func (b *builder) rename(loop *Loop, name string) error {
 	delete(b.loops, loop.Name)
-	if loop.index == "" {
-		b.Rewrites = append(b.Rewrites, Rewrite{Kind: Rename, Loop: loop.Name, Outer: name})
-	}
 	loop.Name = name
 	return b.replace(nil, loop)
 }
@@ -171,14 +164,9 @@ func (b *builder) split(c command) error {
 		return err
 	}
 	inner, divides := found[0], c.name == "divide"
-	outer := &Loop{Name: c.args[1], Size: size, Divides: divides, Positions: inner.Positions, index: inner.index, parts: inner.parts}
+	outer := &Loop{Name: c.args[1], Size: size, Divides: divides, Positions: inner.Positions, index: inner.index, parts: inner.parts, fusion: inner.fusion}
 	delete(b.loops, inner.Name)
-	if inner.index == "" {
-		kind := map[bool]RewriteKind{false: Split, true: Divide}[divides]
-		b.Rewrites = append(b.Rewrites, Rewrite{kind, inner.Name, c.args[2], outer.Name, size})
-	} else {
-		b.addTile(outer, inner)
-	}
+	b.addTile(outer, inner)
 	inner.Name = c.args[2]
 	return b.replace(nil, outer, inner)
 }
@@ -191,6 +179,10 @@ func (b *builder) addTile(outer, inner *Loop) {
 		outer.Size, outer.Divides, inner.Size = (inner.Size+outer.Size-1)/outer.Size, true, outer.Size
 	default:
 		outer.Size = min(memory.Product(outer.Size, inner.Size), maxSize)
+	}
+	if f := inner.fusion; f != nil { // orders speak only of its parts
+		f.Loops = slices.Insert(f.Loops, slices.Index(f.Loops, inner), outer)
+		return
 	}
 	index := b.indices[inner.index]
 	index.Loops = slices.Insert(index.Loops, slices.Index(index.Loops, inner), outer)
@@ -208,8 +200,23 @@ func (b *builder) fuse(c command) error {
 		return err
 	}
 	b.sequence(loops)
-	b.Rewrites = append(b.Rewrites, Rewrite{Kind: Fuse, Loop: c.args[0], Inner: c.args[1], Outer: c.args[2]})
-	return b.replace(loops, &Loop{Name: c.args[2], parts: slices.Concat(loops[0].underlying(), loops[1].underlying())})
+	fusion := &Fusion{Parts: slices.Concat(b.dissolve(loops[0]), b.dissolve(loops[1]))}
+	fusion.Loops = []*Loop{{Name: c.args[2], parts: slices.Concat(loops[0].underlying(), loops[1].underlying()), fusion: fusion}}
+	b.Fusions, b.fuses = append(b.Fusions, fusion), true
+	return b.replace(loops, fusion.Loops[0])
+}
+
+// dissolve returns the loops that one brings to a fusion: itself, or the parts of a whole
+// earlier fusion, which is then no more. One that is cut into tiles stays as it is.
+func (b *builder) dissolve(loop *Loop) []*Loop {
+	switch f := loop.fusion; {
+	case f == nil:
+		return []*Loop{loop}
+	case len(f.Loops) == 1:
+		b.Fusions = slices.DeleteFunc(b.Fusions, func(other *Fusion) bool { return other == f })
+		return f.Parts
+	}
+	return nil
 }
 
 func (b *builder) pos(c command) error {
@@ -304,10 +311,10 @@ func (b *builder) unroll(c command) error {
 	if err != nil {
 		return err
 	}
-	if b.unrolls[found[0]], err = number(c.args[1], 1, maxCopies); err != nil {
+	if found[0].Unroll, err = number(c.args[1], 1, maxCopies); err != nil {
 		return err
 	}
-	if b.copies *= b.unrolls[found[0]]; b.copies > maxCopies {
+	if b.copies *= found[0].Unroll; b.copies > maxCopies {
 		return fmt.Errorf("the unrolls together make more than %d copies of a loop's body", maxCopies)
 	}
 	return nil

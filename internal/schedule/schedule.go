@@ -1,5 +1,6 @@
 // Package schedule reads the scheduling language, and works out what its commands
-// ask of each index of a statement. Package lower obeys.
+// ask of each index of a statement. The planner heeds the order of the loops and what
+// is to be computed ahead; all the rest are rewrites of the nests that it chooses.
 //
 // A command never changes a result. split, divide and pos only cut an index's range
 // into tiles, which any loop can be confined to; reorder only constrains the
@@ -15,10 +16,11 @@ import (
 // Schedule is what the commands ask of one statement. The nil Schedule asks nothing.
 type Schedule struct {
 	Commands    []string // those that apply to the statement
-	Rewrites    []Rewrite
+	Fusions     []*Fusion
 	Precomputes []Precompute
 	Inserts     bool // count a sparse result exactly before writing it
 
+	fuses   bool
 	indices map[string]*Index
 	loops   map[string]*Loop // by their present names
 	order   [][2]*Loop       // the first of each pair lies outside the second
@@ -60,31 +62,18 @@ type Loop struct {
 	Size      int64
 	Divides   bool
 	Positions string
+	Unroll    int64 // the copies of its body, or 0
 
-	index string  // of the notation; "" for a fused loop
-	parts []*Loop // of a fused loop: those that it stands for in an order
+	index  string  // of the notation; "" for a fused loop
+	parts  []*Loop // of a fused loop: those that it stands for in an order
+	fusion *Fusion // that a fused loop or its tile belongs to
 }
 
-// Rewrite is a change to loops that are already lowered.
-type Rewrite struct {
-	Kind  RewriteKind
-	Loop  string
-	Inner string // Fuse: the loop inside Loop. Split, Divide: the name of the new inner loop
-	Outer string // the name of the fused loop, or of the new outer loop
-	Size  int64
+// Fusion joins perfectly nested loops into one.
+type Fusion struct {
+	Parts []*Loop // from the outside in
+	Loops []*Loop // its own tiles from the outside in, and last the loop itself
 }
-
-// RewriteKind is the kind of a Rewrite.
-type RewriteKind uint8
-
-// The kinds of rewrite.
-const (
-	Fuse RewriteKind = iota
-	Split
-	Divide
-	Rename
-	Unroll
-)
 
 // Precompute asks for a part of the expression to be computed ahead.
 type Precompute struct {
@@ -102,25 +91,6 @@ func (s *Schedule) Index(v *tree.Var) *Index {
 		return &unscheduled
 	}
 	return s.indices[v.Name]
-}
-
-// LoopName returns the name of the loop that binds v.
-func (s *Schedule) LoopName(v *tree.Var) string {
-	if loops := s.Index(v).Loops; len(loops) > 0 {
-		return loops[len(loops)-1].Name
-	}
-	return v.Name
-}
-
-// Tiles returns the loops that cut up v's range, from the outside in.
-func (s *Schedule) Tiles(v *tree.Var) []*Loop {
-	loops := s.Index(v).Loops
-	return loops[:max(len(loops)-1, 0)]
-}
-
-// Shapes reports whether a command may tile or rewrite the loop over v.
-func (s *Schedule) Shapes(v *tree.Var) bool {
-	return s != nil && (len(s.Rewrites) > 0 || len(s.Tiles(v)) > 0)
 }
 
 // Orders reports whether any loop must lie outside another.
@@ -151,9 +121,8 @@ func (s *Schedule) Flattens() bool {
 	if s == nil {
 		return false
 	}
-	return slices.ContainsFunc(s.Rewrites, func(r Rewrite) bool { return r.Kind == Fuse }) ||
-		slices.ContainsFunc(s.order, func(pair [2]*Loop) bool {
-			tile, other := pair[0], pair[1]
-			return tile.Size > 0 && tile.index != other.index && !s.Outside(s.binding(tile.index), other)
-		})
+	return s.fuses || slices.ContainsFunc(s.order, func(pair [2]*Loop) bool {
+		tile, other := pair[0], pair[1]
+		return tile.Size > 0 && tile.index != other.index && !s.Outside(s.binding(tile.index), other)
+	})
 }

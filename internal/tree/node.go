@@ -9,7 +9,7 @@ import (
 // Kind is the kind of a Node.
 type Kind uint8
 
-// The kinds of node, with the fields that each uses. The last four are made by the planner.
+// The kinds of node, with the fields that each uses. The last five are made by the planner.
 const (
 	Literal    Kind = iota // Value
 	Access                 // Tensor, Indices
@@ -22,6 +22,7 @@ const (
 	Fill                   // the fill of Tensor
 	Fold                   // Op applied Args[2] times to Args[0], each time with Args[1]
 	Workspace              // Args[0] reduced by Op over all Vars but the last, for every value of the last at once
+	Ahead                  // Args[0], which is to be computed ahead into the temporary Tensor
 )
 
 // Node is an expression. A size is a node made of integer literals and extents
@@ -83,6 +84,21 @@ func (x Index) Term(v *Var) (Term, bool) {
 		}
 	}
 	return Term{}, false
+}
+
+// Same reports whether two indices have one value in every kernel. Sizes are told apart
+// by identity, since a kernel takes each as an argument, except for the offsets and
+// strides of 1 and -1 that are written into the code.
+func (x Index) Same(y Index) bool {
+	sameSize := func(a, b *Node) bool {
+		return a == b || a != nil && b != nil && a.Kind == Literal && b.Kind == Literal &&
+			a.Value.Int() == b.Value.Int() && (a.Value.Int() == 1 || a.Value.Int() == -1)
+	}
+	return x.Pick == y.Pick && x.Inside == y.Inside && x.Whole == y.Whole &&
+		sameSize(x.Offset, y.Offset) && (!x.IsWindow() || x.Offset == y.Offset) &&
+		slices.EqualFunc(x.Terms, y.Terms, func(a, b Term) bool {
+			return a.Var == b.Var && a.Negative == b.Negative && sameSize(a.Stride, b.Stride)
+		})
 }
 
 // New completes n with the fields that follow from its others.
@@ -148,67 +164,13 @@ func Read(t *Tensor, elem scalar.Type, vars []*Var) *Node {
 	return New(n)
 }
 
+// LengthOf returns the extent of v.
+func LengthOf(v *Var) *Node { return &Node{Kind: Length, Type: scalar.Int64, Vars: []*Var{v}} }
+
+// Folding applies op to start count times, each time with term.
+func Folding(op *scalar.Op, start, term, count *Node) *Node {
+	return New(Node{Kind: Fold, Type: term.Type, Op: op, Args: []*Node{start, term, count}})
+}
+
 // Reads reports whether n looks into a tensor.
 func (n *Node) Reads() bool { return n.Kind == Access || n.Kind == Stored }
-
-// Children returns n's arguments, or the expressions that pick its coordinates.
-func (n *Node) Children() []*Node {
-	children := slices.Clip(n.Args)
-	for _, index := range n.Indices {
-		if index.Pick != nil {
-			children = append(children, index.Pick)
-		}
-	}
-	return children
-}
-
-// Map returns n with each child replaced by what f gives for it, or n itself if none changes.
-func (n *Node) Map(f func(*Node) *Node) *Node {
-	mapped, changed := *n, false
-	mapped.Args, mapped.Indices = slices.Clone(n.Args), slices.Clone(n.Indices)
-	replace := func(child **Node) {
-		if old := *child; old != nil {
-			*child = f(old)
-			changed = changed || *child != old
-		}
-	}
-	for k := range mapped.Args {
-		replace(&mapped.Args[k])
-	}
-	for k := range mapped.Indices {
-		replace(&mapped.Indices[k].Pick)
-	}
-	if !changed {
-		return n
-	}
-	return New(mapped)
-}
-
-// Replace returns n with every occurrence of old replaced.
-func (n *Node) Replace(old, replacement *Node) *Node {
-	if n == old {
-		return replacement
-	}
-	return n.Map(func(child *Node) *Node { return child.Replace(old, replacement) })
-}
-
-// Walk visits every node under n, and then n.
-func (n *Node) Walk(visit func(*Node)) {
-	for _, child := range n.Children() {
-		child.Walk(visit)
-	}
-	visit(n)
-}
-
-// Any reports whether holds is true of n or of a node under it.
-func (n *Node) Any(holds func(*Node) bool) bool {
-	return holds(n) || slices.ContainsFunc(n.Children(), func(child *Node) bool { return child.Any(holds) })
-}
-
-// Operands returns the nodes that a chain of op joins: n alone if it is no such chain.
-func (n *Node) Operands(op *scalar.Op) []*Node {
-	if n.Kind != Apply || n.Op != op {
-		return []*Node{n}
-	}
-	return append(n.Args[0].Operands(op), n.Args[1].Operands(op)...)
-}

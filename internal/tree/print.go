@@ -132,6 +132,8 @@ func (n *Node) spellAtom() string {
 		return "fill(" + n.Tensor.Name + ")"
 	case Fold:
 		return "fold[" + n.Op.Name + "](" + args + ")"
+	case Ahead:
+		return "ahead[" + n.Tensor.Name + "](" + args + ")"
 	case Reduce:
 		return ReductionName(n.Op) + "[" + Names(n.Vars) + "](" + args + ")"
 	case Workspace:

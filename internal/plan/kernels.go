@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/tree"
+)
+
+// Kernels is the code of a nest. Each kernel that takes Begin and End works on that
+// range of the outermost loop.
+//
+// Kernels of an Append or Collect step take Counts, with an element for each level
+// of the result: for Run, the position at which to write next, and for Bound and
+// Count a running total. Only levels with a Pos array use theirs.
+// Run sets Pos[p+1] for each parent p that it adds or, under dense first levels,
+// for each in its range. Pos[0], and Pos[1] of a first level, are the caller's.
+type Kernels struct {
+	Fill          *Call // writes Background to FillOut
+	Bound, Count  *Call // at least, and exactly, the nodes that Run adds; Bound may be nil
+	Run           *Call
+	Index, Values *Call // the two halves of Run, if Wish.Parts asks for them
+	Merge         *Call // combines positions [Begin, End) of Partial into the result
+	Combine       *Call // joins the repeats among the first Counts[0] sorted entries, and updates Counts[0]
+
+	Workspaces []Workspace // that they take
+	Overshoots bool        // Run may write one entry past those that it keeps
+}
+
+// Calls lists the kernels that the step has.
+func (k *Kernels) Calls() []*Call {
+	return slices.DeleteFunc([]*Call{k.Fill, k.Bound, k.Count, k.Run, k.Index, k.Values, k.Merge, k.Combine}, func(c *Call) bool { return c == nil })
+}
+
+// Workspace is a scratch array that each thread has to itself. It holds
+// Var's extent >> Shift, plus one, elements. They start as Initial, and a kernel
+// that relies on that leaves them so.
+type Workspace struct {
+	Var     *tree.Var
+	Shift   uint
+	Initial scalar.Value
+}
+
+// Call is a kernel and what to pass to it.
+type Call struct {
+	Number int // in Plan.Calls
+	Func   *ir.Func
+	Args   []Arg // one for each parameter
+}
+
+// Source says where an argument comes from.
+type Source uint8
+
+// The sources, with the fields of Arg that each uses. The first seven are arrays.
+const (
+	Pos       Source = iota // Tensor, Level
+	Crd                     // Tensor, Level
+	Values                  // Tensor
+	Scratch                 // Level numbers the step's Workspaces
+	Counts                  //
+	Partial                 // one thread's private result
+	FillOut                 // one element
+	Dim                     // Tensor, Level: the extent of the level's mode
+	Positions               // Tensor, Level
+	Fill                    // Tensor
+	Extent                  // Var
+	Size                    // Size
+	Literal                 // Value
+	Begin                   //
+	End                     //
+)
+
+// Arg is an argument of a kernel.
+type Arg struct {
+	Source Source
+	Tensor *Tensor
+	Level  int
+	Var    *tree.Var
+	Size   *tree.Node
+	Value  scalar.Value
+}
+
+// IsArray reports whether the argument is an array.
+func (a Arg) IsArray() bool { return a.Source <= FillOut }

@@ -1,0 +1,95 @@
+package emit
+
+import (
+	"fmt"
+
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/lower/internal/formula"
+)
+
+// This file puts the written coordinates of a workspace in order without sorting them.
+// A bitmap of three levels records them, and draining it visits each once.
+
+// The bitmap's shape: each bit of a level stands for a word of the level below.
+const (
+	wordShift    = 6
+	bitmapLevels = 3
+)
+
+func word(bits int64) ir.Expr { return ir.Const{Value: scalar.OfInt(scalar.Uint64, bits)} }
+
+// above returns the number of the bit that stands for a coordinate, so many levels up.
+func above(at ir.Expr, levels int) ir.Expr {
+	return ir.Apply(scalar.RightShift, at, ir.Int(int64(wordShift*levels)))
+}
+
+// eachBit emits visit for the number of each bit that is set in a word, from the lowest up.
+func eachBit(b *ir.Block, bits *ir.Var, visit func(bit ir.Expr)) {
+	b.While(ir.Apply(scalar.NotEqual, bits, word(0)), func() {
+		visit(ir.Cast(ir.Apply(scalar.LowestBit, bits), scalar.Index))
+		b.Assign(bits, ir.Apply(scalar.BitwiseAnd, bits, ir.Sub(bits, word(1))))
+	})
+}
+
+func (w workspace) bitmap(level int) *ir.Var {
+	return w.scratch(w.Reduction, fmt.Sprint("row_bits", level+1), uint(wordShift*(level+1)), scalar.Zero(scalar.Uint64))
+}
+
+func (w workspace) scatterWithBitmap() {
+	w.scatter(nil, func(at ir.Expr) {
+		for level := range bitmapLevels {
+			bits, bit := w.bitmap(level), ir.Cast(ir.Apply(scalar.BitwiseAnd, above(at, level), ir.Int(1<<wordShift-1)), scalar.Uint64)
+			w.Store(bits, above(at, level+1), ir.Apply(scalar.BitwiseOr, &ir.Load{Array: bits, At: above(at, level+1)}, ir.Apply(scalar.LeftShift, word(1), bit)))
+		}
+	})
+}
+
+// drain emits visit for each written coordinate in order, and leaves the workspace clean.
+func (w workspace) drain(visit func(at ir.Expr)) {
+	v := w.Node.Row()
+	var descend func(level int, at ir.Expr)
+	descend = func(level int, at ir.Expr) {
+		if level < 0 {
+			visit(at)
+			w.reset(at)
+			return
+		}
+		bits := w.Declare(fmt.Sprint("bits", level+1), &ir.Load{Array: w.bitmap(level), At: at})
+		w.Store(w.bitmap(level), at, word(0))
+		eachBit(&w.Block, bits, func(bit ir.Expr) {
+			descend(level-1, w.Declare([]string{v.Name, "word", "block"}[level], ir.Add(ir.Mul(at, ir.Int(1<<wordShift)), bit)))
+		})
+	}
+	w.For("region", ir.Int(0), ir.Next(above(w.extentOf(v), bitmapLevels)), func(at *ir.Var) { descend(bitmapLevels-1, at) })
+}
+
+// list drains the workspace into a list, which a cursor can step through beside others.
+func (w workspace) list() {
+	r := w.row()
+	r.count = w.Declare("row_size", ir.Int(0))
+	r.crd = w.array("row_crd", scalar.Zero(w.coordinateType(w.Node.Row())))
+	r.values = w.array("row_vals", scalar.Zero(w.Node.Type))
+	w.drain(func(at ir.Expr) {
+		if w.Store(r.crd, r.count, at); w.needsValues() {
+			w.Store(r.values, r.count, &ir.Load{Array: w.sums(), At: at})
+		}
+		w.Assign(r.count, ir.Next(r.count))
+	})
+}
+
+// followsRowAlone reports whether a loop visits all of one workspace's coordinates, and
+// steps through nothing else. It then needs no list.
+func (e *emitter) followsRowAlone(r request) bool {
+	if _, narrowed := e.ranges[r.Var]; narrowed || r.Reshaped() {
+		return false
+	}
+	s := e.iterationSpace(r.Var, r.node, r.support)
+	return len(s.cursors) == 1 && len(s.spans) == 0 && s.space.Equal(formula.Only(region{cursor: s.cursors[0]}))
+}
+
+// drainThrough runs a loop's body at each written coordinate of the workspace.
+func (w workspace) drainThrough(r request) {
+	w.row().listed, w.row().values, w.skips = false, w.sums(), true
+	w.drain(func(at ir.Expr) { (&loop{emitter: w.emitter, request: r}).iterate(at, nil, nil) })
+}

@@ -1,0 +1,71 @@
+package emit
+
+import (
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/lower/internal/level"
+)
+
+// This file emits the nest's own loops around a dense result.
+
+func (s *step) denseKernels() {
+	result := s.nest.Result
+	s.kernels.Run = s.kernel("compute", "Computes "+result.Name+" in place.", everything, func(e *emitter) {
+		e.narrowToChunk()
+		if len(s.nest.Loops) == 0 {
+			e.locate(s.nest.Body)
+			e.storeDense(0)
+		} else {
+			e.settle(e.ownLoop(0, func() { e.storeDense(0) }))
+		}
+	})
+	if s.nest.Split != plan.Private {
+		return
+	}
+	s.kernels.Merge = s.kernel("merge", "Adds one thread's share to "+result.Name+".", everything, func(e *emitter) {
+		begin, end := e.chunk("p")
+		values, partial := e.vals(result), e.param(plan.Arg{Source: plan.Partial}, "share", result.Type)
+		e.For("p", begin, end, func(p *ir.Var) {
+			e.Store(values, p, ir.Apply(s.nest.MergeOp(), &ir.Load{Array: values, At: p}, &ir.Load{Array: partial, At: p}))
+		})
+	})
+}
+
+// ownLoop requests the nest's own loop at a depth.
+func (e *emitter) ownLoop(depth int, body func()) request {
+	return request{Loop: e.nest.Loops[depth], node: e.nest.Body, support: e.nest.Support, body: body}
+}
+
+// storeDense emits the loops from a depth on, and the store in the last.
+func (e *emitter) storeDense(depth int) {
+	n := e.nest
+	if depth < len(n.Loops) {
+		r := e.ownLoop(depth, func() { e.storeDense(depth + 1) })
+		// What is read first is in the cache anyway.
+		if r.hints.Independent = r.Lanes; r.Lanes && n.Op == nil && len(n.Vars) > 1 && len(n.Aliases) == 0 {
+			r.hints.NonTemporal = e.outgrowsCaches()
+		}
+		e.loop(r)
+		return
+	}
+	at := level.Root.At
+	for l := range n.Vars {
+		a := e.resultArrays(l)
+		at = level.Of(n.Result.Format, l).Slot(a, at, nil, e.coordinates[a.over])
+	}
+	value := e.value(n.Body)
+	if n.Op != nil {
+		value = ir.Apply(n.Op, &ir.Load{Array: e.vals(n.Result), At: at}, value)
+	}
+	e.Store(e.vals(n.Result), at, value)
+}
+
+// outgrowsCaches is the condition that nothing of the dense result will be in a cache when it is next read.
+func (e *emitter) outgrowsCaches() ir.Expr {
+	elements := ir.Int(1)
+	for _, v := range e.nest.Vars {
+		elements = ir.Mul(elements, e.extentOf(v))
+	}
+	return ir.Apply(scalar.GreaterEqual, elements, ir.Int(int64(e.Target.UncachedBytes()/e.nest.Result.Type.Size())))
+}

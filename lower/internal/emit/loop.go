@@ -1,0 +1,193 @@
+package emit
+
+import (
+	"slices"
+
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/lower/internal/nest"
+	"github.com/taco-go/taco/lower/internal/sparsity"
+)
+
+// This file emits one loop. The general form, leapfrog (merge.go), serves every space in
+// code that is linear in its cursors. The others are the same loop made simpler or
+// faster where the space allows.
+
+// request asks for one of the nest's loops.
+type request struct {
+	*nest.Loop
+	node    *tree.Node       // whose accesses it follows
+	support sparsity.Support // what it must visit
+	// indexOnly is set if the body needs only the loop's value, so that nothing of node is evaluated.
+	indexOnly bool
+	// predicated is set if the body heeds scope.predicate, and so may run without a branch.
+	predicated bool
+	hints      ir.Hints // for a dense loop
+	// mask, if set, lets the loop leave out the values that it lacks, and go in any order.
+	mask *mask
+	// body emits the work for one value, once the node's parts that it completes are evaluated.
+	body func()
+}
+
+// loop is a loop that is being emitted.
+type loop struct {
+	*emitter
+	request
+	iterationSpace
+}
+
+func (e *emitter) loop(r request) {
+	e.scoped(func() {
+		leading := e.fillRows(r, false)
+		if len(leading) == 1 && e.followsRowAlone(r) {
+			leading[0].drainThrough(r)
+			return
+		}
+		for _, w := range leading {
+			w.list()
+		}
+		e.tiled(r.Tiles, r.node, func() {
+			if l := (&loop{e, r, e.iterationSpace(r.Var, r.node, r.support)}); !l.space.IsNever() {
+				e.provided(l.cond, l.emit)
+			}
+		})
+	})
+}
+
+// descend emits loops that visit n's support.
+func (e *emitter) descend(loops []*nest.Loop, n *tree.Node, body func()) {
+	if len(loops) == 0 {
+		body()
+		return
+	}
+	e.loop(request{Loop: loops[0], node: n, support: e.Sparsity(n).Support, body: func() { e.descend(loops[1:], n, body) }})
+}
+
+// settle emits body where n may be in its support, once every part of n that the
+// bound variables allow has been evaluated.
+func (e *emitter) settle(r request) {
+	e.locate(r.node)
+	e.provided(e.condition(r.support), func() {
+		if !r.indexOnly && (r.node.Loops || !r.node.Free.Within(e.bound)) {
+			e.hoist(r.node)
+		}
+		e.provided(e.condition(r.support), r.body)
+	})
+}
+
+// emit emits the form of loop that suits the space.
+func (l *loop) emit() {
+	if len(l.spans) > 0 {
+		l.lo, l.hi = l.Let(l.Var.Name+"_lo", l.lo), l.Let(l.Var.Name+"_hi", l.hi)
+	}
+	for _, c := range l.cursors {
+		c.narrow(&l.Block, l.loopRange)
+	}
+	l.skips = l.skips || !l.space.IsAlways() || len(l.spans) > 0
+	asked, only := leader(l.cursors, l.Leader), l.space.Atom.cursor
+	switch {
+	case l.space.IsAlways():
+		l.sweep()
+	case asked != nil && l.space.Needs(region{cursor: asked}):
+		l.drive(asked)
+	case l.Merge != nest.Gallop && l.mergesEagerly():
+		l.merge()
+	case only != nil && !only.isStrided() && (l.Merge != nest.TwoFinger || len(l.cursors) == 1):
+		l.drive(only)
+	default:
+		start(&l.Block, l.cursors...)
+		l.leapfrog()
+	}
+}
+
+// iterate emits the body for one value, and then moves the cursors that were there.
+func (l *loop) iterate(value ir.Expr, states []cursorState, prepare func()) {
+	l.scoped(func() {
+		l.bound |= tree.Set(l.Var)
+		l.coordinates[l.Var] = value
+		l.assumeSpans()
+		next := make([]ir.Expr, len(states))
+		for n, s := range states {
+			next[n] = s.arrive(&l.builder, value)
+		}
+		if prepare != nil {
+			prepare()
+		}
+		l.settle(l.request)
+		for n, s := range states {
+			if !s.counted {
+				l.Assign(s.p, next[n])
+			}
+		}
+	})
+}
+
+// assumeSpans records what the loop's range guarantees, once its variable is bound.
+func (l *loop) assumeSpans() {
+	for _, s := range l.spans {
+		if s.inside != nil {
+			l.assume(within(l.coordinate(s.inside.Index, nil), l.arraysOf(s.inside).Extent()))
+		} else if s.fact.Node != nil {
+			l.values[s.fact.Node] = ir.Const{Value: scalar.OfBool(s.fact.Kind == sparsity.IsTrue)}
+		}
+	}
+}
+
+// while emits the loop as one that moves its cursors itself.
+func (l *loop) while(cond ir.Expr, body func()) { l.While(cond, body).Unroll = l.Unroll }
+
+// sweep visits every value.
+func (l *loop) sweep() {
+	start(&l.Block, l.cursors...)
+	counted := l.For(l.Name, l.lo, l.hi, func(value *ir.Var) {
+		var states []cursorState
+		for _, c := range l.cursors {
+			states = append(states, c.test(&l.Block, value, false))
+		}
+		l.iterate(value, states, nil)
+	})
+	if len(l.cursors) == 0 && !l.Scalar {
+		counted.Hints = l.hints
+	}
+	counted.Directives = l.Directives
+}
+
+// drive visits the entries of one cursor, and looks for each in the others.
+func (l *loop) drive(driver *cursor) {
+	others := slices.DeleteFunc(slices.Clone(l.cursors), func(c *cursor) bool { return c == driver })
+	start(&l.Block, others...)
+	body := func() {
+		value := l.Declare(l.Var.Name, driver.reached())
+		states := []cursorState{{cursor: driver, present: ir.True, counted: !driver.repeats}}
+		for _, c := range others {
+			states = append(states, c.test(&l.Block, value, true))
+		}
+		l.iterate(value, states, nil)
+	}
+	if driver.repeats {
+		start(&l.Block, driver)
+		l.while(driver.live(), body)
+		return
+	}
+	if _, seeks := driver.end.(*ir.Seek); seeks {
+		driver.end = l.Let(driver.name("end"), driver.end)
+	}
+	name := driver.name("p")
+	if l.Leader != "" {
+		name = l.Name
+	}
+	visit := func(p *ir.Var) {
+		driver.p = p
+		body()
+	}
+	plain := func() {
+		counted := l.For(name, driver.begin, driver.end, visit)
+		counted.Directives, counted.Limit = l.Directives, driver.limit
+	}
+	if l.mask != nil && len(others) == 0 && !l.Reshaped() {
+		l.mask.filter(&l.Block, driver, visit, plain)
+	} else {
+		plain()
+	}
+}

@@ -1,0 +1,186 @@
+package emit
+
+import (
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/lower/internal/formula"
+	"github.com/taco-go/taco/lower/internal/nest"
+	"github.com/taco-go/taco/lower/internal/sparsity"
+)
+
+// This file reads a support at a point of a kernel: as a condition, or as the
+// values that the next loop must visit.
+
+// condition returns a test that is false only if s is, wherever the inner loops go.
+func (e *emitter) condition(s sparsity.Support) ir.Expr {
+	simplifying := func(connect func(...ir.Expr) ir.Expr) func(...ir.Expr) ir.Expr {
+		return func(terms ...ir.Expr) ir.Expr { return e.simplified(connect(terms...)) }
+	}
+	return formula.Fold(s, func(f sparsity.Fact) ir.Expr { return e.simplified(e.decide(f)) }, simplifying(ir.And), simplifying(ir.Or))
+}
+
+func (e *emitter) decide(f sparsity.Fact) ir.Expr {
+	switch {
+	case f.Kind == sparsity.Present:
+		return e.progressOf(f.Node).Present
+	case f.Kind == sparsity.Visited && e.rows[f.Node] != nil && f.Node.Free.Within(e.bound):
+		return workspace{e, e.nest.Reductions[f.Node]}.position().Present
+	case f.Kind == sparsity.Visited && e.visits[f.Node] != nil:
+		return e.visits[f.Node]
+	case f.Kind == sparsity.Visited, !f.Node.Free.Within(e.bound), f.Node.Loops && e.values[f.Node] == nil, !e.located(f.Node):
+		return ir.True
+	case f.Kind == sparsity.IsFalse:
+		return ir.Not(e.bind(f.Node))
+	}
+	return e.bind(f.Node)
+}
+
+// span is the range [lo, hi) of a loop's values, if cond holds, and else nothing.
+type span struct {
+	lo, hi ir.Expr // nil for no bound
+	full   bool    // hi is the loop's extent
+	cond   ir.Expr
+	// The range may be where an access stays inside its tensor, or where a fact holds.
+	inside *nest.Iterator
+	fact   sparsity.Fact
+}
+
+// next returns the span's least value from floor on, or past if it has none.
+func (s *span) next(floor, past ir.Expr) ir.Expr {
+	cond, first := s.cond, floor
+	if s.lo != nil {
+		first = ir.Max(floor, s.lo)
+	}
+	if s.hi != nil {
+		cond = ir.And(cond, ir.Less(floor, s.hi))
+	}
+	return ir.Choose(cond, first, past)
+}
+
+// region is an atom of a loop's space: a cursor's entries, or a span.
+type region struct {
+	cursor *cursor
+	span   *span
+}
+
+func (r region) isSpan() bool { return r.span != nil }
+
+// space is the values that a loop visits.
+type space = formula.Formula[region]
+
+func flag(cond ir.Expr) space {
+	switch cond {
+	case ir.True:
+		return formula.Always[region]()
+	case ir.False:
+		return formula.Never[region]()
+	}
+	return formula.Only(region{span: &span{cond: cond}})
+}
+
+// spaceOf reads s for a loop over v.
+func (e *emitter) spaceOf(s sparsity.Support, v *tree.Var, cursors []*cursor) space {
+	return formula.Substitute(s, func(f sparsity.Fact) space {
+		if row := e.rows[f.Node]; f.Kind == sparsity.Visited && row != nil && find(cursors, row.iterator) != nil {
+			return formula.Only(region{cursor: find(cursors, row.iterator)})
+		}
+		switch f.Kind {
+		case sparsity.Present:
+			return e.entriesOf(e.progressOf(f.Node), v, cursors)
+		case sparsity.IsTrue, sparsity.IsFalse:
+			if solved := e.solve(f, v); solved != nil {
+				return formula.Only(region{span: solved})
+			}
+		}
+		return flag(e.simplified(e.decide(f)))
+	})
+}
+
+func (e *emitter) entriesOf(p progress, v *tree.Var, cursors []*cursor) space {
+	term, waits := p.waitsFor(v, e.bound)
+	if !waits {
+		return flag(p.Present)
+	}
+	if c := find(cursors, p.next); c != nil {
+		return formula.Only(region{cursor: c})
+	}
+	if p.next.Index.Inside || term.Stride != nil || term.Negative {
+		return flag(p.Present)
+	}
+	offset := e.coordinate(p.next.Index, v)
+	inside := &span{lo: ir.Sub(ir.Int(0), offset), hi: ir.Sub(e.arraysOf(p.next).Extent(), offset), cond: ir.True, inside: p.next}
+	return formula.AllOf(flag(p.Present), formula.Only(region{span: inside}))
+}
+
+// iterationSpace is the values that a loop visits, and the cursors that it moves.
+type iterationSpace struct {
+	loopRange         // what the whole space lies in
+	spans     []*span // those of the space that make up the range
+	space     space   // what is left of it
+	cursors   []*cursor
+}
+
+// iterationSpace works out a loop over v that visits s, with cursors for the accesses in n.
+func (e *emitter) iterationSpace(v *tree.Var, n *tree.Node, s sparsity.Support) iterationSpace {
+	result := iterationSpace{loopRange: e.rangeOf(v), cursors: e.cursorsFor(v, n)}
+	var rest []space
+	for _, part := range e.spaceOf(s, v, result.cursors).Parts(formula.And) {
+		if part.Atom.isSpan() {
+			result.intersect(part.Atom.span)
+		} else {
+			rest = append(rest, part)
+		}
+	}
+	result.space = formula.AllOf(rest...)
+	return result
+}
+
+func (s *iterationSpace) intersect(r *span) {
+	s.counted = nil // its positions reach beyond the narrower range
+	if s.cond, s.spans = ir.And(s.cond, r.cond), append(s.spans, r); r.lo != nil {
+		s.lo = ir.Max(s.lo, r.lo)
+	}
+	if r.hi != nil {
+		s.hi, s.full = ir.Min(s.hi, r.hi), false
+	}
+}
+
+// width returns the length of the range. It is capped, so that no sum of widths
+// overflows; no memory holds so many.
+func (s *iterationSpace) width() ir.Expr {
+	const vast = 1 << 44
+	return ir.Min(ir.Max(ir.Sub(s.hi, s.lo), ir.Int(0)), ir.Int(vast))
+}
+
+// most returns at least the number of values in the space, once its cursors are narrowed.
+func (s *iterationSpace) most() ir.Expr {
+	width := s.width()
+	if s.space.IsAlways() {
+		return width
+	}
+	return formula.Fold(s.space, func(r region) ir.Expr {
+		switch {
+		case !r.isSpan():
+			return ir.Sub(r.cursor.end, r.cursor.begin)
+		case r.span.lo != nil && r.span.hi != nil:
+			return ir.Min(width, ir.Sub(r.span.hi, r.span.lo))
+		}
+		return ir.Choose(r.span.cond, width, ir.Int(0))
+	}, chain(ir.Min), chain(ir.Add))
+}
+
+// tally adds to total at least as many as the iterations of a loop, without running it.
+func (e *emitter) tally(total *ir.Var, r request) {
+	e.fillRows(r, true)
+	s := e.iterationSpace(r.Var, r.node, r.support)
+	e.provided(s.cond, func() {
+		for _, c := range s.cursors {
+			if c.iterator.Tensor != nil { // a row's list is only counted
+				c.narrow(&e.Block, s.loopRange)
+			}
+		}
+		if !s.space.IsNever() {
+			e.Assign(total, ir.Add(total, s.most()))
+		}
+	})
+}

@@ -1,0 +1,149 @@
+package emit
+
+import (
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/lower/internal/level"
+	"github.com/taco-go/taco/lower/internal/nest"
+)
+
+// This file evaluates a reduction for a whole row at once, by scattering its terms
+// into a dense array. The loop over the row then reads it in one of two ways.
+//
+// If other operands already confine that loop, as a mask does, it looks each value
+// up, and only the coordinates that it will look at need be computed (mask.go).
+//
+// Otherwise the row leads the loop, and a bitmap puts its coordinates in order (bitmap.go).
+
+// workspace emits the code of one of the nest's workspaces.
+type workspace struct {
+	*emitter
+	*nest.Reduction
+}
+
+// row is a workspace that has been filled.
+type row struct {
+	list
+	values *ir.Var
+	marks  *ir.Var // if it is looked up: which coordinates were written
+	listed bool    // it leads the loop, through its list
+}
+
+// list is ascending coordinates in a scratch array.
+type list struct {
+	iterator   *nest.Iterator // of no tensor: it only stands for the list in a scope
+	crd, count *ir.Var
+}
+
+func (l list) cursor(prefix string) *cursor {
+	return &cursor{iterator: l.iterator, name: func(what string) string { return prefix + what }, coordinates: level.Sorted{Array: l.crd},
+		begin: ir.Int(0), end: l.count, offset: ir.Int(0), stride: ir.Int(1), whole: true, leaf: true}
+}
+
+func (w workspace) row() *row { return w.rows[w.Node] }
+
+func (w workspace) identity() scalar.Value {
+	identity, _ := w.Node.Op.Identity(w.Node.Type)
+	return identity
+}
+
+// array returns one of the workspace's arrays that have an element for each coordinate.
+func (w workspace) array(name string, initial scalar.Value) *ir.Var {
+	return w.scratch(w.Reduction, name, 0, initial)
+}
+
+// sums returns the array that the terms are reduced into.
+func (w workspace) sums() *ir.Var { return w.array("row_sums", w.identity()) }
+
+// reset sets one of the sums to the identity.
+func (w workspace) reset(at ir.Expr) {
+	if w.needsValues() {
+		w.Store(w.sums(), at, ir.Const{Value: w.identity()})
+	}
+}
+
+// fillRows fills the workspaces that a loop is about to read. It returns those that lead
+// the loop, whose bitmaps the caller must drain. With estimate, it only bounds their lengths.
+func (e *emitter) fillRows(r request, estimate bool) (leading []workspace) {
+	var pending []workspace
+	for _, node := range nest.WorkspacesOver(r.Var, r.node) {
+		if !e.isKnown(node) {
+			// Until it is filled, a row hides its accesses from the loops that clear others.
+			e.rows[node], pending = &row{list: list{iterator: new(nest.Iterator)}}, append(pending, workspace{e, e.nest.Reductions[node]})
+		}
+	}
+	if len(pending) == 0 {
+		return nil
+	}
+	masked := !e.spaceOf(r.support, r.Var, e.cursorsFor(r.Var, r.node)).Holds(region.isSpan)
+	switch {
+	case masked && !estimate:
+		e.fillMasked(r, pending)
+	case masked:
+	case estimate:
+		for _, w := range pending {
+			w.boundLength()
+		}
+	default:
+		for _, w := range pending {
+			w.scatterWithBitmap()
+			w.row().listed = true
+		}
+		return pending
+	}
+	return nil
+}
+
+// innermost runs build inside all the workspace's loops but the last, which it is to emit.
+func (w workspace) innermost(build func(request)) {
+	last := len(w.Loops) - 1
+	w.scoped(func() {
+		delete(w.rows, w.Node) // so that its accesses are in sight
+		w.descend(w.Loops[:last], w.Term(), func() {
+			build(request{Loop: w.Loops[last], node: w.Term(), support: w.Sparsity(w.Term()).Support})
+		})
+	})
+}
+
+// boundLength counts the terms, without visiting them.
+func (w workspace) boundLength() {
+	r := w.row()
+	r.listed, r.count = true, w.Declare("row_size", ir.Int(0))
+	w.innermost(func(last request) { w.tally(r.count, last) })
+}
+
+// scatter reduces each term into its sum, and lets mark record that. Given a mask, it
+// may leave out the terms for other coordinates.
+func (w workspace) scatter(m *mask, mark func(at ir.Expr)) {
+	w.innermost(func(last request) {
+		last.mask, last.body = m, func() {
+			at := w.coordinates[last.Var]
+			if w.needsValues() {
+				w.Store(w.sums(), at, ir.Apply(w.Node.Op, &ir.Load{Array: w.sums(), At: at}, w.value(w.Term())))
+			}
+			mark(at)
+		}
+		w.loop(last)
+	})
+}
+
+// position returns where the filled workspace holds its value for the bound variables.
+func (w workspace) position() level.Position {
+	r, at := w.row(), w.coordinates[w.Node.Row()]
+	switch {
+	case r.listed:
+		return w.positions[r.iterator]
+	case r.marks == nil:
+		return level.Position{At: at, Present: ir.True}
+	}
+	return level.Position{At: at, Present: &ir.Load{Array: r.marks, At: at}, Safe: true}
+}
+
+// read returns that value.
+func (w workspace) read() ir.Expr {
+	at := w.position()
+	if !w.row().listed {
+		at.Present = ir.True // a coordinate that was not written holds the identity
+	}
+	return w.load(w.row().values, at, ir.Const{Value: w.identity()})
+}

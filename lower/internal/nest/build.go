@@ -1,0 +1,150 @@
+package nest
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/lower/internal/level"
+	"github.com/taco-go/taco/lower/internal/sparsity"
+)
+
+// New completes an outline, whose tensors must be in the program.
+func (p *Program) New(o Outline) *Nest {
+	n := &Nest{Outline: o, Loops: loopsOver(o.Order), Accesses: map[*tree.Node]*Access{}, Reductions: map[*tree.Node]*Reduction{}}
+	for _, loop := range n.Loops {
+		loop.Lanes = loop.Var == o.Lanes
+	}
+	roots := map[*tree.Tensor]*Iterator{}
+	o.Body.Walk(func(node *tree.Node) {
+		switch {
+		case node.Kind == tree.Reduce, node.Kind == tree.Workspace:
+			n.Reductions[node] = &Reduction{node, loopsOver(node.Vars)}
+		case node.Reads():
+			if roots[node.Tensor] == nil {
+				roots[node.Tensor] = &Iterator{Tensor: p.Tensor(node.Tensor), Level: -1}
+			}
+			n.Accesses[node] = roots[node.Tensor].access(node)
+		}
+	})
+	s := p.Sparsity(o.Body)
+	if o.Everywhere {
+		s = sparsity.Dense
+	}
+	n.Support = s.Support
+	n.setBackground(s.Fill)
+	if n.Covers = o.Method == plan.InPlace && o.Op == nil && (len(o.Order) == 0 || n.Support.Holds(n.skipsNothing)); n.Covers {
+		n.Support = sparsity.Dense.Support
+	}
+	p.share(n)
+	return n
+}
+
+func loopsOver(vars []*tree.Var) []*Loop {
+	loops := make([]*Loop, len(vars))
+	for n, v := range vars {
+		loops[n] = &Loop{Var: v, Name: v.Name}
+	}
+	return loops
+}
+
+// access follows node down from its tensor's root, adding the iterators that it lacks.
+func (root *Iterator) access(node *tree.Node) *Access {
+	access, parent := &Access{Tensor: root.Tensor}, root
+	for level, mode := range root.Tensor.Format.Modes() {
+		at := slices.IndexFunc(parent.children, func(child *Iterator) bool { return child.Index.Same(node.Indices[mode]) })
+		if at < 0 {
+			at, parent.children = len(parent.children), append(parent.children, &Iterator{Tensor: root.Tensor, Level: level, Index: node.Indices[mode]})
+		}
+		parent = parent.children[at]
+		access.Iterators = append(access.Iterators, parent)
+	}
+	return access
+}
+
+// setBackground settles the value wherever the loops do not go, given the body's fill.
+func (n *Nest) setBackground(fill *tree.Node) {
+	switch {
+	case fill != nil && len(n.Vars) > 0 && fill.Kind == tree.Literal:
+		n.Background = fill.Value
+	case fill != nil && len(n.Vars) > 0:
+		n.Fill = fill
+	case n.Op != nil:
+		n.Background, _ = n.Op.Identity(n.Body.Type)
+	default:
+		n.Background = scalar.Zero(n.Body.Type)
+	}
+}
+
+// skipsNothing reports whether the nest's own loops could gain nothing from a fact,
+// since only the loops of a reduction inside them can decide it.
+func (n *Nest) skipsNothing(f sparsity.Fact) bool {
+	own := tree.Set(n.Order...)
+	switch f.Kind {
+	case sparsity.Visited:
+		return f.Node.Kind != tree.Workspace || !own.Has(f.Node.Row())
+	case sparsity.Present:
+		for _, it := range n.Accesses[f.Node].Iterators {
+			if !it.Index.Free().Within(own) {
+				break
+			}
+			if !it.Index.Inside || !level.Of(it.Tensor.Format, it.Level).Properties().Full {
+				return false
+			}
+		}
+		return true
+	}
+	return !f.Node.Free.Within(own) || f.Node.Loops && f.Node.Free.Has(n.Order[len(n.Order)-1])
+}
+
+// share decides how threads may share the outermost loop.
+func (p *Program) share(n *Nest) {
+	inside := n.Body
+	switch {
+	case len(n.Order) > 0:
+		if n.Outer, n.Split = n.Order[0], plan.Disjoint; n.Method == plan.InPlace && !slices.Contains(n.Vars, n.Outer) {
+			n.Split = plan.Private
+		}
+	case n.Body.Kind == tree.Reduce && p.Neutral(n.Body.Op, n.Body.Args[0]):
+		n.Outer, n.Split, inside = n.Body.Vars[0], plan.Private, n.Body.Args[0]
+	default:
+		return
+	}
+	if len(WorkspacesOver(n.Outer, inside)) > 0 {
+		n.Split = plan.Serial // or every range would fill the whole row
+	}
+	n.Body.Walk(func(node *tree.Node) {
+		if access := n.Accesses[node]; access != nil && !access.Tensor.Format.IsDense() {
+			first := access.Iterators[0].Index
+			if first.Whole && first.Terms[0].Var == n.Outer && (n.Driver == nil || access.Tensor.Entries() > n.Driver.Entries()) {
+				n.Driver = access.Tensor
+			}
+		}
+	})
+}
+
+// MergeOp returns the operator that joins the threads' private results.
+func (n *Nest) MergeOp() *scalar.Op { return cmp.Or(n.Op, n.Body.Op) }
+
+// WorkspacesOver returns the workspaces in an expression whose row runs over v.
+func WorkspacesOver(v *tree.Var, expression *tree.Node) []*tree.Node {
+	return slices.DeleteFunc(expression.Reductions(), func(n *tree.Node) bool { return n.Kind != tree.Workspace || n.Row() != v })
+}
+
+// Overwrite has the nest read some operands through its result's array, since that is
+// their memory. It does so only if each of their elements is read just to compute that
+// same element.
+func (n *Nest) Overwrite(operands []*plan.Tensor) {
+	if !n.Covers || n.Split == plan.Private {
+		return
+	}
+	for node, access := range n.Accesses {
+		if slices.Contains(operands, access.Tensor) &&
+			!slices.EqualFunc(node.Indices, n.Vars, func(x tree.Index, v *tree.Var) bool { return x.Same(tree.Plain(v)) }) {
+			return
+		}
+	}
+	n.Aliases = operands
+}

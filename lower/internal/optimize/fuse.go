@@ -1,0 +1,113 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/target"
+)
+
+// fuseLoops joins the loops that a schedule asks it of, from the outside in, and cuts the
+// joined loop into its tiles. Loops whose shape does not allow that stay nested.
+func fuseLoops(f *ir.Func, _ target.Machine) { f.Body = withFusions(f.Body) }
+
+func withFusions(block []ir.Stmt) []ir.Stmt {
+	var b ir.Block
+	for _, s := range block {
+		if loop, ok := s.(*ir.For); ok && fusesWithInner(loop) {
+			fuse(&b, loop)
+			continue
+		}
+		for _, inner := range ir.Blocks(s) {
+			*inner = withFusions(*inner)
+		}
+		b.Emit(s)
+	}
+	return b.Stmts
+}
+
+// fusesWithInner reports whether a loop only declares values before a loop of its own
+// fusion, whose range is the same each time or starts where the last one ended.
+func fusesWithInner(outer *ir.For) bool {
+	if outer.Fusion == nil || len(outer.Body) == 0 {
+		return false
+	}
+	last, declared := len(outer.Body)-1, map[*ir.Var]bool{}
+	for _, s := range outer.Body[:last] {
+		decl, declares := s.(*ir.Decl)
+		if !declares {
+			return false
+		}
+		declared[decl.Var] = true
+	}
+	inner, ok := outer.Body[last].(*ir.For)
+	if !ok || inner.Fusion != outer.Fusion || reads(inner, declared) || assigns(inner.Body, declared) {
+		return false
+	}
+	_, positions := inner.Begin.(*ir.Load)
+	return !reads(inner, map[*ir.Var]bool{outer.Var: true}) ||
+		positions && isAt(inner.Begin, outer.Var) && ir.Equal(ir.Replace(inner.Begin, outer.Var, ir.Next(outer.Var)), inner.End)
+}
+
+// fuse emits one loop for two of which fusesWithInner holds.
+func fuse(b *ir.Block, outer *ir.For) {
+	last := len(outer.Body) - 1
+	inner := outer.Body[last].(*ir.For)
+	fused := &ir.For{Body: slices.Concat(outer.Body[:last], inner.Body)}
+	fused.Fusion = outer.Fusion
+	if !reads(inner, map[*ir.Var]bool{outer.Var: true}) {
+		width := b.Let("width", ir.Max(ir.Sub(inner.End, inner.Begin), ir.Int(0)))
+		fused.Var, fused.Begin, fused.End = &ir.Var{Elem: scalar.Index}, ir.Int(0), ir.Mul(ir.Sub(outer.End, outer.Begin), width)
+		fused.Body = slices.Insert[[]ir.Stmt, ir.Stmt](fused.Body, 0,
+			&ir.Decl{Var: outer.Var, Init: ir.Add(outer.Begin, ir.Apply(scalar.Quotient, fused.Var, width))},
+			&ir.Decl{Var: inner.Var, Init: ir.Add(inner.Begin, ir.Apply(scalar.Remainder, fused.Var, width))})
+		finishFusion(b, fused)
+		return
+	}
+	b.If(ir.Less(outer.Begin, outer.End), func() {
+		b.Emit(&ir.Decl{Var: outer.Var, Init: outer.Begin})
+		advance := &ir.While{Cond: ir.Apply(scalar.GreaterEqual, inner.Var, inner.End), Body: []ir.Stmt{&ir.Assign{Var: outer.Var, Value: ir.Next(outer.Var)}}}
+		fused.Var, fused.Body = inner.Var, slices.Insert(fused.Body, 0, ir.Stmt(advance))
+		fused.Begin, fused.End = ir.Replace(inner.Begin, outer.Var, outer.Begin), ir.Replace(inner.Begin, outer.Var, outer.End)
+		finishFusion(b, fused)
+	})
+}
+
+// finishFusion emits a fused loop, with any further part that can join it, inside its tiles.
+func finishFusion(b *ir.Block, loop *ir.For) {
+	fusion := loop.Fusion
+	if loop.Var.Name = fusion.Name; fusesWithInner(loop) {
+		fuse(b, loop)
+		return
+	}
+	loop.Directives, loop.Body = ir.Directives{Unroll: fusion.Unroll}, withFusions(loop.Body)
+	var tiled func(tiles []ir.Tile)
+	tiled = func(tiles []ir.Tile) {
+		if len(tiles) == 0 {
+			b.Emit(loop)
+			return
+		}
+		b.StripMine(tiles[0], fusion.Name, b.Let("begin", loop.Begin), b.Let("end", loop.End), 0, func(begin, end ir.Expr) {
+			loop.Begin, loop.End = begin, end
+			tiled(tiles[1:])
+		})
+	}
+	tiled(fusion.Tiles)
+}
+
+// isAt reports whether e loads the element at v plus something else.
+func isAt(e ir.Expr, v *ir.Var) bool {
+	at := e.(*ir.Load).At
+	_, right := split(at, scalar.Add)
+	return at == ir.Expr(v) || right == ir.Expr(v)
+}
+
+func assigns(block []ir.Stmt, vars map[*ir.Var]bool) (found bool) {
+	ir.Walk(block, func(s ir.Stmt) {
+		if assign, ok := s.(*ir.Assign); ok && vars[assign.Var] {
+			found = true
+		}
+	})
+	return found
+}

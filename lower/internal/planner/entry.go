@@ -1,0 +1,83 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/lower/internal/nest"
+)
+
+// Statement plans a statement and generates its kernels.
+func Plan(problem *plan.Problem) (*nest.Program, error) {
+	c := newCatalog(problem)
+	body, err := c.typedBody()
+	if err != nil {
+		return nil, err
+	}
+	body = tree.Canonical(problem.Statement.Free, c.markPrecomputes(flattened(body)), c.describeTensor, describeOperator)
+	body = shared(body, map[*tree.Tensor][]*tree.Node{})
+	target := c.final(body)
+	route := c.withSelections(c.choose(target, body), target, body)
+	if c.err != nil {
+		return nil, c.err
+	}
+	a := newAssembly(c)
+	a.addRoute(route)
+	if c.err != nil {
+		return nil, c.err
+	}
+	return a.plan, c.Err()
+}
+
+func (c *catalog) typedBody() (*tree.Node, error) {
+	typing := tree.Typing{Of: func(t *tree.Tensor) scalar.Type { return c.tensors[t].Type }, Result: c.Type}
+	for _, v := range c.Statement.Vars {
+		if c.Extents[v.ID] == 0 {
+			typing.Empty |= tree.Set(v)
+		}
+	}
+	return c.Statement.Typed(typing)
+}
+
+// shared makes equal accesses one node, which is then tested and loaded once.
+func shared(n *tree.Node, seen map[*tree.Tensor][]*tree.Node) *tree.Node {
+	if n = n.Map(func(child *tree.Node) *tree.Node { return shared(child, seen) }); n.Kind != tree.Access {
+		return n
+	}
+	for _, earlier := range seen[n.Tensor] {
+		if slices.EqualFunc(earlier.Indices, n.Indices, tree.Index.Same) {
+			return earlier
+		}
+	}
+	seen[n.Tensor] = append(seen[n.Tensor], n)
+	return n
+}
+
+// describeTensor says all that can make a kernel treat two tensors differently.
+func (c *catalog) describeTensor(ref *tree.Tensor) string {
+	t := c.tensors[ref]
+	if t == nil {
+		return "" // only its extent is used
+	}
+	text := t.Format.String() + t.Type.String()
+	for _, level := range t.Levels {
+		text += level.Crd.String()
+	}
+	if t.Fill.Type != 0 && t.Fill.ShapesCode() {
+		text += t.Fill.String()
+	}
+	return text
+}
+
+// describeOperator names a built-in, and sums up a user's operator without its names.
+func describeOperator(op *scalar.Op) string {
+	definition, ok := op.Definition.(ir.Definition)
+	if !ok {
+		return op.Name
+	}
+	return fmt.Sprintf("%x", ir.Fingerprint(definition.Func()))
+}

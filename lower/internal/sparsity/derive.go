@@ -1,0 +1,133 @@
+package sparsity
+
+import (
+	"slices"
+
+	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/lower/internal/formula"
+)
+
+// derivation derives sparsity, bottom up.
+type derivation struct {
+	*Analysis
+	// fixed are variables to take as constant. What depends on them alone is its own
+	// fill, so that sum[j](f(A(i,j), m(i))) need visit only A's entries.
+	fixed tree.VarSet
+	memo  map[*tree.Node]Sparsity
+}
+
+func (a *derivation) of(n *tree.Node) Sparsity {
+	s, done := a.memo[n]
+	if !done {
+		if s = a.derive(n); s.Support.IsAlways() {
+			s = Dense
+		} else if s.Known() && s.Value.ShapesCode() {
+			s.Fill = tree.Constant(s.Value)
+		}
+		a.memo[n] = s
+	}
+	return s
+}
+
+func (a *derivation) derive(n *tree.Node) Sparsity {
+	switch {
+	case n.Kind == tree.Literal:
+		return Sparsity{formula.Never[Fact](), n, n.Value}
+	case n.Free.Within(a.fixed) && (n.Kind != tree.Apply || n.Free != 0):
+		return Sparsity{Support: formula.Never[Fact](), Fill: n}
+	case n.Reads():
+		return a.access(n)
+	case n.Kind == tree.Coordinate:
+		return Dense
+	case n.Kind == tree.Reduce, n.Kind == tree.Workspace:
+		return a.reduction(n)
+	case n.Kind == tree.Ahead:
+		return a.of(n.Args[0])
+	case n.Kind == tree.Fold:
+		return a.fold(n)
+	case n.Op.Selects():
+		return a.selection(n)
+	case n.Op == scalar.And, n.Op == scalar.Or:
+		return a.connective(n)
+	}
+	return a.application(n)
+}
+
+func (a *derivation) access(n *tree.Node) Sparsity {
+	t := a.layout(n.Tensor)
+	switch {
+	case t.Format.IsDense() && !slices.ContainsFunc(n.Indices, func(x tree.Index) bool { return !x.Inside }):
+		return Dense
+	case n.Kind == tree.Stored:
+		return Sparsity{Support: formula.Only(Fact{Present, n}), Value: scalar.OfBool(false)}
+	}
+	return Sparsity{formula.Only(Fact{Present, n}), &tree.Node{Kind: tree.Fill, Type: n.Type, Tensor: n.Tensor}, t.Fill}
+}
+
+func (a *derivation) all(nodes []*tree.Node) []Sparsity {
+	result := make([]Sparsity, len(nodes))
+	for n, node := range nodes {
+		result[n] = a.of(node)
+	}
+	return result
+}
+
+// union is the rule that always holds: n differs from its operator applied to the
+// fills only where an argument differs from its own.
+func (a *derivation) union(n *tree.Node) Sparsity {
+	s := Sparsity{Support: formula.Never[Fact]()}
+	for _, arg := range a.all(n.Args) {
+		s.Support = formula.AnyOf(s.Support, arg.Support)
+	}
+	if !s.Support.IsAlways() {
+		s.Fill = n.Map(func(arg *tree.Node) *tree.Node { return a.of(arg).Fill })
+	}
+	return s
+}
+
+func (a *derivation) application(n *tree.Node) Sparsity {
+	args := a.all(n.Args)
+	if s, ok := absorbed(n.Op, args); ok {
+		return s
+	}
+	s := a.union(n)
+	if !s.Support.IsAlways() && !slices.ContainsFunc(args, func(arg Sparsity) bool { return !arg.Known() }) {
+		values := make([]scalar.Value, len(args))
+		for position, arg := range args {
+			values[position] = arg.Value
+		}
+		s.Value = a.eval(n.Op, values...)
+	}
+	return s
+}
+
+func (a *derivation) reduction(n *tree.Node) Sparsity {
+	s := a.of(n.Args[0])
+	if s.Support.IsAlways() {
+		return Dense
+	}
+	s.Support = formula.AllOf(s.Support, formula.Only(Fact{Visited, n}))
+	if a.Stable(n.Op, s) {
+		return s
+	}
+	for _, v := range n.Vars {
+		start, count := s.Fill, tree.LengthOf(v)
+		if identity, ok := n.Op.Identity(n.Type); ok {
+			start = tree.Constant(identity)
+		} else {
+			count = tree.Call(scalar.Subtract, count, tree.Int(1))
+		}
+		s.Fill, s.Value = tree.Folding(n.Op, start, s.Fill, count), scalar.Value{}
+	}
+	return s
+}
+
+func (a *derivation) fold(n *tree.Node) Sparsity {
+	s, start, term := a.union(n), a.of(n.Args[0]), a.of(n.Args[1])
+	// Where nothing is stored, the count is a whole extent, which is not 0.
+	if start.Known() && term.Known() && a.Stable(n.Op, term) {
+		s.Value = a.eval(n.Op, start.Value, term.Value)
+	}
+	return s
+}
