@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/taco-go/taco/internal/einsum"
+	"github.com/taco-go/taco/internal/lang/einsum"
 )
 
 // Einsum evaluates a contraction in NumPy's subscripts on the default engine.

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/datasets"
+	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/files"
-	"github.com/taco-go/taco/internal/opaque"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/files/datasets"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
 )
 

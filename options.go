@@ -3,7 +3,7 @@ package taco
 import (
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
 // Option says something about a program that its text does not.

@@ -2,7 +2,7 @@ package taco
 
 import (
 	"github.com/taco-go/taco/codegen"
-	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/plan"
 )
 

@@ -18,8 +18,8 @@ import (
 	"sync"
 
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/kernelcache"
 	"github.com/taco-go/taco/loader"
 	"github.com/taco-go/taco/notation"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 const conjugateGradients = `

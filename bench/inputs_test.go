@@ -5,7 +5,7 @@ import (
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 // skewed draws a coordinate below extent from a power law, scattered so that the

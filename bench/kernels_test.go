@@ -10,7 +10,7 @@ import (
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 var matrices = flag.String("matrices", "", "a glob of matrix files for BenchmarkSmall, in place of generated ones")

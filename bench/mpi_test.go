@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taco-go/taco/internal/ranks/rankstest"
+	"github.com/taco-go/taco/internal/cluster/ranks/rankstest"
 )
 
 // rankJobs are command lines over two tensors of 20 million entries.

@@ -6,7 +6,7 @@ import (
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/codegen"
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/lower"
 	"github.com/taco-go/taco/notation"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/run/memory"
 )
 
 // soak pushes more kernels through a cache than it holds, from many goroutines.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/tree"
 )
 
 // writer prints a whole file: the driver, and the two sets of entry points over it.

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/taco-go/taco/codegen"
-	"github.com/taco-go/taco/internal/opaque"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 // TestCallersInC links a program written by hand against files that it includes as headers.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/taco-go/taco/internal/ir"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
 // C's precedences.

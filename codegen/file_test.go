@@ -15,12 +15,12 @@ import (
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/testenv"
-	"github.com/taco-go/taco/internal/testgen"
+	"github.com/taco-go/taco/internal/testkit/testenv"
+	"github.com/taco-go/taco/internal/testkit/testgen"
 )
 
 var seed = flag.Uint64("seed", 0, "the first random program")

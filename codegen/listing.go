@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/tree"
 )
 
 // Part is a share of the work that a Listing shows.

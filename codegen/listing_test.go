@@ -15,8 +15,8 @@ import (
 	"modernc.org/cc/v4"
 
 	"github.com/taco-go/taco/codegen"
-	"github.com/taco-go/taco/internal/opaque"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 var update = flag.Bool("update", false, "write the golden files anew")

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
 const keywords = `alignas alignof asm auto bool break case char complex const constexpr continue default do double else

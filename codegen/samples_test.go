@@ -8,12 +8,12 @@ import (
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/generate"
-	"github.com/taco-go/taco/internal/opaque"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/command/generate"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/testenv"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

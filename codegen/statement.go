@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/taco-go/taco/internal/ir"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
 // printer prints one function.

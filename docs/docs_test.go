@@ -19,7 +19,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/taco-go/taco/internal/command"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 var (

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 var matrixFormats = []string{"", "dd", "dd:1,0", "csr", "csc", "dcsr", "dcsc", "sd", "coo", "coo:1,0"}

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/taco-go/taco/frostt"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 func TestFetchTakesEveryNameInTheCatalogue(t *testing.T) {

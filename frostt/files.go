@@ -8,8 +8,8 @@ import (
 	"io"
 
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/files"
-	"github.com/taco-go/taco/internal/opaque"
 )
 
 // Read reads .tns text, compressed or not, as a sparse tensor. Unless a header

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 	"github.com/taco-go/taco/loader"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/codegen"
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/tree"
 	"github.com/taco-go/taco/lower"
 )
 

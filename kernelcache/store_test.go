@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 var image = bytes.Repeat([]byte("code"), 50)

@@ -21,9 +21,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taco-go/taco/internal/base/suggest"
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/suggest"
 	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/lower/internal/emit"
 	"github.com/taco-go/taco/lower/internal/nest"

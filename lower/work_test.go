@@ -5,13 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco/internal/exec"
-	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/run/exec"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/testenv"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 	"github.com/taco-go/taco/lower"
 	"github.com/taco-go/taco/notation"
 )

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 )
 
 // target is the left side of a statement.

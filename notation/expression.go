@@ -5,8 +5,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 )
 
 var binaryOperators = func() map[string]*scalar.Op {

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/tree"
 )
 
 // stateExtents attaches the context's extents to what they name.

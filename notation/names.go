@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/suggest"
+	"github.com/taco-go/taco/internal/base/suggest"
+	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
 // This file decides what a name stands for.

@@ -1,8 +1,8 @@
 package notation
 
 import (
-	"github.com/taco-go/taco/internal/opaque"
-	"github.com/taco-go/taco/internal/userop"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/lang/userop"
 )
 
 // ParseOperators reads users' operators from C source. properties holds, by

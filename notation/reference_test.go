@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/tree"
 )
 
 var update = flag.Bool("update", false, "rewrite the table of built-ins in the reference")

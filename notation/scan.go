@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/tree"
 )
 
 // The limits on a program's text.

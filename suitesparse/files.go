@@ -9,8 +9,8 @@ import (
 	"io"
 
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/files"
-	"github.com/taco-go/taco/internal/opaque"
 )
 
 // Read reads Matrix Market, Rutherford-Boeing or Harwell-Boeing text, or a bundle

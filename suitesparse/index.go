@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/taco-go/taco/internal/datasets"
+	"github.com/taco-go/taco/internal/files/datasets"
 )
 
 const prefix = "suitesparse:"

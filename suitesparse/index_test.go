@@ -10,7 +10,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 	"github.com/taco-go/taco/suitesparse"
 )
 

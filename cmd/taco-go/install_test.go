@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco/internal/ranks/rankstest"
+	"github.com/taco-go/taco/internal/cluster/ranks/rankstest"
 )
 
 // prelude gives a rank's script its number R and the command sum. The files x0.tns and

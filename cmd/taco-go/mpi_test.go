@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco/internal/ranks/rankstest"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/cluster/ranks/rankstest"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 // rankFolder is where commands run, alone or under a launcher.

@@ -9,7 +9,7 @@ import (
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/examples/internal/sample"
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

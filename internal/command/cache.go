@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/kernelcache"
 )
 

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taco-go/taco/internal/distribute"
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/mpi"
-	"github.com/taco-go/taco/internal/parallel"
-	"github.com/taco-go/taco/internal/ranks"
+	"github.com/taco-go/taco/internal/cluster/distribute"
+	"github.com/taco-go/taco/internal/cluster/mpi"
+	"github.com/taco-go/taco/internal/cluster/ranks"
+	"github.com/taco-go/taco/internal/run/memory"
+	"github.com/taco-go/taco/internal/run/parallel"
 )
 
 // cluster is the ranks that an MPI launcher started with one command line.

@@ -17,10 +17,10 @@ import (
 	"io"
 	"os"
 
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/mpi"
-	"github.com/taco-go/taco/internal/parallel"
-	"github.com/taco-go/taco/internal/ranks"
+	"github.com/taco-go/taco/internal/cluster/mpi"
+	"github.com/taco-go/taco/internal/cluster/ranks"
+	"github.com/taco-go/taco/internal/run/memory"
+	"github.com/taco-go/taco/internal/run/parallel"
 )
 
 // console is where a command reports.

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/edited"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/command/edited"
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/loader"
 )

@@ -6,10 +6,10 @@ import (
 	"runtime/debug"
 	"sync"
 
-	"github.com/taco-go/taco/internal/convert"
+	"github.com/taco-go/taco/internal/command/sweep"
 	"github.com/taco-go/taco/internal/files"
+	"github.com/taco-go/taco/internal/files/convert"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/sweep"
 )
 
 const convertUsage = `taco-go convert IN... OUT

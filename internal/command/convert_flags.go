@@ -5,11 +5,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/taco-go/taco/internal/convert"
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/files/convert"
+	"github.com/taco-go/taco/internal/files/table"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/table"
 )
 
 func convertFlags(o *convert.Options) []flag {

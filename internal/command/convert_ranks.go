@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco/internal/convert"
-	"github.com/taco-go/taco/internal/ranks"
-	"github.com/taco-go/taco/internal/sweep"
+	"github.com/taco-go/taco/internal/cluster/ranks"
+	"github.com/taco-go/taco/internal/command/sweep"
+	"github.com/taco-go/taco/internal/files/convert"
 )
 
 // conversion is a convert command line.

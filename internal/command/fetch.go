@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/taco-go/taco/internal/datasets"
-	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/files/datasets"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
 )
 

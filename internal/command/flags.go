@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/taco-go/taco/internal/suggest"
+	"github.com/taco-go/taco/internal/base/suggest"
 )
 
 // flag is one row of a command's table of flags. Package flag does not serve, since

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/taco-go/taco/internal/describe"
+	"github.com/taco-go/taco/internal/command/describe"
 	"github.com/taco-go/taco/internal/files"
 	"github.com/taco-go/taco/internal/storage"
 )

@@ -15,9 +15,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/taco-go/taco/internal/mpi"
-	"github.com/taco-go/taco/internal/ranks"
-	"github.com/taco-go/taco/internal/sweep"
+	"github.com/taco-go/taco/internal/cluster/mpi"
+	"github.com/taco-go/taco/internal/cluster/ranks"
+	"github.com/taco-go/taco/internal/command/sweep"
 )
 
 const errDifferentInputs mpi.Alone = "the ranks find different data under the same names"

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/tree"
 )
 
 // job is a program prepared under the settings, to be run on any files.

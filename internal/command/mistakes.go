@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/taco-go/taco/internal/base/suggest"
 	"github.com/taco-go/taco/internal/files"
-	"github.com/taco-go/taco/internal/suggest"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/tree"
 )
 
 // This file finds the mistakes in a command line that no one flag shows, before any

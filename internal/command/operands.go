@@ -8,13 +8,13 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/command/generate"
 	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/files"
-	"github.com/taco-go/taco/internal/generate"
-	"github.com/taco-go/taco/internal/opaque"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/tree"
 )
 
 // generatedExtent is taken for an extent of generated data that nothing settles.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 // libraryStrings calls visit with each string literal of the packages that a user of the library links.

@@ -9,7 +9,7 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/taco-go/taco/internal/schedule"
+	"github.com/taco-go/taco/internal/lang/schedule"
 )
 
 const programUsage = `taco-go compiles tensor index notation over sparse formats to C, and runs it.

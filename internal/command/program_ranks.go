@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/taco-go/taco/internal/distribute"
+	"github.com/taco-go/taco/internal/cluster/distribute"
 	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/files"
 )

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/taco-go/taco/internal/sweep"
+	"github.com/taco-go/taco/internal/command/sweep"
 )
 
 // request is what a command line shows of its job before anything is done. The ranks

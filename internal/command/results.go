@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/files"
-	"github.com/taco-go/taco/internal/opaque"
 )
 
 // outputs holds the paths to write, by tensor.

@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/taco-go/taco/internal/command/generate"
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/generate"
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
 )
 
 // settings holds the flags that running a program and sweeping one share.

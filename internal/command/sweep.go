@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/taco-go/taco/internal/sweep"
+	"github.com/taco-go/taco/internal/command/sweep"
 	"github.com/taco-go/taco/kernelcache"
 )
 

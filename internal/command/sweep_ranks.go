@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/taco-go/taco/internal/ranks"
-	"github.com/taco-go/taco/internal/sweep"
+	"github.com/taco-go/taco/internal/cluster/ranks"
+	"github.com/taco-go/taco/internal/command/sweep"
 	"github.com/taco-go/taco/kernelcache"
 )
 

@@ -11,11 +11,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/command/sweep"
 	"github.com/taco-go/taco/internal/files"
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/sweep"
 )
 
 // row runs the program on one item. Whatever goes wrong is in the row.

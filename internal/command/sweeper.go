@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco/internal/datasets"
+	"github.com/taco-go/taco/internal/base/suggest"
+	"github.com/taco-go/taco/internal/command/sweep"
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/suggest"
-	"github.com/taco-go/taco/internal/sweep"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/files/datasets"
+	"github.com/taco-go/taco/internal/lang/tree"
 )
 
 // sweeper is a sweep's command line, and the programs prepared from it.

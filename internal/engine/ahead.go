@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/tree"
 )
 
 // This file plans a program without running it, to be explained or printed.

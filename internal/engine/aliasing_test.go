@@ -8,8 +8,8 @@ import (
 
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 // updates may all be done in place, in a vector or a matrix y.

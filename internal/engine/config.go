@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco/internal/parallel"
+	"github.com/taco-go/taco/internal/run/parallel"
 	"github.com/taco-go/taco/kernelcache"
 )
 

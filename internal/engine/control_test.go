@@ -11,7 +11,7 @@ import (
 
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 // These tests are of how a caller watches, stops and shares a run.

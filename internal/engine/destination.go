@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/tree"
 )
 
 // This file keeps RunInto's promises about a result that the caller provides.

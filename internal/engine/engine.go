@@ -23,8 +23,8 @@ import (
 
 	"github.com/taco-go/taco/codegen"
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/exec"
-	"github.com/taco-go/taco/internal/lru"
+	"github.com/taco-go/taco/internal/base/lru"
+	"github.com/taco-go/taco/internal/run/exec"
 	"github.com/taco-go/taco/kernelcache"
 	"github.com/taco-go/taco/loader"
 )

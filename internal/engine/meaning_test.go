@@ -8,7 +8,7 @@ import (
 
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 // listing spells a tensor's stored entries and its fill, so that a test can state a pattern.

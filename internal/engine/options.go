@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taco-go/taco/internal/base/suggest"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/suggest"
-	"github.com/taco-go/taco/internal/tree"
 	"github.com/taco-go/taco/notation"
 )
 

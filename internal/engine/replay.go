@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/kernelcache"
 )

@@ -7,12 +7,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/taco-go/taco/internal/exec"
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/opaque"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/base/suggest"
+	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/run/exec"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/suggest"
-	"github.com/taco-go/taco/internal/tree"
 )
 
 // frame is the state of one run. Frames are pooled, so that a run allocates none of it.

@@ -3,9 +3,9 @@ package engine
 import (
 	"slices"
 
-	"github.com/taco-go/taco/internal/opaque"
-	"github.com/taco-go/taco/internal/schedule"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/lang/schedule"
+	"github.com/taco-go/taco/internal/lang/tree"
 )
 
 // bindSchedule returns each statement's schedule, or nil where it has none.

@@ -8,10 +8,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/opaque"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/run/memory"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 // These tests are of the promises about memory that a caller shares with the library.

@@ -5,11 +5,11 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/taco-go/taco/internal/exec"
-	"github.com/taco-go/taco/internal/lru"
+	"github.com/taco-go/taco/internal/base/lru"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/run/exec"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/tree"
 	"github.com/taco-go/taco/kernelcache"
 	"github.com/taco-go/taco/lower"
 )

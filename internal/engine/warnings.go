@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/taco-go/taco/internal/opaque"
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/suggest"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/base/suggest"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 )
 
 // This file tells Config.Warn of what is legal, but seldom meant.

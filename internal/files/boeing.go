@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/files/text"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/text"
 )
 
 // This file reads the Harwell-Boeing and Rutherford-Boeing formats, which keep a

@@ -8,7 +8,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
 )
 

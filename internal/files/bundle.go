@@ -9,7 +9,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/taco-go/taco/internal/text"
+	"github.com/taco-go/taco/internal/files/text"
 )
 
 func isBundle(head []byte) bool {

@@ -10,8 +10,8 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/taco-go/taco/internal/binsparse"
-	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/files/binsparse"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
 )
 

@@ -17,10 +17,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco/internal/npy"
+	"github.com/taco-go/taco/internal/base/suggest"
+	"github.com/taco-go/taco/internal/files/npy"
+	"github.com/taco-go/taco/internal/files/table"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/suggest"
-	"github.com/taco-go/taco/internal/table"
 )
 
 // format is a file format. A function that it lacks is something that it cannot do.

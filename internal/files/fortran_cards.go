@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco/internal/text"
+	"github.com/taco-go/taco/internal/files/text"
 )
 
 // cards reads what one of Fortran's READ statements would: a known count of fields,

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/files/text"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/text"
 )
 
 // readCards returns the numbers that a format finds in some lines, or an error, and the last warning.

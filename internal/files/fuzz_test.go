@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
 )
 

@@ -9,8 +9,8 @@ import (
 	"os"
 	"sync"
 
+	"github.com/taco-go/taco/internal/files/text"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/text"
 )
 
 // listing spells the parts of a file that is a head, a line an entry, and a tail, so

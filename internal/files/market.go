@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/files/text"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/text"
 )
 
 // This file holds Matrix Market, and its form for tensors of any order.

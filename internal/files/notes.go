@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/files/text"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/text"
 )
 
 // notesMark starts the notes within a comment. No other program's comment has it by chance.

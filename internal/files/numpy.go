@@ -3,8 +3,8 @@ package files
 import (
 	"io"
 
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/npy"
+	"github.com/taco-go/taco/internal/files/npy"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
 )
 

@@ -5,9 +5,9 @@ import (
 	"io"
 	"path/filepath"
 
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/npy"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/files/npy"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
 )
 

@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
 )
 

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"github.com/taco-go/taco/internal/npy"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/files/npy"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
 )
 

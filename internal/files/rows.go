@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/files/table"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/table"
 )
 
 // This file joins package table, which knows CSV, TSV and Parquet, to the table of formats.

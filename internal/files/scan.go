@@ -7,7 +7,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
 )
 

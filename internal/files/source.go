@@ -17,9 +17,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
-	"github.com/taco-go/taco/internal/memory"
+	"github.com/taco-go/taco/internal/files/text"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/text"
 )
 
 // headSize is how much of a file its format is told from.

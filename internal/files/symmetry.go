@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math/cmplx"
 
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/files/text"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/text"
 )
 
 // This file holds FROSTT's .tns: a line an entry, with no header but those that

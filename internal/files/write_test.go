@@ -15,9 +15,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "github.com/taco-go/taco/internal/testenv" // for its seeds
+	_ "github.com/taco-go/taco/internal/testkit/testenv" // for its seeds
 
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
 )
 

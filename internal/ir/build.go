@@ -3,7 +3,7 @@ package ir
 import (
 	"slices"
 
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
 // The constructors in this file fold what is plainly redundant, so that lowering

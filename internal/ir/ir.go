@@ -6,7 +6,7 @@
 // Variables are told apart by identity; a name is only a hint for the printer.
 package ir
 
-import "github.com/taco-go/taco/internal/scalar"
+import "github.com/taco-go/taco/internal/lang/scalar"
 
 // Func is a function. A kernel returns nothing; a user's operator has a Result.
 type Func struct {

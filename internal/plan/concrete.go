@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 )
 
 // Concrete spells each step in concrete index notation: forall is a loop, where

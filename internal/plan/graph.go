@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/tree"
 )
 
 // Graph returns the iteration graph of each loop nest, for Graphviz. A node is a

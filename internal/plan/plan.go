@@ -8,9 +8,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/tree"
 )
 
 // Plan evaluates a statement.

@@ -7,11 +7,11 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/schedule"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/schedule"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/target"
-	"github.com/taco-go/taco/internal/tree"
 )
 
 // Problem is all that a statement is planned from. Sizes appear only by Class, so

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/tree"
 )
 
 // Program is every statement of a program, planned ahead of any run.

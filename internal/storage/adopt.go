@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
 )
 
 // This file helps a reader to make a tensor of the arrays that a binary file holds.

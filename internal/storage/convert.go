@@ -3,8 +3,8 @@ package storage
 import (
 	"slices"
 
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/parallel"
+	"github.com/taco-go/taco/internal/run/memory"
+	"github.com/taco-go/taco/internal/run/parallel"
 )
 
 // Conversion says how to store a tensor anew.

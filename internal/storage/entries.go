@@ -1,9 +1,9 @@
 package storage
 
 import (
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/parallel"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
+	"github.com/taco-go/taco/internal/run/parallel"
 )
 
 // Entries lists a tensor's entries in any order, perhaps with repeats.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/taco-go/taco/internal/suggest"
+	"github.com/taco-go/taco/internal/base/suggest"
 )
 
 // MaxOrder is the most modes that a tensor may have.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
 // largeCases are big enough to be divided into buckets and packed in parts.

@@ -10,9 +10,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 // model is a tensor as a map, which shares no code with levels.

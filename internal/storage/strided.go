@@ -1,8 +1,8 @@
 package storage
 
 import (
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
 )
 
 // Strided is memory with gaps, such as a slice of a larger matrix: runs of Run

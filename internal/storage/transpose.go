@@ -6,9 +6,9 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/taco-go/taco/internal/memory"
-	"github.com/taco-go/taco/internal/parallel"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
+	"github.com/taco-go/taco/internal/run/parallel"
 )
 
 // transposes reports whether c swaps the two levels of a matrix whose new first

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/testenv"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
 // gappy returns a matrix in which most rows are empty, and one has about half of the entries.

@@ -3,7 +3,7 @@ package storage
 import (
 	"math"
 
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
 // Wrapped reports whether an integer sum or product lies outside its type, given the same

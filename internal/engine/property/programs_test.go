@@ -9,11 +9,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/opaque"
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/testenv"
-	"github.com/taco-go/taco/internal/testgen"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/testkit/testenv"
+	"github.com/taco-go/taco/internal/testkit/testgen"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/testenv"
-	"github.com/taco-go/taco/internal/testgen"
+	"github.com/taco-go/taco/internal/testkit/testenv"
+	"github.com/taco-go/taco/internal/testkit/testgen"
 )
 
 // randomSchedule draws valid commands for a case's last statement.

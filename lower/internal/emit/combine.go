@@ -2,7 +2,7 @@ package emit
 
 import (
 	"github.com/taco-go/taco/internal/ir"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
 // combine emits the kernel that joins the repeats in a sorted list of entries.

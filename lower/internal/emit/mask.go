@@ -2,7 +2,7 @@ package emit
 
 import (
 	"github.com/taco-go/taco/internal/ir"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 

@@ -2,8 +2,8 @@ package emit
 
 import (
 	"github.com/taco-go/taco/internal/ir"
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 

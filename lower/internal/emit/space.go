@@ -2,7 +2,7 @@ package emit
 
 import (
 	"github.com/taco-go/taco/internal/ir"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/lower/internal/formula"
 	"github.com/taco-go/taco/lower/internal/nest"
 	"github.com/taco-go/taco/lower/internal/sparsity"

@@ -2,7 +2,7 @@ package level
 
 import (
 	"github.com/taco-go/taco/internal/ir"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
 // Sorted is coordinates that lie in an array as they are, ascending within each fiber.

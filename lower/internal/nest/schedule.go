@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/lang/schedule"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/schedule"
-	"github.com/taco-go/taco/internal/tree"
 )
 
 // This file applies a schedule to a nest. The planner has already heeded the two things

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/internal/ir"
-	"github.com/taco-go/taco/internal/scalar"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/target"
 )
 

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/schedule"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/schedule"
+	"github.com/taco-go/taco/internal/lang/tree"
 )
 
 // This file lets a picked index follow the entries. A(i,p(j)) searches a fiber for every

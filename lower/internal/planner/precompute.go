@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/schedule"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/schedule"
+	"github.com/taco-go/taco/internal/lang/tree"
 )
 
 // This file finds the parts that a schedule asks to have computed ahead. Each is

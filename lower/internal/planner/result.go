@@ -3,10 +3,10 @@ package planner
 import (
 	"slices"
 
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/scalar"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/tree"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/tree"
 	"github.com/taco-go/taco/lower/internal/nest"
 )
 

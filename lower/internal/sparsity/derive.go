@@ -3,8 +3,8 @@ package sparsity
 import (
 	"slices"
 
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/lower/internal/formula"
 )
 

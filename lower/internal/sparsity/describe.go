@@ -3,7 +3,7 @@ package sparsity
 import (
 	"strings"
 
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/lower/internal/formula"
 )
 

@@ -1,8 +1,8 @@
 package sparsity
 
 import (
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/tree"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 )
 
 // This file reads facts that compare indices, which can bound a loop as an operand's entries do.

@@ -8,9 +8,9 @@ package sparsity
 import (
 	"fmt"
 
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/scalar"
-	"github.com/taco-go/taco/internal/tree"
 	"github.com/taco-go/taco/lower/internal/formula"
 )
 

@@ -1,0 +1,230 @@
+package binsparse
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sort"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
+	"github.com/taco-go/taco/internal/storage"
+)
+
+// File is an open folder, of which only the headers have been read. The tensors
+// that it gives stay valid after Close.
+type File struct {
+	Dims   []int64
+	Format storage.Format
+	Type   scalar.Type
+	Fill   scalar.Value
+	Stored int64
+	// Structure is empty, or says that one triangle stands for both, as "symmetric_lower" does.
+	Structure string
+
+	iso               bool     // one value stands for all
+	pointers, indices []*array // by level; nil where it keeps none
+	values            *array
+	opened            []*array
+}
+
+// Open reads a folder's descriptor and its arrays' headers.
+func Open(budget *memory.Budget, folder string) (*File, error) {
+	d, err := readDescriptor(folder)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{Dims: d.Shape, Structure: d.Structure}
+	if f.Format, err = d.format(); err == nil {
+		f.Type, f.iso, err = valueType(d.DataTypes["values"])
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", DescriptorName, err)
+	}
+	if err := f.openArrays(budget, folder, d); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func readDescriptor(folder string) (*descriptor, error) {
+	file, err := os.Open(filepath.Join(folder, DescriptorName))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, 1<<20))
+	if err != nil {
+		return nil, err
+	}
+	d, err := parseDescriptor(bytes.TrimPrefix(text, []byte("\ufeff")))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", DescriptorName, err)
+	}
+	return d, nil
+}
+
+func (f *File) openArrays(budget *memory.Budget, folder string, d *descriptor) (err error) {
+	open := func(name string, wanted bool) (a *array) {
+		if wanted && err == nil {
+			if a, err = openArray(folder, name); err == nil {
+				f.opened = append(f.opened, a)
+			}
+		}
+		return a
+	}
+	for level := range f.Dims {
+		kind := f.Format.Kind(level)
+		f.pointers = append(f.pointers, open(pointersName(level), level > 0 && kind.HasPos()))
+		f.indices = append(f.indices, open(indicesName(level), !kind.Locates()))
+	}
+	f.values, f.Fill = open("values", true), scalar.Zero(f.Type)
+	if fill := open("fill_value", d.Fill); fill != nil {
+		var one storage.Array
+		if one, err = f.loadValues(budget, fill, 0, 1); err == nil {
+			f.Fill = one.At(0)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return f.checkLengths(d.Stored)
+}
+
+// checkLengths makes sure that the slabs, taken together, leave nothing out.
+func (f *File) checkLengths(stated *int64) error {
+	f.Stored = 1
+	for level, crd := range f.indices {
+		switch pos := f.pointers[level]; {
+		case crd == nil:
+			f.Stored = memory.Product(f.Stored, f.extent(level))
+			continue
+		case pos != nil && (pos.len()-1 != f.Stored || pos.at(0) != 0 || pos.at(f.Stored) != crd.len()):
+			return fmt.Errorf("%s: expected %d fibers' bounds, from 0 to the %d indices", pos.name, f.Stored, crd.len())
+		case !f.Format.Kind(level).HasPos() && crd.len() != f.Stored:
+			return fmt.Errorf("%s: expected %d indices, found %d", crd.name, f.Stored, crd.len())
+		}
+		f.Stored = crd.len()
+	}
+	if stated != nil && *stated != f.Stored {
+		return fmt.Errorf("%s states %d stored values, but the levels have %d", DescriptorName, *stated, f.Stored)
+	}
+	if found := f.values.header.Size() / int64(f.Type.Size()); !f.iso && found != f.Stored {
+		return fmt.Errorf("%s: expected %d values of type %v, found the bytes of %d", f.values.name, f.Stored, f.Type, found)
+	}
+	return nil
+}
+
+// Close closes the arrays' files.
+func (f *File) Close() {
+	for _, a := range f.opened {
+		a.file.Close()
+	}
+}
+
+func (f *File) extent(level int) int64 { return f.Dims[f.Format.Mode(level)] }
+
+// position returns where the first level's coordinates from coordinate on begin.
+func (f *File) position(coordinate int64) int64 {
+	switch crd := f.indices[0]; {
+	case crd == nil || coordinate == 0:
+		return coordinate
+	case coordinate >= f.extent(0):
+		return crd.len()
+	default:
+		return int64(sort.Search(int(crd.len()), func(n int) bool { return crd.at(int64(n)) >= coordinate }))
+	}
+}
+
+// EntriesBefore returns how many entries have a first level's coordinate below
+// coordinate. It reads a few numbers, and trusts them: the answer is for planning.
+func (f *File) EntriesBefore(coordinate int64) int64 {
+	position := f.position(coordinate)
+	for level := 1; level < len(f.Dims); level++ {
+		if pos := f.pointers[level]; pos != nil {
+			position = pos.at(position)
+		} else if f.indices[level] == nil {
+			position *= f.extent(level)
+		}
+	}
+	return position
+}
+
+// Tensor returns the whole tensor, validated.
+func (f *File) Tensor(env storage.Env) (*storage.Tensor, error) {
+	if len(f.Dims) == 0 {
+		return f.finish(env, &storage.Tensor{}, 0, 1)
+	}
+	return f.Slab(env, 0, f.extent(0))
+}
+
+// Slab returns the part whose first level's coordinates lie in [begin, end), validated.
+// They count from begin in it.
+func (f *File) Slab(env storage.Env, begin, end int64) (t *storage.Tensor, err error) {
+	t = &storage.Tensor{Dims: slices.Clone(f.Dims), Format: f.Format, Levels: make([]storage.Level, len(f.Dims))}
+	t.Dims[f.Format.Mode(0)] = end - begin
+	low, high := f.position(begin), f.position(end)
+	for level := range t.Levels {
+		l := &t.Levels[level]
+		switch pos := f.pointers[level]; {
+		case pos != nil:
+			bounds, err := pos.indices(env.Budget, low, high+1, scalar.Int64)
+			if err != nil {
+				return nil, err
+			}
+			low, high = bounds.Int(0), bounds.Int(bounds.Len()-1)
+			l.Pos = storage.View[int64](rebased(bounds, low))
+		case level == 0 && f.indices[0] != nil:
+			l.Pos = []int64{0, high - low}
+		case level > 0 && f.indices[level] == nil:
+			low, high = low*f.extent(level), high*f.extent(level)
+		}
+		if crd := f.indices[level]; crd != nil {
+			if l.Crd, err = crd.indices(env.Budget, low, high, storage.CoordinateType(f.extent(level))); err != nil {
+				return nil, err
+			}
+		}
+	}
+	rebased(t.Levels[0].Crd, begin)
+	return f.finish(env, t, low, high)
+}
+
+// rebased takes origin from each index, in place: a mapping is private.
+func rebased(indices storage.Array, origin int64) storage.Array {
+	for n := 0; origin != 0 && n < indices.Len(); n++ {
+		indices.SetInt(n, indices.Int(n)-origin)
+	}
+	return indices
+}
+
+// finish gives t the values [low, high), and validates it.
+func (f *File) finish(env storage.Env, t *storage.Tensor, low, high int64) (_ *storage.Tensor, err error) {
+	t.Fill, t.ReadOnly = f.Fill, true
+	if !f.iso {
+		t.Values, err = f.loadValues(env.Budget, f.values, low, high)
+	} else if t.Values, err = f.loadValues(env.Budget, f.values, 0, 1); err == nil {
+		only := t.Values.At(0)
+		if t.Values, err = storage.NewArray(env.Budget, f.Type, max(high-low, 0)); err == nil {
+			t.Values.Fill(only)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.Checked(env)
+}
+
+// loadValues reads values, which may lie in the file as their parts or as bytes.
+func (f *File) loadValues(budget *memory.Budget, a *array, begin, end int64) (storage.Array, error) {
+	isByte := f.Type == scalar.Bool && a.stored.Size() == 1
+	if a.stored != f.Type && a.stored != f.Type.Real() && !isByte {
+		return storage.Array{}, fmt.Errorf("%s: expected %s, as the descriptor states, found %v", a.name, typeName(f.Type), a.stored)
+	}
+	parts := int64(f.Type.Size() / a.stored.Size())
+	values, err := a.load(budget, begin*parts, end*parts)
+	return storage.Array{Type: f.Type, Bytes: values.Bytes}, err
+}

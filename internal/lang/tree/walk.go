@@ -1,0 +1,97 @@
+package tree
+
+import (
+	"slices"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
+)
+
+// Children returns n's arguments, or the expressions that pick its coordinates.
+func (n *Node) Children() []*Node {
+	children := slices.Clip(n.Args)
+	for _, index := range n.Indices {
+		if index.Pick != nil {
+			children = append(children, index.Pick)
+		}
+	}
+	return children
+}
+
+// Map returns n with each child replaced by what f gives for it, or n itself if none changes.
+func (n *Node) Map(f func(*Node) *Node) *Node {
+	mapped, changed := *n, false
+	mapped.Args, mapped.Indices = slices.Clone(n.Args), slices.Clone(n.Indices)
+	replace := func(child **Node) {
+		if old := *child; old != nil {
+			*child = f(old)
+			changed = changed || *child != old
+		}
+	}
+	for k := range mapped.Args {
+		replace(&mapped.Args[k])
+	}
+	for k := range mapped.Indices {
+		replace(&mapped.Indices[k].Pick)
+	}
+	if !changed {
+		return n
+	}
+	return New(mapped)
+}
+
+// Replace returns n with every occurrence of old replaced.
+func (n *Node) Replace(old, replacement *Node) *Node {
+	if n == old {
+		return replacement
+	}
+	return n.Map(func(child *Node) *Node { return child.Replace(old, replacement) })
+}
+
+// Walk visits every node under n, and then n.
+func (n *Node) Walk(visit func(*Node)) {
+	for _, child := range n.Children() {
+		child.Walk(visit)
+	}
+	visit(n)
+}
+
+// Any reports whether holds is true of n or of a node under it.
+func (n *Node) Any(holds func(*Node) bool) bool {
+	return holds(n) || slices.ContainsFunc(n.Children(), func(child *Node) bool { return child.Any(holds) })
+}
+
+// Operands returns the nodes that a chain of op joins: n alone if it is no such chain.
+func (n *Node) Operands(op *scalar.Op) []*Node {
+	if n.Kind != Apply || n.Op != op {
+		return []*Node{n}
+	}
+	return append(n.Args[0].Operands(op), n.Args[1].Operands(op)...)
+}
+
+// Reductions returns the reductions and workspaces in n that lie in no other.
+func (n *Node) Reductions() []*Node {
+	if n.Kind == Reduce || n.Kind == Workspace {
+		return []*Node{n}
+	}
+	var found []*Node
+	for _, child := range n.Children() {
+		if child.Loops {
+			found = append(found, child.Reductions()...)
+		}
+	}
+	return found
+}
+
+// Row returns the variable that a workspace holds a value for each of.
+func (n *Node) Row() *Var { return n.Vars[len(n.Vars)-1] }
+
+// Ready returns one of n's Reductions that is computed once the loops over bound are
+// open, and before the loop over next, or nil. next is nil in the innermost loop.
+func (n *Node) Ready(bound VarSet, next *Var) *Node {
+	for _, inner := range n.Reductions() {
+		if inner.Kind == Reduce && inner.Free.Within(bound) || inner.Kind == Workspace && (next == nil || next == inner.Row()) {
+			return inner
+		}
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+// Package exec runs plans. It allocates results and workspaces within a budget,
+// cuts each step's outermost loop into chunks of about equal entries, and calls the
+// step's kernels on them from several goroutines. Kernels never allocate, and
+// start no threads.
+//
+// A dense result is written in place (dense.go). A sparse one is bounded or counted
+// first (sizing.go), and then appended to by all chunks at once (append.go, slide.go),
+// or collected and sorted (collect.go). A Tape repeats the calls of small dense jobs.
+package exec
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/storage"
+)
+
+// Job is one evaluation of a statement.
+type Job struct {
+	storage.Env
+	Plan     *plan.Plan
+	Kernels  Kernels
+	Operands []*storage.Tensor // as the statement reads them
+	Shapes   tree.Shapes
+	Extents  []int64         // by variable ID
+	Result   *storage.Tensor // overwritten, in its own memory where that has the room
+	// Refill says that Result holds this plan's index for these operands' patterns,
+	// and that the last step's Values kernel is to compute only the values.
+	Refill bool
+	// LeastWork is taken as a step's work if that is less, so that tests can cut small steps into chunks.
+	LeastWork float64
+	// Progress, if set, is called after each chunk, by one goroutine at a time.
+	Progress func(step, done, total int)
+}
+
+// Runner runs jobs, one at a time. Between them it keeps the memory of temporaries
+// and workspaces, never their content, so that a repeated job allocates nothing.
+type Runner struct {
+	Job
+	Tape Tape // records from its Start on
+
+	ctx         context.Context
+	tensors     []*storage.Tensor // by Index
+	temporaries []*storage.Tensor
+	workers     []*worker
+	shares      []storage.Array // private results
+	dims        []int64
+	cuts        []int64 // chunk n is [cuts[n], cuts[n+1])
+	meter       meter
+
+	// For a sparse result: the nodes of each chunk, and where it writes them.
+	sizes, starts table
+	slider        slider
+}
+
+// Run runs r.Job.
+func (r *Runner) Run(ctx context.Context) error {
+	r.ctx, r.tensors = ctx, append(r.tensors[:0], r.Operands...)
+	for n := range len(r.Plan.Steps) - 1 {
+		if n == len(r.temporaries) {
+			r.temporaries = append(r.temporaries, new(storage.Tensor))
+		}
+		r.tensors = append(r.tensors, r.temporaries[n])
+	}
+	r.tensors = append(r.tensors, r.Result)
+	defer r.forget()
+	for n, step := range r.Plan.Steps {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		r.meter.step, r.meter.done = n, 0
+		if err := r.step(step); err != nil {
+			return err
+		}
+		r.record(step)
+	}
+	for _, t := range r.temporaries[:len(r.Plan.Steps)-1] {
+		r.Budget.Release(t.Bytes())
+	}
+	return nil
+}
+
+// forget lets go of the caller's tensors.
+func (r *Runner) forget() {
+	clear(r.tensors)
+	for _, w := range r.workers {
+		w.forget()
+	}
+	r.ctx = nil
+}
+
+func (r *Runner) step(step plan.Step) error {
+	result := r.tensors[step.Writes().Index]
+	compute, ok := step.(*plan.Compute)
+	if !ok {
+		return r.restore(step.(*plan.Restore), result)
+	}
+	r.dims = r.dims[:0]
+	for _, v := range compute.Vars {
+		r.dims = append(r.dims, r.Extents[v.ID])
+	}
+	refill := r.Refill && result == r.Result
+	if !refill {
+		result.Reshape(r.dims, compute.Result.Format)
+	}
+	r.worker(0)
+	background, err := r.background(compute)
+	if result.Fill = compute.Result.Fill; result.Fill.Type == 0 {
+		result.Fill = background
+	}
+	switch {
+	case err != nil:
+	case compute.Method == plan.InPlace:
+		err = r.inPlace(compute, result, background)
+	case refill:
+		err = r.refill(compute, result)
+	case compute.Method == plan.Append:
+		err = r.appendTo(compute, result)
+	default:
+		err = r.collect(compute, result)
+	}
+	if err != nil && r.ctx.Err() == nil {
+		return fmt.Errorf("computing %s, a %s tensor in format %q: %w", r.nameOf(compute.Result), storage.Shape(r.dims), compute.Result.Format, err)
+	}
+	return err
+}
+
+// nameOf returns what the user would call a tensor that a step writes.
+func (r *Runner) nameOf(t *plan.Tensor) string {
+	result := r.Plan.Statement.Result
+	if t.Name == result.Name {
+		return result.Written()
+	}
+	return "a part of " + result.Written()
+}
+
+func (r *Runner) background(step *plan.Compute) (scalar.Value, error) {
+	if step.Fill == nil {
+		return step.Background, nil
+	}
+	w := r.workers[0]
+	err := w.call(step.Fill, 0, 0)
+	return w.fillOut(step.Result.Type), err
+}
+
+func (r *Runner) restore(step *plan.Restore, result *storage.Tensor) error {
+	from := r.tensors[step.From.Index]
+	if step.Modes != nil {
+		from = from.Permuted(step.Modes)
+	}
+	return from.ConvertInto(r.Env, result, step.Conversion)
+}

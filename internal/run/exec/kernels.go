@@ -1,0 +1,120 @@
+package exec
+
+import (
+	"unsafe"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/run/interp"
+	"github.com/taco-go/taco/loader"
+)
+
+// Kernels are a plan's kernels, by number: compiled, or else interpreted.
+type Kernels struct {
+	Compiled    []loader.Function
+	Interpreted []*interp.Func
+	// Steps, if set, is how many loop iterations the interpreter has left. With one
+	// thread, it lets a test bound the work without a clock.
+	Steps *int64
+}
+
+// Interpret returns a plan's kernels for the interpreter.
+func Interpret(p *plan.Plan) Kernels {
+	var k Kernels
+	for _, call := range p.Calls {
+		k.Interpreted = append(k.Interpreted, interp.New(call.Func))
+	}
+	return k
+}
+
+// arguments is what a compiled kernel is passed.
+type arguments struct {
+	arrays  []unsafe.Pointer
+	scalars [][2]uint64
+	list    *loader.Args // the two above
+}
+
+// reserve makes room for so many arguments of either kind.
+func (a *arguments) reserve(count int) {
+	if len(a.arrays) <= count {
+		a.arrays, a.scalars = make([]unsafe.Pointer, count+1), make([][2]uint64, count+1)
+		a.list = loader.NewArgs(unsafe.Pointer(&a.arrays[0]), unsafe.Pointer(&a.scalars[0]))
+	}
+}
+
+func (w *worker) fillOut(t scalar.Type) scalar.Value { return scalar.Load(t, unsafe.Pointer(&w.fill)) }
+
+// call runs a kernel on a range of its outermost loop.
+func (w *worker) call(call *plan.Call, begin, end int64) error {
+	if w.Kernels.Compiled == nil {
+		args := make([]interp.Arg, len(call.Args))
+		for n := range call.Args {
+			if arg := &call.Args[n]; arg.IsArray() {
+				args[n].Bytes = w.array(arg)
+			} else {
+				args[n].Value = w.scalar(arg, begin, end)
+			}
+		}
+		_, err := w.Kernels.Interpreted[call.Number].CallSharing(args, w.Kernels.Steps)
+		return err
+	}
+	w.reserve(len(call.Args))
+	arrays, scalars := 0, 0
+	for n := range call.Args {
+		if arg := &call.Args[n]; arg.IsArray() {
+			w.arrays[arrays] = unsafe.Pointer(unsafe.SliceData(w.array(arg)))
+			arrays++
+		} else {
+			w.scalar(arg, begin, end).Store(unsafe.Pointer(&w.scalars[scalars]))
+			scalars++
+		}
+	}
+	w.Kernels.Compiled[call.Number].Call(w.list)
+	return nil
+}
+
+func bytesOf[T int64 | uint64](words []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
+}
+
+func (w *worker) array(arg *plan.Arg) []byte {
+	switch arg.Source {
+	case plan.Pos:
+		return bytesOf(w.tensors[arg.Tensor.Index].Levels[arg.Level].Pos)
+	case plan.Crd:
+		return w.tensors[arg.Tensor.Index].Levels[arg.Level].Crd.Bytes
+	case plan.Scratch:
+		return w.scratch[arg.Level]
+	case plan.Counts:
+		return bytesOf(w.counts)
+	case plan.Partial:
+		return w.partial
+	case plan.FillOut:
+		return bytesOf(w.fill[:])
+	}
+	if w.output != nil && arg.Tensor == w.step.Result {
+		return w.output
+	}
+	return w.tensors[arg.Tensor.Index].Values.Bytes
+}
+
+func (w *worker) scalar(arg *plan.Arg, begin, end int64) scalar.Value {
+	size := end
+	switch arg.Source {
+	case plan.Literal:
+		return arg.Value
+	case plan.Fill:
+		return w.tensors[arg.Tensor.Index].Fill
+	case plan.Dim:
+		size = w.tensors[arg.Tensor.Index].Extent(arg.Level)
+	case plan.Positions:
+		size = w.tensors[arg.Tensor.Index].Positions(arg.Level)
+	case plan.Extent:
+		size = w.Extents[arg.Var.ID]
+	case plan.Size:
+		size, _ = w.Shapes.Size(arg.Size)
+	case plan.Begin:
+		size = begin
+	}
+	return scalar.OfInt(scalar.Index, size)
+}

@@ -1,0 +1,132 @@
+package exec
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/run/memory"
+	"github.com/taco-go/taco/internal/run/parallel"
+	"github.com/taco-go/taco/internal/storage"
+)
+
+// worker is one goroutine's state.
+type worker struct {
+	*Runner
+	counts  []int64
+	scratch [][]byte
+	output  []byte // stands in for the result's values, if set
+	partial []byte
+	fill    [2]uint64
+	step    *plan.Compute
+	arguments
+}
+
+// worker returns the state of the nth goroutine.
+func (r *Runner) worker(n int) *worker {
+	for len(r.workers) <= n {
+		r.workers = append(r.workers, &worker{Runner: r})
+	}
+	return r.workers[n]
+}
+
+func (w *worker) forget() {
+	clear(w.arrays)
+	w.output, w.partial, w.step = nil, nil, nil
+}
+
+// hire readies at most count workers for a step, and returns how many. Each will need
+// private bytes beside its workspaces. The caller must dismiss them.
+func (r *Runner) hire(step *plan.Compute, count int, private int64) (int, error) {
+	if count = min(count, r.Threads); count > 1 {
+		for _, w := range step.Workspaces {
+			private = memory.Sum(private, memory.Product(r.workspaceLength(w), int64(w.Initial.Type.Size())))
+		}
+		count = min(count, r.affordable(private))
+	}
+	for n := range count {
+		w := r.worker(n)
+		w.step, w.output = step, nil
+		// Each worker's counts have a cache line to themselves.
+		w.counts = slices.Grow(w.counts[:0], len(step.Vars)+8)[:len(step.Vars)]
+		w.scratch = slices.Grow(w.scratch[:0], len(step.Workspaces))[:len(step.Workspaces)]
+		for k, workspace := range step.Workspaces {
+			array := storage.Array{Type: workspace.Initial.Type, Bytes: w.scratch[k]}
+			if err := resizeApart(r.Budget, &array, array.Type, r.workspaceLength(workspace)); err != nil {
+				return 0, err
+			}
+			array.Fill(workspace.Initial)
+			w.scratch[k] = array.Bytes
+		}
+	}
+	return count, nil
+}
+
+// dismiss gives the workers' workspaces back to the budget.
+func (r *Runner) dismiss(workers int) {
+	for _, w := range r.workers[:workers] {
+		for _, scratch := range w.scratch {
+			memory.Free(r.Budget, scratch)
+		}
+	}
+}
+
+// affordable returns how many threads may each have so many bytes to themselves.
+// Together the extra ones take no more than the operands do.
+func (r *Runner) affordable(bytes int64) int {
+	const negligible = 4 << 20
+	spare := min(max(r.operandBytes(), negligible), r.Budget.Left()/2)
+	return int(min(int64(r.Threads), 1+spare/max(bytes, 1)))
+}
+
+// operandBytes returns the size of the statement's operands.
+func (r *Runner) operandBytes() (bytes int64) {
+	for _, t := range r.Operands {
+		bytes += t.Bytes()
+	}
+	return bytes
+}
+
+func (r *Runner) workspaceLength(w plan.Workspace) int64 { return r.Extents[w.Var.ID]>>w.Shift + 1 }
+
+// resizeApart resizes an array that one thread writes, with room to spare after it. Small
+// ones would otherwise share a cache line, and the threads would take turns to own that.
+func resizeApart(budget *memory.Budget, a *storage.Array, t scalar.Type, count int64) error {
+	const linePair = 128
+	if err := a.Resize(budget, t, memory.Sum(count, linePair/int64(t.Size()))); err != nil {
+		return err
+	}
+	*a = a.Slice(0, int(count))
+	budget.Release(linePair) // whoever frees the array counts only its length
+	return nil
+}
+
+// each runs tasks on so many workers, until one fails or the job is cancelled.
+func (r *Runner) each(workers, tasks int, run func(w *worker, task int) error) error {
+	return parallel.Tasks(workers, tasks, func(worker, task int) error {
+		if r.ctx.Err() != nil {
+			return context.Cause(r.ctx)
+		}
+		return run(r.workers[worker], task)
+	})
+}
+
+// meter counts the chunks of the current step that are done.
+type meter struct {
+	sync.Mutex
+	step, done int
+}
+
+// runChunk calls a kernel that does a chunk's real work, and reports the progress.
+func (w *worker) runChunk(call *plan.Call, chunk int) error {
+	if err := w.call(call, w.cuts[chunk], w.cuts[chunk+1]); err != nil || w.Progress == nil {
+		return err
+	}
+	w.meter.Lock()
+	defer w.meter.Unlock()
+	w.meter.done++
+	w.Progress(w.meter.step, w.meter.done, len(w.cuts)-1)
+	return nil
+}

@@ -1,0 +1,230 @@
+// Package testgen makes random programs with their operands and their results, for
+// tests. A result comes from evaluating every coordinate of the program's own
+// closures, so it shares no code with the notation or the compiler.
+//
+// Values are small whole numbers, which every element type used here holds exactly.
+// A result therefore does not depend on the order of its sums, and is compared exactly.
+package testgen
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/storage"
+)
+
+// Case is a program with all that it needs.
+type Case struct {
+	Program  string
+	Operands map[string]*storage.Tensor
+	Extents  map[string]int64  // of every index
+	Formats  map[string]string // of some results
+	Fills    map[string]int64  // of some results
+	Result   string
+	Free     []string // the last statement's indices on the left
+	Summed   []string // and its others
+
+	want    *dense
+	stretch int64
+}
+
+// dense is a tensor as a function.
+type dense struct {
+	name string
+	dims []int64
+	at   func(coords []int64) float64
+	fill float64
+}
+
+func (t *dense) offset(coords []int64) (offset int64) {
+	for mode, x := range coords {
+		offset = offset*t.dims[mode] + x
+	}
+	return offset
+}
+
+// coordinates yields every coordinate of a shape.
+func coordinates(dims []int64) iter.Seq[[]int64] {
+	return func(yield func([]int64) bool) {
+		if slices.Contains(dims, 0) {
+			return
+		}
+		for coords := make([]int64, len(dims)); yield(slices.Clone(coords)); {
+			mode := len(dims) - 1
+			for ; mode >= 0 && coords[mode] == dims[mode]-1; mode-- {
+				coords[mode] = 0
+			}
+			if mode < 0 {
+				return
+			}
+			coords[mode]++
+		}
+	}
+}
+
+// Check compares a result with the dense evaluation, and checks its structure.
+func (c *Case) Check(got *storage.Tensor) error {
+	if err := got.Validate(); err != nil {
+		return err
+	}
+	if want := c.stretched(c.want.dims); !slices.Equal(got.Dims, want) {
+		return fmt.Errorf("the shape is %v, want %v", got.Dims, want)
+	}
+	for level := 1; level < got.Order(); level++ {
+		pos := got.Levels[level].Pos
+		if !got.Format.Kind(level-1).Locates() && len(slices.Compact(slices.Clone(pos))) < len(pos) {
+			return fmt.Errorf("level %d has an empty fiber: %v", level, pos)
+		}
+	}
+	for coords, entry := range got.All() {
+		if got.Values.At(entry).Bool() && slices.ContainsFunc(coords, func(x int64) bool { return x%c.stretch != 0 }) {
+			return fmt.Errorf("there is a stray entry at %v", coords)
+		}
+	}
+	for coords := range coordinates(c.want.dims) {
+		want := c.want.at(coords)
+		if value := got.At(c.stretched(coords)); value.Complex() != complex(want, 0) {
+			return fmt.Errorf("%v at %v, want %v", value, coords, want)
+		}
+	}
+	return nil
+}
+
+func (c *Case) stretched(coords []int64) []int64 {
+	result := make([]int64, len(coords))
+	for mode, x := range coords {
+		result[mode] = x * c.stretch
+	}
+	return result
+}
+
+func (c *Case) String() string {
+	var text strings.Builder
+	fmt.Fprintln(&text, c.Program, c.Extents, c.Formats, c.Fills)
+	for name, t := range c.Operands {
+		fmt.Fprintln(&text, name, "=", t)
+	}
+	return text.String()
+}
+
+// Family is a kind of program.
+type Family int
+
+// The families.
+const (
+	// Algebra is sums of products, in one or two statements.
+	Algebra Family = iota
+	// Arrays adds functions, fills, reductions, windows and affine indices.
+	Arrays
+	// Vast is products of sparse tensors whose extents are near 2^40.
+	Vast
+)
+
+// Families lists them all.
+var Families = []Family{Algebra, Arrays, Vast}
+
+func (f Family) String() string { return [...]string{"algebra", "arrays", "vast"}[f] }
+
+// New returns the case that a seed stands for.
+func New(family Family, seed uint64) *Case {
+	for attempt := uint64(0); ; attempt++ {
+		g := &generator{Rand: rand.New(rand.NewPCG(seed, attempt)), family: family, Case: &Case{stretch: 1,
+			Operands: map[string]*storage.Tensor{}, Extents: map[string]int64{}, Formats: map[string]string{}, Fills: map[string]int64{}}}
+		if g.program(); !g.inexact {
+			return g.Case
+		}
+	}
+}
+
+type generator struct {
+	*rand.Rand
+	*Case
+	family  Family
+	types   []scalar.Type
+	tensors []*dense
+	earlier *dense // the result of the statement before
+	inexact bool   // some value is too large for a float32
+}
+
+func pick[T any](g *generator, options ...T) T { return options[g.IntN(len(options))] }
+
+func (g *generator) chance(percent int) bool { return g.IntN(100) < percent }
+
+func (g *generator) exact(x float64) float64 {
+	g.inexact = g.inexact || !(math.Abs(x) < 1<<16)
+	return x
+}
+
+func (g *generator) format(order int) storage.Format {
+	var letters []byte
+	for len(letters) < order {
+		switch left := order - len(letters); {
+		case left > 1 && g.chance(15):
+			letters = append(letters, "u"+strings.Repeat("c", g.IntN(left-1))+"q"...)
+		case g.family != Vast && g.chance(45):
+			letters = append(letters, 'd')
+		default:
+			letters = append(letters, 's')
+		}
+	}
+	if g.chance(35) {
+		return storage.NewFormat(string(letters), g.Perm(order)...)
+	}
+	return storage.NewFormat(string(letters))
+}
+
+// operand adds a random tensor of a shape, or returns one that the program has already.
+func (g *generator) operand(dims []int64) *dense {
+	for _, t := range g.tensors {
+		if slices.Equal(t.dims, dims) && g.chance(30) {
+			return t
+		}
+	}
+	t := g.newOperand(fmt.Sprint("T", len(g.tensors)), dims)
+	g.tensors = append(g.tensors, t)
+	return t
+}
+
+func (g *generator) newOperand(name string, dims []int64) *dense {
+	t := &dense{name: name, dims: dims}
+	if g.family == Arrays && g.chance(25) && len(dims) > 0 {
+		t.fill = pick(g, 1.0, 1, 2, -1)
+	}
+	density, values := pick(g, 0, 10, 30, 30, 60, 100), map[int64]float64{}
+	var listed [][]int64
+	for coords := range coordinates(dims) {
+		if len(dims) == 0 || g.chance(density) {
+			listed, values[t.offset(coords)] = append(listed, coords), pick(g, -2.0, -1, 0, 1, 1, 2, 3)
+		}
+	}
+	g.Shuffle(len(listed), func(a, b int) { listed[a], listed[b] = listed[b], listed[a] })
+	t.at = func(coords []int64) float64 {
+		if value, ok := values[t.offset(coords)]; ok {
+			return value
+		}
+		return t.fill
+	}
+	env := storage.NewEnv(0, 1)
+	entries := must(storage.NewEntries(env.Budget, g.stretched(dims), pick(g, g.types...), int64(len(listed))))
+	for n, coords := range listed {
+		for mode, x := range g.stretched(coords) {
+			entries.Coords[mode].SetInt(n, x)
+		}
+		entries.Values.Set(n, scalar.Of(values[t.offset(coords)]))
+	}
+	g.Operands[name] = must(entries.Pack(env, g.format(len(dims)), scalar.Of(t.fill)))
+	return t
+}
+
+// must stands in for a test's failure: tensors this small always fit.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
