@@ -110,7 +110,7 @@ func BenchmarkTextToC(b *testing.B) {
 			b.Fatal(err)
 		}
 		planned, err := lower.Statement(&plan.Problem{Statement: opaque.Open(program).Statements[0],
-			Operands: []plan.Layout{layout, layout}, Extents: []plan.Class{extent, extent, extent}, Wish: plan.Wish{Format: &layout.Format}})
+			Operands: []plan.Layout{layout, layout}, Extents: []plan.Class{extent, extent, extent}, Spec: plan.Spec{Format: &layout.Format}})
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -53,7 +53,7 @@ func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, e
 			extents[id] = max(extents[id], 1)
 		}
 		spec.Parts = standalone && n == len(p.statements)-1
-		statement, err := s.lower(reads, extents, spec, nil)
+		statement, err := s.lower(p.engine, reads, extents, spec, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/parallel"
+	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/kernelcache"
 )
 
@@ -29,6 +31,10 @@ type Config struct {
 
 	// AlwaysChunk cuts even the smallest step into chunks, as only large ones otherwise are.
 	AlwaysChunk bool
+	// Target is the processor that kernels are shaped for.
+	Target target.Machine
+	// Debug is passed to lowering. TACO_VERIFY_IR, which the tests set, also sets its Verify.
+	Debug plan.Debug
 }
 
 // withDefaults fills in the zero fields.
@@ -36,13 +42,19 @@ func (c Config) withDefaults() Config {
 	if c.Threads <= 0 {
 		c.Threads = parallel.Cores()
 	}
-	c.Interpret = c.Interpret || !slices.Contains([]string{"", "0", "false"}, os.Getenv("TACO_INTERPRET"))
+	c.Interpret = c.Interpret || isSet("TACO_INTERPRET")
+	c.Debug.Verify = c.Debug.Verify || isSet("TACO_VERIFY_IR")
+	c.Target = cmp.Or(c.Target, target.Typical)
 	c.Compiler = cmp.Or(c.Compiler, os.Getenv("TACO_CC"), os.Getenv("CC"), "cc")
 	if c.CompilerFlags == nil {
 		c.CompilerFlags = strings.Fields(os.Getenv("TACO_CFLAGS"))
 	}
 	c.MaxKernels, c.MaxKernelBytes = cmp.Or(c.MaxKernels, 256), cmp.Or(c.MaxKernelBytes, 64<<20)
 	return c
+}
+
+func isSet(variable string) bool {
+	return !slices.Contains([]string{"", "0", "false"}, os.Getenv(variable))
 }
 
 // leastWork returns the work that every step is taken to have at least. See exec.Job.

@@ -105,8 +105,8 @@ func parse(text string, declared []string, options []Option) (*notation.Program,
 }
 
 // specs returns what the options ask of each named tensor.
-func specs(program *tree.Program, options []Option) (map[string]plan.Wish, error) {
-	asked := map[string]plan.Wish{}
+func specs(program *tree.Program, options []Option) (map[string]plan.Spec, error) {
+	asked := map[string]plan.Spec{}
 	for _, o := range options {
 		t := program.Last(o.name)
 		if err := checkName(program, o, t); err != nil {

@@ -21,7 +21,7 @@ type Program struct {
 	engine     *Engine
 	parsed     *notation.Program
 	tree       *tree.Program
-	specs      map[string]plan.Wish
+	specs      map[string]plan.Spec
 	statements []*statement
 	warnings   warnings
 	frames     sync.Pool // of *frame; the collector empties it, so an idle program holds no data
@@ -54,9 +54,9 @@ func (e *Engine) prepare(text string, declared []string, options []Option) (*Pro
 	return p, nil
 }
 
-func (p *Program) specFor(t *tree.Tensor) plan.Wish {
+func (p *Program) specFor(t *tree.Tensor) plan.Spec {
 	if t.Hidden {
-		return plan.Wish{}
+		return plan.Spec{}
 	}
 	return p.specs[t.Name]
 }
@@ -65,11 +65,11 @@ func (p *Program) specFor(t *tree.Tensor) plan.Wish {
 func (p *Program) Notation() *notation.Program { return p.parsed }
 
 // Spec returns what the options ask of the nth statement.
-func (p *Program) Spec(n int) plan.Wish { return p.statements[n].spec }
+func (p *Program) Spec(n int) plan.Spec { return p.statements[n].spec }
 
 // Derive prepares a checked program of one statement, on the engine that prepared p.
 // It serves those who rewrite p's statements as trees.
-func (p *Program) Derive(checked *tree.Program, spec plan.Wish) *Program {
+func (p *Program) Derive(checked *tree.Program, spec plan.Spec) *Program {
 	derived := &Program{engine: p.engine, parsed: opaque.Seal[notation.Program](checked), tree: checked}
 	derived.add(checked.Statements[0], spec)
 	return derived

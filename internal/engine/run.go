@@ -29,7 +29,7 @@ type frame struct {
 	// For the current statement.
 	number   int
 	operands []*storage.Tensor
-	aliases  []int // see plan.Wish.Overwrites
+	aliases  []int // see plan.Spec.Overwrites
 	extents  []int64
 	guard    []byte
 }

@@ -20,7 +20,7 @@ const maxVariants = 16
 // statement is a statement with its recent plans.
 type statement struct {
 	*tree.Statement
-	spec     plan.Wish      // what the options ask of its result, and its schedule
+	spec     plan.Spec      // what the options ask of its result, and its schedule
 	final    bool           // no later one assigns to its name
 	affine   []tree.Index   // the indices that could overflow
 	picks    []*tree.Tensor // the operands whose values are coordinates
@@ -37,7 +37,7 @@ type variant struct {
 }
 
 // add appends one of the statements of p's tree.
-func (p *Program) add(s *tree.Statement, spec plan.Wish) {
+func (p *Program) add(s *tree.Statement, spec plan.Spec) {
 	result := &statement{Statement: s, spec: spec, final: p.tree.Last(s.Result.Name) == s.Result}
 	s.Body.Walk(func(n *tree.Node) {
 		for _, x := range n.Indices {
@@ -53,7 +53,7 @@ func (p *Program) add(s *tree.Statement, spec plan.Wish) {
 
 // variant returns the plan for the frame's operands and extents. The guard under
 // which it is remembered holds all that the planner is told.
-func (s *statement) variant(f *frame, spec plan.Wish) (*variant, error) {
+func (s *statement) variant(f *frame, spec plan.Spec) (*variant, error) {
 	f.guard = spec.AppendGuard(f.guard[:0])
 	for _, extent := range f.extents {
 		f.guard = append(f.guard, byte(plan.ClassOf(extent)))
@@ -65,7 +65,7 @@ func (s *statement) variant(f *frame, spec plan.Wish) (*variant, error) {
 		return v, nil
 	}
 	var crowds []plan.Class
-	p, err := s.lower(layoutsOf(f.operands), f.extents, spec, func() []plan.Class {
+	p, err := s.lower(f.engine, layoutsOf(f.operands), f.extents, spec, func() []plan.Class {
 		crowds = plan.CrowdsOf(f.operands, nil)
 		return crowds
 	})
@@ -94,8 +94,8 @@ func layoutsOf(tensors []*storage.Tensor) []plan.Layout {
 	return layouts
 }
 
-func (s *statement) lower(operands []plan.Layout, extents []int64, spec plan.Wish, crowds func() []plan.Class) (*plan.Plan, error) {
-	problem := &plan.Problem{Statement: s.Statement, Operands: operands, Crowds: crowds, Wish: spec}
+func (s *statement) lower(e *Engine, operands []plan.Layout, extents []int64, spec plan.Spec, crowds func() []plan.Class) (*plan.Plan, error) {
+	problem := &plan.Problem{Statement: s.Statement, Operands: operands, Crowds: crowds, Spec: spec, Target: e.config.Target, Debug: e.config.Debug}
 	for _, extent := range extents {
 		problem.Extents = append(problem.Extents, plan.ClassOf(extent))
 	}

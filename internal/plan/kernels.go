@@ -20,7 +20,7 @@ type Kernels struct {
 	Fill          *Call // writes Background to FillOut
 	Bound, Count  *Call // at least, and exactly, the nodes that Run adds; Bound may be nil
 	Run           *Call
-	Index, Values *Call // the two halves of Run, if Wish.Parts asks for them
+	Index, Values *Call // the two halves of Run, if Spec.Parts asks for them
 	Merge         *Call // combines positions [Begin, End) of Partial into the result
 	Combine       *Call // joins the repeats among the first Counts[0] sorted entries, and updates Counts[0]
 

@@ -25,7 +25,7 @@ type Plan struct {
 // Result returns the tensor that the last step writes.
 func (p *Plan) Result() *Tensor { return p.Tensors[len(p.Tensors)-1] }
 
-// InPlace reports whether the result is written over all the operands of Wish.Overwrites.
+// InPlace reports whether the result is written over all the operands of Spec.Overwrites.
 // If not, it must overlap no operand at all.
 func (p *Plan) InPlace() bool {
 	last, ok := p.Steps[len(p.Steps)-1].(*Compute)

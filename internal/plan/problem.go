@@ -23,7 +23,7 @@ type Problem struct {
 	// Crowds, if set, returns CrowdsOf the operands. That costs a pass over their
 	// entries, so the planner asks only when a plan looks far costlier than that.
 	Crowds func() []Class
-	Wish
+	Spec
 	Target target.Machine
 	Debug  Debug
 }
@@ -46,8 +46,8 @@ func CrowdsOf(tensors []*storage.Tensor, classes []Class) []Class {
 	return classes
 }
 
-// Wish is what the user asks of a statement.
-type Wish struct {
+// Spec is what the user asks of a statement.
+type Spec struct {
 	Format   *storage.Format // of the result; nil for one that suits it
 	Type     scalar.Type     // of the result; 0 for the expression's
 	Fill     scalar.Value    // of the result; the zero Value for the one that follows from the operands'
@@ -61,7 +61,7 @@ type Wish struct {
 }
 
 // Empty returns the tensor of no entries that a result starts from, if it is updated and not given.
-func (w Wish) Empty(env storage.Env, dims []int64) (*storage.Tensor, error) {
+func (w Spec) Empty(env storage.Env, dims []int64) (*storage.Tensor, error) {
 	elem := cmp.Or(w.Type, w.Fill.Type, scalar.Bool) // a bool adapts to any type that it meets
 	none, err := storage.NewEntries(env.Budget, dims, elem, 0)
 	if err != nil {
@@ -135,9 +135,9 @@ func AppendGuard(guard []byte, t *storage.Tensor) []byte {
 	return guard
 }
 
-// AppendGuard appends bytes that tell apart the wishes that one statement may get.
+// AppendGuard appends bytes that tell apart the specs that one statement may get.
 // Its fill and its schedule never vary.
-func (w Wish) AppendGuard(guard []byte) []byte {
+func (w Spec) AppendGuard(guard []byte) []byte {
 	guard = append(guard, byte(w.Type), byte(scalar.OfBool(w.Parts).Uint()), byte(scalar.OfBool(w.Format != nil).Uint()))
 	for level := 0; w.Format != nil && level < w.Format.Order(); level++ {
 		guard = append(guard, byte(w.Format.Kind(level)), byte(w.Format.Mode(level)))

@@ -36,7 +36,7 @@ func (e *Evaluation) newCombiner(t task, op *scalar.Op, format storage.Format) *
 		s.Vars = append(s.Vars, &tree.Var{Name: v.Name, ID: mode, Walks: []tree.Mode{{Tensor: left, Mode: mode}, {Tensor: right, Mode: mode}}})
 	}
 	s.Free, s.Body = s.Vars, tree.Call(op, tree.Read(left, elem, s.Vars), tree.Read(right, elem, s.Vars))
-	c.pair = e.program.Derive(&tree.Program{Tensors: []*tree.Tensor{left, right, s.Result}, Statements: []*tree.Statement{s}}, plan.Wish{Format: &format, Type: elem})
+	c.pair = e.program.Derive(&tree.Program{Tensors: []*tree.Tensor{left, right, s.Result}, Statements: []*tree.Statement{s}}, plan.Spec{Format: &format, Type: elem})
 	return c
 }
 

@@ -124,7 +124,7 @@ func (e *Evaluation) evaluate(ctx context.Context, t task) (*Tensor, error) {
 	switch {
 	case p.node == nil:
 		return e.divide(ctx, t, p.v)
-	case p.node == t.body && t.wish.Fill.Type == 0:
+	case p.node == t.body && t.spec.Fill.Type == 0:
 		return e.reduce(ctx, t, p)
 	}
 	return e.split(ctx, t, p.node, func(ctx context.Context, part task) (*Tensor, error) { return e.reduce(ctx, part, p) })
@@ -147,9 +147,9 @@ func (e *Evaluation) split(ctx context.Context, t task, n *tree.Node, compute fu
 
 // unschedule drops a schedule that does not fit what the ranks compute. It changes no result.
 func (e *Evaluation) unschedule(t *task, reason string) {
-	if t.wish.Schedule != nil {
+	if t.spec.Schedule != nil {
 		e.rank.Warn(fmt.Sprintf("the schedule is not applied to %q, since %s", t.text, reason))
-		t.wish.Schedule = nil
+		t.spec.Schedule = nil
 	}
 }
 

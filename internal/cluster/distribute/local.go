@@ -41,7 +41,7 @@ func (e *Evaluation) localise(ctx context.Context, t task, p partition) (*local,
 	if err != nil {
 		return nil, err
 	}
-	r, l := e.rank, &local{format: *t.wish.Format, operands: engine.Tensors{}}
+	r, l := e.rank, &local{format: *t.spec.Format, operands: engine.Tensors{}}
 	if l.spans, err = r.spansOf(t, p.v); err != nil {
 		return nil, err
 	}
@@ -50,10 +50,10 @@ func (e *Evaluation) localise(ctx context.Context, t task, p partition) (*local,
 		n := t.needOf(access, p.v, l.spans, &needs)
 		return n.name, n.mode, n.spans[r.Group.Rank]
 	})
-	if s := t.wish.Schedule; s != nil && (len(s.Precomputes) > 0 || p.v != nil && s.Index(p.v).Extent != 0) {
+	if s := t.spec.Schedule; s != nil && (len(s.Precomputes) > 0 || p.v != nil && s.Index(p.v).Extent != 0) {
 		e.unschedule(&t, "precompute and bound speak of whole operands, and each rank has a slab")
 	}
-	l.program = e.program.Derive(checked, t.wish)
+	l.program = e.program.Derive(checked, t.spec)
 	if r.Explain != nil {
 		r.Explain(describe(t, p, l.spans, needs))
 	}

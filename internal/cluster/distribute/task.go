@@ -19,7 +19,7 @@ type task struct {
 	text   string
 	free   []*tree.Var
 	body   *tree.Node
-	wish   plan.Wish
+	spec   plan.Spec
 }
 
 // scope is what the tasks of one statement share.
@@ -30,12 +30,12 @@ type scope struct {
 }
 
 // newTask checks a statement against its operands.
-func newTask(s *tree.Statement, wish plan.Wish, shapes tree.Shapes, values map[*tree.Tensor]*Tensor) (task, error) {
-	t := task{scope: &scope{s, make([]int64, len(s.Vars)), values}, result: *s.Result, text: s.Text, free: s.Free, wish: wish}
+func newTask(s *tree.Statement, spec plan.Spec, shapes tree.Shapes, values map[*tree.Tensor]*Tensor) (task, error) {
+	t := task{scope: &scope{s, make([]int64, len(s.Vars)), values}, result: *s.Result, text: s.Text, free: s.Free, spec: spec}
 	if err := s.Extents(shapes, t.extents); err != nil {
 		return t, err
 	}
-	typing := tree.Typing{Of: func(ref *tree.Tensor) scalar.Type { return values[ref].local.Type() }, Result: wish.Type}
+	typing := tree.Typing{Of: func(ref *tree.Tensor) scalar.Type { return values[ref].local.Type() }, Result: spec.Type}
 	for _, v := range s.Vars {
 		if t.extents[v.ID] == 0 {
 			typing.Empty |= tree.Set(v)
@@ -49,7 +49,7 @@ func newTask(s *tree.Statement, wish plan.Wish, shapes tree.Shapes, values map[*
 	for _, access := range accesses(body) {
 		affine = append(affine, slices.DeleteFunc(slices.Clone(access.Indices), func(x tree.Index) bool { return x.Inside || x.Pick != nil })...)
 	}
-	t.body, t.wish.Type = withNumbers(body, shapes), body.Type
+	t.body, t.spec.Type = withNumbers(body, shapes), body.Type
 	return t, shapes.CheckReach(affine, t.extents)
 }
 
@@ -107,7 +107,7 @@ func (t task) part(n *tree.Node) (task, *tree.Node) {
 	free := append(n.Free.Filter(t.free), inner.Filter(t.statement.Vars)...)
 	ref := &tree.Tensor{Name: fmt.Sprint(t.statement.Result.Name, "_", len(t.values)), Order: len(free)}
 	read := tree.Read(ref, n.Type, free)
-	return task{t.scope, *ref, fmt.Sprint(read, " = ", n), free, n, plan.Wish{Type: n.Type}}, read
+	return task{t.scope, *ref, fmt.Sprint(read, " = ", n), free, n, plan.Spec{Type: n.Type}}, read
 }
 
 // replaced returns t with a node of its body replaced.
@@ -120,11 +120,11 @@ func (t task) replaced(old, replacement *tree.Node) task {
 // settleFormat asks for the format that the result would have in one process, since
 // left to themselves the ranks might each choose another.
 func (t *task) settleFormat() error {
-	if t.wish.Format != nil {
+	if t.spec.Format != nil {
 		return nil
 	}
 	whole := t.shifted(nil, span{}, func(access *tree.Node) (string, int, span) { return access.Tensor.Name, 0, span{} })
-	problem := &plan.Problem{Statement: whole.Statements[0], Wish: plan.Wish{Type: t.wish.Type, Fill: t.wish.Fill}}
+	problem := &plan.Problem{Statement: whole.Statements[0], Spec: plan.Spec{Type: t.spec.Type, Fill: t.spec.Fill}}
 	for _, ref := range problem.Statement.Reads {
 		problem.Operands = append(problem.Operands, t.valueOf(ref.Name).layout())
 	}
@@ -133,7 +133,7 @@ func (t *task) settleFormat() error {
 	}
 	p, err := lower.Statement(problem)
 	if err == nil {
-		t.wish.Format = new(p.Result().Format)
+		t.spec.Format = new(p.Result().Format)
 	}
 	return err
 }

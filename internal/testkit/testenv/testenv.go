@@ -23,7 +23,8 @@ func init() {
 	}
 }
 
-// Main runs a package's tests with a temporary kernel cache and data folder.
+// Main runs a package's tests with a temporary kernel cache and data folder, and with
+// the loop IR verified after every pass.
 func Main(m *testing.M) {
 	dir, err := os.MkdirTemp("", "taco-test-")
 	if err != nil {
@@ -32,6 +33,7 @@ func Main(m *testing.M) {
 	defer os.RemoveAll(dir)
 	os.Setenv("TACO_CACHE_DIR", filepath.Join(dir, "kernels"))
 	os.Setenv("TACO_DATA_DIR", filepath.Join(dir, "data"))
+	os.Setenv("TACO_VERIFY_IR", "1")
 	m.Run()
 }
 

@@ -18,7 +18,7 @@ import (
 // Options is what the kernels are asked to be, beyond the nest.
 type Options struct {
 	Target target.Machine
-	Parts  bool // as in plan.Wish
+	Parts  bool // as in plan.Spec
 }
 
 // Kernels returns the code of one of a program's nests.
