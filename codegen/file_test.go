@@ -111,7 +111,7 @@ func randomTrial(t *testing.T, family testgen.Family, seed uint64) trial {
 func TestFilesGiveTheLibrarysResults(t *testing.T) {
 	forCompilers(t, func(t *testing.T, number int, command []string) {
 		var trials []trial
-		for n, s := range samples {
+		for n, s := range slices.Concat(samples, blocked) {
 			if testenv.Sampled(n+number, 2) {
 				trials = append(trials, sampleTrial(t, s))
 			}

@@ -30,6 +30,7 @@ var samples = []sample{
 	{name: "sddmm", program: "C(i,j) = M(i,j) * U(i,k) * V(j,k)", settings: "f=M:ds f=C:ds"},
 	{name: "add", program: "C(i,j) = A(i,j) + B(i,j)", settings: "f=A:ss f=B:uq f=C:ss"},
 	{name: "transpose", program: "C(i,j) = A(i,j) * B(j,i)", settings: "f=A:ds f=B:ds f=C:sd"},
+	{name: "dense_rows", program: "C(i,j) = A(i,j) * B(i,j)", settings: "f=A:ss f=B:ds f=C:sd"},
 	{name: "spgemm", program: "C(i,j) = A(i,k) * B(k,j)", settings: "f=A:ds f=B:ds f=C:ds"},
 	{name: "masked", program: "C(i,j) = M(i,j) * A(i,k) * B(k,j)", settings: "f=M:ds f=A:ds f=B:ds f=C:ds"},
 	{name: "branching", program: "C(i,l) = where(U(i,l) > 0, sum[j](A(i,j) * V(j,l)), U(i,l))", settings: "f=A:ds"},
@@ -44,6 +45,15 @@ var samples = []sample{
 	{name: "scheduled", program: "y(i) = A(i,j) * x(j)", settings: "f=A:ds", schedule: "bound(i,ib,37,MaxExact),split(ib,i0,i1,8),parallelize(i0,CPUThread,NoRaces)"},
 	{name: "functions", program: "exp(sqrt) = power(pow(sqrt), 1.5) + e(sqrt) ** 0.5", settings: "f=pow:s f=exp:d"},
 	{name: "names", program: "I(int,α) = pow(job(int,for), 3) * t(for,α) + NULL(α) * result * size_t(int) * taco_free(α) * chunk", settings: "f=job:ds f=t:ss f=I:ds f=NULL:s"},
+}
+
+// blocked has results with dense levels before, between and after the others.
+var blocked = []sample{
+	{name: "dsd", program: "C(i,j,k) = A(i,j) * B(j,k)", settings: "f=A:ds f=B:ds f=C:dsd"},
+	{name: "dsdd", program: "C(i,j,k,l) = A(i,j) * x(k) * y(l)", settings: "f=A:ds f=x:s f=y:s f=C:dsdd d=i:9 d=k:4 d=l:3"},
+	{name: "sds", program: "C(i,j,k) = A(i,j) * B(j,k) + 2 * A(i,j) * x(k)", settings: "f=A:ss f=B:ds f=x:s f=C:sds"},
+	{name: "dds", program: "C(i,j,k) = A(i,j) * B(j,k)", settings: "f=A:ss f=B:ds f=C:dds"},
+	{name: "uqd", program: "C(i,j,k) = max(A(i,j) * B(j,k), 0.25)", settings: "f=A:ds f=B:ds f=C:uqd"},
 }
 
 const (

@@ -138,9 +138,9 @@ static int64_t taco_find(const taco_storage *t, int level, int64_t begin, int64_
   return begin;
 }
 
-// Counts the entries that come before a coordinate of the first level.
-static int64_t taco_entries_before(const taco_storage *t, int64_t coordinate) {
-  return taco_descend(t, 1, taco_order(t), taco_find(t, 0, 0, taco_positions(t, 0), coordinate));
+// Counts the nodes of a level that come before a coordinate of the first level.
+static int64_t taco_nodes_before(const taco_storage *t, int level, int64_t coordinate) {
+  return taco_descend(t, 1, level + 1, taco_find(t, 0, 0, taco_positions(t, 0), coordinate));
 }
 
 // Returns the number of coordinates in a window, or -1 if it does not lie within the extent.
@@ -197,7 +197,7 @@ static bool taco_cut(taco_job *job, int64_t extent, const taco_storage *guide, i
     int64_t cut = guide ? job->chunks[n - 1].begin : wanted;
     for (int64_t end = extent; guide && cut < end;) {
       int64_t middle = cut + (end - cut) / 2;
-      if (taco_entries_before(guide, middle) < wanted) cut = middle + 1;
+      if (taco_nodes_before(guide, taco_order(guide) - 1, middle) < wanted) cut = middle + 1;
       else end = middle;
     }
     job->chunks[n - 1].end = job->chunks[n].begin = cut;
@@ -236,23 +236,31 @@ static bool taco_share(taco_job *job, const taco_storage *t) {
   return true;
 }
 
-// Allocates a sparse result for what the chunks have counted, with some spare room after
+// Returns the last level whose nodes the kernels count.
+static int taco_last_counted(const taco_storage *t) {
+  int level = taco_order(t) - 1;
+  while (!taco_has_pos(t, level)) level--;
+  return level;
+}
+
+// Allocates a sparse result for what the chunks have counted, with some spare entries after
 // each, and leaves in their counts the positions at which they are to write.
 static bool taco_make_room(taco_job *job, taco_storage *t, int spare) {
   int64_t nodes = 1;
   for (int level = 0; level < taco_order(t); level++) {
     if (t->levels[level] == 'd') {
-      nodes = taco_extent(t, level);
+      nodes = taco_product(nodes, taco_extent(t, level));
       continue;
     }
     if (taco_has_pos(t, level)) {
+      if (nodes == INT64_MAX) return false;
       if (!(t->pos[level] = taco_zeros(job, t, nodes + 1, sizeof(int64_t)))) return false;
       nodes = 0;
       for (taco_chunk *chunk = job->chunks; chunk < job->chunks + job->chunk_count; chunk++) {
         int64_t count = chunk->counts[level];
         if (count < 0 || count > INT64_MAX / 2 - nodes) return false;
         chunk->starts[level] = chunk->counts[level] = nodes;
-        nodes += count + spare;
+        nodes += count + (level == taco_last_counted(t) ? spare : 0);
       }
     }
     if (!(t->crd[level] = taco_allocate(job, t, nodes, taco_width(t, level)))) return false;
@@ -273,8 +281,9 @@ static void taco_close_gaps(taco_job *job, taco_storage *t) {
     int64_t from = 0, to = 0, count = 0; // the chunk's nodes in the level above, then in this one
     for (int level = 0; level < taco_order(t); level++) {
       if (t->levels[level] == 'd') {
-        from = to = chunk->begin;
-        count = chunk->end - chunk->begin;
+        from = level == 0 ? chunk->begin : taco_descend(t, level, level + 1, from);
+        to = level == 0 ? chunk->begin : taco_descend(t, level, level + 1, to);
+        count = level == 0 ? chunk->end - chunk->begin : taco_descend(t, level, level + 1, count);
         continue;
       }
       if (taco_has_pos(t, level)) {
@@ -294,9 +303,8 @@ static void taco_close_gaps(taco_job *job, taco_storage *t) {
 
 // Returns the counts from which a chunk writes the values of a result whose index is built.
 static int64_t *taco_resume(taco_chunk *chunk, const taco_storage *t) {
-  int leaf = taco_order(t) - 1;
-  while (!taco_has_pos(t, leaf)) leaf--;
-  chunk->counts[leaf] = taco_entries_before(t, chunk->begin);
+  int level = taco_last_counted(t);
+  chunk->counts[level] = taco_nodes_before(t, level, chunk->begin);
   return chunk->counts;
 }
 

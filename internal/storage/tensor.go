@@ -163,10 +163,13 @@ func (t *Tensor) Seek(level int, begin, end, coordinate int64) int64 {
 }
 
 // EntriesBefore returns how many entries have a first level's coordinate below coordinate.
-func (t *Tensor) EntriesBefore(coordinate int64) int64 {
+func (t *Tensor) EntriesBefore(coordinate int64) int64 { return t.NodesBefore(t.Order()-1, coordinate) }
+
+// NodesBefore is like EntriesBefore for the nodes of any level.
+func (t *Tensor) NodesBefore(level int, coordinate int64) int64 {
 	position := t.Seek(0, 0, t.Positions(0), coordinate)
-	for level := 1; level < t.Order(); level++ {
-		_, position = t.Children(level, 0, position)
+	for below := 1; below <= level; below++ {
+		_, position = t.Children(below, 0, position)
 	}
 	return position
 }

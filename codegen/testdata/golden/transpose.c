@@ -8,8 +8,7 @@
 // step 2: C(i,j) = A(i,j) * Bt(j,i)
 //   loops: i,j
 //   visits: only where Bt(j,i) is stored and A(i,j) is stored
-//   result: float64 in format ds, appended in order
-// step 3: convert C (ds) into C (sd)
+//   result: float64 in format sd, appended in order
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -42,12 +41,13 @@ static inline int64_t taco_seek_int32(const int32_t *crd, int64_t p, int64_t end
 
 // Appends entries to C, from the positions in counts.
 void evaluate_C(
-    int64_t *restrict C2_pos, int32_t *restrict C2_crd, double *restrict C_vals,
-    const int64_t *restrict A2_pos, const int32_t *restrict A2_crd, const double *restrict A_vals,
-    const int64_t *restrict Bt2_pos, const int32_t *restrict Bt2_crd,
-    const double *restrict Bt_vals, int64_t *restrict counts, int64_t i_begin, int64_t i_end) {
-  int64_t C2_size = counts[1];
+    int32_t *restrict C1_crd, double *restrict C_vals, const int64_t *restrict A2_pos,
+    const int32_t *restrict A2_crd, const double *restrict A_vals, const int64_t *restrict Bt2_pos,
+    const int32_t *restrict Bt2_crd, const double *restrict Bt_vals, int64_t *restrict counts,
+    int64_t j_extent, int64_t i_begin, int64_t i_end) {
+  int64_t C1_size = counts[0];
   for (int64_t i = i_begin; i < i_end; i++) {
+    bool written = false;
     int64_t Bt2_p = Bt2_pos[i];
     int64_t Bt2_end = Bt2_pos[i + 1];
     int64_t A2_p = A2_pos[i];
@@ -60,9 +60,14 @@ void evaluate_C(
         int64_t j = taco_min(Bt2_j, A2_j);
         bool Bt2_has = Bt2_j <= A2_j;
         bool A2_has = A2_j <= Bt2_j;
-        C2_crd[C2_size] = j;
-        C_vals[C2_size] = Bt_vals[Bt2_p] * A_vals[A2_p];
-        C2_size += Bt2_has & A2_has;
+        if (Bt2_has && A2_has) {
+          if (!written) {
+            for (int64_t p = C1_size * j_extent; p < (C1_size + 1) * j_extent; p++)
+              C_vals[p] = 0.0;
+          }
+          written = true;
+          C_vals[C1_size * j_extent + j] = Bt_vals[Bt2_p] * A_vals[A2_p];
+        }
         Bt2_p += Bt2_has;
         A2_p += A2_has;
       }
@@ -76,14 +81,20 @@ void evaluate_C(
       A2_p = taco_seek_int32(A2_crd, A2_p, A2_end, j);
       bool A2_has = A2_p < A2_end && A2_crd[A2_p] == j;
       if (Bt2_has && A2_has) {
-        C2_crd[C2_size] = j;
-        C_vals[C2_size] = Bt_vals[Bt2_p] * A_vals[A2_p];
-        C2_size++;
+        if (!written) {
+          for (int64_t p = C1_size * j_extent; p < (C1_size + 1) * j_extent; p++)
+            C_vals[p] = 0.0;
+        }
+        written = true;
+        C_vals[C1_size * j_extent + j] = Bt_vals[Bt2_p] * A_vals[A2_p];
       }
       Bt2_p += Bt2_has;
       A2_p += A2_has;
     }
-    C2_pos[i + 1] = C2_size;
+    if (written) {
+      C1_crd[C1_size] = i;
+      C1_size++;
+    }
   }
-  counts[1] = C2_size;
+  counts[0] = C1_size;
 }

@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"slices"
-
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
@@ -29,7 +27,7 @@ func (r *Runner) appendTo(step *plan.Compute, result *storage.Tensor) error {
 	}
 	// Memory that the caller handed back stays with the result, for the next time.
 	if room := cap(result.Values.Bytes); room != before && room > 4*len(result.Values.Bytes)+4096 {
-		compact(result)
+		result.Compact()
 	}
 	return nil
 }
@@ -44,29 +42,18 @@ func (r *Runner) makeRoom(step *plan.Compute, t *storage.Tensor, workers, first,
 		for level, size := range r.sizes.row(chunk) {
 			next[level] = memory.Sum(r.starts.row(chunk)[level], size)
 		}
-		if leaf := leafLevel(t.Format); step.Overshoots {
-			next[leaf] = memory.Sum(next[leaf], 1)
-		}
+		allowOvershoot(step, next)
 	}
 	r.slider.ends = append(r.slider.ends[:0], r.starts.row(first)...)
-	nodes, room := int64(1), r.layBays(first, last-first, workers, r.starts.row(last))
-	for level := range t.Levels {
-		var err error
-		switch l, kind := &t.Levels[level], t.Format.Kind(level); {
-		case kind.Locates():
-			nodes = t.Extent(level)
-			continue
-		case kind.HasPos():
-			if l.Pos, err = memory.Resize(r.Budget, l.Pos, memory.Sum(nodes, 1)); err != nil {
-				return err
-			}
-			l.Pos[0], nodes = 0, room[level]
-		}
-		if err = t.Levels[level].Crd.Resize(r.Budget, storage.CoordinateType(t.Extent(level)), nodes); err != nil {
-			return err
-		}
+	return t.Reserve(r.Budget, step.Result.Type, r.layBays(step, first, last-first, workers))
+}
+
+// allowOvershoot adds to the end of a chunk's room the entry that its kernel may write and not keep.
+func allowOvershoot(step *plan.Compute, end []int64) {
+	if step.Overshoots {
+		last := lastCounted(step.Written())
+		end[last] = memory.Sum(end[last], 1)
 	}
-	return t.Values.Resize(r.Budget, step.Result.Type, nodes)
 }
 
 // fill runs chunks [first, last), and trims t to what they wrote.
@@ -79,34 +66,10 @@ func (r *Runner) fill(step *plan.Compute, t *storage.Tensor, workers, first, las
 	} else {
 		err = r.each(workers, last-first, func(w *worker, task int) error { return w.fillChunk(step, t, first+task) })
 	}
-	allocated, nodes := t.Bytes(), int64(1)
-	for level := range t.Levels {
-		switch l, kind := &t.Levels[level], t.Format.Kind(level); {
-		case kind.Locates():
-			nodes = t.Extent(level)
-			continue
-		case kind.HasPos():
-			l.Pos = l.Pos[:nodes+1]
-			nodes = r.slider.ends[level]
-			l.Pos[len(l.Pos)-1] = nodes
-		}
-		t.Levels[level].Crd = t.Levels[level].Crd.Slice(0, int(nodes))
-	}
-	t.Values = t.Values.Slice(0, int(nodes))
+	allocated := t.Bytes()
+	t.Trim(r.slider.ends)
 	r.Budget.Release(allocated - t.Bytes())
 	return err
-}
-
-// compact gives t arrays with no spare room.
-func compact(t *storage.Tensor) {
-	exact := func(a *storage.Array) { // whole words keep it aligned
-		a.Bytes = append(make([]byte, 0, (len(a.Bytes)+7)&^7), a.Bytes...)
-	}
-	for level := range t.Levels {
-		t.Levels[level].Pos = slices.Clone(t.Levels[level].Pos)
-		exact(&t.Levels[level].Crd)
-	}
-	exact(&t.Values)
 }
 
 // refill computes the values of a result whose index is built.
@@ -118,7 +81,8 @@ func (r *Runner) refill(step *plan.Compute, result *storage.Tensor) error {
 	}
 	defer r.dismiss(workers)
 	return r.each(workers, len(r.cuts)-1, func(w *worker, chunk int) error {
-		w.counts[leafLevel(result.Format)] = result.EntriesBefore(r.cuts[chunk])
+		last := lastCounted(result.Format)
+		w.counts[last] = result.NodesBefore(last, r.cuts[chunk])
 		return w.runChunk(step.Values, chunk)
 	})
 }

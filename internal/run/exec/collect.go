@@ -64,7 +64,7 @@ func (r *Runner) collect(step *plan.Compute, result *storage.Tensor) error {
 		return err
 	}
 	if result.Take(packed); cap(result.Values.Bytes) > 2*len(result.Values.Bytes) {
-		compact(result)
+		result.Compact()
 	}
 	return nil
 }

@@ -20,8 +20,9 @@ func (t *table) reset(chunks, levels int) {
 	t.cells, t.levels = append(t.cells[:0], make([]int64, chunks*levels)...), levels
 }
 
-// leafLevel returns the level whose count is that of the entries.
-func leafLevel(format storage.Format) int {
+// lastCounted returns the last level whose nodes the kernels count. Each of them is an
+// entry, or a block of entries if full levels follow.
+func lastCounted(format storage.Format) int {
 	level := format.Order() - 1
 	for !format.Kind(level).HasPos() {
 		level--
@@ -30,60 +31,80 @@ func leafLevel(format storage.Format) int {
 }
 
 // measure fills r.sizes with room enough for each chunk. A bound costs next to
-// nothing, and is used unless memory forbids or a sample shows it to be loose.
+// nothing, and is used unless it may waste much.
 func (r *Runner) measure(step *plan.Compute, workers int) error {
-	const sampleEvery, looseBeyond = 16, 2
-	chunks, leaf := len(r.cuts)-1, leafLevel(step.Written())
-	r.sizes.reset(chunks, len(step.Vars))
-	if step.Bound == nil {
-		_, err := r.tally(step.Count, workers, 1, leaf, step.Method == plan.Append)
-		return err
-	}
-	bound, err := r.tally(step.Bound, workers, 1, leaf, false)
-	if err != nil {
-		return err
-	}
-	bytes := memory.Product(bound, entryBytes(step))
-	count := bytes > r.Budget.Left()/2
-	if !count && bytes > 2*r.operandBytes() && chunks > 1 {
-		var sampledBound int64
-		for chunk := 0; chunk < chunks; chunk += sampleEvery {
-			sampledBound += r.sizes.row(chunk)[leaf]
-		}
-		sampled, err := r.tally(step.Count, workers, sampleEvery, leaf, false)
-		if err != nil {
+	r.sizes.reset(len(r.cuts)-1, len(step.Vars))
+	if step.Bound != nil {
+		if err := r.tally(step.Bound, workers, 1, false); err != nil {
 			return err
 		}
-		count = sampledBound > looseBeyond*sampled
+		if wasteful, err := r.boundIsWasteful(step, workers); err != nil || !wasteful {
+			return err
+		}
 	}
-	if count {
-		_, err = r.tally(step.Count, workers, 1, leaf, step.Method == plan.Append)
-	}
-	return err
+	return r.tally(step.Count, workers, 1, step.Method == plan.Append)
 }
 
-func entryBytes(step *plan.Compute) int64 { return int64(step.Result.Type.Size() + 4) }
+// boundIsWasteful reports whether the bounds in r.sizes are more than memory allows, or
+// large and perhaps loose. With several chunks, a sample tells whether they are loose.
+func (r *Runner) boundIsWasteful(step *plan.Compute, workers int) (bool, error) {
+	const sampleEvery, negligible = 16, 64 << 10
+	// Room for entries is at worst in step with the work, but room for blocks is not.
+	blocks, looseBeyond := hasBlocks(step.Written()), int64(2)
+	if blocks {
+		looseBeyond = 1
+	}
+	switch bytes := r.roomFor(step, 1); {
+	case bytes > r.Budget.Left()/2:
+		return true, nil
+	case bytes <= 2*r.operandBytes():
+		return false, nil
+	case len(r.cuts) == 2:
+		return blocks && bytes > negligible, nil
+	}
+	bound := r.roomFor(step, sampleEvery)
+	err := r.tally(step.Count, workers, sampleEvery, false)
+	return bound == 0 || bound > memory.Product(looseBeyond, r.roomFor(step, sampleEvery)), err // an empty sample tells nothing
+}
 
-// tally runs a counting kernel on every nth chunk, and returns the entries counted.
-// With mustFit, it gives up as soon as those are too many for the budget.
-func (r *Runner) tally(call *plan.Call, workers, every, leaf int, mustFit bool) (int64, error) {
+// hasBlocks reports whether a full level lies under one that is not, so that one node may take much memory.
+func hasBlocks(format storage.Format) bool {
+	for level := 1; level < format.Order(); level++ {
+		if format.Kind(level).Locates() && !format.Kind(level-1).Locates() {
+			return true
+		}
+	}
+	return false
+}
+
+// roomFor returns the bytes that the nodes of every nth chunk take.
+func (r *Runner) roomFor(step *plan.Compute, every int) (bytes int64) {
+	format := step.Written()
+	for chunk := 0; chunk < len(r.cuts)-1; chunk += every {
+		bytes = memory.Sum(bytes, format.Growth(r.dims, step.Result.Type, r.sizes.row(chunk)))
+	}
+	return bytes
+}
+
+// tally runs a counting kernel on every nth chunk. With mustFit, it gives up as soon as
+// the nodes counted are too many for the budget.
+func (r *Runner) tally(call *plan.Call, workers, every int, mustFit bool) error {
 	chunks := len(r.cuts) - 1
 	if chunks == 1 {
-		err := r.workers[0].tally(call, 0)
-		return r.sizes.row(0)[leaf], err
+		return r.workers[0].tally(call, 0)
 	}
 	var total atomic.Int64
-	err := r.each(workers, (chunks+every-1)/every, func(w *worker, task int) error {
-		if err := w.tally(call, task*every); err != nil {
+	return r.each(workers, (chunks+every-1)/every, func(w *worker, task int) error {
+		if err := w.tally(call, task*every); err != nil || !mustFit {
 			return err
 		}
 		const countless = 1 << 48 // and no sum of them overflows
-		if bytes := memory.Product(total.Add(min(w.counts[leaf], countless)), entryBytes(w.step)); mustFit && bytes > r.Budget.Left() {
-			return r.Budget.Reserve(bytes)
+		own := w.step.Result.Format.Growth(r.dims, w.step.Result.Type, w.counts)
+		if bytes := total.Add(min(own, countless)); bytes > r.Budget.Left() {
+			return r.Budget.Reserve(max(bytes, own))
 		}
 		return nil
 	})
-	return total.Load(), err
 }
 
 func (w *worker) tally(call *plan.Call, chunk int) error {

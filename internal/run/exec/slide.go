@@ -29,8 +29,9 @@ type slider struct {
 	occupied []int // by chunk: its bay plus one, or 0
 }
 
-// layBays adds bays after the room of so many chunks, which ends at end, and returns the new end.
-func (r *Runner) layBays(first, chunks, workers int, end []int64) []int64 {
+// layBays adds bays after the room of so many chunks, and returns where they end.
+func (r *Runner) layBays(step *plan.Compute, first, chunks, workers int) []int64 {
+	end := r.starts.row(first + chunks)
 	const perWorker, roomier = 2, 2 // than the mean chunk
 	s, count := &r.slider, min(perWorker*workers, chunks/16)
 	if workers == 1 {
@@ -44,8 +45,9 @@ func (r *Runner) layBays(first, chunks, workers int, end []int64) []int64 {
 	copy(s.bays.row(0), end)
 	for bay := range count {
 		for level, size := range s.baySize {
-			s.bays.row(bay + 1)[level] = memory.Sum(s.bays.row(bay)[level], memory.Sum(size, 1)) // a kernel may overshoot
+			s.bays.row(bay + 1)[level] = memory.Sum(s.bays.row(bay)[level], size)
 		}
+		allowOvershoot(step, s.bays.row(bay+1))
 		s.vacant = append(s.vacant, bay)
 	}
 	return s.bays.row(count)
@@ -95,29 +97,9 @@ func (w *worker) fillChunk(step *plan.Compute, t *storage.Tensor, chunk int) err
 
 // slide moves a finished chunk down to the end of those before it.
 func (r *Runner) slide(t *storage.Tensor, chunk int) {
-	var from, to, count int64 // the nodes of the level above, and then of this one
-	for level := range t.Levels {
-		switch l, kind := &t.Levels[level], t.Format.Kind(level); {
-		case kind.Locates():
-			from, to, count = r.cuts[chunk], r.cuts[chunk], r.cuts[chunk+1]-r.cuts[chunk]
-			continue
-		case kind.HasPos():
-			start, end := r.starts.row(chunk)[level], r.slider.ends[level]
-			if moved := l.Pos[to+1:][:count]; from != to || start != end {
-				for n, position := range l.Pos[from+1:][:count] {
-					moved[n] = position - (start - end)
-				}
-			}
-			from, to, count = start, end, r.sizes.row(chunk)[level]
-			r.slider.ends[level] += count
-		}
-		moveDown(t.Levels[level].Crd, to, from, count)
-	}
-	moveDown(t.Values, to, from, count)
-}
-
-func moveDown(a storage.Array, to, from, count int64) {
-	if to != from {
-		copy(a.Slice(int(to), int(to+count)).Bytes, a.Slice(int(from), int(from+count)).Bytes)
+	ends, sizes := r.slider.ends, r.sizes.row(chunk)
+	t.Slide(r.cuts[chunk], r.cuts[chunk+1], r.starts.row(chunk), ends, sizes)
+	for level, size := range sizes {
+		ends[level] += size
 	}
 }

@@ -133,13 +133,6 @@ func (c *catalog) temporary(name string, vars []*tree.Var, part *tree.Node, targ
 	return r
 }
 
-// appendable reports whether kernels can write a format directly.
-func appendable(format storage.Format) bool {
-	modes := format.Modes()
-	return format == storage.COO(len(modes), modes...) || format == storage.Uniform(storage.Compressed, len(modes), modes...) ||
-		format == storage.RowsOf(storage.Dense, len(modes), modes...)
-}
-
 // write completes a nest with the way to write its result, and costs that.
 func (p *planner) write(target request, l loops, op *scalar.Op, body placed) route {
 	n := &step{vars: target.vars, loops: l.vars, lanes: l.lanes, op: op, body: body.node,
@@ -204,7 +197,7 @@ func (p *planner) method(n *step, target request, l loops) (storage.Format, amou
 	if n.method = plan.Append; n.op != nil || n.flat {
 		n.method = plan.Collect
 	}
-	if wanted := target.format; wanted != nil && (n.method == plan.Collect || slices.Equal(wanted.Modes(), modes) && appendable(*wanted)) {
+	if wanted := target.format; wanted != nil && (n.method == plan.Collect || slices.Equal(wanted.Modes(), modes)) {
 		format = *wanted
 	}
 	if n.method == plan.Collect {
