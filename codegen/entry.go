@@ -84,7 +84,7 @@ func arraysOf(layout plan.Layout) (arrays []array) {
 		if kind.HasPos() {
 			arrays = append(arrays, array{fmt.Sprint("pos", level+1), fmt.Sprintf("pos[%d]", level), scalar.Index})
 		}
-		if !kind.Locates() {
+		if kind.HasCrd() {
 			arrays = append(arrays, array{fmt.Sprint("crd", level+1), fmt.Sprintf("crd[%d]", level), coordinateType(described)})
 		}
 	}

@@ -204,7 +204,7 @@ func (tr trial) callRun(c *strings.Builder) {
 			if t.Format.Kind(level).HasPos() {
 				argument("void *", held(storage.ArrayOf(l.Pos), scalar.Int64))
 			}
-			if !t.Format.Kind(level).Locates() {
+			if t.Format.Kind(level).HasCrd() {
 				argument("void *", held(l.Crd, l.Crd.Type))
 			}
 		}
@@ -234,7 +234,7 @@ func (tr trial) callTACO(c *strings.Builder, entry string) {
 			if t.Format.Kind(level).HasPos() {
 				fmt.Fprintf(c, "t%d->indices[%d][0] = %s;\n", n, level, held(storage.ArrayOf(l.Pos), scalar.Int32))
 			}
-			if !t.Format.Kind(level).Locates() {
+			if t.Format.Kind(level).HasCrd() {
 				fmt.Fprintf(c, "t%d->indices[%d][1] = %s;\n", n, level, held(l.Crd, scalar.Int32))
 			}
 		}
@@ -270,7 +270,7 @@ func (tr trial) send(c *strings.Builder, dim string, index func(level, which int
 		if format.Kind(level).HasPos() {
 			fmt.Fprintf(c, "send(%s, (n + 1) * sizeof *%[1]s);\nn = %[1]s[n];\n", index(level, 0))
 		}
-		if format.Kind(level).Locates() {
+		if format.Kind(level).Full() {
 			fmt.Fprintf(c, "n *= %s;\n", extent)
 		} else {
 			fmt.Fprintf(c, "send(%s, n * sizeof *%[1]s);\n", index(level, 1))
@@ -299,7 +299,7 @@ func (tr trial) check(t *testing.T, output *bytes.Buffer) {
 			if got.Dims[mode] = receive(scalar.Int64).Int(0); layout.Format.Kind(level).HasPos() {
 				got.Levels[level].Pos = storage.View[int64](testenv.Must(receive(pos).Converted(storage.NewEnv(0, 1).Budget, scalar.Int64)))
 			}
-			if !layout.Format.Kind(level).Locates() {
+			if layout.Format.Kind(level).HasCrd() {
 				got.Levels[level].Crd = receive(crd)
 			}
 		}

@@ -53,15 +53,9 @@ func (t *Tensor) Levels() []Level {
 	inner := t.orUnset().Lend()
 	levels := make([]Level, len(inner.Levels))
 	for n, level := range inner.Levels {
-		kind := inner.Format.Kind(n)
-		if kind.HasPos() {
-			levels[n].Pos = slices.Clip(level.Pos)
-		}
-		switch {
-		case kind.Locates():
-		case level.Crd.Type == scalar.Int32:
+		if levels[n].Pos = slices.Clip(level.Pos); level.Crd.Type == scalar.Int32 {
 			levels[n].Crd32 = storage.View[int32](level.Crd)
-		default:
+		} else {
 			levels[n].Crd64 = storage.View[int64](level.Crd)
 		}
 	}

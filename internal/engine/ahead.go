@@ -101,7 +101,7 @@ func (p *Program) assumedLayout(ref *tree.Tensor, dims []int64) (plan.Layout, er
 	positions := int64(1)
 	for level, mode := range layout.Format.Modes() {
 		described, longest := plan.Level{Extent: plan.ClassOf(dims[mode])}, dims[mode]
-		if !layout.Format.Kind(level).Locates() {
+		if !layout.Format.Kind(level).Full() {
 			described.Crd, longest = storage.CoordinateType(dims[mode]), min(longest, fiber)
 		}
 		positions = memory.Product(positions, longest)

@@ -95,7 +95,7 @@ func (f *frame) execute(ctx context.Context, to destination) error {
 	temporary := &f.temporaries[job.Plan.Statement.Result.Slot]
 	if job.Result = t; to.shaped && (t.ReadOnly && t.Format.IsDense() || !job.Plan.InPlace() && f.overlapsOperand(t)) {
 		job.Result = temporary
-		f.runner.Tape.Erase() // it would miss the copy
+		f.runner.Recording.Erase() // it would miss the copy
 	}
 	// The frame may have been left a sparse result's old values, which the caller can still read.
 	if job.Result == temporary && f.overlapsOperand(temporary) {

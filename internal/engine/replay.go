@@ -69,7 +69,7 @@ func (f *frame) unchanged() bool {
 
 // replay repeats the recorded run, if that is what is asked and its kernels are still loaded.
 func (f *frame) replay(ctx context.Context, to results) (played bool, err error) {
-	if !f.runner.Tape.Whole() || f.named != (to.last == nil) || !f.unchanged() {
+	if !f.runner.Recording.Whole() || f.named != (to.last == nil) || !f.unchanged() {
 		return false, nil
 	}
 	pinned := 0
@@ -77,7 +77,7 @@ func (f *frame) replay(ctx context.Context, to results) (played bool, err error)
 		pinned++
 	}
 	if played = pinned == len(f.kernels); played {
-		err = f.runner.Tape.Play(ctx)
+		err = f.runner.Recording.Play(ctx)
 	}
 	for _, kernel := range f.kernels[:pinned] {
 		kernel.Unpin()
@@ -100,7 +100,7 @@ func (f *frame) worthRecording() bool {
 }
 
 func (f *frame) startRecording(to results) {
-	f.runner.Tape.Start()
+	f.runner.Recording.Start()
 	f.before = slices.Grow(f.before[:0], len(f.arguments))[:len(f.arguments)]
 	for n, t := range f.arguments {
 		f.before[n].Set(t)
@@ -110,7 +110,7 @@ func (f *frame) startRecording(to results) {
 
 // eraseRecording lets go of the caller's arrays.
 func (f *frame) eraseRecording() {
-	f.runner.Tape.Erase()
+	f.runner.Recording.Erase()
 	for n := range f.before {
 		f.before[n].Set(nil)
 	}

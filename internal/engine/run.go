@@ -66,7 +66,7 @@ func (f *frame) run(ctx context.Context, operands Tensors, to results) error {
 	err := f.runStatements(ctx, operands, to)
 	f.dropTensors()
 	// A run that changed more than its results' values is not one to repeat.
-	if err != nil || !f.runner.Tape.Whole() || !f.unchanged() {
+	if err != nil || !f.runner.Recording.Whole() || !f.unchanged() {
 		f.eraseRecording()
 	}
 	return err

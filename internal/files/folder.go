@@ -54,7 +54,7 @@ func scanSlabs(env storage.Env, f *binsparse.File, yield yield) error {
 	var room scratch
 	for begin, extent := int64(0), f.Dims[mode]; begin < extent && f.Stored > 0; {
 		span, enough := extent-begin, f.EntriesBefore(begin)+entries
-		if f.Format.Kind(0).Locates() {
+		if f.Format.Kind(0).Full() {
 			span = min(span, fibers)
 		}
 		end := begin + max(1, int64(sort.Search(int(span), func(n int) bool { return f.EntriesBefore(begin+int64(n)+1) > enough })))

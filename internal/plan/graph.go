@@ -68,7 +68,7 @@ func (g *graph) path(t *Tensor, access *tree.Node, loops []*tree.Var, style stri
 			continue
 		}
 		to, dashed := vars[len(vars)-1], ""
-		if t.Format.Kind(level).Locates() {
+		if t.Format.Kind(level).Full() {
 			dashed = ", style=dashed"
 		}
 		fmt.Fprintf(g, "    %s -> %s [label=%q%s%s];\n", g.node(from), g.node(to), fmt.Sprint(t.Name, " ", level+1), dashed, style)

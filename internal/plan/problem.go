@@ -115,7 +115,7 @@ func LayoutOf(t *storage.Tensor) Layout {
 
 func levelOf(t *storage.Tensor, level int) Level {
 	described := Level{Extent: ClassOf(t.Extent(level)), Positions: ClassOf(t.Positions(level))}
-	if described.Longest = described.Extent; !t.Format.Kind(level).Locates() {
+	if described.Longest = described.Extent; !t.Format.Kind(level).Full() {
 		described.Crd, described.Longest = t.Levels[level].Crd.Type, ClassOf(t.Longest()[level])
 	}
 	return described

@@ -7,69 +7,81 @@ import (
 	"github.com/taco-go/taco/internal/run/memory"
 )
 
-// This file holds what it takes for kernels to append to a tensor, several at once.
+// This file sizes a tensor by its nodes, so that kernels can append to it, several at once.
 // Each slice of counts has an element for each level, and only those of levels with a Pos
 // array are read: any other level's size follows from the level above.
+
+// Allocate returns a tensor of fill's type whose arrays, all zeros, hold so many nodes.
+func Allocate(budget *memory.Budget, dims []int64, format Format, fill scalar.Value, counts []int64) (*Tensor, error) {
+	t := &Tensor{Dims: dims, Format: format, Levels: make([]Level, len(dims)), Fill: fill}
+	return t, t.Reserve(budget, fill.Type, counts)
+}
 
 // Reserve sizes t's arrays for so many nodes. Their content is unspecified.
 func (t *Tensor) Reserve(budget *memory.Budget, elem scalar.Type, counts []int64) (err error) {
 	nodes := int64(1)
 	for level := range t.Levels {
-		switch l, kind := &t.Levels[level], t.Format.Kind(level); {
-		case kind.Locates():
-			nodes = memory.Product(nodes, t.Extent(level))
-			continue
-		case kind.HasPos():
+		l, kind, extent := &t.Levels[level], t.Format.Kind(level), t.Extent(level)
+		if kind.HasPos() {
 			if l.Pos, err = memory.Resize(budget, l.Pos, memory.Sum(nodes, 1)); err != nil {
 				return err
 			}
-			l.Pos[0], nodes = 0, counts[level]
+			l.Pos[0] = 0
 		}
-		if err = t.Levels[level].Crd.Resize(budget, CoordinateType(t.Extent(level)), nodes); err != nil {
-			return err
+		if nodes = kind.Nodes(nodes, counts[level], extent); kind.HasCrd() {
+			if err = l.Crd.Resize(budget, CoordinateType(extent), nodes); err != nil {
+				return err
+			}
 		}
 	}
 	return t.Values.Resize(budget, elem, nodes)
 }
 
+// Bytes returns the size of a tensor with so many nodes.
+func (f Format) Bytes(dims []int64, elem scalar.Type, counts []int64) int64 {
+	return f.bytesUnder(1, dims, elem, counts)
+}
+
 // Growth returns the bytes that so many nodes add to an empty tensor.
-func (f Format) Growth(dims []int64, elem scalar.Type, counts []int64) (bytes int64) {
-	var nodes int64
+func (f Format) Growth(dims []int64, elem scalar.Type, counts []int64) int64 {
+	return f.bytesUnder(0, dims, elem, counts)
+}
+
+// bytesUnder leaves out, if there is no root, all that an empty tensor has too.
+func (f Format) bytesUnder(roots int64, dims []int64, elem scalar.Type, counts []int64) (bytes int64) {
+	nodes := roots
 	for level := range f.Order() {
-		extent := dims[f.Mode(level)]
-		switch kind := f.Kind(level); {
-		case kind.Locates():
-			nodes = memory.Product(nodes, extent)
-			continue
-		case kind.HasPos():
-			bytes, nodes = memory.Sum(bytes, memory.Product(nodes, 8)), counts[level]
+		kind, extent := f.Kind(level), dims[f.Mode(level)]
+		if kind.HasPos() {
+			bytes = memory.Sum(bytes, memory.Product(memory.Sum(nodes, roots), 8))
 		}
-		bytes = memory.Sum(bytes, memory.Product(nodes, int64(CoordinateType(extent).Size())))
+		if nodes = kind.Nodes(nodes, counts[level], extent); kind.HasCrd() {
+			bytes = memory.Sum(bytes, memory.Product(nodes, int64(CoordinateType(extent).Size())))
+		}
 	}
 	return memory.Sum(bytes, memory.Product(nodes, int64(elem.Size())))
 }
 
-// Slide moves down what was appended for the first level's coordinates [begin, end):
+// MoveDown moves what was appended for the first level's coordinates [begin, end):
 // so many nodes in each level, from one position to another.
-func (t *Tensor) Slide(begin, end int64, from, to, counts []int64) {
+func (t *Tensor) MoveDown(begin, end int64, from, to, counts []int64) {
 	var old, moved, count int64 // the nodes of the level above, and then of this one
 	for level := range t.Levels {
-		switch l, kind := &t.Levels[level], t.Format.Kind(level); {
-		case kind.Locates() && level == 0:
-			old, moved, count = begin, begin, end-begin
-			continue
-		case kind.Locates():
-			old, moved, count = old*t.Extent(level), moved*t.Extent(level), count*t.Extent(level)
-			continue
-		case kind.HasPos():
-			if bounds, gap := l.Pos[moved+1:][:count], from[level]-to[level]; old != moved || gap != 0 {
-				for n, position := range l.Pos[old+1:][:count] {
-					bounds[n] = position - gap
-				}
+		l, kind, extent := &t.Levels[level], t.Format.Kind(level), t.Extent(level)
+		if gap := from[level] - to[level]; kind.HasPos() && (old != moved || gap != 0) {
+			bounds := l.Pos[moved+1:][:count]
+			for n, position := range l.Pos[old+1:][:count] {
+				bounds[n] = position - gap
 			}
-			old, moved, count = from[level], to[level], counts[level]
 		}
-		t.Levels[level].Crd.move(moved, old, count)
+		if level == 0 && kind.Full() {
+			old, moved, count = begin, begin, end-begin
+		} else {
+			old, moved, count = kind.Nodes(old, from[level], extent), kind.Nodes(moved, to[level], extent), kind.Nodes(count, counts[level], extent)
+		}
+		if kind.HasCrd() {
+			l.Crd.move(moved, old, count)
+		}
 	}
 	t.Values.move(moved, old, count)
 }
@@ -84,21 +96,20 @@ func (a Array) move(to, from, count int64) {
 func (t *Tensor) Trim(counts []int64) {
 	nodes := int64(1)
 	for level := range t.Levels {
-		switch l, kind := &t.Levels[level], t.Format.Kind(level); {
-		case kind.Locates():
-			nodes *= t.Extent(level)
-			continue
-		case kind.HasPos():
+		l, kind := &t.Levels[level], t.Format.Kind(level)
+		if kind.HasPos() {
 			l.Pos = l.Pos[:nodes+1]
-			l.Pos[nodes], nodes = counts[level], counts[level]
+			l.Pos[nodes] = counts[level]
 		}
-		t.Levels[level].Crd = t.Levels[level].Crd.Slice(0, int(nodes))
+		if nodes = kind.Nodes(nodes, counts[level], t.Extent(level)); kind.HasCrd() {
+			l.Crd = l.Crd.Slice(0, int(nodes))
+		}
 	}
 	t.Values = t.Values.Slice(0, int(nodes))
 }
 
-// Compact gives t arrays with no spare room.
-func (t *Tensor) Compact() {
+// ShrinkToFit gives t arrays with no spare room.
+func (t *Tensor) ShrinkToFit() {
 	exact := func(a *Array) { // whole words keep it aligned
 		a.Bytes = append(make([]byte, 0, (len(a.Bytes)+7)&^7), a.Bytes...)
 	}

@@ -93,6 +93,49 @@ func (a Array) SetInt(n int, coordinate int64) {
 	}
 }
 
+// intsAt fills coords with the coordinates at the given positions.
+func (a Array) intsAt(positions, coords []int64) {
+	if a.Type != scalar.Int32 {
+		gather[int64](ArrayOf(coords), a, positions)
+		return
+	}
+	narrow := View[int32](a)
+	for n, position := range positions {
+		coords[n] = int64(narrow[position])
+	}
+}
+
+// search returns the first position in [begin, end) whose coordinate is at least
+// coordinate, or end. The coordinates there must be sorted.
+func (a Array) search(begin, end, coordinate int64) int64 {
+	if a.Type == scalar.Int32 {
+		return search(View[int32](a), begin, end, coordinate)
+	}
+	return search(View[int64](a), begin, end, coordinate)
+}
+
+func search[C Coordinate](coords []C, begin, end, coordinate int64) int64 {
+	for begin < end {
+		if middle := (begin + end) >> 1; int64(coords[middle]) < coordinate {
+			begin = middle + 1
+		} else {
+			end = middle
+		}
+	}
+	return begin
+}
+
+// CopyShifted copies integers of either width to the start of a, and adds shift to them.
+func (a Array) CopyShifted(from Array, shift int64) {
+	if shift == 0 && a.Type == from.Type {
+		copy(a.Bytes, from.Bytes)
+		return
+	}
+	for n := range from.Len() {
+		a.SetInt(n, from.Int(n)+shift)
+	}
+}
+
 // Fill sets every element to v.
 func (a Array) Fill(v scalar.Value) {
 	if v == scalar.Zero(v.Type) || len(a.Bytes) == 0 {
@@ -134,27 +177,27 @@ func Fit(v scalar.Value, t scalar.Type) (scalar.Value, error) {
 	return v.Convert(t), nil
 }
 
-// Picked returns a copy of the elements of a at the given places.
-func (a Array) Picked(env Env, places []int64) (Array, error) {
-	result, err := NewArray(env.Budget, a.Type, int64(len(places)))
+// Picked returns a copy of the elements of a at the given positions.
+func (a Array) Picked(env Env, positions []int64) (Array, error) {
+	result, err := NewArray(env.Budget, a.Type, int64(len(positions)))
 	if err != nil {
 		return result, err
 	}
-	parallel.Ranges(parallel.Parts(env.Threads, len(places)), len(places), func(_, begin, end int) {
-		result.Slice(begin, end).Gather(a, places[begin:end])
+	parallel.Ranges(parallel.Parts(env.Threads, len(positions)), len(positions), func(_, begin, end int) {
+		result.Slice(begin, end).Gather(a, positions[begin:end])
 	})
 	return result, nil
 }
 
-// Gather fills a with the elements at the given places of from, which has its type.
-func (a Array) Gather(from Array, places []int64) {
-	bySize(a.Type, gather[uint8], gather[uint16], gather[uint32], gather[uint64], gather[complex128])(a, from, places)
+// Gather fills a with the elements at the given positions of from, which has its type.
+func (a Array) Gather(from Array, positions []int64) {
+	bySize(a.Type, gather[uint8], gather[uint16], gather[uint32], gather[uint64], gather[complex128])(a, from, positions)
 }
 
-func gather[T any](to, from Array, places []int64) {
+func gather[T any](to, from Array, positions []int64) {
 	dst, src := View[T](to), View[T](from)
-	for n, place := range places {
-		dst[n] = src[place]
+	for n, position := range positions {
+		dst[n] = src[position]
 	}
 }
 

@@ -17,7 +17,7 @@ type Conversion struct {
 // Convert returns a copy of t in another format. Entries that t's dense levels
 // hold are left out of a sparse copy where they equal the fill.
 func (t *Tensor) Convert(env Env, format Format) (*Tensor, error) {
-	drop := t.Order() > 0 && t.Format.Kind(t.Order()-1).Locates() && !format.IsDense()
+	drop := t.Order() > 0 && t.Format.Kind(t.Order()-1).Full() && !format.IsDense()
 	result := new(Tensor)
 	return result, t.ConvertInto(env, result, Conversion{Format: format, Drop: drop})
 }
@@ -65,19 +65,20 @@ func (t *Tensor) As(env Env, format Format) (*Tensor, error) {
 		strides[t.Format.Mode(level)], stride = stride, stride*t.Extent(level)
 	}
 	parallel.Ranges(parallel.Parts(env.Threads, values.Len()), values.Len(), func(_, begin, end int) {
-		var positions, coords, places [blockLength]int64
+		room := make([]int64, 3*min(blockLength, end-begin))
 		for ; begin < end; begin += blockLength {
 			length := min(blockLength, end-begin)
-			for n := range length {
-				positions[n], places[n] = int64(begin+n), 0
-			}
+			positions, coords, sources := room[:length], room[length:][:length], room[2*length:][:length]
+			countFrom(begin, positions)
+			clear(sources)
 			for level := t.Order() - 1; level >= 0; level-- {
-				result.climb(level, positions[:length], coords[:length])
-				for n, stride := 0, strides[format.Mode(level)]; n < length; n++ {
-					places[n] += coords[n] * stride
+				dense{}.climb(result, level, positions, coords)
+				stride := strides[format.Mode(level)]
+				for n, coordinate := range coords {
+					sources[n] += coordinate * stride
 				}
 			}
-			values.Slice(begin, begin+length).Gather(t.Values, places[:length])
+			values.Slice(begin, begin+length).Gather(t.Values, sources)
 		}
 	})
 	return result, nil

@@ -37,7 +37,7 @@ func (t *Tensor) crowd(level int) (most int64) {
 			begin, end = t.Children(below, begin, end)
 		}
 		var slot uint64
-		if t.Format.Kind(level).Locates() {
+		if t.Format.Kind(level).Full() {
 			slot = uint64(node % extent)
 		} else {
 			slot = uint64(t.Levels[level].Crd.Int(int(node)))

@@ -45,7 +45,7 @@ func (e *Entries) Slice(begin, end int) *Entries {
 	return part
 }
 
-// Arrays returns the places of the arrays of coordinates, and last of the values.
+// Arrays returns pointers to the arrays of coordinates, and last to the values.
 func (e *Entries) Arrays() []*Array {
 	arrays := make([]*Array, 0, len(e.Coords)+1)
 	for mode := range e.Coords {

@@ -13,29 +13,6 @@ import (
 // MaxOrder is the most modes that a tensor may have.
 const MaxOrder = 32
 
-// Kind is a level's format, named by its letter.
-type Kind byte
-
-// The kinds of level.
-const (
-	Dense              Kind = 'd'
-	Compressed         Kind = 's'
-	CompressedRepeated Kind = 'u'
-	Singleton          Kind = 'q'
-	SingletonRepeated  Kind = 'c'
-)
-
-// Locates reports whether a position follows from a coordinate by arithmetic.
-// Every other level keeps its coordinates in an array, and is stepped through.
-func (k Kind) Locates() bool { return k == Dense }
-
-// HasPos reports whether the level keeps an array of its fibers' bounds. A
-// stepped level without one shares its parent's positions.
-func (k Kind) HasPos() bool { return k == Compressed || k == CompressedRepeated }
-
-// Repeats reports whether a coordinate may fill a run of positions.
-func (k Kind) Repeats() bool { return k == CompressedRepeated || k == SingletonRepeated }
-
 // Format says how a tensor is stored: the kind of each level, and the mode that
 // each holds. Formats compare with ==. The zero Format is a scalar's.
 type Format struct {
@@ -99,16 +76,16 @@ func parseFormat(text string, order int) (Format, error) {
 	if named, ok := namedFormats[strings.ToLower(letters)]; ok {
 		format = named(order)
 	}
-	if strings.Trim(format.kinds, "dsuqc") != "" {
-		hint := suggest.Hint(letters, []string{"csr", "csc", "dcsr", "dcsc", "coo", "csf", "dense"})
-		return format, errors.New("a level is one of the letters d, s, u, q and c" + hint)
+	if known := string(Kinds()); strings.Trim(format.kinds, known) != "" {
+		last, hint := len(known)-1, suggest.Hint(letters, []string{"csr", "csc", "dcsr", "dcsc", "coo", "csf", "dense"})
+		return format, fmt.Errorf("a level is one of the letters %s and %c%s", strings.Join(strings.Split(known[:last], ""), ", "), known[last], hint)
 	}
 	if format.Order() != order {
 		return format, fmt.Errorf("it suits a tensor of order %d, but this one has order %d", format.Order(), order)
 	}
 	for level := range order + 1 {
 		afterRepeats := level > 0 && format.Kind(level-1).Repeats()
-		if singleton := level < order && !format.Kind(level).Locates() && !format.Kind(level).HasPos(); singleton != afterRepeats {
+		if afterRepeats != (level < order && format.Kind(level).is(followsRepeats)) {
 			return format, errors.New("q or c must follow u or c, and nothing else may")
 		}
 	}
@@ -153,6 +130,26 @@ func (f Format) Modes() []int {
 
 // IsDense reports whether every level is dense.
 func (f Format) IsDense() bool { return strings.Trim(f.kinds, "d") == "" }
+
+// LastCounted returns the last level whose length is its own, in a format that is not
+// dense. Each of its nodes is an entry, or a block of entries if full levels follow.
+func (f Format) LastCounted() int {
+	level := f.Order() - 1
+	for !f.Kind(level).HasPos() {
+		level--
+	}
+	return level
+}
+
+// HasBlocks reports whether a full level lies under one that is not, so that one node may take much memory.
+func (f Format) HasBlocks() bool {
+	for level := 1; level < f.Order(); level++ {
+		if f.Kind(level).Full() && !f.Kind(level-1).Full() {
+			return true
+		}
+	}
+	return false
+}
 
 // String spells the format as ParseFormat reads it.
 func (f Format) String() string {

@@ -152,13 +152,13 @@ func (p *packer) allocate() (err error) {
 	t := p.tensor
 	for level := range t.Levels {
 		l, kind := &t.Levels[level], t.Format.Kind(level)
-		if kind.Locates() {
-			continue
-		}
 		if kind.HasPos() {
 			if l.Pos, err = memory.Make[int64](p.env.Budget, memory.Sum(t.Positions(level-1), 1)); err != nil {
 				return err
 			}
+		}
+		if !kind.HasCrd() {
+			continue
 		}
 		nodes, coords := p.nodes(len(p.before)-1, level), p.Coords[t.Format.Mode(level)]
 		if width := CoordinateType(t.Extent(level)); nodes == int64(p.Len()) && coords.Type == width {
@@ -175,6 +175,15 @@ func (p *packer) allocate() (err error) {
 	return err
 }
 
+func (p *packer) adopts(level int) bool { return p.adopted>>level&1 != 0 }
+
+// block is a run of sorted entries, on its way down the levels.
+type block struct {
+	branches  []uint8 // with one more, for the entry that follows
+	positions []int64
+	coords    []int64 // in the present level
+}
+
 // build writes what the entries [begin, end) add to each level.
 func (p *packer) build(part, begin, end int) {
 	t := p.tensor
@@ -185,48 +194,22 @@ func (p *packer) build(part, begin, end int) {
 	room := make([]int64, 2*min(blockLength, end-begin))
 	for ; begin < end; begin += blockLength {
 		length := min(blockLength, end-begin)
-		positions, coords := room[:length], room[length:][:length]
-		clear(positions)
+		b := block{p.branches[begin:][:length+1], room[:length], room[length:][:length]}
+		clear(b.positions)
 		for level := range t.Levels {
-			ArrayOf(coords).CopyIndices(p.Coords[t.Format.Mode(level)].Slice(begin, begin+length))
-			if !t.Format.Kind(level).Locates() {
-				nodes[level] = p.number(level, nodes[level], p.branches[begin:][:length+1], positions, coords)
-				continue
-			}
-			extent := t.Extent(level)
-			for n, c := range coords {
-				positions[n] = positions[n]*extent + c
-			}
+			ArrayOf(b.coords).CopyIndices(p.Coords[t.Format.Mode(level)].Slice(begin, begin+length))
+			nodes[level] = t.layout(level).pack(p, level, nodes[level], b)
 		}
 		if t.Values.Len() != p.Len() {
-			bySize(t.Type(), spread[uint8], spread[uint16], spread[uint32], spread[uint64], spread[complex128])(t.Values, p.Values.Slice(begin, begin+length), positions)
+			bySize(t.Type(), spread[uint8], spread[uint16], spread[uint32], spread[uint64], spread[complex128])(t.Values, p.Values.Slice(begin, begin+length), b.positions)
 		}
 	}
 }
 
-// number turns a block's positions in the level above into those of a stepped level,
-// whose earlier blocks made so many nodes. It returns the new count.
-func (p *packer) number(level int, nodes int64, branches []uint8, positions, coords []int64) int64 {
-	l, deepest, adopted := &p.tensor.Levels[level], uint8(p.deepest(level)), p.adopted>>level&1 != 0
-	for n, parent := range positions {
-		if branches[n] <= deepest {
-			if nodes++; !adopted {
-				l.Crd.SetInt(int(nodes-1), coords[n])
-			}
-		}
-		// Only a fiber's last entry writes its bound, so no two parts write the same.
-		if int(branches[n+1]) < level && l.Pos != nil {
-			l.Pos[parent+1] = nodes
-		}
-		positions[n] = nodes - 1
-	}
-	return nodes
-}
-
-func spread[T any](to, from Array, places []int64) {
+func spread[T any](to, from Array, positions []int64) {
 	dst, src := View[T](to), View[T](from)
-	for n, place := range places {
-		dst[place] = src[n]
+	for n, position := range positions {
+		dst[position] = src[n]
 	}
 }
 
@@ -242,7 +225,7 @@ func (p *packer) finish() {
 				l.Pos[n] = bound
 			}
 		}
-		if p.adopted>>level&1 == 0 {
+		if !p.adopts(level) {
 			memory.Discard(p.env.Budget, p.Coords[t.Format.Mode(level)].Bytes)
 		}
 	}

@@ -174,13 +174,13 @@ func dealer[C Coordinate](t scalar.Type) func(to, from, key Array, d digit, next
 	return bySize(t, deal[C, uint8], deal[C, uint16], deal[C, uint32], deal[C, uint64], deal[C, complex128])
 }
 
-// deal moves each element to the next place in its key's bucket.
+// deal moves each element to the next position in its key's bucket.
 func deal[C Coordinate, T any](to, from, key Array, d digit, next *[1 << digitBits]int) {
 	dst, src := View[T](to), View[T](from)
 	for n, c := range View[C](key) {
-		place := &next[uint64(int64(c)-d.least)>>(d.shift%64)%(1<<digitBits)]
-		dst[*place] = src[n]
-		*place++
+		slot := &next[uint64(int64(c)-d.least)>>(d.shift%64)%(1<<digitBits)]
+		dst[*slot] = src[n]
+		*slot++
 	}
 }
 
@@ -253,8 +253,8 @@ func distribute(to, from []int64, shift uint, mask uint64) {
 		next[digit], total = total, total+count
 	}
 	for _, word := range from {
-		place := &next[uint64(word)>>shift&mask]
-		to[*place] = word
-		*place++
+		slot := &next[uint64(word)>>shift&mask]
+		to[*slot] = word
+		*slot++
 	}
 }

@@ -15,8 +15,8 @@ type Strided struct {
 	Run, Stride int
 }
 
-// place returns the array and the element that hold the value at a position.
-func (t *Tensor) place(position int) (Array, int) {
+// holder returns the array and the element that hold the value at a position.
+func (t *Tensor) holder(position int) (Array, int) {
 	if home := t.Home; home != nil {
 		return home.Data, position/home.Run*home.Stride + position%home.Run
 	}
@@ -25,13 +25,13 @@ func (t *Tensor) place(position int) (Array, int) {
 
 // Value returns the value at a position.
 func (t *Tensor) Value(position int) scalar.Value {
-	array, n := t.place(position)
+	array, n := t.holder(position)
 	return array.At(n)
 }
 
 // SetValue changes the value at a position.
 func (t *Tensor) SetValue(position int, v scalar.Value) {
-	array, n := t.place(position)
+	array, n := t.holder(position)
 	array.Set(n, v)
 }
 

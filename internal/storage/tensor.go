@@ -3,12 +3,12 @@
 //
 // A tensor is a tree with a level for each mode. Each node has a position in its
 // level, and the values lie in the order of the last level's positions. Within a
-// fiber, coordinates are sorted, and repeat only where the level's kind allows.
+// fiber, coordinates are sorted, and repeat only where the level's kind allows. What
+// differs between kinds is behind the interface in level.go.
 package storage
 
 import (
 	"fmt"
-	"sort"
 	"strings"
 	"sync/atomic"
 
@@ -41,12 +41,6 @@ type Tensor struct {
 	longest atomic.Pointer[[]int64]
 	crowds  atomic.Pointer[crowds]
 	sources sources
-}
-
-// Level holds the arrays that a level's kind calls for.
-type Level struct {
-	Pos []int64 // fiber p is [Pos[p], Pos[p+1])
-	Crd Array   // int32 or int64
 }
 
 // Env is what a job may use.
@@ -126,10 +120,10 @@ func (t *Tensor) Positions(level int) int64 {
 	switch {
 	case level < 0:
 		return 1
-	case t.Format.Kind(level).Locates():
-		return memory.Product(t.Positions(level-1), t.Extent(level))
+	case t.Format.Kind(level).HasCrd():
+		return int64(t.Levels[level].Crd.Len())
 	}
-	return int64(t.Levels[level].Crd.Len())
+	return t.layout(level).nodes(t.Positions(level-1), 0, t.Extent(level))
 }
 
 // Bytes returns the size of t's arrays.
@@ -143,23 +137,13 @@ func (t *Tensor) Bytes() int64 {
 
 // Children returns the positions of a level that lie under its parent's positions [begin, end).
 func (t *Tensor) Children(level int, begin, end int64) (int64, int64) {
-	switch kind := t.Format.Kind(level); {
-	case kind.Locates():
-		return begin * t.Extent(level), end * t.Extent(level)
-	case kind.HasPos():
-		return t.Levels[level].Pos[begin], t.Levels[level].Pos[end]
-	}
-	return begin, end
+	return t.layout(level).children(t, level, begin, end)
 }
 
 // Seek returns the first position of a fiber [begin, end) whose coordinate is at
 // least coordinate, or end.
 func (t *Tensor) Seek(level int, begin, end, coordinate int64) int64 {
-	if t.Format.Kind(level).Locates() {
-		return begin + min(max(coordinate, 0), end-begin)
-	}
-	crd := t.Levels[level].Crd
-	return begin + int64(sort.Search(int(end-begin), func(n int) bool { return crd.Int(int(begin)+n) >= coordinate }))
+	return t.layout(level).seek(t, level, begin, end, coordinate)
 }
 
 // EntriesBefore returns how many entries have a first level's coordinate below coordinate.
@@ -178,9 +162,10 @@ func (t *Tensor) NodesBefore(level int, coordinate int64) int64 {
 func (t *Tensor) Find(coords []int64) (position int, stored bool) {
 	begin, end := int64(0), int64(1)
 	for level := range t.Levels {
-		coordinate := coords[t.Format.Mode(level)]
-		begin, end = t.Children(level, begin, end)
-		if begin, end = t.Seek(level, begin, end, coordinate), t.Seek(level, begin, end, coordinate+1); begin == end {
+		layout, coordinate := t.layout(level), coords[t.Format.Mode(level)]
+		begin, end = layout.children(t, level, begin, end)
+		begin = layout.seek(t, level, begin, end, coordinate)
+		if end = layout.seek(t, level, begin, end, coordinate+1); begin == end {
 			return 0, false
 		}
 	}
@@ -203,30 +188,10 @@ func (t *Tensor) Longest() []int64 {
 	}
 	longest := make([]int64, t.Order())
 	for level := range longest {
-		switch pos := t.Levels[level].Pos; {
-		case t.Format.Kind(level).Locates():
-			longest[level] = t.Extent(level)
-		case t.Format.Kind(level).HasPos():
-			for p := 1; p < len(pos); p++ {
-				longest[level] = max(longest[level], pos[p]-pos[p-1])
-			}
-		default:
-			longest[level] = longestRun(t.Levels[level-1].Crd)
-		}
+		longest[level] = t.layout(level).longest(t, level)
 	}
 	t.longest.CompareAndSwap(nil, &longest)
 	return longest
-}
-
-func longestRun(crd Array) int64 {
-	longest, start := 0, 0
-	for p := range crd.Len() {
-		if crd.Int(p) != crd.Int(start) {
-			start = p
-		}
-		longest = max(longest, p-start+1)
-	}
-	return int64(longest)
 }
 
 // Shape spells extents as in "3×4".

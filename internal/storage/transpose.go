@@ -50,7 +50,7 @@ func (t *Tensor) transposeInto(env Env, result *Tensor, format Format) (err erro
 	startColumns(level.Pos, tables, parts)
 	move := bySize(t.Type(), scatter[uint8], scatter[uint16], scatter[uint32], scatter[uint64], scatter[complex128])
 	parallel.Ranges(parts, len(crd), func(part, begin, end int) { move(result, t, table(part), begin, end) })
-	if rows := View[int32](level.Crd); !t.Format.Kind(0).Locates() { // a fiber's number is not yet its row
+	if rows := View[int32](level.Crd); t.Format.Kind(0).HasCrd() { // a fiber's number is not yet its row
 		parallel.Ranges(parts, len(rows), func(_, begin, end int) {
 			for n, fiber := range rows[begin:end] {
 				rows[begin+n] = int32(t.Levels[0].Crd.Int(int(fiber)))
@@ -70,7 +70,7 @@ func countColumns(counts, columns []int32) {
 	}
 }
 
-// startColumns turns each part's counts into the places where its entries start, and sets pos.
+// startColumns turns each part's counts into the positions where its entries start, and sets pos.
 func startColumns(pos []int64, tables []int32, parts int) {
 	columns, before := len(pos)-1, make([]int32, parts+1)
 	parallel.Ranges(parts, columns, func(n, begin, end int) {
@@ -99,22 +99,22 @@ func startColumns(pos []int64, tables []int32, parts int) {
 	})
 }
 
-// scatter moves the entries [begin, end) of t to the places that next gives for their
+// scatter moves the entries [begin, end) of t to the positions that next gives for their
 // columns, each with the number of its fiber for a coordinate.
 func scatter[T any](result, t *Tensor, next []int32, begin, end int) {
 	pos, rows := t.Levels[1].Pos, View[int32](result.Levels[1].Crd)
 	fiber := sort.Search(len(pos)-1, func(n int) bool { return pos[n+1] > int64(begin) })
 	if begin < end {
-		place(int32(fiber), int64(begin), int64(end), &pos[1], &View[int32](t.Levels[1].Crd)[0], &View[T](t.Values)[0],
+		scatterFibers(int32(fiber), int64(begin), int64(end), &pos[1], &View[int32](t.Levels[1].Crd)[0], &View[T](t.Values)[0],
 			&next[0], &rows[0], &View[T](result.Values)[0])
 	}
 }
 
-// place takes its arrays as pointers, since slices' lengths would not fit the
-// registers. The places in next are a count of these very columns, and so in bounds.
+// scatterFibers takes its arrays as pointers, since slices' lengths would not fit the
+// registers. The positions in next are a count of these very columns, and so in bounds.
 //
 //go:noinline
-func place[T any](fiber int32, p, end int64, stops *int64, columns *int32, values *T, next, newRows *int32, newValues *T) {
+func scatterFibers[T any](fiber int32, p, end int64, stops *int64, columns *int32, values *T, next, newRows *int32, newValues *T) {
 	for ; p < end; fiber++ {
 		for stop := min(*element(stops, int64(fiber)), end); p < stop; p++ {
 			slot := element(next, int64(*element(columns, p)))

@@ -50,26 +50,25 @@ func (t *Tensor) Validate() error {
 		}
 	}
 	for level := range t.Levels {
-		if t.Format.Kind(level).HasPos() {
-			if err := t.validateOrder(level); err != nil {
-				return fmt.Errorf("level %d: %w", level, err)
-			}
+		if err := t.layout(level).validateOrder(t, level); err != nil {
+			return fmt.Errorf("level %d: %w", level, err)
 		}
 	}
 	return nil
 }
 
+// validateBounds checks the lengths of a level's arrays, and that their numbers lead nowhere outside.
 func (t *Tensor) validateBounds(level int) error {
 	kind, pos, crd := t.Format.Kind(level), t.Levels[level].Pos, t.Levels[level].Crd
 	parents, nodes := t.Positions(level-1), int64(crd.Len())
 	switch {
-	case kind.Locates() && len(pos)+crd.Len() > 0, !kind.HasPos() && len(pos) > 0:
+	case !kind.HasCrd() && nodes > 0, !kind.HasPos() && len(pos) > 0:
 		return fmt.Errorf("it has an array that a level of kind %c does not keep", kind)
-	case kind.Locates():
+	case !kind.HasCrd():
 		return nil
 	case crd.Type != scalar.Int32 && crd.Type != scalar.Int64:
 		return fmt.Errorf("coordinates are int32 or int64, not %v", crd.Type)
-	case !kind.HasPos() && nodes != parents:
+	case nodes != kind.Nodes(parents, nodes, t.Extent(level)):
 		return fmt.Errorf("%d coordinates for %d parents", nodes, parents)
 	case kind.HasPos() && int64(len(pos))-1 != parents:
 		return fmt.Errorf("%d positions for %d fibers, which need one more", len(pos), parents)
@@ -88,41 +87,4 @@ func (t *Tensor) validateBounds(level int) error {
 		return fmt.Errorf("coordinate %d is outside the extent %d", least, t.Extent(level))
 	}
 	return nil
-}
-
-// validateOrder checks a level together with the singletons that share its positions.
-func (t *Tensor) validateOrder(level int) error {
-	pos, own := t.Levels[level].Pos, t.Levels[level].Crd
-	if own.Type == scalar.Int32 && ascend(pos, View[int32](own)) || own.Type == scalar.Int64 && ascend(pos, View[int64](own)) {
-		return nil
-	}
-	for fiber := 1; fiber < len(pos); fiber++ {
-		for p := int(pos[fiber-1]) + 1; p < int(pos[fiber]); p++ {
-			l := level
-			for t.Format.Kind(l).Repeats() && t.Levels[l].Crd.Int(p) == t.Levels[l].Crd.Int(p-1) {
-				l++
-			}
-			if crd := &t.Levels[l].Crd; crd.Int(p) <= crd.Int(p-1) {
-				return fmt.Errorf("%w, but %d follows %d at position %d", errUnsorted, crd.Int(p), crd.Int(p-1), p)
-			}
-		}
-	}
-	return nil
-}
-
-// ascend reports whether coordinates rise within each fiber. It counts the places where
-// they do not, less those where a fiber starts, and so has no fiber's end to mispredict.
-func ascend[T Coordinate](pos []int64, crd []T) bool {
-	falls := 0
-	for p := 1; p < len(crd); p++ {
-		if crd[p] <= crd[p-1] {
-			falls++
-		}
-	}
-	for fiber := 1; fiber < len(pos); fiber++ {
-		if p := pos[fiber-1]; 0 < p && p < pos[fiber] && crd[p] <= crd[p-1] {
-			falls--
-		}
-	}
-	return falls == 0
 }

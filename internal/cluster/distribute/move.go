@@ -63,7 +63,7 @@ func (r *Rank) moveSlabs(t *Tensor, spans []span) (slab *storage.Tensor, err err
 	if pieces, err = r.exchange(env.Budget, pieces, t.local.Format); err != nil {
 		return nil, err
 	}
-	return concatenate(env.Budget, pieces)
+	return storage.Concatenate(env.Budget, pieces)
 }
 
 // parcel describes a tensor that is about to be sent.
@@ -98,7 +98,7 @@ func (r *Rank) exchange(budget *memory.Budget, pieces []*storage.Tensor, format 
 		if rank == r.Group.Rank && pieces[rank] != nil {
 			received = append(received, pieces[rank])
 		} else if p.Sent {
-			piece, err := allocate(budget, p.Dims, format, p.Fill.At(0), p.Positions)
+			piece, err := storage.Allocate(budget, p.Dims, format, p.Fill.At(0), p.Positions)
 			if err != nil {
 				return nil, err
 			}
@@ -122,31 +122,11 @@ func messages(peer int, t *storage.Tensor) []ranks.Message {
 	return list
 }
 
-// allocate returns a tensor with room for so many positions in each level.
-func allocate(budget *memory.Budget, dims []int64, format storage.Format, fill scalar.Value, positions []int64) (t *storage.Tensor, err error) {
-	t = &storage.Tensor{Dims: dims, Format: format, Levels: make([]storage.Level, len(dims)), Fill: fill}
-	parents := int64(1)
-	for level, count := range positions {
-		if format.Kind(level).HasPos() {
-			if t.Levels[level].Pos, err = memory.Make[int64](budget, parents+1); err != nil {
-				return nil, err
-			}
-		}
-		if parents = count; !format.Kind(level).Locates() {
-			if t.Levels[level].Crd, err = storage.NewArray(budget, storage.CoordinateType(t.Extent(level)), count); err != nil {
-				return nil, err
-			}
-		}
-	}
-	t.Values, err = storage.NewArray(budget, fill.Type, parents)
-	return t, err
-}
-
-// narrowed returns t with coordinates of the widths that allocate gives.
+// narrowed returns t with coordinates of the widths that storage.Allocate gives.
 func narrowed(budget *memory.Budget, t *storage.Tensor) (_ *storage.Tensor, err error) {
 	t = t.Share()
 	for level := range t.Levels {
-		if crd := &t.Levels[level].Crd; err == nil && !t.Format.Kind(level).Locates() {
+		if crd := &t.Levels[level].Crd; err == nil && t.Format.Kind(level).HasCrd() {
 			*crd, err = asWidth(budget, *crd, storage.CoordinateType(t.Extent(level)), 0)
 		}
 	}
@@ -159,7 +139,7 @@ func asWidth(budget *memory.Budget, crd storage.Array, width scalar.Type, shift 
 		result, err = storage.NewArray(budget, width, int64(crd.Len()))
 	}
 	if err == nil && (crd.Type != width || shift != 0) {
-		copyShifted(result, crd, shift)
+		result.CopyShifted(crd, shift)
 	}
 	return result, err
 }

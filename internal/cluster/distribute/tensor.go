@@ -107,7 +107,7 @@ func (t *Tensor) stored() int64 {
 func (t *Tensor) bytes() float64 {
 	size := float64(t.stored()) * float64(t.local.Type().Size())
 	for level, count := range t.positions {
-		if !t.local.Format.Kind(level).Locates() {
+		if t.local.Format.Kind(level).HasCrd() {
 			size += 4 * float64(count)
 		}
 	}
@@ -120,7 +120,7 @@ func (t *Tensor) layout() plan.Layout {
 	for level, count := range t.positions {
 		extent := t.dims[layout.Format.Mode(level)]
 		described := plan.Level{Extent: plan.ClassOf(extent), Positions: plan.ClassOf(count), Longest: plan.ClassOf(extent)}
-		if !layout.Format.Kind(level).Locates() {
+		if layout.Format.Kind(level).HasCrd() {
 			described.Crd, described.Longest = storage.CoordinateType(extent), plan.ClassOf(min(extent, count))
 		}
 		layout.Levels = append(layout.Levels, described)

@@ -109,23 +109,14 @@ func (m *Mode) addFiber(length int64) {
 }
 
 // bytesIn returns the size of a format whose levels would have so many nodes if all were compressed.
-func (s *Summary) bytesIn(format storage.Format, nodes []int64) (size int64) {
-	positions := int64(1)
-	for level := range nodes {
-		kind, extent := format.Kind(level), s.Dims[format.Mode(level)]
-		if kind.Locates() {
-			positions = memory.Product(positions, extent)
-			continue
+func (s *Summary) bytesIn(format storage.Format, nodes []int64) int64 {
+	counts := slices.Clone(nodes)
+	for level := range counts {
+		if format.Kind(level).Repeats() {
+			counts[level] = s.Entries
 		}
-		if kind.HasPos() {
-			size = memory.Sum(size, memory.Product(8, memory.Sum(positions, 1)))
-		}
-		if positions = nodes[level]; kind.Repeats() {
-			positions = s.Entries
-		}
-		size = memory.Sum(size, positions*int64(storage.CoordinateType(extent).Size()))
 	}
-	return memory.Sum(size, memory.Product(positions, int64(s.Fill.Type.Size())))
+	return format.Bytes(s.Dims, s.Fill.Type, counts)
 }
 
 func commonFormats(order int) []Size {

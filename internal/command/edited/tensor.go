@@ -47,10 +47,9 @@ func export(budget *memory.Budget, t *storage.Tensor) (*tensor, error) {
 	t.Fill.Store(c.fill)
 	for n, mode := range t.Format.Modes() {
 		dims[mode], modes[n], indices[n] = int32(t.Dims[mode]), int32(mode), &c.levels[n]
-		if t.Format.Kind(n).Locates() {
-			continue
+		if !t.Format.Kind(n).Full() {
+			kinds[n] = 1
 		}
-		kinds[n] = 1
 		var err error
 		if c.levels[n].pos, err = c.narrowed(budget, storage.ArrayOf(t.Levels[n].Pos)); err != nil {
 			return nil, err
@@ -78,7 +77,7 @@ func (c *tensor) arrays(format storage.Format) []unsafe.Pointer {
 		if format.Kind(n).HasPos() {
 			arrays = append(arrays, l.pos)
 		}
-		if !format.Kind(n).Locates() {
+		if format.Kind(n).HasCrd() {
 			arrays = append(arrays, l.crd)
 		}
 	}
@@ -88,21 +87,21 @@ func (c *tensor) arrays(format storage.Format) []unsafe.Pointer {
 // copyInto gives t, which has c's shape, format and type, copies of c's arrays.
 func (c *tensor) copyInto(budget *memory.Budget, t *storage.Tensor) (err error) {
 	for n, l := range c.levels {
-		if t.Format.Kind(n).Locates() {
-			continue
-		}
-		nodes := t.Positions(n - 1)
-		if t.Format.Kind(n).HasPos() {
-			pos, err := copied(budget, l.pos, scalar.Int32, memory.Sum(nodes, 1))
+		kind, parents, count := t.Format.Kind(n), t.Positions(n-1), int64(0)
+		if kind.HasPos() {
+			pos, err := copied(budget, l.pos, scalar.Int32, memory.Sum(parents, 1))
 			if err == nil {
 				pos, err = pos.Converted(budget, scalar.Int64)
 			}
 			if err != nil {
 				return err
 			}
-			t.Levels[n].Pos, nodes = storage.View[int64](pos), pos.Int(int(nodes))
+			t.Levels[n].Pos, count = storage.View[int64](pos), pos.Int(int(parents))
 		}
-		if t.Levels[n].Crd, err = copied(budget, l.crd, scalar.Int32, nodes); err != nil {
+		if !kind.HasCrd() {
+			continue
+		}
+		if t.Levels[n].Crd, err = copied(budget, l.crd, scalar.Int32, kind.Nodes(parents, count, t.Extent(n))); err != nil {
 			return err
 		}
 	}

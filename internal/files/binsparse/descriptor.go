@@ -67,6 +67,11 @@ var named = []struct {
 	{"COOC", storage.NewFormat("uq", 1, 0)},
 }
 
+// hasPointers reports whether a level's Pos array is in the folder. A first level's is implied.
+func hasPointers(format storage.Format, level int) bool {
+	return level > 0 && format.Kind(level).HasPos()
+}
+
 func pointersName(level int) string { return "pointers_to_" + strconv.Itoa(level) }
 func indicesName(level int) string  { return "indices_" + strconv.Itoa(level) }
 
@@ -154,10 +159,10 @@ func describe(dims []int64, format storage.Format, t scalar.Type, fill scalar.Va
 		d.DataTypes["fill_value"] = typeName(t)
 	}
 	for l := range format.Order() {
-		if l > 0 && format.Kind(l).HasPos() {
+		if hasPointers(format, l) {
 			d.DataTypes[pointersName(l)] = scalar.Int64.String()
 		}
-		if !format.Kind(l).Locates() {
+		if format.Kind(l).HasCrd() {
 			d.DataTypes[indicesName(l)] = storage.CoordinateType(dims[format.Mode(l)]).String()
 		}
 	}
@@ -180,7 +185,7 @@ func describeFormat(format storage.Format) (string, *custom) {
 	}
 	for l := format.Order() - 1; l >= 0; l-- {
 		switch kind := format.Kind(l); {
-		case kind.Locates():
+		case kind.Full():
 			c.Level = &level{"dense", 1, c.Level}
 		case kind.Repeats():
 			c.Level.Rank++

@@ -78,9 +78,8 @@ func (f *File) openArrays(budget *memory.Budget, folder string, d *descriptor) (
 		return a
 	}
 	for level := range f.Dims {
-		kind := f.Format.Kind(level)
-		f.pointers = append(f.pointers, open(pointersName(level), level > 0 && kind.HasPos()))
-		f.indices = append(f.indices, open(indicesName(level), !kind.Locates()))
+		f.pointers = append(f.pointers, open(pointersName(level), hasPointers(f.Format, level)))
+		f.indices = append(f.indices, open(indicesName(level), f.Format.Kind(level).HasCrd()))
 	}
 	f.values, f.Fill = open("values", true), scalar.Zero(f.Type)
 	if fill := open("fill_value", d.Fill); fill != nil {
@@ -105,7 +104,7 @@ func (f *File) checkLengths(stated *int64) error {
 			continue
 		case pos != nil && (pos.len()-1 != f.Stored || pos.at(0) != 0 || pos.at(f.Stored) != crd.len()):
 			return fmt.Errorf("%s: expected %d fibers' bounds, from 0 to the %d indices", pos.name, f.Stored, crd.len())
-		case !f.Format.Kind(level).HasPos() && crd.len() != f.Stored:
+		case crd.len() != f.Format.Kind(level).Nodes(f.Stored, crd.len(), f.extent(level)):
 			return fmt.Errorf("%s: expected %d indices, found %d", crd.name, f.Stored, crd.len())
 		}
 		f.Stored = crd.len()

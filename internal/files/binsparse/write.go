@@ -51,11 +51,9 @@ func NewWriter(ctx context.Context, folder string, dims []int64, format storage.
 	padding := int64(1)
 	for level := range dims {
 		kind, extent := format.Kind(level), w.extent(level)
-		w.pointers = append(w.pointers, create(pointersName(level), scalar.Int64, level > 0 && kind.HasPos()))
-		w.indices = append(w.indices, create(indicesName(level), storage.CoordinateType(extent), !kind.Locates()))
-		if kind.Locates() {
-			padding = memory.Product(padding, extent)
-		}
+		w.pointers = append(w.pointers, create(pointersName(level), scalar.Int64, hasPointers(format, level)))
+		w.indices = append(w.indices, create(indicesName(level), storage.CoordinateType(extent), kind.HasCrd()))
+		padding = kind.Nodes(padding, padding, extent) // as if each sparse fiber had one node
 	}
 	w.values = create("values", fill.Type, true)
 	if c := create("fill_value", fill.Type, hasFill(fill)); c != nil {

@@ -10,11 +10,11 @@ import (
 func (r *Runner) appendTo(step *plan.Compute, result *storage.Tensor) error {
 	r.cut(step, r.chunkCount(step))
 	chunks := len(r.cuts) - 1
-	workers, err := r.hire(step, chunks, 0)
+	workers, err := r.acquireWorkers(step, chunks, 0)
 	if err != nil {
 		return err
 	}
-	defer r.dismiss(workers)
+	defer r.releaseWorkers(workers)
 	if err := r.measure(step, workers); err != nil {
 		return err
 	}
@@ -27,13 +27,13 @@ func (r *Runner) appendTo(step *plan.Compute, result *storage.Tensor) error {
 	}
 	// Memory that the caller handed back stays with the result, for the next time.
 	if room := cap(result.Values.Bytes); room != before && room > 4*len(result.Values.Bytes)+4096 {
-		result.Compact()
+		result.ShrinkToFit()
 	}
 	return nil
 }
 
 // makeRoom allocates t for chunks [first, last) after kept entries. It sets
-// r.starts to where each chunk may write, and r.slider.ends to where the first does.
+// r.starts to where each chunk may write, and r.compactor.ends to where the first does.
 func (r *Runner) makeRoom(step *plan.Compute, t *storage.Tensor, workers, first, last int, kept int64) error {
 	r.starts.reset(last+1, t.Order())
 	r.starts.row(first)[0] = kept
@@ -44,30 +44,30 @@ func (r *Runner) makeRoom(step *plan.Compute, t *storage.Tensor, workers, first,
 		}
 		allowOvershoot(step, next)
 	}
-	r.slider.ends = append(r.slider.ends[:0], r.starts.row(first)...)
-	return t.Reserve(r.Budget, step.Result.Type, r.layBays(step, first, last-first, workers))
+	r.compactor.ends = append(r.compactor.ends[:0], r.starts.row(first)...)
+	return t.Reserve(r.Budget, step.Result.Type, r.addBuffers(step, first, last-first, workers))
 }
 
 // allowOvershoot adds to the end of a chunk's room the entry that its kernel may write and not keep.
 func allowOvershoot(step *plan.Compute, end []int64) {
 	if step.Overshoots {
-		last := lastCounted(step.Written())
+		last := step.Written().LastCounted()
 		end[last] = memory.Sum(end[last], 1)
 	}
 }
 
 // fill runs chunks [first, last), and trims t to what they wrote.
 func (r *Runner) fill(step *plan.Compute, t *storage.Tensor, workers, first, last int) (err error) {
-	r.slider.next, r.slider.busy, r.slider.gaps = first, false, step.Overshoots
-	r.slider.finished = append(r.slider.finished[:0], make([]bool, last+1)...)
-	r.slider.occupied = append(r.slider.occupied[:0], make([]int, last+1)...)
+	r.compactor.next, r.compactor.busy, r.compactor.gaps = first, false, step.Overshoots
+	r.compactor.finished = append(r.compactor.finished[:0], make([]bool, last+1)...)
+	r.compactor.occupied = append(r.compactor.occupied[:0], make([]int, last+1)...)
 	if last-first == 1 {
 		err = r.workers[0].fillChunk(step, t, first)
 	} else {
 		err = r.each(workers, last-first, func(w *worker, task int) error { return w.fillChunk(step, t, first+task) })
 	}
 	allocated := t.Bytes()
-	t.Trim(r.slider.ends)
+	t.Trim(r.compactor.ends)
 	r.Budget.Release(allocated - t.Bytes())
 	return err
 }
@@ -75,13 +75,13 @@ func (r *Runner) fill(step *plan.Compute, t *storage.Tensor, workers, first, las
 // refill computes the values of a result whose index is built.
 func (r *Runner) refill(step *plan.Compute, result *storage.Tensor) error {
 	r.cut(step, r.chunkCount(step))
-	workers, err := r.hire(step, len(r.cuts)-1, 0)
+	workers, err := r.acquireWorkers(step, len(r.cuts)-1, 0)
 	if err != nil {
 		return err
 	}
-	defer r.dismiss(workers)
+	defer r.releaseWorkers(workers)
 	return r.each(workers, len(r.cuts)-1, func(w *worker, chunk int) error {
-		last := lastCounted(result.Format)
+		last := result.Format.LastCounted()
 		w.counts[last] = result.NodesBefore(last, r.cuts[chunk])
 		return w.runChunk(step.Values, chunk)
 	})

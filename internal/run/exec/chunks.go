@@ -26,7 +26,7 @@ func (r *Runner) chunkCount(step *plan.Compute) int {
 	}
 	perThread := chunksPerThread
 	if step.Method == plan.Append {
-		perThread *= 2 // so that a chunk is still in the cache when it slides
+		perThread *= 2 // so that a chunk is still in the cache when it is moved down
 	}
 	wanted := max(float64(perThread*(r.Threads-1)), work/largeChunk)
 	return int(max(1, min(wanted, work/smallChunk, mostChunks, float64(r.Extents[step.Outer.ID]))))

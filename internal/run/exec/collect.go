@@ -17,11 +17,11 @@ const leastBatch = 1 << 22
 func (r *Runner) collect(step *plan.Compute, result *storage.Tensor) error {
 	r.cut(step, r.chunkCount(step))
 	chunks := len(r.cuts) - 1
-	workers, err := r.hire(step, chunks, 0)
+	workers, err := r.acquireWorkers(step, chunks, 0)
 	if err != nil {
 		return err
 	}
-	defer r.dismiss(workers)
+	defer r.releaseWorkers(workers)
 	if err := r.measure(step, workers); err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (r *Runner) collect(step *plan.Compute, result *storage.Tensor) error {
 		return err
 	}
 	if result.Take(packed); cap(result.Values.Bytes) > 2*len(result.Values.Bytes) {
-		result.Compact()
+		result.ShrinkToFit()
 	}
 	return nil
 }

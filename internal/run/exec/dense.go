@@ -19,11 +19,11 @@ func (r *Runner) inPlace(step *plan.Compute, result *storage.Tensor, background 
 	if step.Split == plan.Private {
 		private = int64(len(result.Values.Bytes))
 	}
-	workers, err := r.hire(step, chunks, private)
+	workers, err := r.acquireWorkers(step, chunks, private)
 	if err != nil {
 		return err
 	}
-	defer r.dismiss(workers)
+	defer r.releaseWorkers(workers)
 	if chunks > 1 && step.Split == plan.Private {
 		return r.privately(step, result.Values, background, workers, chunks)
 	}

@@ -4,8 +4,8 @@
 // start no threads.
 //
 // A dense result is written in place (dense.go). A sparse one is bounded or counted
-// first (sizing.go), and then appended to by all chunks at once (append.go, slide.go),
-// or collected and sorted (collect.go). A Tape repeats the calls of small dense jobs.
+// first (sizing.go), and then appended to by all chunks at once (append.go, compact.go),
+// or collected and sorted (collect.go). A Recording repeats the calls of small dense jobs.
 package exec
 
 import (
@@ -40,7 +40,7 @@ type Job struct {
 // and workspaces, never their content, so that a repeated job allocates nothing.
 type Runner struct {
 	Job
-	Tape Tape // records from its Start on
+	Recording Recording // of the calls since its Start
 
 	ctx         context.Context
 	tensors     []*storage.Tensor // by Index
@@ -49,11 +49,11 @@ type Runner struct {
 	shares      []storage.Array // private results
 	dims        []int64
 	cuts        []int64 // chunk n is [cuts[n], cuts[n+1])
-	meter       meter
+	progress    progress
 
 	// For a sparse result: the nodes of each chunk, and where it writes them.
 	sizes, starts table
-	slider        slider
+	compactor     compactor
 }
 
 // Run runs r.Job.
@@ -71,7 +71,7 @@ func (r *Runner) Run(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		r.meter.step, r.meter.done = n, 0
+		r.progress.step, r.progress.done = n, 0
 		if err := r.step(step); err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ func skewedMatrix(seed uint64, extent, entries int) *taco.Tensor {
 	return testenv.Must(formats.FromEntries("dcsr", []int{extent, extent}, coords, values))
 }
 
-// Steps this large are cut into hundreds of chunks, which slide, use bays, are
+// Steps this large are cut into hundreds of chunks, which move down, use staging buffers, are
 // counted after a sample, or are collected in several batches. One thread does none
 // of the first three, and the values are whole numbers, so the results must be equal.
 func TestManyChunksGiveWhatOneThreadDoes(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/memory"
-	"github.com/taco-go/taco/internal/storage"
 )
 
 // table holds a number for each chunk and each level of a result.
@@ -18,16 +17,6 @@ func (t table) row(chunk int) []int64 { return t.cells[chunk*t.levels:][:t.level
 
 func (t *table) reset(chunks, levels int) {
 	t.cells, t.levels = append(t.cells[:0], make([]int64, chunks*levels)...), levels
-}
-
-// lastCounted returns the last level whose nodes the kernels count. Each of them is an
-// entry, or a block of entries if full levels follow.
-func lastCounted(format storage.Format) int {
-	level := format.Order() - 1
-	for !format.Kind(level).HasPos() {
-		level--
-	}
-	return level
 }
 
 // measure fills r.sizes with room enough for each chunk. A bound costs next to
@@ -50,7 +39,7 @@ func (r *Runner) measure(step *plan.Compute, workers int) error {
 func (r *Runner) boundIsWasteful(step *plan.Compute, workers int) (bool, error) {
 	const sampleEvery, negligible = 16, 64 << 10
 	// Room for entries is at worst in step with the work, but room for blocks is not.
-	blocks, looseBeyond := hasBlocks(step.Written()), int64(2)
+	blocks, looseBeyond := step.Written().HasBlocks(), int64(2)
 	if blocks {
 		looseBeyond = 1
 	}
@@ -65,16 +54,6 @@ func (r *Runner) boundIsWasteful(step *plan.Compute, workers int) (bool, error) 
 	bound := r.roomFor(step, sampleEvery)
 	err := r.tally(step.Count, workers, sampleEvery, false)
 	return bound == 0 || bound > memory.Product(looseBeyond, r.roomFor(step, sampleEvery)), err // an empty sample tells nothing
-}
-
-// hasBlocks reports whether a full level lies under one that is not, so that one node may take much memory.
-func hasBlocks(format storage.Format) bool {
-	for level := 1; level < format.Order(); level++ {
-		if format.Kind(level).Locates() && !format.Kind(level-1).Locates() {
-			return true
-		}
-	}
-	return false
 }
 
 // roomFor returns the bytes that the nodes of every nth chunk take.

@@ -37,9 +37,9 @@ func (w *worker) forget() {
 	w.output, w.partial, w.step = nil, nil, nil
 }
 
-// hire readies at most count workers for a step, and returns how many. Each will need
-// private bytes beside its workspaces. The caller must dismiss them.
-func (r *Runner) hire(step *plan.Compute, count int, private int64) (int, error) {
+// acquireWorkers readies at most count workers for a step, and returns how many. Each will need
+// private bytes beside its workspaces. The caller must release them.
+func (r *Runner) acquireWorkers(step *plan.Compute, count int, private int64) (int, error) {
 	if count = min(count, r.Threads); count > 1 {
 		for _, w := range step.Workspaces {
 			private = memory.Sum(private, memory.Product(r.workspaceLength(w), int64(w.Initial.Type.Size())))
@@ -64,8 +64,8 @@ func (r *Runner) hire(step *plan.Compute, count int, private int64) (int, error)
 	return count, nil
 }
 
-// dismiss gives the workers' workspaces back to the budget.
-func (r *Runner) dismiss(workers int) {
+// releaseWorkers gives the workers' workspaces back to the budget.
+func (r *Runner) releaseWorkers(workers int) {
 	for _, w := range r.workers[:workers] {
 		for _, scratch := range w.scratch {
 			memory.Free(r.Budget, scratch)
@@ -113,8 +113,8 @@ func (r *Runner) each(workers, tasks int, run func(w *worker, task int) error) e
 	})
 }
 
-// meter counts the chunks of the current step that are done.
-type meter struct {
+// progress counts the chunks of the current step that are done.
+type progress struct {
 	sync.Mutex
 	step, done int
 }
@@ -124,9 +124,9 @@ func (w *worker) runChunk(call *plan.Call, chunk int) error {
 	if err := w.call(call, w.cuts[chunk], w.cuts[chunk+1]); err != nil || w.Progress == nil {
 		return err
 	}
-	w.meter.Lock()
-	defer w.meter.Unlock()
-	w.meter.done++
-	w.Progress(w.meter.step, w.meter.done, len(w.cuts)-1)
+	w.progress.Lock()
+	defer w.progress.Unlock()
+	w.progress.done++
+	w.Progress(w.progress.step, w.progress.done, len(w.cuts)-1)
 	return nil
 }

@@ -77,7 +77,7 @@ func (c *Case) Check(got *storage.Tensor) error {
 	}
 	for level := 1; level < got.Order(); level++ {
 		pos := got.Levels[level].Pos
-		if !got.Format.Kind(level-1).Locates() && len(slices.Compact(slices.Clone(pos))) < len(pos) {
+		if !got.Format.Kind(level-1).Full() && len(slices.Compact(slices.Clone(pos))) < len(pos) {
 			return fmt.Errorf("level %d has an empty fiber: %v", level, pos)
 		}
 	}

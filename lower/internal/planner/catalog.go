@@ -100,7 +100,7 @@ func operandSizes(layout plan.Layout) []levelSize {
 	sizes, positions := make([]levelSize, len(layout.Levels)), 1.0
 	for n, level := range layout.Levels {
 		longest := float64(typicalExtent)
-		if !layout.Format.Kind(n).Locates() {
+		if !layout.Format.Kind(n).Full() {
 			if longest /= 2; n > 0 {
 				longest = float64(typicalFiber * (len(sizes) - 1) * (len(sizes) - 1))
 			}
@@ -169,7 +169,7 @@ func (c *catalog) declare(name string, layout plan.Layout, extents []amount, ent
 	for level, mode := range layout.Format.Modes() {
 		size := levelSize{extent: extents[mode], positions: positions.times(extents[mode]), longest: extents[mode]}
 		described := plan.Level{Extent: size.extent.class()}
-		if !layout.Format.Kind(level).Locates() {
+		if !layout.Format.Kind(level).Full() {
 			size.positions, size.longest = size.positions.least(entries), size.longest.least(entries)
 			size.longest.typical = max(1, size.positions.typical/positions.typical)
 			described.Crd = storage.CoordinateType(described.Extent.Bound())

@@ -47,7 +47,7 @@ func (c *catalog) selected(n *tree.Node) *tree.Node {
 	var selections []*tree.Node
 	for level, mode := range t.Format.Modes() {
 		pick := n.Indices[mode].Pick
-		if op == nil || pick == nil || pick.Free == 0 || t.Format.Kind(level).Locates() || len(c.Statement.Vars) == tree.MaxVars {
+		if op == nil || pick == nil || pick.Free == 0 || t.Format.Kind(level).Full() || len(c.Statement.Vars) == tree.MaxVars {
 			continue
 		}
 		m := c.addVar(t, level)

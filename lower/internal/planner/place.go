@@ -161,7 +161,7 @@ func (p *planner) disorders(v *tree.Var, bound tree.VarSet) bool {
 func (c *catalog) steps(n *tree.Node, v *tree.Var) bool {
 	format := c.tensors[n.Tensor].Format
 	for level := range format.Order() {
-		if !format.Kind(level).Locates() && n.Indices[format.Mode(level)].Free().Has(v) {
+		if !format.Kind(level).Full() && n.Indices[format.Mode(level)].Free().Has(v) {
 			return true
 		}
 	}
@@ -280,7 +280,7 @@ func (p *planner) placeAccess(n *tree.Node, l loops) placed {
 				backwards |= 1 << mode
 			}
 		}
-		agrees = agrees && (t.Format.Kind(level).Locates() || depthOf(mode) >= deepest && backwards>>mode&1 == 0)
+		agrees = agrees && (t.Format.Kind(level).Full() || depthOf(mode) >= deepest && backwards>>mode&1 == 0)
 		deepest = max(deepest, depthOf(mode))
 	}
 	cost := l.cost(costLoad)
@@ -291,7 +291,7 @@ func (p *planner) placeAccess(n *tree.Node, l loops) placed {
 		n, cost = redirected(n, t), cost.plus(conversionCost(t.source, t))
 	}
 	for level, mode := range t.Format.Modes() {
-		depth, located := depthOf(mode), t.Format.Kind(level).Locates()
+		depth, located := depthOf(mode), t.Format.Kind(level).Full()
 		if !located && (n.Indices[mode].Pick != nil || level > 0 && depth == depthOf(t.Format.Mode(level-1))) {
 			cost = cost.plus(l.outer(depth).cost(costSearch))
 		}
@@ -346,7 +346,7 @@ func (p *planner) runsInLanes(v *tree.Var, body *tree.Node) bool {
 		format := p.tensors[n.Tensor].Format
 		for level, mode := range format.Modes() {
 			x, last := n.Indices[mode], level == format.Order()-1
-			if x.Free().Has(v) && (!last || !format.Kind(level).Locates() || !x.Inside || x.Terms[0].Stride != nil) {
+			if x.Free().Has(v) && (!last || !format.Kind(level).Full() || !x.Inside || x.Terms[0].Stride != nil) {
 				return true
 			}
 		}
@@ -368,7 +368,7 @@ func (p *planner) candidates(vars []*tree.Var, body *tree.Node, l loops) []*tree
 			t := p.tensors[n.Tensor]
 			free := n.Indices[t.Format.Mode(level)].Free() &^ bound
 			for _, v := range (free &^ above).Filter(vars) {
-				if above != 0 && t.Format.Kind(level).Locates() {
+				if above != 0 && t.Format.Kind(level).Full() {
 					blocked[v]++
 				} else if above != 0 {
 					blocked[v] += t.entries().typical

@@ -59,7 +59,7 @@ func (c *catalog) drops(body *tree.Node) bool {
 			return true
 		}
 		format := c.tensors[f.Node.Tensor].Format
-		return format.Kind(format.Order() - 1).Locates()
+		return format.Kind(format.Order() - 1).Full()
 	})
 	return overDenseSpace && body.Op != scalar.Choose || !structural(body)
 }

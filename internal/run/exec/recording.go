@@ -10,47 +10,47 @@ import (
 	"github.com/taco-go/taco/loader"
 )
 
-// Tape records the kernel calls of small jobs, with their arguments, so that the same
+// Recording holds the kernel calls of small jobs, with their arguments, so that the same
 // jobs on the same arrays can be run again with nothing decided anew. It holds on to
 // those arrays, but not to the kernels: whoever plays it must keep them loaded.
-type Tape struct {
-	calls     []recorded
-	recording bool
+type Recording struct {
+	calls   []recordedCall
+	running bool
 }
 
-// recorded is one step: a dense result, and the one call that computes it.
-type recorded struct {
+// recordedCall is one step: a dense result, and the one call that computes it.
+type recordedCall struct {
 	blank      storage.Array // set to background first
 	background scalar.Value
 	function   loader.Function
 	arguments
 }
 
-// Start erases the tape, and has it record.
-func (t *Tape) Start() {
-	t.Erase()
-	t.recording = true
+// Start erases the recording, and begins a new one.
+func (r *Recording) Start() {
+	r.Erase()
+	r.running = true
 }
 
-// Erase empties the tape, and stops it. It keeps its own memory for the next recording.
-func (t *Tape) Erase() {
-	for n := range t.calls {
-		t.calls[n].blank = storage.Array{}
-		clear(t.calls[n].arrays)
+// Erase empties the recording, and stops it. It keeps its own memory for the next one.
+func (r *Recording) Erase() {
+	for n := range r.calls {
+		r.calls[n].blank = storage.Array{}
+		clear(r.calls[n].arrays)
 	}
-	t.calls, t.recording = t.calls[:0], false
+	r.calls, r.running = r.calls[:0], false
 }
 
-// Whole reports whether the tape has every step since Start.
-func (t *Tape) Whole() bool { return t.recording }
+// Whole reports whether the recording has every step since Start.
+func (r *Recording) Whole() bool { return r.running }
 
 // Play makes the recorded calls again.
-func (t *Tape) Play(ctx context.Context) error {
-	for n := range t.calls {
+func (r *Recording) Play(ctx context.Context) error {
+	for n := range r.calls {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		call := &t.calls[n]
+		call := &r.calls[n]
 		if call.blank.Bytes != nil {
 			call.blank.Fill(call.background)
 		}
@@ -59,20 +59,20 @@ func (t *Tape) Play(ctx context.Context) error {
 	return nil
 }
 
-// record adds the step that has just run to the tape, or erases the tape if the step
+// record adds the step that has just run to the recording, or erases the recording if the step
 // cannot be played.
 func (r *Runner) record(step plan.Step) {
-	t := &r.Tape
-	if !t.recording {
+	recording := &r.Recording
+	if !recording.running {
 		return
 	}
 	compute, ok := step.(*plan.Compute)
 	if !ok || !r.madeOneCall(compute) {
-		t.Erase()
+		recording.Erase()
 		return
 	}
-	t.calls = slices.Grow(t.calls, 1)[:len(t.calls)+1] // an erased call's memory serves again
-	call, made := &t.calls[len(t.calls)-1], r.workers[0].arguments
+	recording.calls = slices.Grow(recording.calls, 1)[:len(recording.calls)+1] // an erased call's memory serves again
+	call, made := &recording.calls[len(recording.calls)-1], r.workers[0].arguments
 	call.function, call.background = r.Kernels.Compiled[compute.Run.Number], compute.Background
 	if !compute.Covers {
 		call.blank = r.tensors[compute.Result.Index].Values
