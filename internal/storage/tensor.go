@@ -164,8 +164,7 @@ func (t *Tensor) Find(coords []int64) (position int, stored bool) {
 	for level := range t.Levels {
 		layout, coordinate := t.layout(level), coords[t.Format.Mode(level)]
 		begin, end = layout.children(t, level, begin, end)
-		begin = layout.seek(t, level, begin, end, coordinate)
-		if end = layout.seek(t, level, begin, end, coordinate+1); begin == end {
+		if begin, end = layout.seek(t, level, begin, end, coordinate), layout.seek(t, level, begin, end, coordinate+1); begin == end {
 			return 0, false
 		}
 	}
