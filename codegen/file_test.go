@@ -103,7 +103,7 @@ func randomTrial(t *testing.T, family testgen.Family, seed uint64) trial {
 	if err := c.Check(opaque.Open(want)); err != nil {
 		t.Fatal(s.name, err)
 	}
-	return trial{s.name, testenv.Must(program.Source(operands)), operands, want}
+	return trial{s.name, opaque.Seal[taco.Source](testenv.Must(program.Source(operands))), operands, want}
 }
 
 // TestFilesGiveTheLibrarysResults builds many files into one program, which calls

@@ -2,6 +2,7 @@ package codegen
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
@@ -69,9 +70,9 @@ return p + 1;`)
 }
 
 // prefetcher computes addresses as integers, since they may lie outside the array.
-func (f *file) prefetcher() string {
+func (f *file) prefetcher(line int) string {
 	return f.helper("prefetch", "inline void %s(const void *array, int64_t at, int64_t count, int64_t size)", `#if defined(__GNUC__)
-for (int64_t byte = 0; byte < count * size; byte += 64)
+for (int64_t byte = 0; byte < count * size; byte += `+strconv.Itoa(line)+`)
   __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
 #endif`)
 }

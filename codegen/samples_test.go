@@ -7,13 +7,15 @@ import (
 	"testing"
 
 	"github.com/taco-go/taco"
-	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/command/generate"
+	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/internal/testkit/testenv"
+	"github.com/taco-go/taco/internal/testkit/testplan"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -96,25 +98,18 @@ func (s sample) setting(kind, name string) (found string) {
 	return found
 }
 
-// interpreter gives the library's results without a C compiler.
-var interpreter = taco.NewEngine(taco.Config{Interpret: true})
+// interpreter gives the library's results without a C compiler. Its target is fixed, so
+// that the golden files are the same on every host.
+var interpreter = engine.New(engine.Config{Interpret: true, Target: target.Typical})
 
-func (s sample) prepare(t *testing.T) *taco.Program {
+func (s sample) prepare(t *testing.T) *engine.Program {
 	t.Helper()
-	var options []taco.Option
-	s.each("f", func(name, format string) { options = append(options, taco.Format(name, format)) })
-	s.each("d", func(name, size string) { options = append(options, taco.Extent(name, size)) })
-	s.each("t", func(name, elem string) {
-		options = append(options, taco.Type(name, formats.Type(testenv.Must(scalar.ParseType(elem)))))
-	})
-	s.each("fill", func(name, fill string) {
-		options = append(options, taco.Fill(name, testenv.Must(scalar.Parse(fill)).Float()))
-	})
+	options := testplan.Options(s.settings)
 	if s.schedule != "" {
-		options = append(options, taco.Schedule(s.schedule))
+		options = append(options, engine.Schedule(s.schedule))
 	}
 	if s.operator != "" {
-		options = append(options, taco.Operator(s.operator))
+		options = append(options, engine.Operator(s.operator))
 	}
 	program, err := interpreter.Prepare(s.program, options...)
 	if err != nil {
@@ -130,7 +125,7 @@ func (s sample) source(t *testing.T) *taco.Source {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return source
+	return opaque.Seal[taco.Source](source)
 }
 
 // operands generates data, of other extents than the plan assumes.

@@ -109,7 +109,7 @@ func (p *printer) statement(s ir.Stmt) {
 	case *ir.Return:
 		p.line("return %s;", p.converted(s.Value))
 	case *ir.Prefetch:
-		p.line("%s(%s, %s, %s, sizeof *%[2]s);", p.prefetcher(), p.names[s.Array], p.converted(s.At), p.converted(s.Count))
+		p.line("%s(%s, %s, %s, sizeof *%[2]s);", p.prefetcher(s.Line), p.names[s.Array], p.converted(s.At), p.converted(s.Count))
 	}
 }
 
@@ -132,8 +132,11 @@ func (p *printer) conditional(keyword string, s *ir.If) {
 // nonTemporalCopy prints a copy of lanes so that it bypasses the caches where it can, and
 // reports whether the loop is such a copy.
 func (p *printer) nonTemporalCopy(s *ir.For) bool {
+	if s.NonTemporal == nil || s.Independent || len(s.Body) != 1 {
+		return false
+	}
 	store, stores := s.Body[0].(*ir.Store)
-	if s.NonTemporal == nil || s.Independent || !stores || len(s.Body) > 1 {
+	if !stores {
 		return false
 	}
 	lanes, copies := store.Value.(*ir.Load)
@@ -155,7 +158,7 @@ func (p *printer) counted(s *ir.For) {
 	}
 	begin, end := p.converted(s.Begin), p.expr(s.End, precedences["<"]+1)
 	head := fmt.Sprintf("for (int64_t %s = %s; %[1]s < %[3]s; %[1]s++)", p.declare(s.Var), begin, end)
-	if _, declares := s.Body[0].(*ir.Decl); len(s.Body) == 1 && !declares && ir.Blocks(s.Body[0]) == nil {
+	if needsNoBraces(s.Body) {
 		p.line("%s", head)
 		p.block(s.Body)
 	} else {
@@ -164,6 +167,14 @@ func (p *printer) counted(s *ir.For) {
 		p.line("}")
 	}
 	delete(p.taken, p.names[s.Var])
+}
+
+func needsNoBraces(body []ir.Stmt) bool {
+	if len(body) != 1 {
+		return false
+	}
+	_, declares := body[0].(*ir.Decl)
+	return !declares && ir.Blocks(body[0]) == nil
 }
 
 // assignment uses C's compound forms where they fit.

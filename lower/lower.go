@@ -49,6 +49,20 @@ var stages = []struct {
 	{"optimize", (*lowering).optimize},
 }
 
+// Passes lists, in their order, the passes over the loop IR. Each can be switched off.
+func Passes() []string { return optimize.Names() }
+
+// Stages lists, in their order, the stages and passes whose result can be dumped.
+func Stages() (names []string) {
+	for _, stage := range stages {
+		if stage.name == "optimize" {
+			names = append(names, Passes()...)
+		}
+		names = append(names, stage.name)
+	}
+	return names
+}
+
 // Statement plans a statement and generates its kernels.
 func Statement(problem *plan.Problem) (*plan.Plan, error) {
 	l := lowering{Problem: new(*problem)}
@@ -70,7 +84,7 @@ func Statement(problem *plan.Problem) (*plan.Plan, error) {
 
 func checkDebug(debug plan.Debug) error {
 	for _, name := range debug.Skip {
-		if passes := optimize.Names(); !slices.Contains(passes, name) {
+		if passes := Passes(); !slices.Contains(passes, name) {
 			return fmt.Errorf("there is no pass %s; the passes are %s%s", name, strings.Join(passes, ", "), suggest.Hint(name, passes))
 		}
 	}
@@ -107,32 +121,32 @@ func (l *lowering) emit() (fmt.Stringer, error) {
 		}
 		l.plan.Steps = append(l.plan.Steps, step)
 	}
-	return kernels(l.plan.Calls), nil
+	return l.kernels(), nil
 }
 
 func (l *lowering) optimize() (fmt.Stringer, error) {
-	for number, call := range l.plan.Calls {
-		args := map[*ir.Var]plan.Arg{}
+	args := map[*ir.Var]plan.Arg{}
+	for _, call := range l.plan.Calls {
 		for n, param := range call.Func.Params {
 			args[param] = call.Args[n]
 		}
-		if err := optimize.Run(call.Func, l.Target, l.Debug); err != nil {
-			return nil, err
-		}
+	}
+	if err := optimize.Run(l.kernels(), l.Target, l.Debug); err != nil {
+		return nil, err
+	}
+	for number, call := range l.plan.Calls {
 		call.Number, call.Args = number, call.Args[:0]
 		for _, param := range call.Func.Params { // some may be gone
 			call.Args = append(call.Args, args[param])
 		}
 	}
-	return kernels(l.plan.Calls), nil
+	return l.kernels(), nil
 }
 
-type kernels []*plan.Call
-
-func (k kernels) String() string {
-	var text strings.Builder
-	for _, call := range k {
-		text.WriteString(call.Func.String())
+func (l *lowering) kernels() ir.Funcs {
+	kernels := make(ir.Funcs, len(l.plan.Calls))
+	for n, call := range l.plan.Calls {
+		kernels[n] = call.Func
 	}
-	return text.String()
+	return kernels
 }

@@ -9,7 +9,7 @@ import (
 // calls. The names of functions and variables play no part.
 func Fingerprint(f *Func) uint64 { return fingerprints{}.of(f) }
 
-// fingerprints spares a function that is called from many places being read as often.
+// fingerprints spares a function that has many callers being read as often.
 type fingerprints map[*Func]uint64
 
 func (known fingerprints) of(f *Func) uint64 {

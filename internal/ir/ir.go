@@ -169,6 +169,7 @@ type Return struct{ Value Expr }
 type Prefetch struct {
 	Array     *Var
 	At, Count Expr
+	Line      int // the bytes that one request brings
 }
 
 func (*Decl) stmt()     {}

@@ -18,6 +18,17 @@ func (f *Func) String() string {
 	return p.String()
 }
 
+// Funcs is several functions, which are spelt with an empty line between them.
+type Funcs []*Func
+
+func (funcs Funcs) String() string {
+	texts := make([]string, len(funcs))
+	for n, f := range funcs {
+		texts[n] = f.String()
+	}
+	return strings.Join(texts, "\n")
+}
+
 type printer struct {
 	strings.Builder
 	depth int
@@ -115,10 +126,21 @@ func (d Directives) String() (text string) {
 	return text
 }
 
+// isInfix reports whether e is spelt with operators between its operands.
+func isInfix(e Expr) bool {
+	call, calls := e.(*Call)
+	_, selects := e.(*Select)
+	return selects || calls && call.Op.Symbol != "" && len(call.Args) == 2
+}
+
 func (p *printer) expr(e Expr) string {
 	var parts []string
 	for _, operand := range Operands(e) {
-		parts = append(parts, p.expr(operand))
+		text := p.expr(operand)
+		if isInfix(e) && isInfix(operand) {
+			text = "(" + text + ")"
+		}
+		parts = append(parts, text)
 	}
 	switch e := e.(type) {
 	case *Var:
@@ -126,12 +148,12 @@ func (p *printer) expr(e Expr) string {
 	case *Load:
 		return parts[0] + "[" + parts[1] + "]"
 	case *Select:
-		return "(" + parts[0] + " ? " + parts[1] + " : " + parts[2] + ")"
+		return parts[0] + " ? " + parts[1] + " : " + parts[2]
 	case *Seek:
 		return "seek(" + strings.Join(parts, ", ") + ")"
 	case *Call:
-		if e.Op.Symbol != "" && len(parts) == 2 {
-			return "(" + parts[0] + " " + e.Op.Symbol + " " + parts[1] + ")"
+		if isInfix(e) {
+			return parts[0] + " " + e.Op.Symbol + " " + parts[1]
 		}
 		return e.Op.Name + "(" + strings.Join(parts, ", ") + ")"
 	}

@@ -75,7 +75,7 @@ func Substitute(e Expr, replace func(*Var) Expr) Expr {
 	return &Seek{parts[0].(*Var), parts[1], parts[2], parts[3]}
 }
 
-// Replace returns e with value in place of one variable.
+// Replace returns e with one variable replaced by value.
 func Replace(e Expr, old *Var, value Expr) Expr {
 	return Substitute(e, func(v *Var) Expr {
 		if v == old {
@@ -85,7 +85,7 @@ func Replace(e Expr, old *Var, value Expr) Expr {
 	})
 }
 
-// Exprs returns the places of the expressions that s itself evaluates.
+// Exprs returns pointers to the expressions that s itself evaluates.
 func Exprs(s Stmt) []*Expr {
 	switch s := s.(type) {
 	case *Decl:
@@ -113,7 +113,7 @@ func Exprs(s Stmt) []*Expr {
 	return nil
 }
 
-// Blocks returns the places of the blocks directly inside s.
+// Blocks returns pointers to the blocks directly inside s.
 func Blocks(s Stmt) []*[]Stmt {
 	switch s := s.(type) {
 	case *If:
@@ -126,7 +126,7 @@ func Blocks(s Stmt) []*[]Stmt {
 	return nil
 }
 
-// Target returns the place of the variable that s declares, sets or prefetches, or nil.
+// Target returns a pointer to the variable that s declares, sets or prefetches, or nil.
 func Target(s Stmt) **Var {
 	switch s := s.(type) {
 	case *Decl:
@@ -160,6 +160,27 @@ func WalkExprs(block []Stmt, visit func(Expr)) {
 			Inspect(*e, visit)
 		}
 	})
+}
+
+// Size counts the statements in block and the parts of their expressions.
+func Size(block []Stmt) (size int) {
+	Walk(block, func(Stmt) { size++ })
+	WalkExprs(block, func(Expr) { size++ })
+	return size
+}
+
+// Depth returns how deep the loops in block nest.
+func Depth(block []Stmt) (depth int) {
+	for _, s := range block {
+		own := 1
+		if _, branches := s.(*If); branches {
+			own = 0
+		}
+		for _, inner := range Blocks(s) {
+			depth = max(depth, own+Depth(*inner))
+		}
+	}
+	return depth
 }
 
 // Rewrite replaces every statement, inner ones first, by what replace gives for it.

@@ -13,7 +13,7 @@ import (
 func splitAccumulators(f *ir.Func, machine target.Machine) {
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
 		loop, ok := s.(*ir.For)
-		if !ok || loop.Reduces == nil || !onlyAccumulates(loop) {
+		if !ok || loop.Reduces == nil || len(loop.Body) == 0 || !onlyAccumulates(loop) {
 			return []ir.Stmt{s}
 		}
 		acc, op, _ := accumulation(loop.Body[len(loop.Body)-1])

@@ -14,10 +14,14 @@ const (
 	mostLanes     = 32
 )
 
-// blockLoops is register blocking. It runs the iterations of an independent loop side by side. The loop is cut
-// into blocks, each scalar that depends on it becomes a short array, and the loop
-// over a block's lanes moves inside all the others. The sparse structure is then
-// walked once for a block, whose sums stay in vector registers.
+// largestBlocked is the greatest ir.Size of a body that is blocked. The pass copies it
+// about eight times, and the C compiler unrolls each copy.
+const largestBlocked = 512
+
+// blockLoops is register blocking. It runs the iterations of an independent loop side by
+// side. The loop is cut into blocks, each scalar that depends on it becomes a short array,
+// and the loop over a block's lanes moves inside all the others. The sparse structure is
+// then walked once for a block, whose sums stay in vector registers.
 //
 // A block has two halves of fixed width, which overlap as far as needed. So five
 // columns take one walk, as columns 0 to 3 and 1 to 4, with no extent in the code.
@@ -27,7 +31,7 @@ func blockLoops(f *ir.Func, machine target.Machine) {
 		if !ok || !loop.Independent {
 			return []ir.Stmt{s}
 		}
-		if !isUniform(loop) {
+		if ir.Size(loop.Body) > largestBlocked || !isUniform(loop) {
 			loop.NonTemporal = nil // only blocks bypass the caches
 			return []ir.Stmt{s}
 		}
@@ -149,7 +153,7 @@ func widen(loop *ir.For, starts [2]*ir.Var, lanes int, machine target.Machine) [
 			}
 		case *ir.Prefetch:
 			for half := 0; half < len(starts) && reads(s, k.varies); half++ {
-				b.Emit(&ir.Prefetch{Array: s.Array, At: k.at(s.At, half, ir.Int(0)), Count: ir.Int(int64(lanes))})
+				b.Emit(&ir.Prefetch{Array: s.Array, At: k.at(s.At, half, ir.Int(0)), Count: ir.Int(int64(lanes)), Line: s.Line})
 			}
 		}
 		if len(b.Stmts) == 0 {

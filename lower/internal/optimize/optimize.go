@@ -17,24 +17,32 @@ import (
 type pass struct {
 	name string
 	run  func(*ir.Func, target.Machine)
-	// after names the passes that must have run already, if they run at all.
+	// after names the passes that must have run already, if they run at all. It need not
+	// repeat what those follow in turn. Any two passes that are not ordered so commute.
 	after []string
 }
 
 // passes are run in this order. A kernel is right without any of them.
 var passes = []pass{
 	{name: "dead-code", run: removeDeadCode},
-	{name: "fuse", run: fuseLoops, after: []string{"dead-code"}},          // a dead statement would keep two loops apart
-	{name: "unroll", run: unrollLoops, after: []string{"fuse"}},           // which makes loops to unroll
-	{name: "prefetch-rows", run: prefetchRows, after: []string{"unroll"}}, // or each copy of a body would ask again
-	// Blocks widen the prefetches, and count only the live values.
-	{name: "block", run: blockLoops, after: []string{"dead-code", "prefetch-rows"}},
-	// In a block, a reduction has a sum for each lane already.
+	// A dead statement would keep two loops apart.
+	{name: "fuse", run: fuseLoops, after: []string{"dead-code"}},
+	// Fusion makes loops that are to be unrolled.
+	{name: "unroll", run: unrollLoops, after: []string{"fuse"}},
+	// Each copy of an unrolled body would ask again.
+	{name: "prefetch-rows", run: prefetchRows, after: []string{"unroll"}},
+	// Blocking widens a prefetch to its lanes, and hides the loop that prefetch-rows looks for.
+	{name: "block", run: blockLoops, after: []string{"prefetch-rows"}},
+	// A dead count of terms would hide a reduction. One in a block has a sum for each lane already.
 	{name: "accumulators", run: splitAccumulators, after: []string{"dead-code", "block"}},
-	{name: "defer-nan", run: deferNaN, after: []string{"accumulators"}},         // which would no longer see a plain reduction
-	{name: "prefetch-fibers", run: prefetchFibers, after: []string{"block"}},    // which decides what the innermost loop is
-	{name: "tidy", run: tidy, after: []string{"prefetch-rows", "accumulators"}}, // they look for the temporaries that it removes
-	{name: "unused-parameters", run: removeUnusedParams, after: []string{"dead-code", "tidy"}},
+	// What it leaves is no longer a plain reduction.
+	{name: "defer-nan", run: deferNaN, after: []string{"accumulators"}},
+	// Blocking strips the prefetches from the loop that takes the last columns.
+	{name: "prefetch-fibers", run: prefetchFibers, after: []string{"block"}},
+	// It is for the reader, and must not change which values a block keeps in registers.
+	{name: "tidy", run: tidy, after: []string{"block"}},
+	// Prefetching rows starts to use a level's size, and blocking may drop a test of the extents.
+	{name: "unused-parameters", run: removeUnusedParams, after: []string{"prefetch-rows", "block"}},
 }
 
 // Names lists the passes in their order.
@@ -45,22 +53,33 @@ func Names() (names []string) {
 	return names
 }
 
-// Run applies the passes to a kernel, and verifies the result.
-func Run(f *ir.Func, machine target.Machine, debug plan.Debug) error {
+// Run applies each pass to all of a plan's kernels, and verifies the result.
+func Run(kernels ir.Funcs, machine target.Machine, debug plan.Debug) error {
 	last := "emit"
 	for _, pass := range passes {
-		if slices.Contains(debug.Skip, pass.name) {
-			continue
-		}
 		if debug.Verify { // so that an error names the pass that is to blame
-			if err := ir.Verify(f); err != nil {
+			if err := verify(kernels); err != nil {
 				return fmt.Errorf("%w, after %s", err, last)
 			}
 		}
-		pass.run(f, machine)
-		if last = pass.name; debug.Dump != nil {
-			debug.Dump(pass.name, f)
+		if !slices.Contains(debug.Skip, pass.name) {
+			for _, kernel := range kernels {
+				pass.run(kernel, machine)
+			}
+			last = pass.name
+		}
+		if debug.Dump != nil {
+			debug.Dump(pass.name, kernels)
 		}
 	}
-	return ir.Verify(f)
+	return verify(kernels)
+}
+
+func verify(kernels ir.Funcs) error {
+	for _, kernel := range kernels {
+		if err := ir.Verify(kernel); err != nil {
+			return err
+		}
+	}
+	return nil
 }

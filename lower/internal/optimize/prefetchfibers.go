@@ -17,7 +17,7 @@ func prefetchFibers(f *ir.Func, machine target.Machine) {
 			inner := outer
 			if loop, ok := s.(*ir.For); ok {
 				if first, ok := loop.Begin.(*ir.Load); ok && loop.Limit != nil && first.At == ir.Expr(outer) && isInnermost(loop) {
-					result = append(result, prefetchesFor(loop, machine.EntriesAhead())...)
+					result = append(result, prefetchesFor(loop, machine)...)
 				}
 				inner = loop.Var
 			}
@@ -42,12 +42,13 @@ func isInnermost(loop *ir.For) bool {
 	})
 }
 
-func prefetchesFor(loop *ir.For, distance int) (prefetches []ir.Stmt) {
+func prefetchesFor(loop *ir.For, machine target.Machine) (prefetches []ir.Stmt) {
+	ahead := ir.Add(loop.Begin, ir.Int(int64(machine.EntriesAhead())))
 	var arrays []*ir.Var
 	ir.WalkExprs(loop.Body, func(e ir.Expr) {
 		if load, ok := e.(*ir.Load); ok && load.At == ir.Expr(loop.Var) && !slices.Contains(arrays, load.Array) {
 			arrays = append(arrays, load.Array)
-			prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ir.Add(loop.Begin, ir.Int(int64(distance))), Count: ir.Int(1)})
+			prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ahead, Count: ir.Int(1), Line: machine.CacheLine})
 		}
 	})
 	return prefetches

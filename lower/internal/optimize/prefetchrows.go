@@ -18,7 +18,7 @@ func prefetchRows(f *ir.Func, machine target.Machine) {
 			inner := lanes
 			if loop, ok := s.(*ir.For); ok && loop.Independent {
 				inner = loop.Var
-			} else if ok && loop.Limit != nil {
+			} else if ok && loop.Limit != nil && len(loop.Body) > 0 {
 				prefetchIn(loop, lanes, machine)
 			}
 			for _, nested := range ir.Blocks(s) {
@@ -57,9 +57,9 @@ func prefetchIn(loop *ir.For, lanes *ir.Var, machine target.Machine) {
 			return
 		case dense[column]:
 			count := ir.Min(width, ir.Int(int64(machine.RowPrefetchBytes()/load.Array.Elem.Size())))
-			prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ir.Mul(ahead, width), Count: count})
+			prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ir.Mul(ahead, width), Count: count, Line: machine.CacheLine})
 		case column == ir.Expr(lanes):
-			prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ir.Add(ir.Mul(ahead, width), column), Count: ir.Int(1)})
+			prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ir.Add(ir.Mul(ahead, width), column), Count: ir.Int(1), Line: machine.CacheLine})
 		}
 		arrays = append(arrays, load.Array)
 	})

@@ -11,16 +11,10 @@ import (
 // longestJoined is the most parts that an expression gets by taking in a temporary.
 const longestJoined = 16
 
-// tidy is for the reader alone. It puts a value that is used once where it is used,
-// and the body of a loop that runs once in the loop's place. Positions, coordinates
-// and flags keep their names, which say what they are, unless one only starts another.
+// tidy is for the reader alone. It puts a value that is used once where it is used.
+// Positions, coordinates and flags keep their names, which say what they are, unless
+// one only starts another.
 func tidy(f *ir.Func, _ target.Machine) {
-	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
-		if loop, ok := s.(*ir.For); ok && loop.Vector && loop.Begin == ir.Int(0) && loop.End == ir.Int(1) {
-			return ir.Clone(loop.Body, map[*ir.Var]ir.Expr{loop.Var: loop.Begin})
-		}
-		return []ir.Stmt{s}
-	})
 	mentions := map[*ir.Var]int{}
 	ir.Walk(f.Body, func(s ir.Stmt) {
 		if assign, ok := s.(*ir.Assign); ok {
@@ -80,7 +74,7 @@ func absorb(copied *ir.Decl, before, after []ir.Stmt, mentions map[*ir.Var]int) 
 	return true
 }
 
-// moveInto puts a temporary's value in place of its one use, if that comes before any
+// moveInto replaces a temporary's one use by its value, if that comes before any
 // branch or loop, and before anything that the value reads is changed.
 func moveInto(decl *ir.Decl, following []ir.Stmt) bool {
 	for _, s := range following {

@@ -1,0 +1,63 @@
+// Package testplan plans programs without data, for the tests of what lowering and
+// codegen make of them.
+package testplan
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/taco-go/taco/internal/engine"
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/target"
+	"github.com/taco-go/taco/internal/testkit/testenv"
+)
+
+// Options reads settings that are like the command's flags: "f=A:ds t=A:int32 fill=A:inf d=i:7 s=unroll(i,2)".
+func Options(settings string) (options []engine.Option) {
+	for setting := range strings.FieldsSeq(settings) {
+		kind, rest, _ := strings.Cut(setting, "=")
+		switch name, value, _ := strings.Cut(rest, ":"); kind {
+		case "f":
+			options = append(options, engine.Format(name, value))
+		case "t":
+			options = append(options, engine.Type(name, testenv.Must(scalar.ParseType(value))))
+		case "fill":
+			options = append(options, engine.Fill(name, testenv.Must(scalar.Parse(value)).Convert(scalar.Float64)))
+		case "d":
+			options = append(options, engine.Extent(name, value))
+		case "s":
+			options = append(options, engine.Schedule(rest))
+		default:
+			panic("no such setting: " + setting)
+		}
+	}
+	return options
+}
+
+// Plan plans a program's last statement. Unless the configuration names a target, it is
+// target.Typical, so that nothing depends on the host.
+func Plan(t testing.TB, config engine.Config, program, settings string) *plan.Plan {
+	t.Helper()
+	config.Target, config.Debug.Verify = cmp.Or(config.Target, target.Typical), true
+	prepared, err := engine.New(config).Prepare(program, Options(settings)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	planned, err := prepared.Source(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return planned.Plans[len(planned.Plans)-1]
+}
+
+// Dumps returns, by their names, what each stage and pass leaves of a program's last statement.
+func Dumps(t testing.TB, config engine.Config, program, settings string) map[string]string {
+	t.Helper()
+	dumps := map[string]string{}
+	config.Debug.Dump = func(after string, result fmt.Stringer) { dumps[after] = result.String() }
+	Plan(t, config, program, settings)
+	return dumps
+}

@@ -1,0 +1,13 @@
+package optimize_test
+
+import "testing"
+
+func TestGatheredRowsArePrefetched(t *testing.T) {
+	adds(t, "prefetch-rows", matMul, "f=A:ds", `prefetch 1 of B_vals\[.*A2_crd\[minimum\(A2_p \+ 24, A2_size - 1\)\]`)
+	adds(t, "prefetch-rows", sampled, "f=M:ds f=C:ds", `prefetch minimum\(k_extent, 32\) of V_vals`)
+}
+
+func TestPrefetchRowsDeclines(t *testing.T) {
+	declines(t, "prefetch-rows", matVec, "f=A:ds", `x_vals\[j\]`) // an element is no row
+	declines(t, "prefetch-rows", matMul, "", `B_vals\[`)          // the hardware follows rows that come in order
+}
