@@ -88,40 +88,57 @@ func usage(heading string, table []flag) string {
 
 // The setters for the usual kinds of value.
 
-func setTrue(place *bool) func(string) error {
-	return func(string) error { *place = true; return nil }
+func setTrue(field *bool) func(string) error {
+	return func(string) error { *field = true; return nil }
 }
 
-func setParsed[T any](place *T, parse func(string) (T, error)) func(string) error {
+func setParsed[T any](field *T, parse func(string) (T, error)) func(string) error {
 	return func(text string) (err error) {
-		*place, err = parse(text)
+		*field, err = parse(text)
 		return err
 	}
 }
 
-func setChoice[T any](place *T, choices map[string]T) func(string) error {
+func setChoice[T any](field *T, choices map[string]T) func(string) error {
 	return func(text string) error {
 		choice, ok := choices[text]
-		if *place = choice; !ok {
+		if *field = choice; !ok {
 			return fmt.Errorf("expected one of %s", strings.TrimPrefix(strings.Join(keys(choices), ", "), ", "))
 		}
 		return nil
 	}
 }
 
-func setString(place *string) func(string) error { return setParsed(place, nonEmpty) }
+func setString(field *string) func(string) error { return setParsed(field, nonEmpty) }
 
-func addParsed(place *[]string, parse func(string) (string, error)) func(string) error {
+func addParsed(field *[]string, parse func(string) (string, error)) func(string) error {
 	return func(text string) error {
 		value, err := parse(text)
-		*place = append(*place, value)
+		*field = append(*field, value)
 		return err
 	}
 }
 
-func setCount(place *int, least int) func(string) error {
+// addNames takes some of the known names, with commas between them, or "all".
+func addNames(field *[]string, kind string, known []string) func(string) error {
+	return func(list string) error {
+		for name := range strings.SplitSeq(list, ",") {
+			switch name = strings.TrimSpace(name); {
+			case name == "all":
+				*field = append(*field, known...)
+			case slices.Contains(known, name):
+				*field = append(*field, name)
+			default:
+				return fmt.Errorf("there is no %s %.40q among %s%s", kind, name, strings.Join(known, ", "), suggest.Hint(name, append(known, "all")))
+			}
+		}
+		return nil
+	}
+}
+
+func setCount(field *int, least int) func(string) error {
 	return func(value string) (err error) {
-		if *place, err = strconv.Atoi(value); err != nil || *place < least || *place > 1<<30 {
+		if *field, err = strconv.Atoi(value); err != nil || *field < least || *field > 1<<30 {
 			return fmt.Errorf("expected a whole number of at least %d", least)
 		}
 		return nil
@@ -129,16 +146,16 @@ func setCount(place *int, least int) func(string) error {
 }
 
 // setNamed takes NAME:VALUE.
-func setNamed[T any](place *map[string]T, parse func(string) (T, error)) func(string) error {
+func setNamed[T any](field *map[string]T, parse func(string) (T, error)) func(string) error {
 	return func(text string) (err error) {
 		name, value, ok := strings.Cut(text, ":")
 		if !ok || name == "" {
 			return malformed("expected a name, a colon and a value")
 		}
-		if *place == nil {
-			*place = map[string]T{}
+		if *field == nil {
+			*field = map[string]T{}
 		}
-		(*place)[name], err = parse(value)
+		(*field)[name], err = parse(value)
 		return err
 	}
 }

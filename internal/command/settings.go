@@ -14,6 +14,7 @@ import (
 	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/run/memory"
+	"github.com/taco-go/taco/lower"
 )
 
 // settings holds the flags that running a program and sweeping one share.
@@ -32,6 +33,7 @@ type settings struct {
 	setup     []string
 	repeats   int // timed evaluations
 	explain   bool
+	dumped    []string // the stages and passes whose results are shown
 	config    engine.Config
 }
 
@@ -70,6 +72,8 @@ func (s *settings) flags() []flag {
 		}},
 		{"explain", "", "describe the plan in words", setTrue(&s.explain)},
 		{"interpret", "", "run without a C compiler", setTrue(&s.config.Interpret)},
+		{"skip-pass", "NAMES", "leave out some of the compiler's passes, or all", addNames(&s.config.Debug.Skip, "pass", lower.Passes())},
+		{"dump-after", "NAMES", "show the compiler's IR after some of its stages and passes, or all", addNames(&s.dumped, "stage or pass", lower.Stages())},
 	}
 }
 
@@ -121,9 +125,12 @@ func (s *settings) describe(name string) []engine.Option {
 	return options
 }
 
-// newEngine returns an engine that warns on the console.
+// newEngine returns an engine that warns and dumps on the console.
 func (s *settings) newEngine(c console) *engine.Engine {
 	config := s.config
 	config.Warn = func(err error) { c.warn(fmt.Sprint(err)) }
+	if len(s.dumped) > 0 {
+		config.Debug.Dump = (&dumper{out: c.errs, after: s.dumped}).dump
+	}
 	return engine.New(config)
 }

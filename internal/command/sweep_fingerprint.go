@@ -9,7 +9,7 @@ import (
 
 // definingFlags lists the flags that, with -op, make a sweep another experiment. The others
 // say only which files it takes, where results go, or what it may use of the machine.
-var definingFlags = []string{"f", "t", "d", "fill", "i", "g", "seed", "prop", "s", "setup"}
+var definingFlags = []string{"f", "t", "d", "fill", "i", "g", "seed", "prop", "s", "setup", "skip-pass"}
 
 // fingerprintOf hashes what a sweep computes, however its arguments are ordered and its
 // programs spaced. Tables keep it, so the same command line must give the same in every version.
