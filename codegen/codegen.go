@@ -4,7 +4,8 @@
 // number, so that programs that differ only in their names give the same text, and
 // the text can be the kernel's key. For people, Listing keeps the user's names,
 // and puts literals where they can be seen. Either way the printer adds just the
-// headers and helpers that the code uses.
+// headers and helpers that the code uses. A Unit also tells the C compiler how hard to
+// try, so that its time stays bounded (tuning.go).
 //
 // File goes on to print what package exec would do with the plan: a driver over the
 // same kernels (driver.go, extents.go, steps.go), entry points (entry.go), and those
@@ -18,6 +19,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/plan"
 )
 
@@ -25,32 +27,47 @@ import (
 // one to its array arguments, and one to its scalars, each in 16 bytes.
 func Entry(call *plan.Call) string { return fmt.Sprint("taco_entry", call.Number) }
 
-// Unit returns a translation unit with all of a plan's kernels.
+// Unit returns a translation unit with all of a plan's kernels. Those that have the
+// same text are compiled once.
 func Unit(p *plan.Plan) string {
-	f := newFile(true, "")
+	f, callers := newFile(true, ""), map[string][]*plan.Call{}
+	var names []string
+	var distinct ir.Funcs
 	for _, call := range p.Calls {
 		name := f.function(call.Func, "static ")
-		var args []string
-		arrays, scalars := 0, 0
-		for _, param := range call.Func.Params {
-			if param.Array {
-				args = append(args, fmt.Sprintf("arrays[%d]", arrays))
-				arrays++
-			} else {
-				args = append(args, fmt.Sprintf("*(const %s *)scalars[%d]", f.typeName(param.Elem), scalars))
-				scalars++
-			}
+		if callers[name] == nil {
+			names, distinct = append(names, name), append(distinct, call.Func)
 		}
-		fmt.Fprintf(&f.code, "\nvoid %s(void *const *arrays, const uint64_t (*scalars)[2]) {\n  (void)arrays, (void)scalars;\n  %s(%s);\n}\n",
-			Entry(call), name, strings.Join(args, ", "))
+		callers[name] = append(callers[name], call)
 	}
-	return tuning + f.String()
+	for _, name := range names {
+		f.entries(name, callers[name])
+	}
+	tuning := tuningFor(distinct)
+	return tuning.prologue + f.String() + tuning.epilogue
 }
 
-// tuning keeps gcc from unrolling the loop around a vector of sums, which makes it pass
-// them through memory. It is no flag because clang would refuse that, and stays out of
-// the files that people take away, where it would reach their own code.
-const tuning = `#if __GNUC__ >= 12 && !defined(__clang__)
-#pragma GCC optimize("no-loop-unroll-and-jam")
-#endif
-`
+// entries prints the entry points of the calls that share a kernel. The first unpacks the
+// arguments, and the others call that one, which must not be inlined into them.
+func (f *file) entries(kernel string, calls []*plan.Call) {
+	const head = "\n%svoid %s(void *const *arrays, const uint64_t (*scalars)[2]) {\n"
+	var args []string
+	arrays, scalars := 0, 0
+	for _, param := range calls[0].Func.Params {
+		if param.Array {
+			args = append(args, fmt.Sprintf("arrays[%d]", arrays))
+			arrays++
+		} else {
+			args = append(args, fmt.Sprintf("*(const %s *)scalars[%d]", f.typeName(param.Elem), scalars))
+			scalars++
+		}
+	}
+	attribute := ""
+	if len(calls) > 1 {
+		attribute = "__attribute__((noinline)) "
+	}
+	fmt.Fprintf(&f.code, head+"  (void)arrays, (void)scalars;\n  %s(%s);\n}\n", attribute, Entry(calls[0]), kernel, strings.Join(args, ", "))
+	for _, call := range calls[1:] {
+		fmt.Fprintf(&f.code, head+"  %s(arrays, scalars);\n}\n", "", Entry(call), Entry(calls[0]))
+	}
+}

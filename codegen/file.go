@@ -19,11 +19,12 @@ type file struct {
 	code      strings.Builder
 	globals   map[string]bool
 	functions map[*ir.Func]string
+	texts     map[string]string // of an anonymous file's functions, with the name that each has
 }
 
 func newFile(anonymous bool, prefix string) *file {
 	return &file{anonymous: anonymous, prefix: prefix, headers: map[string]bool{"stdint.h": true},
-		globals: map[string]bool{}, functions: map[*ir.Func]string{}}
+		globals: map[string]bool{}, functions: map[*ir.Func]string{}, texts: map[string]string{}}
 }
 
 func (f *file) String() string { return f.includes() + f.helpers.String() + f.code.String() }
@@ -58,19 +59,35 @@ func (f *file) function(fn *ir.Func, linkage string) string {
 			f.function(call.Op.Definition.(ir.Definition).Func(), "static inline ")
 		}
 	})
+	if f.anonymous {
+		f.functions[fn] = f.numbered(fn, linkage)
+		return f.functions[fn]
+	}
 	hint := f.prefix + identifier(fn.Name)
-	switch {
-	case f.anonymous:
-		hint = fmt.Sprint("function", len(f.functions))
-	case fn.Result != 0:
+	if fn.Result != 0 {
 		hint = f.prefix + identifier("op_"+fn.Name) // the C library may have the bare name
 	}
 	name := unused(hint, func(name string) bool { return f.globals[name] })
 	f.functions[fn], f.globals[name] = name, true
+	f.code.WriteString("\n" + f.definition(fn, linkage, name))
+	return name
+}
+
+// numbered prints fn under the next number, unless an earlier function has the same text.
+func (f *file) numbered(fn *ir.Func, linkage string) (name string) {
+	const stem = "function"
+	text := f.definition(fn, linkage, stem)
+	if f.texts[text] == "" {
+		f.texts[text] = fmt.Sprint(stem, len(f.texts))
+		f.code.WriteString("\n" + strings.Replace(text, stem, f.texts[text], 1))
+	}
+	return f.texts[text]
+}
+
+func (f *file) definition(fn *ir.Func, linkage, name string) string {
 	p := printer{file: f, names: map[*ir.Var]string{}, taken: map[string]bool{}}
 	p.function(fn, linkage, name)
-	f.code.WriteString("\n" + p.text.String())
-	return name
+	return p.text.String()
 }
 
 // helperComments explains the helpers whose names do not, by the first word of each.
