@@ -7,11 +7,13 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/formats"
+	_ "github.com/taco-go/taco/frostt" // for the names of its data sets
 	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/files"
 	"github.com/taco-go/taco/internal/files/datasets"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
+	_ "github.com/taco-go/taco/suitesparse" // for the names of its matrices
 )
 
 // ReadOption says something about a tensor that its file does not.

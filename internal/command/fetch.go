@@ -10,9 +10,11 @@ import (
 
 	"golang.org/x/term"
 
+	_ "github.com/taco-go/taco/frostt" // for the names of its data sets
 	"github.com/taco-go/taco/internal/files/datasets"
 	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
+	_ "github.com/taco-go/taco/suitesparse" // for the names of its matrices
 )
 
 const fetchUsage = `taco-go fetch NAME...

@@ -1,11 +1,13 @@
 // Package datasets turns names such as suitesparse:HB/west0067 and frostt:nell-2
 // into files on this machine.
 //
-// A collection is a row of one table: it lists its data sets, and says where each
-// is published. A download is kept as it came, since the readers decompress and
-// search bundles in memory, so no name from a server or an archive ever becomes a
-// path. A file gets its final name only after it has been checked, so a file that
-// exists is complete, and needs no network.
+// It knows no collection itself. Packages frostt and suitesparse each register one, which
+// lists its data sets and says where each is published; whoever takes names imports both.
+//
+// A download is kept as it came, since the readers decompress and search bundles in
+// memory, so no name from a server or an archive ever becomes a path. A file gets its
+// final name only after it has been checked, so a file that exists is complete, and needs
+// no network.
 package datasets
 
 import (
@@ -29,16 +31,18 @@ type Set struct {
 	Entries int64
 }
 
-// collection is a public source of tensors.
-type collection struct {
-	list  func(Store, context.Context) ([]Set, error)
-	fetch func(s Store, ctx context.Context, name string) (path string, err error)
+// Collection is a public source of tensors.
+type Collection struct {
+	List func(context.Context, Store) ([]Set, error)
+	// Fetch returns the file of one data set, whose name has no prefix.
+	Fetch func(ctx context.Context, s Store, name string) (path string, err error)
 }
 
-var collections = map[string]collection{
-	"frostt":      {Store.frosttCatalogue, Store.fetchFrostt},
-	"suitesparse": {Store.suiteSparseIndex, Store.fetchSuiteSparse},
-}
+var collections = map[string]Collection{}
+
+// Register makes names that start with prefix and a colon stand for a collection's data
+// sets. It is for a package's initialisation, and is not safe at any other time.
+func Register(prefix string, c Collection) { collections[prefix] = c }
 
 // Store keeps downloads in the user's folder for them, which any number of processes
 // may share. The zero Store is ready for use.
@@ -88,7 +92,7 @@ func (s Store) Locate(ctx context.Context, name string) (string, error) {
 	if isPattern(rest) {
 		return "", fmt.Errorf("%s is a pattern, but one data set is needed here; taco-go fetch -list shows what it matches", name)
 	}
-	path, err := collections[prefix].fetch(s, ctx, rest)
+	path, err := collections[prefix].Fetch(ctx, s, rest)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
@@ -129,12 +133,12 @@ func (s Store) Expand(ctx context.Context, pattern string) ([]Set, error) {
 	return sets, nil
 }
 
-func (s Store) expand(ctx context.Context, c collection, pattern string) ([]Set, error) {
+func (s Store) expand(ctx context.Context, c Collection, pattern string) ([]Set, error) {
 	wanted, err := parseSelection(pattern)
 	if err != nil {
 		return nil, err
 	}
-	all, err := c.list(s, ctx)
+	all, err := c.List(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -160,8 +164,8 @@ func choose(all []Set, wanted selection, text string) ([]Set, error) {
 	return nil, errors.New("the collection has no such data set" + suggest.Hint(text, names))
 }
 
-// chooseOne is choose for a name that must be that of a single set.
-func chooseOne(all []Set, name string) (Set, error) {
+// ChooseOne returns the single set that a name or a number stands for.
+func ChooseOne(all []Set, name string) (Set, error) {
 	sets, err := choose(all, selection{name: name}, name)
 	if err != nil {
 		return Set{}, err
@@ -172,13 +176,13 @@ func chooseOne(all []Set, name string) (Set, error) {
 	return sets[0], nil
 }
 
-// local returns the set's name within its collection.
-func (s Set) local() string {
+// Local returns the set's name within its collection.
+func (s Set) Local() string {
 	_, rest, _ := strings.Cut(s.Name, ":")
 	return rest
 }
 
 // spellings returns the names that select the set: with its group, and without.
 func (s Set) spellings() []string {
-	return []string{s.local(), strings.TrimPrefix(s.local(), s.Group+"/")}
+	return []string{s.Local(), strings.TrimPrefix(s.Local(), s.Group+"/")}
 }

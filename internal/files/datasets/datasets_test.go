@@ -189,7 +189,7 @@ func TestPatterns(t *testing.T) {
 		sets, err := store.Expand(t.Context(), pattern)
 		var names []string
 		for _, s := range sets {
-			names = append(names, s.local())
+			names = append(names, s.Local())
 		}
 		if text, fails := strings.CutPrefix(want, "error: "); fails && !strings.Contains(fmt.Sprint(err), text) || !fails && strings.Join(names, " ") != want {
 			t.Errorf("%s gives %v, %v; want %s", pattern, names, err, want)
@@ -238,7 +238,7 @@ func TestAnInterruptedCheckKeepsTheDownload(t *testing.T) {
 	server, store := serveFiles(t, map[string][]byte{"/nips/nips.tns.gz": content})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := store.fetch(ctx, resource{os.Getenv("TACO_FROSTT_URL"), "nips/nips.tns.gz", "frostt/nips.tns.gz", func(r io.Reader) error {
+	_, err := store.Download(ctx, Resource{os.Getenv("TACO_FROSTT_URL"), "nips/nips.tns.gz", "frostt/nips.tns.gz", func(r io.Reader) error {
 		cancel()
 		n, err := io.Copy(io.Discard, r)
 		if n > 0 {
@@ -297,17 +297,4 @@ func TestManyCallersDownloadOnce(t *testing.T) {
 	group.Wait()
 	server.expect(t, "/nips/nips.tns.gz")
 	expectStored(t, "nips.tns.gz")
-}
-
-func FuzzIndex(f *testing.F) {
-	f.Add(index)
-	f.Add("1\n\nx\n..,..,1,1,1,1,1,1,1,1,1,k,1\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		sets, _ := parseIndex(strings.NewReader(text))
-		for _, s := range sets {
-			if !filepath.IsLocal(s.local()) {
-				t.Errorf("%q leads out of the store", s.Name)
-			}
-		}
-	})
 }

@@ -23,23 +23,25 @@ const (
 	defaultPatience = time.Minute // with a silent server
 )
 
-var errNotFound = errors.New("the server has no such file")
+// ErrNotFound is wrapped by the error of a download that the server does not have.
+var ErrNotFound = errors.New("the server has no such file")
 
 // lasting marks a failure that another try would not mend.
 type lasting struct{ error }
 
 func (l lasting) Unwrap() error { return l.error }
 
-// resource is a file on a server, and its place in the store.
-type resource struct {
-	server, remote, local string
-	check                 func(content io.Reader) error
+// Resource is a file on a server.
+type Resource struct {
+	Server, Remote string // its address, in two parts
+	Local          string // its path within the store
+	Check          func(content io.Reader) error
 }
 
-func (r resource) url() string { return strings.TrimSuffix(r.server, "/") + "/" + r.remote }
+func (r Resource) url() string { return strings.TrimSuffix(r.Server, "/") + "/" + r.Remote }
 
-// gzipped extends a check to compressed content. Reading to the end verifies the checksum.
-func gzipped(check func(io.Reader) error) func(io.Reader) error {
+// Gzipped extends a check to compressed content. Reading to the end verifies the checksum.
+func Gzipped(check func(io.Reader) error) func(io.Reader) error {
 	return func(r io.Reader) error {
 		content, err := gzip.NewReader(r)
 		if err != nil {
@@ -53,26 +55,26 @@ func gzipped(check func(io.Reader) error) func(io.Reader) error {
 	}
 }
 
-// fetch returns the path of the first of the alternatives that the store has, or
+// Download returns the path of the first of the alternatives that the store has, or
 // else downloads the first that the server has.
-func (s Store) fetch(ctx context.Context, alternatives ...resource) (string, error) {
+func (s Store) Download(ctx context.Context, alternatives ...Resource) (string, error) {
 	dir, err := downloadFolder()
 	if err != nil {
 		return "", err
 	}
 	for _, r := range alternatives {
-		if target := filepath.Join(dir, r.local); exists(target) {
+		if target := filepath.Join(dir, r.Local); exists(target) {
 			return target, nil
 		}
 	}
 	var failure error
 	for _, r := range alternatives {
-		d := download{Store: s, resource: r, target: filepath.Join(dir, r.local)}
+		d := download{Store: s, Resource: r, target: filepath.Join(dir, r.Local)}
 		err := d.run(ctx)
 		if err == nil {
 			return d.target, nil
 		}
-		if err = fmt.Errorf("%s: %w", r.url(), err); !errors.Is(err, errNotFound) {
+		if err = fmt.Errorf("%s: %w", r.url(), err); !errors.Is(err, ErrNotFound) {
 			return "", err
 		}
 		failure = cmp.Or(failure, err)
@@ -90,7 +92,7 @@ func exists(path string) bool {
 // in target.version, so that a later try never appends to another file's start.
 type download struct {
 	Store
-	resource
+	Resource
 	target string
 	part   *os.File
 	size   int64 // of part
@@ -187,7 +189,7 @@ func (d *download) try(ctx context.Context) error {
 	if err := d.transfer(ctx); err != nil {
 		return err
 	}
-	switch err := d.check(interruptible{ctx, io.NewSectionReader(d.part, 0, d.size)}); {
+	switch err := d.Check(interruptible{ctx, io.NewSectionReader(d.part, 0, d.size)}); {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil:
@@ -267,7 +269,7 @@ func (d *download) request(ctx context.Context) (*http.Response, error) {
 		}
 	}
 	response, err := http.DefaultClient.Do(request)
-	return response, cmp.Or(errors.Unwrap(err), err) // without the address, which fetch adds
+	return response, cmp.Or(errors.Unwrap(err), err) // without the address, which Download adds
 }
 
 // accept readies part for the body of a response, or says why there is none.
@@ -282,7 +284,7 @@ func (d *download) accept(response *http.Response) error {
 	case code == http.StatusPartialContent:
 		return cmp.Or(d.restart(), refusal)
 	case code == http.StatusNotFound:
-		return lasting{errNotFound}
+		return lasting{ErrNotFound}
 	case code >= 500, code == http.StatusTooManyRequests, code == http.StatusRequestTimeout:
 		return refusal
 	default:
@@ -307,6 +309,6 @@ func (d *download) saveVersion(header http.Header) error {
 
 func (d *download) report(total int64) {
 	if d.Progress != nil {
-		d.Progress(path.Base(d.remote), d.size, total)
+		d.Progress(path.Base(d.Remote), d.size, total)
 	}
 }
