@@ -112,7 +112,7 @@ func (p *printer) hints(h Hints) (text string) {
 	if h.Vector {
 		text += ", vector"
 	}
-	return text + h.Directives.String()
+	return fmt.Sprint(text, h.Directives)
 }
 
 // String lists the directives, each after a comma.

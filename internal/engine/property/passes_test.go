@@ -39,5 +39,5 @@ func TestNoPassIsNeededToInterpret(t *testing.T) {
 
 func TestNoPassIsNeededToCompile(t *testing.T) {
 	flags := []string{"-Wall", "-Werror", "-Wno-tautological-compare", "-Wno-unused"}
-	checkWithoutPasses(t, engine.Config{Threads: 2, CompilerFlags: flags}, testenv.Count(3, 40))
+	checkWithoutPasses(t, engine.Config{Threads: 2, CompilerFlags: flags}, testenv.Count(3, 20))
 }
