@@ -65,23 +65,38 @@ func (t *Tensor) As(env Env, format Format) (*Tensor, error) {
 		strides[t.Format.Mode(level)], stride = stride, stride*t.Extent(level)
 	}
 	parallel.Ranges(parallel.Parts(env.Threads, values.Len()), values.Len(), func(_, begin, end int) {
-		room := make([]int64, 3*min(blockLength, end-begin))
+		sources := make([]int64, min(blockLength, end-begin))
 		for ; begin < end; begin += blockLength {
 			length := min(blockLength, end-begin)
-			positions, coords, sources := room[:length], room[length:][:length], room[2*length:][:length]
-			countFrom(begin, positions)
-			clear(sources)
-			for level := t.Order() - 1; level >= 0; level-- {
-				dense{}.climb(result, level, positions, coords)
-				stride := strides[format.Mode(level)]
-				for n, coordinate := range coords {
-					sources[n] += coordinate * stride
-				}
-			}
-			values.Slice(begin, begin+length).Gather(t.Values, sources)
+			result.offsets(int64(begin), strides, sources[:length])
+			values.Slice(begin, begin+length).Gather(t.Values, sources[:length])
 		}
 	})
 	return result, nil
+}
+
+// offsets finds where a dense tensor's entries, from position first on, would lie under
+// other strides, which are by mode.
+func (t *Tensor) offsets(first int64, strides, found []int64) {
+	var levels [MaxOrder]struct{ coordinate, extent, stride int64 }
+	var offset int64
+	last := t.Order() - 1
+	for level := last; level >= 0; level-- {
+		l := &levels[level]
+		l.extent, l.stride = t.Extent(level), strides[t.Format.Mode(level)]
+		l.coordinate, first = first%l.extent, first/l.extent
+		offset += l.coordinate * l.stride
+	}
+	for n := range found {
+		found[n] = offset
+		for level := last; level >= 0; level-- { // count on, with a carry
+			l := &levels[level]
+			if l.coordinate, offset = l.coordinate+1, offset+l.stride; l.coordinate < l.extent {
+				break
+			}
+			l.coordinate, offset = 0, offset-l.extent*l.stride
+		}
+	}
 }
 
 // Clone returns a tensor with copies of t's arrays.

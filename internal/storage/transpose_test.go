@@ -59,3 +59,22 @@ func TestTransposingInPartsAgreesWithSorting(t *testing.T) {
 		}
 	}
 }
+
+func TestDenseCopiesInAnyOrderOfModes(t *testing.T) {
+	env, values := NewEnv(0, 2), make([]int64, 7*2*301) // several blocks, which start within fibers
+	for n := range values {
+		values[n] = int64(n)
+	}
+	original := NewDense([]int64{7, 2, 301}, NewFormat("ddd"), ArrayOf(values))
+	for _, modes := range [][]int{{0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
+		copied, err := original.As(env, NewFormat("ddd", modes...))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for at, position := range copied.All() {
+			if got, want := copied.Values.Int(position), (at[0]*2+at[1])*301+at[2]; got != want {
+				t.Fatalf("modes %v: %d at %v, want %d", modes, got, at, want)
+			}
+		}
+	}
+}
