@@ -72,7 +72,7 @@ func describe(p *plan.Program) string {
 		}
 		text.WriteString("\n")
 	}
-	steps := p.Explain()
+	steps := p.Describe()
 	if len(p.Plans) == 1 { // its text is above
 		steps = strings.TrimPrefix(strings.ReplaceAll(strings.TrimPrefix(steps, p.Plans[0].Statement.Text), "\n  ", "\n"), "\n")
 	}

@@ -5,15 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/lang/scalar"
-	"github.com/taco-go/taco/internal/lang/tree"
-	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/run/exec"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/testkit/testenv"
-	"github.com/taco-go/taco/lower"
-	"github.com/taco-go/taco/notation"
 )
 
 // The operands have a few thousand entries in a vast space. A and B are scattered, P
@@ -58,31 +52,11 @@ func operand(name string, extent int64, format string) *storage.Tensor {
 	return testenv.Must(entries.Pack(env, testenv.Must(storage.ParseFormat(format, order)), scalar.Zero(scalar.Float64)))
 }
 
-// evaluateWithin evaluates a statement in the interpreter, which gives up past so many loop iterations.
+// evaluateWithin evaluates a program on the operands above, and fails past so many loop iterations.
 func evaluateWithin(t *testing.T, text, format string, extent, iterations int64) {
-	program := opaque.Open(testenv.Must(notation.Parse(text, notation.Context{})))
-	s, shapes := program.Statements[0], make(tree.Shapes, len(program.Tensors))
-	job, problem := exec.Job{Env: storage.NewEnv(64<<20, 1), Shapes: shapes, Extents: make([]int64, len(s.Vars)), Result: new(storage.Tensor)}, plan.Problem{Statement: s}
-	for _, ref := range s.Reads {
-		tensor := operand(ref.Name, extent, format)
-		job.Operands, problem.Operands, shapes[ref.Slot] = append(job.Operands, tensor), append(problem.Operands, plan.LayoutOf(tensor)), tensor.Dims
-	}
-	if err := s.Extents(shapes, job.Extents); err != nil {
-		t.Fatal(err)
-	}
-	for _, extent := range job.Extents {
-		problem.Extents = append(problem.Extents, plan.ClassOf(extent))
-	}
-	problem.Crowds = func() []plan.Class { return plan.CrowdsOf(job.Operands, nil) }
-	job.Plan = testenv.Must(lower.Statement(&problem))
-	for _, added := range job.Plan.Statement.Vars[len(s.Vars):] {
-		job.Extents = append(job.Extents, shapes.Of(added.Walks[0]))
-	}
-	job.Kernels = exec.Interpret(job.Plan)
-	job.Kernels.Steps = &iterations
-	runner := exec.Runner{Job: job}
-	if err := runner.Run(t.Context()); err != nil {
-		t.Errorf("%s in format %s: %v\n%s", text, format, err, job.Plan.Explain(nil))
+	t.Helper()
+	if r := run(t, text, iterations, func(name string) *storage.Tensor { return operand(name, extent, format) }); r.err != nil {
+		t.Errorf("%s in format %s: %v\n%s", text, format, r.err, r.explanation)
 	}
 }
 

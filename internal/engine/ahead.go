@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/taco-go/taco/internal/base/opaque"
@@ -44,16 +45,18 @@ func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, e
 		return nil, err
 	}
 	for n, s := range p.statements {
-		var reads []plan.Layout
-		for _, ref := range s.Reads {
-			reads = append(reads, planned.Layouts[ref.Slot])
+		reads, data := make([]plan.Layout, len(s.Reads)), make([]*storage.Tensor, len(s.Reads))
+		for k, ref := range s.Reads {
+			if reads[k] = planned.Layouts[ref.Slot]; ref.Input {
+				data[k] = opaque.Open(operands[ref.Name])
+			}
 		}
 		spec, extents := s.spec, planned.Extents[n]
 		for id := 0; standalone && id < len(extents); id++ {
 			extents[id] = max(extents[id], 1)
 		}
 		spec.Parts = standalone && n == len(p.statements)-1
-		statement, err := s.lower(p.engine, reads, extents, spec, nil)
+		statement, err := s.lower(context.Background(), p.engine, reads, extents, spec, func() plan.Statistics { return plan.Measure(data, extents) })
 		if err != nil {
 			return nil, err
 		}

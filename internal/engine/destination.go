@@ -55,10 +55,10 @@ func (d destination) publish() {
 }
 
 // variantFor returns a plan whose result suits the destination.
-func (f *frame) variantFor(s *statement, to destination) (*variant, error) {
+func (f *frame) variantFor(ctx context.Context, s *statement, to destination) (*variant, error) {
 	spec, t := s.spec, to.tensor
 	if spec.Parts = to.refill; !to.shaped {
-		return s.variant(f, spec)
+		return s.variant(ctx, f, spec)
 	}
 	fits := t.Order() == len(s.Free)
 	for mode := 0; fits && mode < t.Order(); mode++ {
@@ -72,12 +72,12 @@ func (f *frame) variantFor(s *statement, to destination) (*variant, error) {
 	}
 	// The type is stated only where it differs, since stating it may widen the arithmetic.
 	spec.Format, spec.Overwrites = &t.Format, f.overwritten(t)
-	v, err := s.variant(f, spec)
+	v, err := s.variant(ctx, f, spec)
 	if err == nil && v.Result().Type == t.Type() {
 		return v, nil
 	}
 	spec.Type = t.Type()
-	return s.variant(f, spec)
+	return s.variant(ctx, f, spec)
 }
 
 func (f *frame) shapeError(s *statement, t *storage.Tensor) error {

@@ -180,7 +180,7 @@ func (f *frame) evaluate(ctx context.Context, s *statement, to destination) erro
 	if err := f.shapes.CheckReach(s.affine, f.extents); err != nil {
 		return err
 	}
-	v, err := f.variantFor(s, to)
+	v, err := f.variantFor(ctx, s, to)
 	if err != nil {
 		return err
 	}

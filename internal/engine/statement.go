@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"slices"
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -15,7 +15,7 @@ import (
 )
 
 // maxVariants bounds the plans that one statement remembers.
-const maxVariants = 16
+const maxVariants = 32
 
 // statement is a statement with its recent plans.
 type statement struct {
@@ -33,11 +33,19 @@ type variant struct {
 	// kernel is where the kernels were last time. It pins nothing between runs.
 	kernel      atomic.Pointer[kernelcache.Kernel]
 	interpreted func() exec.Kernels
-	crowds      []plan.Class // of the operands, if the planner asked; it is then part of the guard
 }
+
+// needsMeasuring stands under a guard for which the planner asks for statistics. The plans
+// are then under longer guards, which hold those too.
+var needsMeasuring = new(variant)
 
 // add appends one of the statements of p's tree.
 func (p *Program) add(s *tree.Statement, spec plan.Spec) {
+	for _, ref := range s.Reads {
+		if !ref.Input && p.specFor(ref).Format == nil {
+			spec.Intermediates = append(spec.Intermediates, ref.Name)
+		}
+	}
 	result := &statement{Statement: s, spec: spec, final: p.tree.Last(s.Result.Name) == s.Result}
 	s.Body.Walk(func(n *tree.Node) {
 		for _, x := range n.Indices {
@@ -53,7 +61,7 @@ func (p *Program) add(s *tree.Statement, spec plan.Spec) {
 
 // variant returns the plan for the frame's operands and extents. The guard under
 // which it is remembered holds all that the planner is told.
-func (s *statement) variant(f *frame, spec plan.Spec) (*variant, error) {
+func (s *statement) variant(ctx context.Context, f *frame, spec plan.Spec) (*variant, error) {
 	f.guard = spec.AppendGuard(f.guard[:0])
 	for _, extent := range f.extents {
 		f.guard = append(f.guard, byte(plan.ClassOf(extent)))
@@ -61,19 +69,27 @@ func (s *statement) variant(f *frame, spec plan.Spec) (*variant, error) {
 	for _, t := range f.operands {
 		f.guard = plan.AppendGuard(f.guard, t)
 	}
-	if v, ok := s.variants.Get(f.guard); ok && (v.crowds == nil || slices.Equal(v.crowds, plan.CrowdsOf(f.operands, make([]plan.Class, 0, 32)))) {
+	classes := len(f.guard)
+	v, ok := s.variants.Get(f.guard)
+	if v == needsMeasuring {
+		f.guard = plan.AppendMeasuredGuard(f.guard, f.operands, f.extents)
+		v, ok = s.variants.Get(f.guard)
+	}
+	if ok {
 		return v, nil
 	}
-	var crowds []plan.Class
-	p, err := s.lower(f.engine, layoutsOf(f.operands), f.extents, spec, func() []plan.Class {
-		crowds = plan.CrowdsOf(f.operands, nil)
-		return crowds
+	f.guard = f.guard[:classes]
+	p, err := s.lower(ctx, f.engine, layoutsOf(f.operands), f.extents, spec, func() plan.Statistics {
+		s.variants.Put(f.guard, needsMeasuring, maxVariants)
+		f.guard = plan.AppendMeasuredGuard(f.guard, f.operands, f.extents)
+		return plan.Measure(f.operands, f.extents)
 	})
 	if err != nil {
 		return nil, err
 	}
-	v := &variant{Plan: p, crowds: crowds, interpreted: sync.OnceValue(func() exec.Kernels { return exec.Interpret(p) })}
+	v = &variant{Plan: p, interpreted: sync.OnceValue(func() exec.Kernels { return exec.Interpret(p) })}
 	s.variants.Put(f.guard, v, maxVariants)
+	f.checkCost(s, p)
 	return v, nil
 }
 
@@ -94,8 +110,8 @@ func layoutsOf(tensors []*storage.Tensor) []plan.Layout {
 	return layouts
 }
 
-func (s *statement) lower(e *Engine, operands []plan.Layout, extents []int64, spec plan.Spec, crowds func() []plan.Class) (*plan.Plan, error) {
-	problem := &plan.Problem{Statement: s.Statement, Operands: operands, Crowds: crowds, Spec: spec, Target: e.config.Target, Debug: e.config.Debug}
+func (s *statement) lower(ctx context.Context, e *Engine, operands []plan.Layout, extents []int64, spec plan.Spec, measure func() plan.Statistics) (*plan.Plan, error) {
+	problem := &plan.Problem{Statement: s.Statement, Operands: operands, Measure: measure, Context: ctx, Spec: spec, Target: e.config.Target, Debug: e.config.Debug}
 	for _, extent := range extents {
 		problem.Extents = append(problem.Extents, plan.ClassOf(extent))
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/taco-go/taco/internal/base/suggest"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/plan"
 )
 
 // This file tells Config.Warn of what is legal, but seldom meant.
@@ -37,6 +39,7 @@ const (
 	unusedName warningKind = iota
 	nameOfIndex
 	boolCoordinates
+	vastSpace
 )
 
 func tensorOnlyNames(program *tree.Program) map[string]bool {
@@ -104,5 +107,12 @@ func (f *frame) checkPicks(s *statement) {
 					"to mask, use where(), and to pick, cast them with int64()", ref.Name)
 			})
 		}
+	}
+}
+
+// checkCost warns of a new plan that will take long for walking far more than its operands.
+func (p *Program) checkCost(s *statement, planned *plan.Plan) {
+	if warning := planned.Warning(); warning != "" && p.engine.config.Warn != nil {
+		p.warnOnce(subject{vastSpace, s.Text}, func() error { return errors.New(warning) })
 	}
 }

@@ -10,6 +10,16 @@ import (
 // Explain describes the plan in words. threads says how many a step uses, or is nil
 // if there are no operands to tell by.
 func (p *Plan) Explain(threads func(*Compute) int) string {
+	return p.describe(func(step *Compute) []string {
+		if threads == nil {
+			return step.Estimate.explain()
+		}
+		return append(step.Estimate.explain(), step.explainThreads(threads(step)))
+	})
+}
+
+// describe says what holds of the plan whatever the sizes, and adds more to each nest.
+func (p *Plan) describe(more func(*Compute) []string) string {
 	var text strings.Builder
 	text.WriteString(p.Statement.Text + "\n")
 	for n, step := range p.Steps {
@@ -18,9 +28,7 @@ func (p *Plan) Explain(threads func(*Compute) int) string {
 		case *Restore:
 			lines = []string{step.String()}
 		case *Compute:
-			if lines = step.explain(); threads != nil {
-				lines = append(lines, step.explainThreads(threads(step)))
-			}
+			lines = append(step.explain(), more(step)...)
 		}
 		fmt.Fprintf(&text, "  step %d: %s\n", n+1, strings.Join(lines, "\n    "))
 	}

@@ -131,11 +131,6 @@ type Sharing struct {
 	Threaded bool    // a schedule asks for threads, however little the work
 }
 
-// Estimate is what the planner expects of a nest.
-type Estimate struct {
-	Work float64 // in rough nanoseconds; it errs on the high side
-}
-
 // Writes returns the new copy.
 func (r *Restore) Writes() *Tensor { return r.To }
 

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"math/bits"
@@ -20,9 +21,10 @@ type Problem struct {
 	Statement *tree.Statement
 	Operands  []Layout // one for each of Statement.Reads
 	Extents   []Class  // by variable ID
-	// Crowds, if set, returns CrowdsOf the operands. That costs a pass over their
-	// entries, so the planner asks only when a plan looks far costlier than that.
-	Crowds func() []Class
+	// Measure, if set, returns finer sizes. That costs a pass over the operands' entries,
+	// so the planner asks only when they could change a costly plan.
+	Measure func() Statistics
+	Context context.Context // ends the planning when it is done; nil if nothing does
 	Spec
 	Target target.Machine
 	Debug  Debug
@@ -34,16 +36,6 @@ type Debug struct {
 	Skip   []string // the passes to leave out
 	// Dump, if set, is shown the result of each stage and of each pass.
 	Dump func(after string, result fmt.Stringer)
-}
-
-// CrowdsOf returns the class of storage.Tensor.Crowds for each level of each tensor in turn.
-func CrowdsOf(tensors []*storage.Tensor, classes []Class) []Class {
-	for _, t := range tensors {
-		for _, most := range t.Crowds() {
-			classes = append(classes, ClassOf(most))
-		}
-	}
-	return classes
 }
 
 // Spec is what the user asks of a statement.
@@ -58,6 +50,9 @@ type Spec struct {
 	// Overwrites lists the operands, by their place in Statement.Reads, whose memory is
 	// the dense result's, element for element. See Compute.Aliases for what comes of it.
 	Overwrites []int
+	// Intermediates names the operands that earlier statements wrote in a format that
+	// nobody chose. The statement may read them in whichever suits it.
+	Intermediates []string
 }
 
 // Empty returns the tensor of no entries that a result starts from, if it is updated and not given.
@@ -136,7 +131,7 @@ func AppendGuard(guard []byte, t *storage.Tensor) []byte {
 }
 
 // AppendGuard appends bytes that tell apart the specs that one statement may get.
-// Its fill and its schedule never vary.
+// Its fill, its schedule and its intermediates never vary.
 func (w Spec) AppendGuard(guard []byte) []byte {
 	guard = append(guard, byte(w.Type), byte(scalar.OfBool(w.Parts).Uint()), byte(scalar.OfBool(w.Format != nil).Uint()))
 	for level := 0; w.Format != nil && level < w.Format.Order(); level++ {

@@ -58,6 +58,15 @@ func (p *Program) Explain() string {
 	return text.String()
 }
 
+// Describe is like Explain, but leaves out the estimates, which hold only for some sizes.
+func (p *Program) Describe() string {
+	var text strings.Builder
+	for _, statement := range p.Plans {
+		text.WriteString(statement.describe(func(*Compute) []string { return nil }))
+	}
+	return text.String()
+}
+
 // Steps returns the steps of every plan.
 func (p *Program) Steps() []Step {
 	var steps []Step

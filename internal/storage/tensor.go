@@ -39,7 +39,7 @@ type Tensor struct {
 	lent atomic.Bool
 	// longest caches Longest. Its address also names the present structure.
 	longest atomic.Pointer[[]int64]
-	crowds  atomic.Pointer[crowds]
+	degrees atomic.Pointer[degrees]
 	sources sources
 }
 

@@ -19,24 +19,30 @@ func (n *Node) Children() []*Node {
 
 // Map returns n with each child replaced by what f gives for it, or n itself if none changes.
 func (n *Node) Map(f func(*Node) *Node) *Node {
-	mapped, changed := *n, false
-	mapped.Args, mapped.Indices = slices.Clone(n.Args), slices.Clone(n.Indices)
-	replace := func(child **Node) {
-		if old := *child; old != nil {
-			*child = f(old)
-			changed = changed || *child != old
+	var mapped *Node
+	change := func() *Node {
+		if mapped == nil {
+			mapped = new(*n)
+			mapped.Args, mapped.Indices = slices.Clone(n.Args), slices.Clone(n.Indices)
+		}
+		return mapped
+	}
+	for k, old := range n.Args {
+		if arg := f(old); arg != old {
+			change().Args[k] = arg
 		}
 	}
-	for k := range mapped.Args {
-		replace(&mapped.Args[k])
+	for k := range n.Indices {
+		if old := n.Indices[k].Pick; old != nil {
+			if pick := f(old); pick != old {
+				change().Indices[k].Pick = pick
+			}
+		}
 	}
-	for k := range mapped.Indices {
-		replace(&mapped.Indices[k].Pick)
-	}
-	if !changed {
+	if mapped == nil {
 		return n
 	}
-	return New(mapped)
+	return New(*mapped)
 }
 
 // Replace returns n with every occurrence of old replaced.
@@ -62,10 +68,14 @@ func (n *Node) Any(holds func(*Node) bool) bool {
 
 // Operands returns the nodes that a chain of op joins: n alone if it is no such chain.
 func (n *Node) Operands(op *scalar.Op) []*Node {
+	return n.appendOperands(make([]*Node, 0, 4), op)
+}
+
+func (n *Node) appendOperands(operands []*Node, op *scalar.Op) []*Node {
 	if n.Kind != Apply || n.Op != op {
-		return []*Node{n}
+		return append(operands, n)
 	}
-	return append(n.Args[0].Operands(op), n.Args[1].Operands(op)...)
+	return n.Args[1].appendOperands(n.Args[0].appendOperands(operands, op), op)
 }
 
 // Reductions returns the reductions and workspaces in n that lie in no other.
@@ -94,4 +104,20 @@ func (n *Node) Ready(bound VarSet, next *Var) *Node {
 		}
 	}
 	return nil
+}
+
+// Renamed returns n with the variable w in place of v.
+func (n *Node) Renamed(v, w *Var) *Node {
+	renamed := *n.Map(func(child *Node) *Node { return child.Renamed(v, w) })
+	renamed.Vars, renamed.Indices = slices.Clone(renamed.Vars), slices.Clone(renamed.Indices)
+	if at := slices.Index(renamed.Vars, v); at >= 0 {
+		renamed.Vars[at] = w
+	}
+	for mode, x := range renamed.Indices {
+		if at := slices.IndexFunc(x.Terms, func(term Term) bool { return term.Var == v }); at >= 0 {
+			renamed.Indices[mode].Terms = slices.Clone(x.Terms)
+			renamed.Indices[mode].Terms[at].Var = w
+		}
+	}
+	return New(renamed)
 }

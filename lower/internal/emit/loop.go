@@ -76,7 +76,7 @@ func (e *emitter) settle(r request) {
 	})
 }
 
-// emit emits the form of loop that suits the space.
+// emit narrows the cursors to the loop's range, and emits the loop.
 func (l *loop) emit() {
 	if len(l.spans) > 0 {
 		l.lo, l.hi = l.Let(l.Var.Name+"_lo", l.lo), l.Let(l.Var.Name+"_hi", l.hi)
@@ -85,6 +85,15 @@ func (l *loop) emit() {
 		c.narrow(&l.Block, l.loopRange)
 	}
 	l.skips = l.skips || !l.space.IsAlways() || len(l.spans) > 0
+	if l.mask != nil && !l.Reshaped() {
+		l.intersectOrScatter(l.visit)
+	} else {
+		l.visit()
+	}
+}
+
+// visit emits the form of loop that suits the space.
+func (l *loop) visit() {
 	asked, only := leader(l.cursors, l.Leader), l.space.Atom.cursor
 	switch {
 	case l.space.IsAlways():

@@ -3,39 +3,65 @@ package emit
 import (
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/lower/internal/level"
+	"github.com/taco-go/taco/lower/internal/nest"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 
 // This file fills workspaces at just the coordinates where a loop will look them up.
 
-// mask is those coordinates.
+// mask is those coordinates, both as a list and as a flag for each coordinate of the row.
 type mask struct {
-	wanted *ir.Var // a flag for each coordinate of the row
+	list
+	wanted *ir.Var
 }
 
 // fillMasked fills the workspaces that the requested loop looks up.
 func (e *emitter) fillMasked(r request, workspaces []workspace) {
-	m := &mask{wanted: workspaces[0].array("row_wanted", scalar.OfBool(false))}
+	first := workspaces[0]
+	m := &mask{list{new(nest.Iterator), first.array("mask_crd", scalar.Zero(e.coordinateType(r.Var))), e.Declare("mask_size", ir.Int(0))},
+		first.array("row_wanted", scalar.OfBool(false))}
 	marks := func(w workspace) *ir.Var { return w.array("row_marks", scalar.OfBool(false)) }
 	// Only the operands' entries count, since a mask's value may depend on a row.
-	eachLookUp := func(visit func(at ir.Expr)) {
-		e.loop(request{Loop: r.Loop, node: r.node, support: r.support.Keeping(sparsity.Fact.IsEntry), indexOnly: true,
-			body: func() { visit(e.coordinates[r.Var]) }})
-	}
-	eachLookUp(func(at ir.Expr) {
+	e.loop(request{Loop: r.Loop, node: r.node, support: r.support.Keeping(sparsity.Fact.IsEntry), indexOnly: true, body: func() {
+		at := e.coordinates[r.Var]
 		e.Store(m.wanted, at, ir.True)
+		e.Store(m.crd, m.count, at)
+		e.Assign(m.count, ir.Next(m.count))
 		for _, w := range workspaces {
 			e.Store(marks(w), at, ir.False)
 			w.reset(at)
 		}
+	}})
+	e.If(ir.Apply(scalar.Greater, m.count, ir.Int(0)), func() {
+		for _, w := range workspaces {
+			w.scatter(m, func(at ir.Expr) { e.Store(marks(w), at, ir.True) })
+		}
 	})
-	for _, w := range workspaces {
-		w.scatter(m, func(at ir.Expr) { e.Store(marks(w), at, ir.True) })
-	}
-	eachLookUp(func(at ir.Expr) { e.Store(m.wanted, at, ir.False) })
+	e.For("mask_p", ir.Int(0), m.count, func(p *ir.Var) { e.Store(m.wanted, level.Sorted{Array: m.crd}.At(p), ir.False) })
 	for _, w := range workspaces {
 		w.row().marks, w.row().values = marks(w), w.sums()
 	}
+}
+
+// A fiber is searched for each of the mask's coordinates if it is longer than so many
+// times the mask, and a little more. Reading an entry is that much cheaper than seeking one.
+const searchedBeyond, searchedSlack = 24, 64
+
+// intersectOrScatter emits a loop under a mask that chooses for each fiber. It scatters
+// one that is not far longer than the mask, by calling scatter. It intersects any other
+// with the mask, so that a hub does not cost its whole length for each of its neighbours.
+func (l *loop) intersectOrScatter(scatter func()) {
+	driver, masked := l.mask.cursor("mask_"), *l
+	masked.mask, masked.cursors = nil, []*cursor{driver}
+	for _, c := range l.cursors {
+		masked.cursors = append(masked.cursors, new(*c))
+	}
+	long := ir.Apply(scalar.Greater, l.most(), ir.Add(ir.Mul(ir.Int(searchedBeyond), l.mask.count), ir.Int(searchedSlack)))
+	l.Emit(&ir.If{Cond: long, Then: l.Nested(func() {
+		driver.narrow(&l.Block, l.loopRange)
+		masked.drive(driver)
+	}), Else: l.Nested(scatter)})
 }
 
 // shortestFiltered is the length of fiber below which two passes cost more than they save.

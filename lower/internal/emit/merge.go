@@ -12,12 +12,8 @@ import (
 
 // This file emits the loops that no one cursor leads.
 
-// The limits on specialising a merge.
-const (
-	mostEagerCursors = 4
-	// One fiber is lopsided beside another if it is longer than this many times the other, and a little more.
-	lopsided, lopsidedSlack = 8, 32
-)
+// mostEagerCursors limits the merges that are specialised.
+const mostEagerCursors = 4
 
 // leapfrog visits any space. The next value that it could hold is the least of a
 // union's and the greatest of an intersection's; cursors that lag then gallop there.
@@ -131,7 +127,7 @@ func (l *loop) merge() {
 
 // farLonger returns the least length that is lopsided beside a given one.
 func farLonger(length ir.Expr) ir.Expr {
-	return ir.Add(ir.Mul(ir.Int(lopsided), length), ir.Int(lopsidedSlack))
+	return ir.Add(ir.Mul(ir.Int(nest.Lopsided), length), ir.Int(nest.LopsidedSlack))
 }
 
 func (l *loop) mergeStep(union bool) {

@@ -38,6 +38,9 @@ func AllOf[A comparable](terms ...Formula[A]) Formula[A] { return connect(And, t
 func AnyOf[A comparable](terms ...Formula[A]) Formula[A] { return connect(Or, terms) }
 
 func connect[A comparable](c Connective, terms []Formula[A]) Formula[A] {
+	if len(terms) == 2 && terms[0].Connective == c && len(terms[0].Terms) == 0 { // as when a formula is built up from nothing
+		return terms[1]
+	}
 	result, nested := Formula[A]{Connective: c}, false
 	for _, term := range terms {
 		if term.Connective != c && term.Connective != Atomic && len(term.Terms) == 0 {

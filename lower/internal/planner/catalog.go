@@ -1,27 +1,39 @@
 package planner
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/taco-go/taco/internal/lang/schedule"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/lower/internal/level"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 
 // catalog holds what is known of a statement's tensors and variables.
 type catalog struct {
 	*plan.Problem
-	tensors map[*tree.Tensor]*tensor
-	extents []amount    // by variable ID
-	paid    tree.VarSet // the variables whose extent may size an array
-	payable int64       // the greatest such extent
 	*sparsity.Analysis
-	copies  map[copyKey]*tensor
-	markers map[*tree.Tensor]schedule.Precompute
-	err     error // the first one
+	tensors map[*tree.Tensor]*tensor
+	extents []amount // by variable ID
+	// An extent is affordable if an array of that length is no burden beside the operands.
+	affordable     tree.VarSet
+	mostAffordable int64
+
+	measured       bool              // the actual sizes come from Problem.Measure
+	ordersByActual bool              // some order of contraction was chosen by them
+	written        map[*tree.Var]int // the place of each sum, from the inside out, as the user wrote them
+
+	copies     map[copyKey]*tensor
+	precompute map[*tree.Tensor]schedule.Precompute // what a schedule asks of each tree.Ahead node
+	workspaces map[*tree.Node]amount                // the terms of each
+	err        error                                // the first one
 }
 
 // tensor is an operand, a temporary, or a copy of one in another format.
@@ -34,10 +46,12 @@ type tensor struct {
 	flip        uint64
 }
 
-// levelSize holds upper bounds on a level's sizes.
+// levelSize holds a level's sizes.
 type levelSize struct {
-	extent, positions, longest amount
-	crowd                      float64 // the entries that share a coordinate; 0 if it is not known
+	extent, positions, fiber amount
+	// These two are of its mode, whatever the order of the levels, and for the operands at hand.
+	distinct float64 // the coordinates in use
+	degree   float64 // the entries that share one
 }
 
 type copyKey struct {
@@ -57,17 +71,17 @@ const (
 const smallExtent = 1 << 20
 
 func newCatalog(problem *plan.Problem) *catalog {
-	c := &catalog{Problem: problem, tensors: map[*tree.Tensor]*tensor{}, copies: map[copyKey]*tensor{},
-		markers: map[*tree.Tensor]schedule.Precompute{}, payable: smallExtent}
+	c := &catalog{Problem: problem, tensors: map[*tree.Tensor]*tensor{}, mostAffordable: smallExtent, written: map[*tree.Var]int{},
+		copies: map[copyKey]*tensor{}, precompute: map[*tree.Tensor]schedule.Precompute{}, workspaces: map[*tree.Node]amount{}}
 	c.Analysis = sparsity.New(func(ref *tree.Tensor) *plan.Layout { return &c.tensors[ref].Layout })
 	for n, ref := range problem.Statement.Reads {
 		layout := problem.Operands[n]
-		c.tensors[ref] = &tensor{Tensor: &plan.Tensor{Name: ref.Name, Index: n, Ref: ref, Layout: layout}}
+		c.tensors[ref] = &tensor{Tensor: &plan.Tensor{Name: ref.Name, Index: n, Ref: ref, Layout: layout}, levels: operandSizes(layout)}
 		for _, level := range layout.Levels {
-			c.payable = max(c.payable, min(level.Positions+2, 62).Bound())
+			c.mostAffordable = max(c.mostAffordable, min(level.Positions+2, 62).Bound())
 		}
 	}
-	var sparse tree.VarSet
+	var sparse tree.VarSet // the variables that run over a sparse tensor or a vector
 	problem.Statement.Body.Walk(func(n *tree.Node) {
 		for _, x := range n.Indices {
 			if !c.tensors[n.Tensor].Format.IsDense() || len(n.Indices) == 1 {
@@ -76,56 +90,80 @@ func newCatalog(problem *plan.Problem) *catalog {
 		}
 	})
 	for _, v := range problem.Statement.Vars {
-		c.measure(v, sparse.Has(v))
-	}
-	for _, t := range c.tensors {
-		t.levels = operandSizes(t.Layout)
+		bound := c.Extents[v.ID].Bound()
+		extent := amount{typicalRank, float64(bound)}
+		if sparse.Has(v) || bound > c.mostAffordable {
+			extent.typical = typicalExtent
+		}
+		c.setExtent(v, extent)
 	}
 	return c
 }
 
-// measure records the next variable's extent. A sparse one runs over a sparse tensor or a vector.
-func (c *catalog) measure(v *tree.Var, sparse bool) {
-	bound := c.Extents[v.ID].Bound()
-	extent := both(typicalRank, float64(bound))
-	if sparse || bound > c.payable {
-		extent.typical = typicalExtent
+// setExtent records the next variable's extent.
+func (c *catalog) setExtent(v *tree.Var, extent amount) {
+	if c.extents = append(c.extents, extent); c.Extents[v.ID].Bound() <= c.mostAffordable {
+		c.affordable |= tree.Set(v)
 	}
-	if c.extents = append(c.extents, extent); bound <= c.payable {
-		c.paid |= tree.Set(v)
+}
+
+// addVar gives the statement one more variable, which runs over a mode. It returns nil if
+// there is no room for one.
+func (c *catalog) addVar(name, role string, over tree.Mode, class plan.Class, extent amount) *tree.Var {
+	problem, s := *c.Problem, *c.Statement
+	if len(s.Vars) == tree.MaxVars {
+		return nil
 	}
+	v := &tree.Var{Name: name, ID: len(s.Vars), Walks: []tree.Mode{over}, Role: role}
+	for n := 2; slices.ContainsFunc(s.Vars, func(other *tree.Var) bool { return other.Name == v.Name }); n++ {
+		v.Name = fmt.Sprint(name, n)
+	}
+	s.Vars = append(slices.Clip(s.Vars), v)
+	problem.Statement, problem.Extents = &s, append(slices.Clip(problem.Extents), class)
+	c.Problem = &problem
+	c.setExtent(v, extent)
+	return v
 }
 
 func operandSizes(layout plan.Layout) []levelSize {
 	sizes, positions := make([]levelSize, len(layout.Levels)), 1.0
-	for n, level := range layout.Levels {
-		longest := float64(typicalExtent)
-		if !layout.Format.Kind(n).Full() {
-			if longest /= 2; n > 0 {
-				longest = float64(typicalFiber * (len(sizes) - 1) * (len(sizes) - 1))
+	for n, l := range layout.Levels {
+		fiber := float64(typicalExtent)
+		if !level.Of(layout.Format, n).Properties().Full {
+			if fiber /= 2; n > 0 {
+				fiber = float64(typicalFiber * (len(sizes) - 1) * (len(sizes) - 1))
 			}
 		}
-		positions *= longest
+		positions *= fiber
 		sizes[n] = levelSize{
-			extent:    both(typicalExtent, float64(level.Extent.Bound())),
-			positions: both(positions, float64(level.Positions.Bound())),
-			longest:   both(longest, float64(level.Longest.Bound())),
+			extent:    amount{typicalExtent, float64(l.Extent.Bound())},
+			positions: amount{positions, float64(l.Positions.Bound())},
+			fiber:     amount{fiber, float64(l.Longest.Bound())},
+			distinct:  math.Inf(1),
+			degree:    math.Inf(1),
 		}
 	}
 	return sizes
 }
 
-// measureCrowds sharpens the operands' bounds, and reports whether it could.
-func (c *catalog) measureCrowds() bool {
-	if c.Crowds == nil {
+// measure replaces the bounds on the operands by their statistics, and reports whether that is news.
+func (c *catalog) measure() bool {
+	if c.Measure == nil || c.measured {
 		return false
 	}
-	crowds := c.Crowds()
-	for _, ref := range c.Statement.Reads {
-		for level := range c.tensors[ref].levels {
-			c.tensors[ref].levels[level].crowd, crowds = float64(crowds[0].Bound()), crowds[1:]
+	statistics := c.Measure()
+	for id, extent := range statistics.Extents {
+		c.extents[id].actual = extent.Value()
+	}
+	for n, levels := range statistics.Operands {
+		for l, measured := range levels {
+			size := &c.tensors[c.Statement.Reads[n]].levels[l]
+			size.extent.actual, size.positions.actual, size.fiber.actual = measured.Extent.Value(), measured.Positions.Value(), measured.Fiber.Value()
+			size.distinct, size.degree = measured.Distinct.Value(), measured.Degree.Value()
 		}
 	}
+	c.measured = true
+	clear(c.copies) // their sizes came from the bounds
 	return true
 }
 
@@ -133,6 +171,16 @@ func (c *catalog) fail(format string, args ...any) {
 	if c.err == nil {
 		c.err = fmt.Errorf(format, args...)
 	}
+}
+
+// cancelled reports whether the caller has given up. Every search then ends as soon as it can.
+func (c *catalog) cancelled() bool { return c.Context != nil && c.Context.Err() != nil }
+
+func (c *catalog) failure() error {
+	if c.cancelled() {
+		return context.Cause(c.Context)
+	}
+	return cmp.Or(c.err, c.Err())
 }
 
 func (c *catalog) extent(v *tree.Var) amount { return c.extents[v.ID] }
@@ -147,12 +195,7 @@ func (c *catalog) volume(vars tree.VarSet) amount {
 }
 
 // original returns the tensor of which t is a copy, or t.
-func (t *tensor) original() *tensor {
-	if t.source != nil {
-		return t.source
-	}
-	return t
-}
+func (t *tensor) original() *tensor { return cmp.Or(t.source, t) }
 
 func (t *tensor) entries() amount {
 	if len(t.levels) == 0 {
@@ -161,38 +204,56 @@ func (t *tensor) entries() amount {
 	return t.levels[len(t.levels)-1].positions
 }
 
-// declare adds a tensor with at most so many entries, given each mode's extent.
-func (c *catalog) declare(name string, layout plan.Layout, extents []amount, entries amount) *tensor {
-	t := &tensor{Tensor: &plan.Tensor{Name: name, Layout: layout, Ref: &tree.Tensor{Name: name, Order: len(extents)}}}
-	t.Levels = nil
-	positions := same(1)
-	for level, mode := range layout.Format.Modes() {
-		size := levelSize{extent: extents[mode], positions: positions.times(extents[mode]), longest: extents[mode]}
-		described := plan.Level{Extent: size.extent.class()}
-		if !layout.Format.Kind(level).Full() {
-			size.positions, size.longest = size.positions.least(entries), size.longest.least(entries)
-			size.longest.typical = max(1, size.positions.typical/positions.typical)
-			described.Crd = storage.CoordinateType(described.Extent.Bound())
+// levelOf returns the level that holds a mode.
+func (t *tensor) levelOf(mode int) int { return slices.Index(t.Format.Modes(), mode) }
+
+// modeSize is what is known of a mode of a tensor that is yet to be stored.
+type modeSize struct {
+	class            plan.Class // of its extent
+	extent           amount
+	distinct, degree float64 // as in levelSize
+}
+
+// sizesOf returns those of a tensor's levels, if it has so many entries.
+func sizesOf(format storage.Format, modes []modeSize, entries amount) []levelSize {
+	sizes, positions, longest := make([]levelSize, len(modes)), same(1), entries.actual
+	for l := range sizes {
+		mode := modes[format.Mode(l)]
+		size := levelSize{mode.extent, positions.times(mode.extent), mode.extent, mode.distinct, mode.degree}
+		if !level.Of(format, l).Properties().Full {
+			size.fiber.actual = min(size.fiber.actual, mode.distinct, longest)
+			size.positions = size.positions.least(entries)
+			size.positions.actual = min(size.positions.actual, positions.actual*size.fiber.actual)
+			size.fiber.typical = max(1, size.positions.typical/positions.typical)
 		}
-		described.Positions, described.Longest, positions = size.positions.class(), size.longest.class(), size.positions
-		t.levels, t.Levels = append(t.levels, size), append(t.Levels, described)
+		sizes[l], positions, longest = size, size.positions, min(longest, mode.degree)
+	}
+	return sizes
+}
+
+// declare adds a tensor with so many entries. A temporary has no name until the plan is assembled.
+func (c *catalog) declare(name string, layout plan.Layout, modes []modeSize, entries amount) *tensor {
+	t := &tensor{Tensor: &plan.Tensor{Name: name, Ref: &tree.Tensor{Name: name, Order: len(modes)}, Layout: layout}, levels: sizesOf(layout.Format, modes, entries)}
+	t.Levels = make([]plan.Level, len(modes))
+	for l, size := range t.levels {
+		t.Levels[l] = plan.Level{Extent: modes[layout.Format.Mode(l)].class, Positions: size.positions.class(), Longest: size.fiber.class()}
+		if level.IsStepped(layout.Format, l) {
+			t.Levels[l].Crd = storage.CoordinateType(t.Levels[l].Extent.Bound())
+		}
 	}
 	c.tensors[t.Ref] = t
 	return t
 }
 
-// copyOf returns t with its modes in another order, and perhaps some reversed.
-func (c *catalog) copyOf(t *tensor, modes []int, flip uint64) *tensor {
-	extents, first := make([]amount, len(modes)), storage.Compressed
-	for level, size := range t.levels {
-		extents[t.Format.Mode(level)] = size.extent
-	}
-	if len(modes) > 1 && extents[modes[0]].actual <= max(smallExtent, 4*t.entries().actual, t.levels[0].positions.actual) {
-		first = storage.Dense
-	}
-	key := copyKey{t, storage.RowsOf(first, len(modes), modes...), flip}
+// copyOf returns t in another format, and perhaps with some modes reversed.
+func (c *catalog) copyOf(t *tensor, format storage.Format, flip uint64) *tensor {
+	key := copyKey{t, format, flip}
 	if c.copies[key] == nil {
-		copied := c.declare(t.Name+"t", plan.Layout{Format: key.format, Type: t.Type, Fill: t.Fill}, extents, t.entries())
+		modes := make([]modeSize, len(t.levels))
+		for l, size := range t.levels {
+			modes[t.Format.Mode(l)] = modeSize{t.Levels[l].Extent, size.extent, size.distinct, size.degree}
+		}
+		copied := c.declare("", plan.Layout{Format: format, Type: t.Type, Fill: t.Fill}, modes, t.entries())
 		copied.source, copied.flip, c.copies[key] = t, flip, copied
 	}
 	return c.copies[key]

@@ -10,17 +10,16 @@ import (
 	"github.com/taco-go/taco/internal/lang/tree"
 )
 
-// This file finds the parts that a schedule asks to have computed ahead. Each is
-// wrapped in a marker, an operator that does nothing but keep the part whole until
-// the planner takes it out.
+// This file finds the parts that a schedule asks to have computed ahead. Each goes under a
+// tree.Ahead node, which keeps it whole until it has a route. Rewrites use such nodes too.
 
-// markPrecomputes wraps the first occurrence of each part in a flattened body.
-func (c *catalog) markPrecomputes(body *tree.Node) *tree.Node {
+// withPrecomputes wraps the first occurrence of each part in a flattened body.
+func (c *catalog) withPrecomputes(body *tree.Node) *tree.Node {
 	if c.Schedule == nil {
 		return body
 	}
 	for _, request := range c.Schedule.Precomputes {
-		marked := mark(body, bare(request.Part), c.marker(request))
+		marked := mark(body, bare(request.Part), c.temporaryFor(request))
 		if marked == body {
 			c.fail("%s: the expression is no part of %s", request.Command, c.Statement.Text)
 		}
@@ -29,14 +28,14 @@ func (c *catalog) markPrecomputes(body *tree.Node) *tree.Node {
 	return body
 }
 
-func (c *catalog) marker(request schedule.Precompute) *tree.Tensor {
-	marker := &tree.Tensor{Name: request.Name}
-	c.markers[marker] = request
-	return marker
+func (c *catalog) temporaryFor(request schedule.Precompute) *tree.Tensor {
+	into := &tree.Tensor{Name: request.Name}
+	c.precompute[into] = request
+	return into
 }
 
-func ahead(marker *tree.Tensor, n *tree.Node) *tree.Node {
-	return tree.New(tree.Node{Kind: tree.Ahead, Type: n.Type, Tensor: marker, Args: []*tree.Node{n}, Offset: n.Offset})
+func ahead(into *tree.Tensor, n *tree.Node) *tree.Node {
+	return tree.New(tree.Node{Kind: tree.Ahead, Type: n.Type, Tensor: into, Args: []*tree.Node{n}, Offset: n.Offset})
 }
 
 // bare strips the casts and the sums that a user does not write.
@@ -73,7 +72,7 @@ func operandsOf(n *tree.Node) []*tree.Node {
 }
 
 // mark returns n with part wrapped, or n itself if it has no such part.
-func mark(n, part *tree.Node, marker *tree.Tensor) *tree.Node {
+func mark(n, part *tree.Node, into *tree.Tensor) *tree.Node {
 	t := term{factors: []*tree.Node{n}}
 	if n.Kind == tree.Reduce {
 		t = termOf(n)
@@ -81,10 +80,10 @@ func mark(n, part *tree.Node, marker *tree.Tensor) *tree.Node {
 		t = term{product: n.Op, factors: n.Operands(n.Op)}
 	}
 	if outline(n) == outline(part) {
-		return ahead(marker, n)
+		return ahead(into, n)
 	}
 	if t.product != nil {
-		if marked := t.markFactors(part.Operands(t.product), marker); marked != nil {
+		if marked := t.markFactors(part.Operands(t.product), into); marked != nil {
 			return marked
 		}
 	}
@@ -93,7 +92,7 @@ func mark(n, part *tree.Node, marker *tree.Tensor) *tree.Node {
 		if done {
 			return child
 		}
-		marked := mark(child, part, marker)
+		marked := mark(child, part, into)
 		done = marked != child
 		return marked
 	})
@@ -101,7 +100,7 @@ func mark(n, part *tree.Node, marker *tree.Tensor) *tree.Node {
 
 // markFactors wraps some of a term's factors, with the sums that only they need. It
 // returns nil if the term lacks one of them.
-func (t term) markFactors(wanted []*tree.Node, marker *tree.Tensor) *tree.Node {
+func (t term) markFactors(wanted []*tree.Node, into *tree.Tensor) *tree.Node {
 	inner, rest := term{op: t.op, product: t.product}, slices.Clone(t.factors)
 	for _, factor := range wanted {
 		at := slices.IndexFunc(rest, func(n *tree.Node) bool { return outline(n) == outline(factor) })
@@ -116,31 +115,35 @@ func (t term) markFactors(wanted []*tree.Node, marker *tree.Tensor) *tree.Node {
 	}
 	inner.vars = private.Filter(t.vars)
 	t = t.without(private)
-	t.factors = slices.Concat(rest, []*tree.Node{ahead(marker, inner.node())})
+	t.factors = slices.Concat(rest, []*tree.Node{ahead(into, inner.node())})
 	return t.node()
 }
 
-// marked returns the innermost marker in body, and what was asked of it.
-func (c *catalog) marked(body *tree.Node) (marker *tree.Node, request schedule.Precompute) {
+// firstAhead returns an innermost part of body that is asked for ahead, or nil.
+func firstAhead(body *tree.Node) (first *tree.Node) {
 	body.Walk(func(n *tree.Node) {
-		if asked, ok := c.markers[n.Tensor]; ok && marker == nil {
-			marker, request = n, asked
+		if n.Kind == tree.Ahead && first == nil {
+			first = n
 		}
 	})
-	return marker, request
+	return first
 }
 
-// precomputed keeps the part in a workspace if it is a reduction that fills a row
-// of the result, and else in a temporary over all its indices.
-func (p *planner) precomputed(target request, body, marker *tree.Node, asked schedule.Precompute) route {
-	part := marker.Args[0]
-	whole := body.Replace(marker, part)
-	if other, _ := p.marked(whole); other == nil && len(asked.Over) == 1 && slices.Contains(whole.Reductions(), part) && closedReduction(whole, true) == nil {
-		scattering := target
-		scattering.row = asked.Over[0]
-		if r := p.fuse(scattering, whole); r.result != nil {
-			return r
+// precomputed keeps a part in a workspace if a schedule asks for one row of a reduction,
+// and else in a temporary over all its indices.
+func (p *planner) precomputed(target request, body, asked *tree.Node) route {
+	if over := p.precompute[asked.Tensor].Over; len(over) == 1 {
+		part := flattened(asked.Args[0])
+		whole, scattering := body.Replace(asked, part), target
+		scattering.row = over[0]
+		if slices.Contains(whole.Reductions(), part) && !whole.Any(func(n *tree.Node) bool { return n.Kind == tree.Ahead || n.Kind == tree.Reduce && n.Free == 0 }) {
+			if s := p.fuse(scattering, flattened(whole), unbounded); s != nil {
+				return route{step: s, fused: whole}
+			}
 		}
 	}
-	return p.aheadAs(asked.Name, target, body, marker, part)
+	first := p.ahead(asked.Tensor.Name, asked.Args[0], target)
+	rest := p.route(target, body.Replace(asked, first.read))
+	rest.earlier = joined(append(slices.Clip(first.earlier), first.step), rest.earlier)
+	return rest
 }

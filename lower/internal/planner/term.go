@@ -1,13 +1,10 @@
 package planner
 
 import (
-	"math"
 	"slices"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
-	"github.com/taco-go/taco/lower/internal/formula"
-	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 
 // term is a reduction of a product whose operator distributes over the
@@ -120,77 +117,4 @@ func factoredAll(n *tree.Node) *tree.Node {
 		return termOf(n).factored()
 	}
 	return n.Map(factoredAll)
-}
-
-// factoredThroughout factors every term in n.
-func factoredThroughout(n *tree.Node) *tree.Node {
-	if n = n.Map(factoredThroughout); n.Kind == tree.Reduce {
-		return termOf(n).factored()
-	}
-	return n
-}
-
-// early splits off the factors that mention v as a term of their own, reduced over
-// every variable that only they mention. It returns the rest around that inner term.
-func (t term) early(v *tree.Var) (outer, inner *tree.Node, ok bool) {
-	part, rest := term{op: t.op, product: t.product}, term{op: t.op, product: t.product}
-	var outside tree.VarSet
-	for _, factor := range t.factors {
-		if factor.Free.Has(v) {
-			part.factors = append(part.factors, factor)
-		} else {
-			rest.factors, outside = append(rest.factors, factor), outside|factor.Free
-		}
-	}
-	if len(part.factors) == 0 {
-		return nil, nil, false
-	}
-	if part.vars = (part.body().Free &^ outside).Filter(t.vars); len(rest.factors) == 0 {
-		part.vars = []*tree.Var{v}
-	}
-	inner = part.node()
-	rest.vars, rest.factors = t.without(tree.Set(part.vars...)).vars, append(rest.factors, inner)
-	return rest.node(), inner, len(rest.factors) > 1 || len(rest.vars) > 0
-}
-
-// counted rewrites a reduction whose body's fill is not the identity into two that
-// may ignore what they do not visit: one of the terms inside the support, and one
-// that counts them, so that the fill can be folded in for the rest.
-func (c *catalog) counted(n *tree.Node) (*tree.Node, bool) {
-	body := n.Args[0]
-	identity, ok := n.Op.Identity(n.Type)
-	s := c.Sparsity(body)
-	if !ok || !c.countable(n.Vars) || n.Free == 0 || c.Neutral(n.Op, body) || sparsity.Open(s.Support) || s.Support.IsNever() {
-		return nil, false
-	}
-	connect := func(op *scalar.Op) func(...*tree.Node) *tree.Node {
-		return func(terms ...*tree.Node) *tree.Node { return tree.Chain(op, terms) }
-	}
-	entries := formula.Substitute(s.Support, func(f sparsity.Fact) sparsity.Support {
-		if f.Kind != sparsity.Present || !f.Node.Free.Within(body.Free) {
-			return formula.Always[sparsity.Fact]()
-		}
-		return formula.Only(f)
-	})
-	if entries.IsAlways() {
-		return nil, false
-	}
-	inside := formula.Fold(entries, func(f sparsity.Fact) *tree.Node {
-		stored := *f.Node
-		stored.Kind, stored.Type = tree.Stored, scalar.Bool
-		return &stored
-	}, connect(scalar.And), connect(scalar.Or))
-	partial := tree.Reduction(n.Op, n.Vars, tree.Call(scalar.Choose, inside, body, tree.Constant(identity)))
-	count := tree.Reduction(scalar.Add, n.Vars, tree.Converted(inside, scalar.Int64))
-	var lengths []*tree.Node
-	for _, v := range n.Vars {
-		lengths = append(lengths, tree.LengthOf(v))
-	}
-	return tree.Folding(n.Op, partial, s.Fill, tree.Call(scalar.Subtract, tree.Chain(scalar.Multiply, lengths), count)), true
-}
-
-// countable reports whether an int64 holds the number of coordinates over vars. A
-// kernel may be written out, and then meet any extents that its coordinates can hold.
-func (c *catalog) countable(vars []*tree.Var) bool {
-	return len(vars) == 1 || len(vars) == 2 && !slices.ContainsFunc(vars, func(v *tree.Var) bool { return c.extent(v).actual > math.MaxInt32 })
 }

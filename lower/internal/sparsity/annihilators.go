@@ -15,13 +15,17 @@ func absorbed(op *scalar.Op, args []Sparsity) (Sparsity, bool) {
 	const mostTogether = 4 // beyond so many arguments, try them only one at a time
 	s := Sparsity{Support: formula.Always[Fact]()}
 	var deciding []uint
+	values := make([]scalar.Value, len(args))
 	for set := uint(1); set < 1<<len(args) && set != 0; set++ {
 		if len(args) > mostTogether && bits.OnesCount(set) > 1 {
 			set = 1<<bits.Len(set) - 1
 			continue
 		}
-		values, members, ok := fillsOf(op, args, set)
-		if !ok || slices.ContainsFunc(deciding, func(smaller uint) bool { return smaller&^set == 0 }) {
+		if slices.ContainsFunc(deciding, func(smaller uint) bool { return smaller&^set == 0 }) {
+			continue
+		}
+		members, ok := fillsOf(op, args, set, values)
+		if !ok {
 			continue
 		}
 		if result, decided := op.Absorb(values); decided && (!s.Known() || s.Is(result)) {
@@ -34,19 +38,19 @@ func absorbed(op *scalar.Op, args []Sparsity) (Sparsity, bool) {
 	return s, s.Known()
 }
 
-// fillsOf returns the arguments that are known where those in set hold their fills.
-func fillsOf(op *scalar.Op, args []Sparsity, set uint) (values []scalar.Value, members Support, ok bool) {
-	values, members = make([]scalar.Value, len(args)), formula.Never[Fact]()
+// fillsOf sets values to the arguments that are known where those in set hold their fills.
+func fillsOf(op *scalar.Op, args []Sparsity, set uint, values []scalar.Value) (members Support, ok bool) {
+	clear(values)
 	for position, arg := range args {
 		constant := arg.Support.IsNever()
 		if set>>position&1 != 0 {
 			if constant || !arg.Known() {
-				return nil, members, false
+				return members, false
 			}
 			values[position], members = arg.Value, formula.AnyOf(members, arg.Support)
 		} else if constant && op.Definition != nil {
 			values[position] = arg.Value
 		}
 	}
-	return values, members, true
+	return members, true
 }

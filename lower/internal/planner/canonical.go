@@ -7,30 +7,23 @@ import (
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
-	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/lower/internal/nest"
 )
 
-// Statement plans a statement and generates its kernels.
-func Plan(problem *plan.Problem) (*nest.Program, error) {
-	c := newCatalog(problem)
+// canonicalBody returns the statement's body typed and flattened, in a form that does not depend on its spelling.
+func (c *catalog) canonicalBody() (*tree.Node, error) {
 	body, err := c.typedBody()
 	if err != nil {
 		return nil, err
 	}
-	body = tree.Canonical(problem.Statement.Free, c.markPrecomputes(flattened(body)), c.describeTensor, describeOperator)
-	body = shared(body, map[*tree.Tensor][]*tree.Node{})
-	target := c.final(body)
-	route := c.withSelections(c.choose(target, body), target, body)
-	if c.err != nil {
-		return nil, c.err
-	}
-	a := newAssembly(c)
-	a.addRoute(route)
-	if c.err != nil {
-		return nil, c.err
-	}
-	return a.plan, c.Err()
+	body.Walk(func(n *tree.Node) {
+		for _, v := range n.Vars {
+			if n.Kind == tree.Reduce {
+				c.written[v] = len(c.written)
+			}
+		}
+	})
+	body = tree.Canonical(c.Statement.Free, c.withPrecomputes(flattened(body)), c.describeTensor, describeOperator)
+	return shared(body, map[*tree.Tensor][]*tree.Node{}), nil
 }
 
 func (c *catalog) typedBody() (*tree.Node, error) {

@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"math"
+
+	"github.com/taco-go/taco/internal/storage"
+)
+
+// Statistics holds the sizes of a problem more finely than its classes do.
+type Statistics struct {
+	Extents  []Magnitude         // by variable ID
+	Operands [][]LevelStatistics // nil for one that has no data
+}
+
+// LevelStatistics is storage.Degrees for one level, with its extent and its positions.
+type LevelStatistics struct{ Extent, Positions, Fiber, Distinct, Degree Magnitude }
+
+// Magnitude is a size rounded to the nearest quarter of an octave, so that one plan
+// still serves all operands of about the same size.
+type Magnitude uint8
+
+// MagnitudeOf rounds a size, which is 0 or from 1 to 2^63.
+func MagnitudeOf(size float64) Magnitude {
+	if size < 1 {
+		return 0
+	}
+	return Magnitude(1 + math.Round(4*math.Log2(size)))
+}
+
+// Value returns the size that m stands for.
+func (m Magnitude) Value() float64 {
+	if m == 0 {
+		return 0
+	}
+	return math.Exp2(float64(m-1) / 4)
+}
+
+// Measure returns the statistics of some operands, of which any may be nil.
+func Measure(operands []*storage.Tensor, extents []int64) Statistics {
+	s := Statistics{Operands: make([][]LevelStatistics, len(operands))}
+	for _, extent := range extents {
+		s.Extents = append(s.Extents, MagnitudeOf(float64(extent)))
+	}
+	for n, t := range operands {
+		for level := 0; t != nil && level < t.Order(); level++ {
+			s.Operands[n] = append(s.Operands[n], measureLevel(t, level))
+		}
+	}
+	return s
+}
+
+func measureLevel(t *storage.Tensor, level int) LevelStatistics {
+	d := t.Degrees()[level]
+	return LevelStatistics{MagnitudeOf(float64(t.Extent(level))), MagnitudeOf(float64(t.Positions(level))),
+		MagnitudeOf(d.Fiber), MagnitudeOf(d.Distinct), MagnitudeOf(d.Degree)}
+}
+
+// AppendMeasuredGuard appends bytes that are equal for two problems just when Measure is.
+func AppendMeasuredGuard(guard []byte, operands []*storage.Tensor, extents []int64) []byte {
+	for _, extent := range extents {
+		guard = append(guard, byte(MagnitudeOf(float64(extent))))
+	}
+	for _, t := range operands {
+		for level := range t.Levels {
+			l := measureLevel(t, level)
+			guard = append(guard, byte(l.Extent), byte(l.Positions), byte(l.Fiber), byte(l.Distinct), byte(l.Degree))
+		}
+	}
+	return guard
+}

@@ -1,0 +1,100 @@
+package storage
+
+import (
+	"math"
+	"math/bits"
+)
+
+// Degrees says how a tensor's entries are spread along one level. Its means are taken over
+// the entries and not over the fibers, so that one full row weighs as much as it costs: the
+// mean degree times the entries is the work of joining the tensor with itself.
+type Degrees struct {
+	Fiber    float64 // the mean length of the fiber that a node lies in
+	Distinct float64 // the coordinates of the level's mode that have an entry
+	Degree   float64 // the mean number of entries that share an entry's coordinate in that mode
+}
+
+// degrees caches Degrees for one structure.
+type degrees struct {
+	structure *[]int64
+	levels    []Degrees
+}
+
+// Degrees returns those of each level. Unlike Longest, it takes a pass over every coordinate.
+func (t *Tensor) Degrees() []Degrees {
+	if known := t.degrees.Load(); known != nil && known.structure == t.structure() {
+		return known.levels
+	}
+	levels := make([]Degrees, t.Order())
+	for level := range levels {
+		switch extent := float64(t.Extent(level)); {
+		case t.Stored() == 0:
+		case t.Format.IsDense():
+			levels[level] = Degrees{extent, extent, float64(t.Stored()) / extent}
+		default:
+			levels[level].Fiber = t.meanFiber(level)
+			levels[level].Distinct, levels[level].Degree = t.spread(level)
+		}
+	}
+	t.degrees.Store(&degrees{t.structure(), levels})
+	return levels
+}
+
+func (t *Tensor) meanFiber(level int) float64 {
+	var squares float64
+	for parent, parents := int64(0), t.Positions(level-1); parent < parents; {
+		first := parent
+		for parent++; level > 0 && parent < parents && t.continuesRun(level-1, parent); {
+			parent++
+		}
+		begin, end := t.Children(level, first, parent)
+		squares += float64(end-begin) * float64(end-begin)
+	}
+	return squares / float64(t.Positions(level))
+}
+
+// continuesRun reports whether a position has the coordinates of the one before, in a
+// level with repeats and in those that it shares its positions with.
+func (t *Tensor) continuesRun(level int, position int64) bool {
+	if !t.Format.Kind(level).Repeats() {
+		return false
+	}
+	for ; level >= 0 && t.Format.Kind(level).Repeats(); level-- {
+		if crd := t.Levels[level].Crd; crd.Int(int(position)) != crd.Int(int(position-1)) {
+			return false
+		}
+	}
+	return true
+}
+
+// spread counts the entries at each coordinate of a level. Where the extent is too long for
+// a table, it hashes, and corrects for the collisions that are to be expected.
+func (t *Tensor) spread(level int) (distinct, degree float64) {
+	const mostBits = 22
+	nodes, extent, entries := t.Positions(level), t.Extent(level), float64(t.Stored())
+	size := min(bits.Len64(uint64(min(extent, 4*nodes))), mostBits)
+	counts, direct, crd := make([]int64, 1<<size), extent <= 1<<size, t.Levels[level].Crd
+	for node := range nodes {
+		begin, end := node, node+1
+		for below := level + 1; below < t.Order(); below++ {
+			begin, end = t.Children(below, begin, end)
+		}
+		var slot uint64
+		if crd.Len() == 0 {
+			slot = uint64(node % extent)
+		} else {
+			slot = uint64(crd.Int(int(node)))
+		}
+		if !direct {
+			slot = (slot ^ slot>>32) * 0x9e3779b97f4a7c15 >> (64 - size)
+		}
+		counts[slot] += end - begin
+	}
+	for _, count := range counts {
+		distinct, degree = distinct+float64(min(count, 1)), degree+float64(count)*float64(count)/entries
+	}
+	if slots := float64(len(counts)); !direct {
+		distinct, degree = min(-slots*math.Log1p(-distinct/slots), float64(min(nodes, extent))), max(degree-entries/slots, 1)
+	}
+	return distinct, degree
+}

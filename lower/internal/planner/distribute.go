@@ -1,0 +1,162 @@
+package planner
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/lower/internal/sparsity"
+)
+
+// This file distributes products over sums, where that lowers the order of the work. In
+// (A(i,j) - m(j)) * x(j), the difference has an entry everywhere, but A*x follows the
+// entries of A, and m*x is one dot product.
+
+// mostSummands bounds the terms that one distribution gives.
+const mostSummands = 16
+
+// orDistributed returns a route for the reduction body with its product distributed, if
+// best is costly and that is far cheaper. Otherwise it returns best.
+func (p *planner) orDistributed(best route, target request, body *tree.Node, parts []part) route {
+	if !p.byActual || p.Schedule != nil || p.isCheap(best.cost(), body, wideMargin) {
+		return best
+	}
+	// A part may be worth opening up, as sum[r](U(i,r) * V(j,r)) is, unless it is a vector.
+	inlined := make([]bool, len(parts))
+	for n, part := range parts {
+		inlined[n] = bits.OnesCount64(uint64(part.node.Free)) > 1
+	}
+	whole, earlier := substituted(body, parts, inlined)
+	sum := p.distributed(termOf(flattened(whole)))
+	if sum == nil {
+		return best
+	}
+	target.drops = target.drops || p.drops(sum)
+	r := p.route(target, p.contracted(flattened(sum)))
+	if r.earlier = joined(earlier, r.earlier); wideMargin.beats(r.cost().actual, best.cost().actual) {
+		return r
+	}
+	return best
+}
+
+// summand is a product with a sign.
+type summand struct {
+	negative bool
+	factors  []*tree.Node
+}
+
+// distributed returns a term as a sum of terms, or nil if none of its factors is a sum that fills in.
+func (c *catalog) distributed(t term) *tree.Node {
+	if t.product == nil {
+		return nil
+	}
+	summands := c.expand(t, t.body())
+	if len(summands) == 1 {
+		return nil
+	}
+	var sum *tree.Node
+	for _, s := range summands {
+		part := term{t.op, t.product, t.vars, c.apart(s.factors)}
+		// A sum of equal terms is a multiple of one.
+		for _, v := range (^part.body().Free).Filter(t.vars) {
+			if t.op == scalar.Add {
+				part = part.without(tree.Set(v))
+				part.factors = append(part.factors, tree.Converted(tree.LengthOf(v), part.factors[0].Type))
+			}
+		}
+		switch n := part.node(); {
+		case sum != nil && s.negative:
+			sum = tree.Call(scalar.Subtract, sum, n)
+		case sum != nil:
+			sum = tree.Call(t.op, sum, n)
+		case s.negative:
+			sum = tree.Call(scalar.Negative, n)
+		default:
+			sum = n
+		}
+	}
+	return sum
+}
+
+// expand returns n as a sum of products in t's semiring.
+func (c *catalog) expand(t term, n *tree.Node) []summand {
+	whole, ring := []summand{{factors: []*tree.Node{n}}}, t.op == scalar.Add
+	var summands []summand
+	switch {
+	case n.Kind != tree.Apply:
+	case n.Op == t.product:
+		return multiplied(c.expand(t, n.Args[0]), c.expand(t, n.Args[1]), n.Args[1])
+	case (n.Op == t.op || ring && n.Op == scalar.Subtract) && c.fillsIn(t, n):
+		summands = slices.Concat(c.expand(t, n.Args[0]), signed(c.expand(t, n.Args[1]), n.Op == scalar.Subtract))
+	case !ring:
+	case n.Op == scalar.Negative:
+		summands = signed(c.expand(t, n.Args[0]), true)
+	case isSquare(n):
+		summands = multiplied(c.expand(t, n.Args[0]), c.expand(t, n.Args[0]), n.Args[0])
+	case n.Op == scalar.Divide:
+		summands = multiplied(c.expand(t, n.Args[0]), nil, reciprocal(n.Args[1]))
+	}
+	if len(summands) < 2 || len(summands) > mostSummands {
+		return whole
+	}
+	return summands
+}
+
+func isSquare(n *tree.Node) bool {
+	return n.Op == scalar.Square || n.Op == scalar.Power && n.Args[1].Kind == tree.Literal && n.Args[1].Value == scalar.OfInt(n.Type, 2)
+}
+
+// fillsIn reports whether a sum over several variables is costlier than its operands: one of
+// them is sparse where the sum is not, or is built from factors over fewer variables.
+func (c *catalog) fillsIn(t term, sum *tree.Node) bool {
+	isSparse := func(n *tree.Node) bool {
+		return c.Neutral(t.op, n) && !c.Sparsity(n).Support.Holds(func(f sparsity.Fact) bool { return !f.IsEntry() || !sum.Free.Within(f.Node.Free) })
+	}
+	return bits.OnesCount64(uint64(sum.Free)) > 1 && !isSparse(sum) &&
+		sum.Any(func(n *tree.Node) bool {
+			return n.Kind == tree.Literal || n.Reads() && (isSparse(n) || !sum.Free.Within(n.Free))
+		})
+}
+
+func signed(summands []summand, negative bool) []summand {
+	for n := range summands {
+		summands[n].negative = summands[n].negative != negative
+	}
+	return summands
+}
+
+// multiplied returns the product of two sums. It takes the second whole if it has no
+// summands, or if there would be too many.
+func multiplied(left, right []summand, whole *tree.Node) (product []summand) {
+	if len(right) == 0 || len(left)*len(right) > mostSummands {
+		right = []summand{{factors: []*tree.Node{whole}}}
+	}
+	for _, a := range left {
+		for _, b := range right {
+			product = append(product, summand{a.negative != b.negative, slices.Concat(a.factors, b.factors)})
+		}
+	}
+	return product
+}
+
+// apart gives fresh variables to a reduction that is a factor twice, so that the two can join one term.
+func (c *catalog) apart(factors []*tree.Node) []*tree.Node {
+	var reduced tree.VarSet
+	factors = slices.Clone(factors)
+	for n, factor := range factors {
+		if factor.Kind != tree.Reduce {
+			continue
+		}
+		for _, v := range reduced.Filter(factor.Vars) {
+			if len(v.Walks) == 0 {
+				continue
+			}
+			if fresh := c.addVar(v.Name, "a copy of "+v.Name, v.Walks[0], c.Extents[v.ID], c.extent(v)); fresh != nil {
+				factors[n] = factors[n].Renamed(v, fresh)
+			}
+		}
+		reduced |= tree.Set(factor.Vars...)
+	}
+	return factors
+}

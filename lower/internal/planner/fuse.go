@@ -1,0 +1,139 @@
+package planner
+
+import (
+	"math"
+	"slices"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/lower/internal/sparsity"
+)
+
+// This file searches for the cheapest single nest that computes an expression.
+
+// nestPatience limits the search for one nest's order of loops, in sizes worked out. It
+// lasts for every order of a few loops.
+const nestPatience = 1500
+
+// fuser holds that search.
+type fuser struct {
+	*planner
+	target   request
+	pending  tree.VarSet // the variables whose loops a schedule's order speaks of
+	patience int         // the effort past which it tries only its best guess
+	inside   bool        // it is ordering a workspace's loops, and not the result's
+
+	bound cost // what a nest must beat
+	best  *step
+}
+
+var unbounded = cost{amount: same(math.Inf(1)), violations: math.MaxInt}
+
+// remainder returns what is left of a budget once some of it is spent.
+func (p *planner) remainder(budget, spent cost) cost {
+	if p.ordersLoops() {
+		return unbounded
+	}
+	return cost{amount: amount{budget.typical - spent.typical, budget.actual - spent.actual}, violations: budget.violations - spent.violations}
+}
+
+// fuse returns the cheapest nest for a flattened body, or nil if none beats bound.
+func (p *planner) fuse(target request, body *tree.Node, bound cost) *step {
+	target.settle(p.catalog, body)
+	f := &fuser{planner: p, target: target, pending: tree.Set(target.vars...) | tree.Set(appearance(body)...), bound: bound}
+	f.patience = p.effort + nestPatience
+	f.gather(factoredAll(body), target.inStorageOrder(), noLoops, cost{})
+	if body.Kind == tree.Reduce && (len(target.vars) > 0 || p.wantsPerfectNest()) && !target.everywhere && p.Neutral(body.Op, body.Args[0]) {
+		f.patience = p.effort + nestPatience
+		f.scatter(termOf(body), target.inStorageOrder(), noLoops, func(l loops, rest fitted) {
+			if len(l.vars) > len(target.vars) {
+				f.offer(l, body.Op, rest)
+			}
+		})
+	}
+	if f.best != nil {
+		f.declareResult(f.best)
+	}
+	return f.best
+}
+
+// exceeds reports whether a nest that costs at least so much cannot be the best.
+func (f *fuser) exceeds(least cost) bool { return !f.prefers(least, f.bound) }
+
+// offer considers the nest that evaluates body under l. op combines the values that meet, if any do.
+func (f *fuser) offer(l loops, op *scalar.Op, body fitted) {
+	if f.target.row != "" && !body.node.Any(func(n *tree.Node) bool { return n.Kind == tree.Workspace && n.Row().Name == f.target.row }) {
+		return
+	}
+	if f.wantsPerfectNest() && body.node.Loops {
+		body.cost.violations++
+	}
+	if f.exceeds(body.cost) {
+		return
+	}
+	if s := f.write(l, op, body); !f.exceeds(s.cost) {
+		f.best, f.bound = s, s.cost
+	}
+}
+
+// gather tries the orders of the result's own variables, with every reduction
+// inside them: as inner loops, or in a workspace before the last.
+func (f *fuser) gather(body *tree.Node, free []*tree.Var, l loops, spent cost) {
+	if f.exceeds(spent) {
+		return
+	}
+	if len(free) == 0 {
+		inner := f.fit(body, l)
+		f.offer(l, nil, fitted{inner.node, spent.plus(inner.cost)})
+		return
+	}
+	descend := func(v *tree.Var, l loops, body *tree.Node, spent cost) {
+		s := f.Sparsity(body).Support
+		if f.target.everywhere {
+			s = sparsity.Dense.Support
+		}
+		inner, loopCost := f.enter(l, v, s)
+		f.gather(body, (^tree.Set(v)).Filter(free), inner, spent.plus(loopCost))
+	}
+	for _, v := range f.candidates(free, body, l) {
+		outer := l
+		if len(free) == 1 && f.runsInLanes(v, body) {
+			outer.lanes = v
+		}
+		descend(v, outer, body, spent)
+	}
+	if len(free) == 1 {
+		f.withWorkspaces(body, free[0], l, func(scattered fitted) { descend(free[0], l, scattered.node, spent.plus(scattered.cost)) })
+	}
+}
+
+// scatter tries the orders in which some of a term's variables come before the
+// last of free, so that its values arrive out of order, and yields each nest.
+func (f *fuser) scatter(t term, free []*tree.Var, l loops, yield func(loops, fitted)) {
+	body, reduced := t.body(), len(t.vars)
+	s := f.Sparsity(body).Support
+	var descend func(t term, free []*tree.Var, l loops, spent cost)
+	descend = func(t term, free []*tree.Var, l loops, spent cost) {
+		if f.exceeds(spent) {
+			return
+		}
+		if len(free) == 0 && (len(t.vars) == 0 || f.inside || !f.wantsPerfectNest()) {
+			rest := f.fit(factoredAll(tree.Reduction(t.op, t.vars, body)), l)
+			yield(l, fitted{rest.node, spent.plus(rest.cost)})
+			return
+		}
+		for _, v := range f.candidates(slices.Concat(free, t.vars), body, l) {
+			rest, outer := (^tree.Set(v)).Filter(free), l
+			if len(rest) == 0 && len(t.vars) == reduced && (f.inside || !f.wantsPerfectNest()) {
+				continue // with every reduction inside, the values would come in order
+			}
+			// Lanes may enclose other loops, but threads need an outer one to share.
+			if len(rest) < len(free) && (len(rest) == 0 || len(l.vars) > 0) && f.runsInLanes(v, body) {
+				outer.lanes = v
+			}
+			inner, loopCost := f.enter(outer, v, s)
+			descend(t.without(tree.Set(v)), rest, inner, spent.plus(loopCost))
+		}
+	}
+	descend(t, free, l, cost{})
+}

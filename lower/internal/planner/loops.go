@@ -1,0 +1,179 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/lower/internal/formula"
+	"github.com/taco-go/taco/lower/internal/level"
+	"github.com/taco-go/taco/lower/internal/nest"
+	"github.com/taco-go/taco/lower/internal/sparsity"
+)
+
+// This file costs loops.
+
+// loops is a nest's loops from the outside in, as far as they are chosen.
+type loops struct {
+	vars       []*tree.Var
+	iterations []amount           // how often the body of the first n loops runs, for each n from 0
+	supports   []sparsity.Support // what each visits
+	lanes      *tree.Var          // the loop whose iterations run side by side in vectors, or nil
+}
+
+var noLoops = loops{iterations: []amount{same(1)}}
+
+// depth returns how many loops it takes to bind vars.
+func (l loops) depth(vars tree.VarSet) int {
+	depth := len(l.vars)
+	for depth > 0 && !vars.Has(l.vars[depth-1]) {
+		depth--
+	}
+	return depth
+}
+
+// outer returns the first loops.
+func (l loops) outer(depth int) loops {
+	l.vars, l.iterations, l.supports = l.vars[:depth], l.iterations[:depth+1], l.supports[:depth]
+	if !slices.Contains(l.vars, l.lanes) {
+		l.lanes = nil
+	}
+	return l
+}
+
+func (l loops) innermost() amount { return l.iterations[len(l.vars)] }
+
+// confining returns s, for a further loop, together with what the loops so far have tested.
+func (l loops) confining(s sparsity.Support) sparsity.Support {
+	if len(l.vars) < 2 { // too few to close a cycle
+		return s
+	}
+	bound := tree.Set(l.vars...)
+	return formula.AllOf(s, l.supports[len(l.vars)-1].Keeping(func(f sparsity.Fact) bool { return f.Node.Free.Within(bound) }))
+}
+
+// each returns the cost of doing something in the body of the innermost loop.
+func (l loops) each(nanoseconds float64) cost { return l.innermost().each(nanoseconds * l.share()) }
+
+// share returns the part of a cost that is left once the lanes have shared it.
+func (l loops) share() float64 {
+	if l.lanes != nil {
+		return laneShare
+	}
+	return 1
+}
+
+// enter adds a loop over v that visits s, and returns its cost.
+func (f *fuser) enter(l loops, v *tree.Var, s sparsity.Support) (loops, cost) {
+	f.effort++
+	bound := tree.Set(l.vars...)
+	iterations := l.innermost().times(f.points(s, tree.Set(v), bound))
+	if bound != 0 {
+		iterations = iterations.least(f.points(s, bound|tree.Set(v), 0))
+	}
+	cycles := f.cycleBound(l.confining(s), bound|tree.Set(v))
+	iterations.actual = min(iterations.actual, cycles)
+	inner := loops{append(slices.Clip(l.vars), v), append(slices.Clip(l.iterations), iterations), append(slices.Clip(l.supports), s), l.lanes}
+	if f.violates(l, v) {
+		return inner, inner.each(costIteration).plus(cost{violations: 1})
+	}
+	tries, steps := f.tries(l, v, s, cycles)
+	tests := f.tests(l, v, s)
+	time := iterations.scaled(f.stepCost(s, v)).most(steps.scaled(costCursor)).most(tests.scaled(costSearch))
+	return inner, cost{amount: time.scaled(inner.share()), iterations: max(iterations.actual, tries.actual, tests.actual)}
+}
+
+// stepCost returns what one iteration of a loop over v that visits s costs.
+func (c *catalog) stepCost(s sparsity.Support, v *tree.Var) float64 {
+	switch cursors := c.steppedCount(s, v); {
+	case cursors > 1 && s.IsUnion():
+		return costCursor * float64(cursors)
+	case cursors > 1: // an intersection steps over more entries than it finds
+		return costCursor * float64(cursors*cursors)
+	}
+	return costIteration
+}
+
+// steppedCount returns the cursors of a loop over v that visits s.
+func (c *catalog) steppedCount(s sparsity.Support, v *tree.Var) (cursors int) {
+	for _, fact := range s.Atoms() {
+		if fact.IsEntry() && c.isStepped(fact.Node, v) {
+			cursors++
+		}
+	}
+	return cursors
+}
+
+// isStepped reports whether v indexes a level of an access that loops step through.
+func (c *catalog) isStepped(n *tree.Node, v *tree.Var) bool {
+	format := c.tensors[n.Tensor].Format
+	for l := range format.Order() {
+		if n.Indices[format.Mode(l)].Free().Has(v) && level.IsStepped(format, l) {
+			return true
+		}
+	}
+	return false
+}
+
+// tests returns the values that a loop over v tries, if s has a fact that cannot lead it
+// and can only be tested at each: a picked index, or an equation that it cannot solve.
+func (f *fuser) tests(l loops, v *tree.Var, s sparsity.Support) amount {
+	bound := tree.Set(l.vars...)
+	if !s.Mentions(func(fact sparsity.Fact) bool { return onlyTests(fact, v, bound) }) {
+		return amount{}
+	}
+	return l.innermost().times(f.points(s.Keeping(func(fact sparsity.Fact) bool { return !onlyTests(fact, v, bound) }), tree.Set(v), bound))
+}
+
+func onlyTests(f sparsity.Fact, v *tree.Var, bound tree.VarSet) bool {
+	if f.IsEntry() {
+		return slices.ContainsFunc(f.Node.Indices, func(x tree.Index) bool { return x.Pick != nil && x.Free().Has(v) }) &&
+			!slices.ContainsFunc(f.Node.Indices, func(x tree.Index) bool { _, steps := x.Term(v); return steps })
+	}
+	if !f.IsEquation() || !f.Node.Free.Has(v) || !f.Node.Free.Within(bound|tree.Set(v)) {
+		return false
+	}
+	_, solved := sparsity.Slope(f.Node, v)
+	return !solved
+}
+
+// tries returns the entries that a loop over v looks at, if it intersects operands. Each
+// time that it runs it may go through the shortest of them, even if they never meet.
+// It returns the steps of all the cursors too: fibers of like lengths are merged, not searched.
+func (f *fuser) tries(l loops, v *tree.Var, s sparsity.Support, cycles float64) (tries, steps amount) {
+	if s.Connective != formula.And {
+		return tries, steps
+	}
+	parts := slices.DeleteFunc(slices.Clone(s.Terms), func(part sparsity.Support) bool { return !accessVars(part).Has(v) })
+	// The accesses in a workspace were stepped through by the loops that filled it.
+	if len(parts) < 2 || s.Mentions(func(fact sparsity.Fact) bool { return fact.Node.Kind == tree.Workspace }) {
+		return tries, steps
+	}
+	defer func(effort int) { f.effort = effort }(f.effort) // so that intersections are searched as widely as other loops
+	bound := tree.Set(l.vars...)
+	tries = l.innermost().times(f.points(s, tree.Set(v), bound))
+	var shortest, all float64
+	for n, part := range parts {
+		length := f.points(part, tree.Set(v), bound).actual
+		if all += length; n == 0 || length < shortest {
+			shortest = length
+		}
+		own := accessVars(part) & bound
+		tries = tries.least(f.points(part, own|tree.Set(v), 0).times(f.points(s, bound, own)))
+	}
+	tries.actual = min(tries.actual, cycles)
+	if steps = tries; f.steppedCount(s, v) > 1 {
+		steps.actual *= min(all, nest.Lopsided*shortest+nest.LopsidedSlack) / max(shortest, 1)
+	}
+	return tries, steps
+}
+
+// accessVars returns the variables that index the accesses in a support.
+func accessVars(s sparsity.Support) (vars tree.VarSet) {
+	s.Mentions(func(f sparsity.Fact) bool {
+		if f.IsEntry() {
+			vars |= f.Node.Free
+		}
+		return false
+	})
+	return vars
+}

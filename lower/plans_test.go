@@ -1,0 +1,250 @@
+package lower_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/testkit/testenv"
+	"github.com/taco-go/taco/lower"
+)
+
+// These tests are of the planner's choices. Each bounds the interpreter's iterations by
+// far less than the plan that it is to avoid would take.
+
+const side = 3000
+
+// named returns the operand for a name: by its first letter, a sparse matrix (A, B), a
+// star (S), a tall dense matrix (U, V), or else a dense vector.
+func named(side int64) func(string) *storage.Tensor {
+	return func(name string) *storage.Tensor {
+		r := rand.New(rand.NewPCG(uint64(name[0]), uint64(len(name))))
+		switch name[0] {
+		case 'A', 'B':
+			return tensorOf("csr", []int64{side, side}, 4*int(side), func(n int, coords []int64) { coords[0], coords[1] = int64(n/4), r.Int64N(side) })
+		case 'S':
+			return tensorOf("csr", []int64{side, side}, 2*int(side), func(n int, coords []int64) { coords[n%2], coords[1-n%2] = 0, int64(n/2) })
+		case 'U', 'V':
+			return full(side, 3)
+		}
+		return full(side)
+	}
+}
+
+// checkAgainst runs a program within so many iterations for each row, and compares its
+// result with that of the same, split or rewritten by hand.
+func checkAgainst(t *testing.T, text, byHand string, perRow int64, operand func(string) *storage.Tensor) outcome {
+	t.Helper()
+	got, want := run(t, text, perRow*side, operand), run(t, byHand, math.MaxInt64, operand)
+	switch {
+	case got.err != nil || want.err != nil:
+		t.Errorf("%v\n%s", errors.Join(got.err, want.err), got.explanation)
+	case !agree(got.result, want.result):
+		t.Errorf("the result is not that of %s\n%s", byHand, got.explanation)
+	}
+	return got
+}
+
+func TestChainsAreContractedFromTheVector(t *testing.T) {
+	for _, matrix := range []string{"A", "S"} {
+		for _, length := range []int{3, 6, 20} {
+			factors, byHand := []string{fmt.Sprintf("x(i%d)", length)}, "y(i) = x(i)"
+			for n := range length {
+				factors, byHand = append(factors, fmt.Sprintf("%s(i%d,i%d)", matrix, n, n+1)), byHand+"; y(i) = "+matrix+"(i,j) * y(j)"
+			}
+			rand.New(rand.NewPCG(1, 1)).Shuffle(len(factors), func(a, b int) { factors[a], factors[b] = factors[b], factors[a] })
+			checkAgainst(t, "y(i0) = "+strings.Join(factors, " * "), byHand, 6*int64(length), named(side))
+		}
+	}
+}
+
+func TestAnySemiringIsContracted(t *testing.T) {
+	withFill := func(name string) *storage.Tensor {
+		operand := named(side)(name)
+		operand.Fill = scalar.Of(math.Inf(1))
+		return operand
+	}
+	checkAgainst(t, "y(i) = min[j,k,l](S(i,j) + S(j,k) + S(k,l) + x(l))",
+		"y(i) = x(i)"+strings.Repeat("; y(i) = min[j](S(i,j) + y(j))", 3), 20, withFill)
+	checkAgainst(t, "y(i) = any[j,k,l](S(i,j) > 1 && S(j,k) > 1 && S(k,l) > 1 && x(l) > 1)",
+		"y(i) = x(i) > 1"+strings.Repeat("; y(i) = any[j](S(i,j) > 1 && y(j))", 3), 20, named(side))
+}
+
+func TestProductsOpenThroughQuotientsSignsAndCasts(t *testing.T) {
+	const twice = "; y(i) = S(i,j) * y(j)"
+	checkAgainst(t, "y(i) = S(i,j) / d(j) * S(j,k) / d(k) * x(k)", "y(k) = x(k) / d(k)"+twice+"; y(j) = y(j) / d(j)"+twice, 20, named(side))
+	checkAgainst(t, "y(i) = -(S(i,j) * S(j,k)) * x(k)", "y(k) = -x(k)"+twice+twice, 20, named(side))
+	checkAgainst(t, "y(i) = int64(S(i,j)) * int64(S(j,k)) * x(k)", "y(k) = x(k)"+twice+twice, 20, named(side))
+}
+
+func TestADenseProductIsFactoredFully(t *testing.T) {
+	const extent, rank = 12, 5
+	operand := func(name string) *storage.Tensor {
+		if name == "T" {
+			return full(extent, extent, extent, extent)
+		}
+		return full(extent, rank)
+	}
+	const byHand = "X(a,b,c,s) = T(a,b,c,d) * W(d,s); Z(a,b,r,s) = X(a,b,c,s) * V(c,r); Y(a,q,r,s) = Z(a,b,r,s) * U(b,q)"
+	most := run(t, byHand, math.MaxInt64, operand).iterations * 5 / 4
+	checkAgainst(t, "Y(a,q,r,s) = T(a,b,c,d) * U(b,q) * V(c,r) * W(d,s)", byHand, most/side, operand)
+}
+
+// nestsOf counts those of a program's last plan.
+func nestsOf(o outcome) (count int) {
+	for _, step := range o.plans[len(o.plans)-1].Steps {
+		if _, ok := step.(*plan.Compute); ok {
+			count++
+		}
+	}
+	return count
+}
+
+func TestARepeatedPartIsComputedOnce(t *testing.T) {
+	dense := func(string) *storage.Tensor { return full(40, 40) }
+	if o := checkAgainst(t, "s = D(i,j) * D(j,k) * D(k,l) * D(l,i)", "E(i,k) = D(i,j) * D(j,k); s = E(i,k) * E(k,i)", 30, dense); nestsOf(o) != 2 {
+		t.Errorf("the square is not computed once:\n%s", o.explanation)
+	}
+	var factors []string
+	for n := range 16 {
+		factors = append(factors, fmt.Sprintf("D(i%d,i%d)", n, n+1))
+	}
+	if o := checkAgainst(t, "E(i0,i16) = "+strings.Join(factors, " * "), "E(i,j) = D(i,j)"+strings.Repeat("; E(i,j) = E(i,k) * E(k,j)", 4), 100, dense); nestsOf(o) != 4 {
+		t.Errorf("the power is not found by squaring:\n%s", o.explanation)
+	}
+	// These two only look alike.
+	checkAgainst(t, "s = A(i,j) * A(j,k) * A(l,k) * A(l,i)", "E(i,k) = A(i,j) * A(j,k); F(k,i) = A(l,k) * A(l,i); s = E(i,k) * F(k,i)", 200, named(side))
+}
+
+func TestProductsAreDistributedWhereASumFillsIn(t *testing.T) {
+	for text, byHand := range map[string]string{
+		"y(i) = (A(i,j) - m(j)) * x(j)":                   "y(i) = A(i,j) * x(j) - sum[k](m(k) * x(k))",
+		"y(i) = (A(i,j) + u(i) * v(j)) * x(j)":            "y(i) = A(i,j) * x(j) + u(i) * sum[k](v(k) * x(k))",
+		"y(j) = (A(i,j) - m(j)) / d(j) * x(i)":            "y(j) = (sum[i](A(i,j) * x(i)) - m(j) * sum[k](x(k))) / d(j)",
+		"y(i) = (0.5 * A(i,j) + 2) * x(j)":                "y(i) = 0.5 * A(i,j) * x(j) + 2 * sum[k](x(k))",
+		"y(j) = (A(i,j) - m(j)) * (A(i,k) - m(k)) * x(k)": "z(i) = A(i,k) * x(k) - sum[l](m(l) * x(l)); y(j) = A(i,j) * z(i) - m(j) * sum[k](z(k))",
+		"y(i) = sum[j](A(i,j) + u(i) * v(j) + w(i))":      "y(i) = sum[j](A(i,j)) + u(i) * sum[k](v(k)) + extent(A,1) * w(i)",
+		"s = sum[i,j]((A(i,j) - sum[r](U(i,r) * V(j,r))) ** 2)": "G(r,q) = U(i,r) * U(i,q); H(r,q) = V(j,r) * V(j,q); " +
+			"s = sum[i,j](A(i,j) ** 2) - 2 * sum[i,j,r](A(i,j) * U(i,r) * V(j,r)) + sum[r,q](G(r,q) * H(r,q))",
+	} {
+		checkAgainst(t, text, byHand, 200, named(side))
+	}
+}
+
+// Distributing cancels digits, so it is kept for where it lowers the order of the work.
+func TestProductsAreNotDistributedForLess(t *testing.T) {
+	for text, side := range map[string]int64{
+		"y(i) = (A(i,j) - m(j)) * x(j)":       100,
+		"y(i) = (A(i,j) - B(i,j)) * x(j)":     side,
+		"y(i) = sum[j]((A(i,j) - m(i)) ** 2)": side,
+		"s = sum[i]((x(i) - m(i)) * x(i))":    side,
+	} {
+		if o := run(t, text, math.MaxInt64, named(side)); nestsOf(o) != 1 || !strings.Contains(strings.SplitN(o.explanation, "\n", 2)[1], ") - ") || strings.Count(o.explanation, "x(") > 4 {
+			t.Errorf("the difference is not kept:\n%s", o.explanation)
+		}
+	}
+}
+
+func TestAHubDoesNotMakeAMaskedProductQuadratic(t *testing.T) {
+	const byHand = "C(i,j) = where(i == 0 && j == 0, sum[k](S(0,k) * S(k,0)) * S(0,0), S(i,j) * (S(i,0) * S(0,j)))"
+	for _, text := range []string{"C(i,j) = S(i,j) * S(i,k) * S(k,j)", "C(i,j) = sum[k](S(i,k) * (2 * S(k,j) - S2(k,j))) * S(i,j)"} {
+		if o := checkAgainst(t, text, byHand, 100, named(side)); !strings.Contains(o.explanation, "workspace") {
+			t.Errorf("the rows that are no hubs are not scattered:\n%s", o.explanation)
+		}
+	}
+	checkAgainst(t, "s = S(i,j) * S(i,k) * S(k,j)", byHand+"; s = C(i,j)", 100, named(side))
+}
+
+func TestAnIntermediateIsReadInTheFormatThatSuits(t *testing.T) {
+	const scores = "E(h,i,j) = where(A(i,j), H(h,i) + H(h,j), -inf); m(h,i) = max[j](E(h,i,j)); "
+	operand := func(name string) *storage.Tensor {
+		if name == "H" {
+			return full(2, side)
+		}
+		return named(side)(name)
+	}
+	checkAgainst(t, scores+"P(h,i,j) = exp(E(h,i,j) - m(h,i))", scores+"P(h,i,j) = where(A(i,j), exp(H(h,i) + H(h,j) - m(h,i)), 0)", 200, operand)
+}
+
+func TestAWideSumIsCutIntoSteps(t *testing.T) {
+	sparse := func(name string) *storage.Tensor {
+		r := rand.New(rand.NewPCG(uint64(testenv.Must(strconv.Atoi(name[1:]))), 1))
+		return tensorOf("csf", []int64{1 << 30}, 20, func(_ int, coords []int64) { coords[0] = r.Int64N(1000) })
+	}
+	for _, op := range []string{" + ", " - "} {
+		text, byHand := "y(i) = x0(i)", "y(i) = x0(i)"
+		for n := 1; n < 100; n++ {
+			text, byHand = fmt.Sprint(text, op, "x", n, "(i)"), fmt.Sprint(byHand, "; y(i) = y(i)", op, "x", n, "(i)")
+		}
+		o := checkAgainst(t, text, byHand, 10, sparse)
+		for _, call := range o.plans[0].Calls {
+			if len(call.Args) > 70 {
+				t.Fatalf("%s takes %d arguments:\n%s", call.Func.Name, len(call.Args), o.explanation)
+			}
+		}
+	}
+	// Its parts would be dense matrices, where the whole is read at the mask's entries alone.
+	text := "C(i,j) = A(i,j) * (u0(i) * v0(j)"
+	for n := 1; n < 40; n++ {
+		text += fmt.Sprintf(" + u%d(i) * v%[1]d(j)", n)
+	}
+	checkAgainst(t, text+")", "C(i,j) = 40 * A(i,j) * u(i) * v(j)", 20, named(side))
+}
+
+func planOf(text string, operand func(string) *storage.Tensor, adjust func(*plan.Problem)) (*plan.Plan, error) {
+	program := parse(text)
+	var operands []*storage.Tensor
+	for _, ref := range program.Statements[0].Reads {
+		operands = append(operands, operand(ref.Name))
+	}
+	problem, _ := problemOf(program.Statements[0], operands, make(tree.Shapes, len(program.Tensors)))
+	adjust(problem)
+	return lower.Statement(problem)
+}
+
+func TestAVastStepSaysSo(t *testing.T) {
+	for text, vast := range map[string]bool{
+		"y(i) = sum[j](exp(A(i,j) + x(j)))": true,
+		"C(i,k) = S(i,j) * S(j,k)":          true,
+		"y(i) = (A(i,j) - m(j)) * x(j)":     false,
+		"C(i,k) = A(i,j) * A(j,k)":          false,
+		"C(i,j) = S(i,j) * S(i,k) * S(k,j)": false,
+		"C(i,j) = A(p(i),p(j))":             false,
+	} {
+		p := testenv.Must(planOf(strings.ReplaceAll(strings.ReplaceAll(text, "p(i)", "int64(p(i))"), "p(j)", "int64(p(j))"), named(100_000), func(*plan.Problem) {}))
+		if explanation := p.Explain(nil); strings.Contains(explanation, "far more than") != vast || (p.Warning() != "") != vast {
+			t.Errorf("vast should be %t, and the warning is %q:\n%s", vast, p.Warning(), explanation)
+		}
+	}
+}
+
+// countdown is a context that is cancelled once it has been asked so often.
+type countdown struct {
+	context.Context
+	left, asked int
+}
+
+func (c *countdown) Err() error {
+	if c.asked++; c.asked > c.left {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestPlanningHearsTheContext(t *testing.T) {
+	text, whole := longProducts(60)["cycle"], &countdown{Context: t.Context(), left: math.MaxInt}
+	testenv.Must(planOf(text, named(side), func(p *plan.Problem) { p.Context = whole }))
+	early := &countdown{Context: t.Context(), left: 3}
+	if _, err := planOf(text, named(side), func(p *plan.Problem) { p.Context = early }); !errors.Is(err, context.Canceled) || early.asked >= whole.asked {
+		t.Errorf("got %v after %d looks at the context, where a whole search takes %d", err, early.asked, whole.asked)
+	}
+}
