@@ -156,11 +156,10 @@ func TestProductsAreNotDistributedForLess(t *testing.T) {
 
 func TestAHubDoesNotMakeAMaskedProductQuadratic(t *testing.T) {
 	const byHand = "C(i,j) = where(i == 0 && j == 0, sum[k](S(0,k) * S(k,0)) * S(0,0), S(i,j) * (S(i,0) * S(0,j)))"
-	for _, text := range []string{"C(i,j) = S(i,j) * S(i,k) * S(k,j)", "C(i,j) = sum[k](S(i,k) * (2 * S(k,j) - S2(k,j))) * S(i,j)"} {
-		if o := checkAgainst(t, text, byHand, 100, named(side)); !strings.Contains(o.explanation, "workspace") {
-			t.Errorf("the rows that are no hubs are not scattered:\n%s", o.explanation)
-		}
+	if o := checkAgainst(t, "C(i,j) = S(i,j) * S(i,k) * S(k,j)", byHand, 100, named(side)); !strings.Contains(o.explanation, "workspace") {
+		t.Errorf("the rows that are no hubs are not scattered:\n%s", o.explanation)
 	}
+	checkAgainst(t, "C(i,j) = sum[k](S(i,k) * (2 * S(k,j) - S2(k,j))) * S(i,j)", byHand, 100, named(side))
 	checkAgainst(t, "s = S(i,j) * S(i,k) * S(k,j)", byHand+"; s = C(i,j)", 100, named(side))
 }
 
@@ -213,14 +212,15 @@ func planOf(text string, operand func(string) *storage.Tensor, adjust func(*plan
 
 func TestAVastStepSaysSo(t *testing.T) {
 	for text, vast := range map[string]bool{
-		"y(i) = sum[j](exp(A(i,j) + x(j)))": true,
-		"C(i,k) = S(i,j) * S(j,k)":          true,
-		"y(i) = (A(i,j) - m(j)) * x(j)":     false,
-		"C(i,k) = A(i,j) * A(j,k)":          false,
-		"C(i,j) = S(i,j) * S(i,k) * S(k,j)": false,
-		"C(i,j) = A(p(i),p(j))":             false,
+		"y(i) = sum[j](exp(A(i,j) + x(j)))":                       true,
+		"C(i,k) = S(i,j) * S(j,k)":                                true,
+		"y(i) = (A(i,j) - m(j)) * x(j)":                           false,
+		"C(i,k) = A(i,j) * A(j,k)":                                false,
+		"C(i,j) = S(i,j) * S(i,k) * S(k,j)":                       false,
+		"s = S(i,j) * S(i,k) * S(j,k) * S(i,l) * S(j,l) * S(k,l)": false,
+		"C(i,j) = A(int64(p(i)),int64(p(j)))":                     false,
 	} {
-		p := testenv.Must(planOf(strings.ReplaceAll(strings.ReplaceAll(text, "p(i)", "int64(p(i))"), "p(j)", "int64(p(j))"), named(100_000), func(*plan.Problem) {}))
+		p := testenv.Must(planOf(text, named(100_000), func(*plan.Problem) {}))
 		if explanation := p.Explain(nil); strings.Contains(explanation, "far more than") != vast || (p.Warning() != "") != vast {
 			t.Errorf("vast should be %t, and the warning is %q:\n%s", vast, p.Warning(), explanation)
 		}

@@ -48,6 +48,37 @@ func TestMasksOverLongFibers(t *testing.T) {
 	}
 }
 
+// The mask's rows are far shorter than the hubs of the last factor, which are searched and not scattered.
+func TestMasksOverHubs(t *testing.T) {
+	const side = 400
+	eng, reference := privateEngine(t, engine.Config{Threads: 2, AlwaysChunk: true}), privateEngine(t, engine.Config{})
+	hubs := testenv.Must(reference.Eval(t.Context(), "B(i,j) = where(mod(i, 50) == 0 || mod(i * j, 89) == 1, X(i,j), 0)",
+		engine.Tensors{"X": scattered(3, "csr", side)}, engine.Format("B", "csr")))
+	few := testenv.Must(reference.Eval(t.Context(), "M(i,j) = where(mod(i + 7 * j, 170) == 0, 2.0, 0)", nil, engine.Extent("M", "400,400"), engine.Format("M", "csr")))
+	for n, text := range []string{
+		"C(i,j) = M(i,j) * A(i,k) * B(k,j)",
+		"C(i,j) = M(i,j) * sum[k](A(i,k) * (B(k,j) + M(k,j)))",
+		"C(i,j) = M(i,j[3:300]) * A(i,k) * B(k,j[40:337])",
+		"C(i,j) = M(i,j) * sum[k](where(j < k, A(i,k) * B(k,j-5), 0))",
+		"C(i) = sum[j](M(i,j) * sum[k](A(i,k) * B(k,j)))",
+	} {
+		for k, format := range []string{"csr", "coo", "dense"} {
+			if !testenv.Sampled(n+k, 3) {
+				continue
+			}
+			operands := engine.Tensors{"M": few, "A": scattered(2, "csr", side), "B": testenv.Must(hubs.Convert(format))}
+			want := testenv.Must(reference.Eval(t.Context(), text, operands, engine.Schedule("reorder(i,j,k)")))
+			program := testenv.Must(eng.Prepare(text, engine.Schedule("reorder(i,k,j)")))
+			if plan := testenv.Must(program.Explain(operands)); !strings.Contains(plan, "workspace") && format != "dense" && n < 4 {
+				t.Errorf("no workspace in\n%s", plan)
+			}
+			if got := testenv.Must(program.Run(t.Context(), operands)); !formats.Equal(got, want) {
+				t.Errorf("%s with B in %s: got %v, want %v", text, format, got, want)
+			}
+		}
+	}
+}
+
 func TestBlocksOfEveryWidth(t *testing.T) {
 	const side = 12
 	eng, reference := privateEngine(t, engine.Config{Threads: 2, AlwaysChunk: true}), privateEngine(t, engine.Config{Interpret: true})

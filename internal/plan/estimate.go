@@ -11,6 +11,7 @@ import (
 type Estimate struct {
 	Work       float64 // in rough nanoseconds
 	Iterations float64 // of all its loops
+	Sure       float64 // those of them that do not depend on how many entries an intersection finds
 	Entries    float64 // that its result stores
 	Operands   float64 // the entries of the statement's operands
 }
@@ -20,11 +21,11 @@ type Estimate struct {
 func (e Estimate) isVast() bool {
 	const farLarger, small = 1000, 1000
 	operands := max(e.Operands, small)
-	return e.Iterations > operands*max(farLarger, 2*math.Sqrt(operands))
+	return e.Sure > operands*max(farLarger, 2*math.Sqrt(operands))
 }
 
 func (e Estimate) vastness() string {
-	return fmt.Sprintf("walks about %s coordinates, far more than the %s entries of the operands", rounded(e.Iterations), rounded(e.Operands))
+	return fmt.Sprintf("walks about %s coordinates, far more than the %s entries of the operands", rounded(e.Sure), rounded(e.Operands))
 }
 
 func (e Estimate) explain() []string {

@@ -8,7 +8,7 @@ import (
 
 // How work, in the plan's rough nanoseconds, is cut up.
 const (
-	serialWork      = 1e6 // below which threads cost more than they save
+	serialWork      = 5e5 // below which threads cost more than they save
 	smallChunk      = 1e5
 	largeChunk      = 5e7 // so that cancellation is heard soon
 	chunksPerThread = 32  // beyond the first, so that an uneven chunk leaves no thread idle for long

@@ -44,10 +44,6 @@ func (e *emitter) fillMasked(r request, workspaces []workspace) {
 	}
 }
 
-// A fiber is searched for each of the mask's coordinates if it is longer than so many
-// times the mask, and a little more. Reading an entry is that much cheaper than seeking one.
-const searchedBeyond, searchedSlack = 24, 64
-
 // intersectOrScatter emits a loop under a mask that chooses for each fiber. It scatters
 // one that is not far longer than the mask, by calling scatter. It intersects any other
 // with the mask, so that a hub does not cost its whole length for each of its neighbours.
@@ -57,22 +53,19 @@ func (l *loop) intersectOrScatter(scatter func()) {
 	for _, c := range l.cursors {
 		masked.cursors = append(masked.cursors, new(*c))
 	}
-	long := ir.Apply(scalar.Greater, l.most(), ir.Add(ir.Mul(ir.Int(searchedBeyond), l.mask.count), ir.Int(searchedSlack)))
+	long := ir.Apply(scalar.Greater, l.most(), ir.Add(ir.Mul(ir.Int(nest.SearchedBeyond), l.mask.count), ir.Int(nest.SearchedSlack)))
 	l.Emit(&ir.If{Cond: long, Then: l.Nested(func() {
 		driver.narrow(&l.Block, l.loopRange)
 		masked.drive(driver)
 	}), Else: l.Nested(scatter)})
 }
 
-// shortestFiltered is the length of fiber below which two passes cost more than they save.
-const shortestFiltered = 16
-
 // filter emits visit for each position of a long fiber whose value is wanted, in no
 // particular order, and plain for a short fiber. A branch for each entry would be
 // mispredicted, so a first pass over a block of them notes the wanted ones in the
 // bits of a word. It touches only a byte for each, and stores nothing.
 func (m *mask) filter(b *ir.Block, c *cursor, visit func(p *ir.Var), plain func()) {
-	b.Emit(&ir.If{Cond: ir.Less(ir.Sub(c.end, c.begin), ir.Int(shortestFiltered)), Then: b.Nested(plain), Else: b.Nested(func() {
+	b.Emit(&ir.If{Cond: ir.Less(ir.Sub(c.end, c.begin), ir.Int(nest.ShortestFiltered)), Then: b.Nested(plain), Else: b.Nested(func() {
 		begin := b.Declare(c.name("block"), c.begin)
 		b.While(ir.Less(begin, c.end), func() {
 			end, hits := b.Declare(c.name("block_end"), ir.Min(ir.Add(begin, ir.Int(1<<wordShift)), c.end)), b.Declare("hits", word(0))

@@ -115,6 +115,16 @@ type Reduction struct {
 	Loops []*Loop
 }
 
+// Under a mask, a workspace's last loop chooses its way by the length of each fiber.
+const (
+	// From this length on, the fiber is filtered before its terms are computed. Below
+	// that, two passes cost more than they save.
+	ShortestFiltered = 16
+	// If it is longer than so many times the mask, and a little more, it is searched for
+	// each of the mask's coordinates. Reading an entry is that much cheaper than seeking one.
+	SearchedBeyond, SearchedSlack = 24, 64
+)
+
 // Term returns what is reduced.
 func (r *Reduction) Term() *tree.Node { return r.Node.Args[0] }
 

@@ -47,11 +47,13 @@ func (a amount) class() plan.Class { return plan.ClassOf(int64(min(a.actual, mat
 type cost struct {
 	amount
 	iterations float64 // of all the loops, for the operands at hand
-	violations int     // departures from the schedule, which outweigh any time
+	// sure is those iterations that no intersection further out could cut short.
+	sure       float64
+	violations int // departures from the schedule, which outweigh any time
 }
 
 func (c cost) plus(d cost) cost {
-	return cost{c.amount.plus(d.amount), c.iterations + d.iterations, c.violations + d.violations}
+	return cost{c.amount.plus(d.amount), c.iterations + d.iterations, c.sure + d.sure, c.violations + d.violations}
 }
 
 // each returns the cost of doing something so many times.

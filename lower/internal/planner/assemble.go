@@ -104,6 +104,6 @@ func (a *assembly) nest(s *step) *nest.Nest {
 			"let its fill follow from the operands' by leaving out taco.Fill(%[1]q, …)", s.written.Name)
 	}
 	s.Result = s.written.Tensor
-	s.Estimate = plan.Estimate{Work: s.cost.actual, Iterations: s.cost.iterations, Entries: s.written.entries().actual, Operands: a.operands}
+	s.Estimate = plan.Estimate{Work: s.cost.actual, Iterations: s.cost.iterations, Sure: s.cost.sure, Entries: s.written.entries().actual, Operands: a.operands}
 	return a.program.New(s.Outline)
 }

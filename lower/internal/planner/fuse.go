@@ -12,8 +12,15 @@ import (
 // This file searches for the cheapest single nest that computes an expression.
 
 // nestPatience limits the search for one nest's order of loops, in sizes worked out. It
-// lasts for every order of a few loops.
-const nestPatience = 1500
+// lasts for every order of a few loops. Each of a long product's many nests gets a part of it.
+const nestPatience = 4000
+
+func (p *planner) patience() int {
+	if p.isLong {
+		return p.effort + nestPatience/4
+	}
+	return p.effort + nestPatience
+}
 
 // fuser holds that search.
 type fuser struct {
@@ -41,13 +48,13 @@ func (p *planner) remainder(budget, spent cost) cost {
 func (p *planner) fuse(target request, body *tree.Node, bound cost) *step {
 	target.settle(p.catalog, body)
 	f := &fuser{planner: p, target: target, pending: tree.Set(target.vars...) | tree.Set(appearance(body)...), bound: bound}
-	f.patience = p.effort + nestPatience
+	f.patience = p.patience()
 	f.gather(factoredAll(body), target.inStorageOrder(), noLoops, cost{})
 	if body.Kind == tree.Reduce && (len(target.vars) > 0 || p.wantsPerfectNest()) && !target.everywhere && p.Neutral(body.Op, body.Args[0]) {
-		f.patience = p.effort + nestPatience
-		f.scatter(termOf(body), target.inStorageOrder(), noLoops, func(l loops, rest fitted) {
-			if len(l.vars) > len(target.vars) {
-				f.offer(l, body.Op, rest)
+		f.patience = p.patience()
+		f.scatter(termOf(body), target.inStorageOrder(), noLoops, func(s scattering) {
+			if len(s.vars) > len(target.vars) {
+				f.offer(s.loops, body.Op, fitted{s.term.node, s.cost()})
 			}
 		})
 	}
@@ -107,19 +114,27 @@ func (f *fuser) gather(body *tree.Node, free []*tree.Var, l loops, spent cost) {
 	}
 }
 
+// scattering is loops whose values arrive out of order, and the term that they evaluate.
+type scattering struct {
+	loops
+	outer, last cost // of all the loops but the innermost, and of that
+	term        fitted
+}
+
+func (s scattering) cost() cost { return s.outer.plus(s.last).plus(s.term.cost) }
+
 // scatter tries the orders in which some of a term's variables come before the
-// last of free, so that its values arrive out of order, and yields each nest.
-func (f *fuser) scatter(t term, free []*tree.Var, l loops, yield func(loops, fitted)) {
+// last of free, so that its values arrive out of order, and yields each.
+func (f *fuser) scatter(t term, free []*tree.Var, l loops, yield func(scattering)) {
 	body, reduced := t.body(), len(t.vars)
 	s := f.Sparsity(body).Support
-	var descend func(t term, free []*tree.Var, l loops, spent cost)
-	descend = func(t term, free []*tree.Var, l loops, spent cost) {
-		if f.exceeds(spent) {
+	var descend func(t term, free []*tree.Var, l loops, spent, last cost)
+	descend = func(t term, free []*tree.Var, l loops, spent, last cost) {
+		if f.exceeds(spent.plus(last)) {
 			return
 		}
 		if len(free) == 0 && (len(t.vars) == 0 || f.inside || !f.wantsPerfectNest()) {
-			rest := f.fit(factoredAll(tree.Reduction(t.op, t.vars, body)), l)
-			yield(l, fitted{rest.node, spent.plus(rest.cost)})
+			yield(scattering{l, spent, last, f.fit(factoredAll(tree.Reduction(t.op, t.vars, body)), l)})
 			return
 		}
 		for _, v := range f.candidates(slices.Concat(free, t.vars), body, l) {
@@ -132,8 +147,8 @@ func (f *fuser) scatter(t term, free []*tree.Var, l loops, yield func(loops, fit
 				outer.lanes = v
 			}
 			inner, loopCost := f.enter(outer, v, s)
-			descend(t.without(tree.Set(v)), rest, inner, spent.plus(loopCost))
+			descend(t.without(tree.Set(v)), rest, inner, spent.plus(last), loopCost)
 		}
 	}
-	descend(t, free, l, cost{})
+	descend(t, free, l, cost{}, cost{})
 }

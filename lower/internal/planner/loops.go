@@ -17,6 +17,7 @@ type loops struct {
 	vars       []*tree.Var
 	iterations []amount           // how often the body of the first n loops runs, for each n from 0
 	supports   []sparsity.Support // what each visits
+	filters    tree.VarSet        // those that intersect fibers, of which fewer entries may meet than is reckoned
 	lanes      *tree.Var          // the loop whose iterations run side by side in vectors, or nil
 }
 
@@ -72,19 +73,34 @@ func (f *fuser) enter(l loops, v *tree.Var, s sparsity.Support) (loops, cost) {
 	}
 	cycles := f.cycleBound(l.confining(s), bound|tree.Set(v))
 	iterations.actual = min(iterations.actual, cycles)
-	inner := loops{append(slices.Clip(l.vars), v), append(slices.Clip(l.iterations), iterations), append(slices.Clip(l.supports), s), l.lanes}
+	inner := loops{append(slices.Clip(l.vars), v), append(slices.Clip(l.iterations), iterations), append(slices.Clip(l.supports), s), l.filters & bound, l.lanes}
 	if f.violates(l, v) {
 		return inner, inner.each(costIteration).plus(cost{violations: 1})
 	}
 	tries, steps := f.tries(l, v, s, cycles)
 	tests := f.tests(l, v, s)
-	time := iterations.scaled(f.stepCost(s, v)).most(steps.scaled(costCursor)).most(tests.scaled(costSearch))
-	return inner, cost{amount: time.scaled(inner.share()), iterations: max(iterations.actual, tries.actual, tests.actual)}
+	time := iterations.scaled(f.stepCost(s, v, bound)).most(steps.scaled(costCursor)).most(tests.scaled(costSearch))
+	spent := cost{amount: time.scaled(inner.share()), iterations: max(iterations.actual, tries.actual, tests.actual)}
+	if inner.filters == 0 {
+		spent.sure = spent.iterations
+	}
+	if bound != 0 && len(confiningParts(s, v)) > 1 {
+		inner.filters |= tree.Set(v)
+	}
+	return inner, spent
+}
+
+// confiningParts returns the parts of an intersection whose accesses mention v.
+func confiningParts(s sparsity.Support, v *tree.Var) []sparsity.Support {
+	if s.Connective != formula.And {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.Terms), func(part sparsity.Support) bool { return !accessVars(part).Has(v) })
 }
 
 // stepCost returns what one iteration of a loop over v that visits s costs.
-func (c *catalog) stepCost(s sparsity.Support, v *tree.Var) float64 {
-	switch cursors := c.steppedCount(s, v); {
+func (c *catalog) stepCost(s sparsity.Support, v *tree.Var, bound tree.VarSet) float64 {
+	switch cursors := c.steppedCount(s, v, bound); {
 	case cursors > 1 && s.IsUnion():
 		return costCursor * float64(cursors)
 	case cursors > 1: // an intersection steps over more entries than it finds
@@ -94,20 +110,32 @@ func (c *catalog) stepCost(s sparsity.Support, v *tree.Var) float64 {
 }
 
 // steppedCount returns the cursors of a loop over v that visits s.
-func (c *catalog) steppedCount(s sparsity.Support, v *tree.Var) (cursors int) {
-	for _, fact := range s.Atoms() {
-		if fact.IsEntry() && c.isStepped(fact.Node, v) {
+func (c *catalog) steppedCount(s sparsity.Support, v *tree.Var, bound tree.VarSet) (cursors int) {
+	var scattered tree.VarSet // the variables of the loops that fill workspaces over v
+	facts, rows := s.Atoms(), 0
+	for _, fact := range facts {
+		if fact.Kind == sparsity.Visited && fact.Node.Kind == tree.Workspace && fact.Node.Row() == v {
+			scattered, rows = scattered|tree.Set(fact.Node.Vars...)&^tree.Set(v), rows+1
+		}
+	}
+	for _, fact := range facts {
+		if fact.IsEntry() && fact.Node.Free&scattered == 0 && c.isStepped(fact.Node, v, bound) {
 			cursors++
 		}
 	}
-	return cursors
+	if cursors > 0 && s.Connective == formula.And { // under a mask, rows are looked up
+		return cursors
+	}
+	return cursors + rows
 }
 
-// isStepped reports whether v indexes a level of an access that loops step through.
-func (c *catalog) isStepped(n *tree.Node, v *tree.Var) bool {
-	format := c.tensors[n.Tensor].Format
+// isStepped reports whether a loop over v steps through a level of an access: one of its
+// own, or one of the copy that it reads because a level below v's is bound already.
+func (c *catalog) isStepped(n *tree.Node, v *tree.Var, bound tree.VarSet) bool {
+	format, reached := c.tensors[n.Tensor].Format, false
 	for l := range format.Order() {
-		if n.Indices[format.Mode(l)].Free().Has(v) && level.IsStepped(format, l) {
+		free := n.Indices[format.Mode(l)].Free()
+		if reached = reached || free.Has(v); reached && (free.Has(v) || free != 0 && free.Within(bound)) && level.IsStepped(format, l) {
 			return true
 		}
 	}
@@ -140,10 +168,7 @@ func onlyTests(f sparsity.Fact, v *tree.Var, bound tree.VarSet) bool {
 // time that it runs it may go through the shortest of them, even if they never meet.
 // It returns the steps of all the cursors too: fibers of like lengths are merged, not searched.
 func (f *fuser) tries(l loops, v *tree.Var, s sparsity.Support, cycles float64) (tries, steps amount) {
-	if s.Connective != formula.And {
-		return tries, steps
-	}
-	parts := slices.DeleteFunc(slices.Clone(s.Terms), func(part sparsity.Support) bool { return !accessVars(part).Has(v) })
+	parts := confiningParts(s, v)
 	// The accesses in a workspace were stepped through by the loops that filled it.
 	if len(parts) < 2 || s.Mentions(func(fact sparsity.Fact) bool { return fact.Node.Kind == tree.Workspace }) {
 		return tries, steps
@@ -161,8 +186,11 @@ func (f *fuser) tries(l loops, v *tree.Var, s sparsity.Support, cycles float64) 
 		tries = tries.least(f.points(part, own|tree.Set(v), 0).times(f.points(s, bound, own)))
 	}
 	tries.actual = min(tries.actual, cycles)
-	if steps = tries; f.steppedCount(s, v) > 1 {
-		steps.actual *= min(all, nest.Lopsided*shortest+nest.LopsidedSlack) / max(shortest, 1)
+	if steps = tries; f.steppedCount(s, v, bound) > 1 {
+		if all-shortest > nest.Lopsided*shortest+nest.LopsidedSlack {
+			all = nest.Lopsided * shortest // which is about what galloping costs
+		}
+		steps.actual *= all / max(shortest, 1)
 	}
 	return tries, steps
 }

@@ -19,6 +19,8 @@ type request struct {
 	format *storage.Format // nil for any sparse one
 	fill   scalar.Value    // the zero Value for the one that follows from the body
 	drops  bool
+	// patterned is set if the statement's result is sparse, so that it matters where this one has entries.
+	patterned bool
 
 	everywhere bool   // as in nest.Outline
 	row        string // if set, the index of a workspace that the nest must have
@@ -114,7 +116,7 @@ func (c *catalog) final(body *tree.Node) request {
 	} else if r.format == nil {
 		r.format = new(c.sparseFormat(s.Free))
 	}
-	if c.Fill.Type != 0 {
+	if r.patterned = !r.isDense(); c.Fill.Type != 0 {
 		var err error
 		if r.fill, err = storage.Fit(c.Fill, body.Type); err != nil {
 			c.fail("the fill of %s: %w", r.name, err)
@@ -124,12 +126,12 @@ func (c *catalog) final(body *tree.Node) request {
 }
 
 // temporary returns the request for a part that is computed ahead of a reader. It stays
-// sparse if a sparse reader's pattern could depend on its own, or if few entries are expected.
+// sparse if a sparse result's pattern could depend on its own, or if few entries are expected.
 func (p *planner) temporary(name string, vars []*tree.Var, part *tree.Node, reader request) request {
 	const sparseBelow = 1.0 / 16
-	r, free := request{name: name, vars: vars}, tree.Set(vars...)
+	r, free := request{name: name, vars: vars, patterned: reader.patterned}, tree.Set(vars...)
 	if p.suitsDense(vars, part) && (len(p.sparseVars(vars, part)) == 0 ||
-		reader.isDense() && (!p.byActual || p.projection(p.Sparsity(part).Support, free, 0).actual > sparseBelow*p.volume(free).actual)) {
+		!r.patterned && (!p.byActual || p.projection(p.Sparsity(part).Support, free, 0).actual > sparseBelow*p.volume(free).actual)) {
 		r.format = new(storage.Uniform(storage.Dense, len(vars)))
 	}
 	return r

@@ -101,7 +101,7 @@ func substituted(body *tree.Node, parts []part, inlined []bool) (_ *tree.Node, e
 }
 
 // stepPatience limits the search for one step's route, beyond the first ways that it tries.
-const stepPatience = 8 * nestPatience
+const stepPatience = 4 * nestPatience
 
 // routeOver finds the cheapest way to compute body, given routes for its parts.
 func (p *planner) routeOver(target request, body *tree.Node, parts []part) route {

@@ -3,6 +3,7 @@ package planner
 import (
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/lower/internal/formula"
+	"github.com/taco-go/taco/lower/internal/nest"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 
@@ -35,6 +36,9 @@ func (f *fuser) maskOf(body *tree.Node, row *tree.Var) sparsity.Support {
 	})
 }
 
+// maskPasses is how often a kernel goes through the mask of a workspace.
+const maskPasses = 3
+
 // workspace evaluates a term for all values of row at once, by scattering into a dense
 // array. The node is nil if that cannot be done.
 func (f *fuser) workspace(n *tree.Node, row *tree.Var, l loops, mask sparsity.Support) (best fitted) {
@@ -42,28 +46,41 @@ func (f *fuser) workspace(n *tree.Node, row *tree.Var, l loops, mask sparsity.Su
 	if f.inside = true; !mask.IsAlways() && f.byActual { // which may take most of the cost away
 		f.bound = unbounded
 	}
-	f.scatter(termOf(n), []*tree.Var{row}, l, func(inner loops, body fitted) {
-		vars := inner.vars[len(l.vars):]
-		if f.exceeds(body.cost) {
+	fixed := f.extent(row).each(costIteration)
+	if !mask.IsAlways() { // whose coordinates are listed, looked up and cleared, whether or not a term meets them
+		visits := l.innermost().times(f.points(mask, tree.Set(row), tree.Set(l.vars...))).least(f.points(l.confining(mask), tree.Set(l.vars...)|tree.Set(row), 0))
+		fixed = fixed.plus(cost{amount: visits.scaled(maskPasses * costIteration), iterations: maskPasses * visits.actual})
+	}
+	f.scatter(termOf(n), []*tree.Var{row}, l, func(s scattering) {
+		w := fitted{cost: s.cost().plus(s.each(costWorkspace))}
+		if !mask.IsAlways() {
+			w.cost = f.masked(s, mask)
+		}
+		if f.exceeds(w.cost) {
 			return
 		}
-		w := fitted{tree.New(tree.Node{Kind: tree.Workspace, Type: n.Type, Op: n.Op, Vars: vars, Args: []*tree.Node{body.node}}), body.cost.plus(inner.each(costWorkspace))}
-		f.workspaces[w.node] = inner.innermost()
-		if !mask.IsAlways() {
-			w.cost = f.masked(w.cost, inner, formula.AllOf(mask, f.Sparsity(body.node).Support))
-		}
-		w.cost = w.cost.plus(f.extent(row).each(costIteration))
+		w.node = tree.New(tree.Node{Kind: tree.Workspace, Type: n.Type, Op: n.Op, Vars: s.vars[len(l.vars):], Args: []*tree.Node{s.term.node}})
+		f.workspaces[w.node] = s.innermost()
+		w.cost = w.cost.plus(fixed)
 		best = f.cheaper(best, w)
 	})
 	return best
 }
 
-// masked returns the cost of scattering under a mask. Where a fiber is far longer than the
-// mask's, the kernel intersects the two instead, so its work follows their join.
-func (f *fuser) masked(unmasked cost, l loops, join sparsity.Support) cost {
-	tries := f.points(join, tree.Set(l.vars...), 0).actual + l.iterations[len(l.vars)-1].actual
-	if costSearch*tries < unmasked.actual {
-		unmasked.actual, unmasked.iterations = costSearch*tries, min(tries, unmasked.iterations)
+// masked returns the cost of scattering under a mask. The kernel filters a long fiber before
+// it computes any term. It intersects one that is far longer than the mask's with that, so
+// its work follows their join.
+func (f *fuser) masked(s scattering, mask sparsity.Support) cost {
+	const filteredShare = 0.5
+	s.term.cost = s.term.cost.plus(s.each(costScatter))
+	fibers, all := s.iterations[len(s.vars)-1].actual, s.innermost().actual
+	switch met := f.points(formula.AllOf(mask, f.Sparsity(s.term.node).Support), tree.Set(s.vars...), 0).actual; {
+	case all > nest.SearchedBeyond*met+nest.SearchedSlack*fibers:
+		s.last.actual, s.last.iterations = costSearch*met, met
+		s.term.cost.actual, s.term.cost.iterations = s.term.cost.actual*met/all, s.term.cost.iterations*met/all
+	case all > nest.ShortestFiltered*fibers:
+		s.last.actual, s.term.cost.actual = s.last.actual*filteredShare, s.term.cost.actual*filteredShare
 	}
-	return unmasked
+	s.last.sure, s.term.cost.sure = 0, 0
+	return s.cost()
 }
