@@ -17,6 +17,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/taco-go/taco/internal/target"
 )
 
 // ErrNoCompiler is wrapped by the error for a C compiler that does not exist.
@@ -68,10 +70,14 @@ func describeProgram(name string) string {
 // usualFlags suit gcc and clang. None of them changes what NaN or infinity does.
 func usualFlags() []string {
 	flags := []string{"-std=gnu11", "-O3", "-fno-math-errno", "-fno-trapping-math", "-falign-loops=32", "-fPIC", "-pipe"}
-	if runtime.GOARCH == "amd64" {
-		return append(flags, "-march=native")
+	if runtime.GOARCH != "amd64" {
+		return append(flags, "-mcpu=native")
 	}
-	return append(flags, "-mcpu=native")
+	// Kernels are shaped for the widest vectors, of which both compilers would use only half.
+	if target.Host().VectorBytes == 64 {
+		flags = append(flags, "-mprefer-vector-width=512")
+	}
+	return append(flags, "-march=native")
 }
 
 // Identity differs for any two compilers that could build different code from one

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
 	"github.com/taco-go/taco/internal/base/opaque"
@@ -11,6 +10,8 @@ import (
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/target"
+	"github.com/taco-go/taco/lower"
 )
 
 // This file plans a program without running it, to be explained or printed.
@@ -56,7 +57,9 @@ func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, e
 			extents[id] = max(extents[id], 1)
 		}
 		spec.Parts = standalone && n == len(p.statements)-1
-		statement, err := s.lower(context.Background(), p.engine, reads, extents, spec, func() plan.Statistics { return plan.Measure(data, extents) })
+		problem := p.problem(s, reads, extents, spec, target.Typical)
+		problem.Measure = func() plan.Statistics { return plan.Measure(data, extents) }
+		statement, err := lower.Statement(problem)
 		if err != nil {
 			return nil, err
 		}

@@ -31,7 +31,8 @@ type Config struct {
 
 	// AlwaysChunk cuts even the smallest step into chunks, as only large ones otherwise are.
 	AlwaysChunk bool
-	// Target is the processor that kernels are shaped for.
+	// Target is the processor that kernels are shaped for: by default the host, and for C
+	// that is printed, which may be built anywhere, target.Typical.
 	Target target.Machine
 	// Debug is passed to lowering. TACO_VERIFY_IR, which the tests set, also sets its Verify.
 	Debug plan.Debug
@@ -44,7 +45,6 @@ func (c Config) withDefaults() Config {
 	}
 	c.Interpret = c.Interpret || isSet("TACO_INTERPRET")
 	c.Debug.Verify = c.Debug.Verify || isSet("TACO_VERIFY_IR")
-	c.Target = cmp.Or(c.Target, target.Typical)
 	c.Compiler = cmp.Or(c.Compiler, os.Getenv("TACO_CC"), os.Getenv("CC"), "cc")
 	if c.CompilerFlags == nil {
 		c.CompilerFlags = strings.Fields(os.Getenv("TACO_CFLAGS"))

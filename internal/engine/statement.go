@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -10,6 +11,7 @@ import (
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/exec"
 	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/kernelcache"
 	"github.com/taco-go/taco/lower"
 )
@@ -79,11 +81,13 @@ func (s *statement) variant(ctx context.Context, f *frame, spec plan.Spec) (*var
 		return v, nil
 	}
 	f.guard = f.guard[:classes]
-	p, err := s.lower(ctx, f.engine, layoutsOf(f.operands), f.extents, spec, func() plan.Statistics {
+	problem := f.problem(s, layoutsOf(f.operands), f.extents, spec, target.Host())
+	problem.Context, problem.Measure = ctx, func() plan.Statistics {
 		s.variants.Put(f.guard, needsMeasuring, maxVariants)
 		f.guard = plan.AppendMeasuredGuard(f.guard, f.operands, f.extents)
 		return plan.Measure(f.operands, f.extents)
-	})
+	}
+	p, err := lower.Statement(problem)
 	if err != nil {
 		return nil, err
 	}
@@ -110,10 +114,11 @@ func layoutsOf(tensors []*storage.Tensor) []plan.Layout {
 	return layouts
 }
 
-func (s *statement) lower(ctx context.Context, e *Engine, operands []plan.Layout, extents []int64, spec plan.Spec, measure func() plan.Statistics) (*plan.Plan, error) {
-	problem := &plan.Problem{Statement: s.Statement, Operands: operands, Measure: measure, Context: ctx, Spec: spec, Target: e.config.Target, Debug: e.config.Debug}
+// problem describes a statement to the planner. The engine's configuration may overrule machine.
+func (p *Program) problem(s *statement, operands []plan.Layout, extents []int64, spec plan.Spec, machine target.Machine) *plan.Problem {
+	problem := &plan.Problem{Statement: s.Statement, Operands: operands, Spec: spec, Target: cmp.Or(p.engine.config.Target, machine), Debug: p.engine.config.Debug}
 	for _, extent := range extents {
 		problem.Extents = append(problem.Extents, plan.ClassOf(extent))
 	}
-	return lower.Statement(problem)
+	return problem
 }

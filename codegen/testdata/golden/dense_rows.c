@@ -56,7 +56,7 @@ void evaluate_C(
     int64_t B2_end = B2_pos[i + 1];
     int64_t A2_p = A2_pos[A1_p];
     int64_t A2_end = A2_pos[A1_p + 1];
-    if (taco_max(B2_end - B2_p, A2_end - A2_p) < 8 * taco_min(B2_end - B2_p, A2_end - A2_p) + 32) {
+    if (taco_max(B2_end - B2_p, A2_end - A2_p) < 8 * taco_min(B2_end - B2_p, A2_end - A2_p) + 8) {
       while (B2_p < B2_end && A2_p < A2_end) {
         int64_t B2_j = B2_crd[B2_p];
         int64_t A2_j = A2_crd[A2_p];

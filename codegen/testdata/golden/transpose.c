@@ -53,7 +53,7 @@ void evaluate_C(
     int64_t A2_p = A2_pos[i];
     int64_t A2_end = A2_pos[i + 1];
     if (taco_max(Bt2_end - Bt2_p, A2_end - A2_p) <
-        8 * taco_min(Bt2_end - Bt2_p, A2_end - A2_p) + 32) {
+        8 * taco_min(Bt2_end - Bt2_p, A2_end - A2_p) + 8) {
       while (Bt2_p < Bt2_end && A2_p < A2_end) {
         int64_t Bt2_j = Bt2_crd[Bt2_p];
         int64_t A2_j = A2_crd[A2_p];

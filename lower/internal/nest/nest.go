@@ -106,7 +106,7 @@ const (
 )
 
 // An Adaptive merge gallops through a fiber that is longer than Lopsided times another, and LopsidedSlack more.
-const Lopsided, LopsidedSlack = 8, 32
+const Lopsided, LopsidedSlack = 8, 8
 
 // Reduction is the loops of a reduction inside a nest. A plain one has one loop, and gives
 // a scalar. A workspace has several, and gives a value for each coordinate of the last.

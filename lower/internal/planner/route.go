@@ -165,8 +165,8 @@ func (p *planner) inlining(target request, body *tree.Node, parts []part, patien
 }
 
 // mayGainByFusing reports whether more than a small factor could be gained by taking a part
-// in: because another operand spans it, and so may mask it, or because it is no matrix. A
-// long product has too many steps to try the others.
+// in: because it is no matrix, because it is as large as the result, or because another
+// operand spans it, and so may mask it. A long product has too many steps to try the others.
 func mayGainByFusing(part part, body *tree.Node) bool {
 	var spans func(n *tree.Node) bool
 	spans = func(n *tree.Node) bool {
@@ -175,7 +175,7 @@ func mayGainByFusing(part part, body *tree.Node) bool {
 		}
 		return slices.ContainsFunc(n.Children(), spans)
 	}
-	return bits.OnesCount64(uint64(part.node.Free)) > 2 || spans(body)
+	return bits.OnesCount64(uint64(part.node.Free)) > 2 || part.node.Free.Within(body.Free) || spans(body)
 }
 
 // depthOf returns the most loops that may lie around a part of n.

@@ -74,10 +74,11 @@ func (f *fuser) masked(s scattering, mask sparsity.Support) cost {
 	const filteredShare = 0.5
 	s.term.cost = s.term.cost.plus(s.each(costScatter))
 	fibers, all := s.iterations[len(s.vars)-1].actual, s.innermost().actual
-	switch met := f.points(formula.AllOf(mask, f.Sparsity(s.term.node).Support), tree.Set(s.vars...), 0).actual; {
-	case all > nest.SearchedBeyond*met+nest.SearchedSlack*fibers:
-		s.last.actual, s.last.iterations = costSearch*met, met
-		s.term.cost.actual, s.term.cost.iterations = s.term.cost.actual*met/all, s.term.cost.iterations*met/all
+	vars, row := tree.Set(s.vars...), tree.Set(s.vars[len(s.vars)-1])
+	switch sought := min(fibers*f.points(mask, row, vars&^row).actual, f.cycleBound(formula.AllOf(mask, f.Sparsity(s.term.node).Support), vars)); {
+	case all > nest.SearchedBeyond*sought+nest.SearchedSlack*fibers:
+		s.last.actual, s.last.iterations = costSearch*sought, sought
+		s.term.cost.actual, s.term.cost.iterations = s.term.cost.actual*sought/all, s.term.cost.iterations*sought/all
 	case all > nest.ShortestFiltered*fibers:
 		s.last.actual, s.term.cost.actual = s.last.actual*filteredShare, s.term.cost.actual*filteredShare
 	}
