@@ -36,7 +36,7 @@ func Canonical(free []*Var, body *Node, describe func(*Tensor) string, label fun
 	for position, v := range free {
 		c.paint(subject{v: v}, mix(1, colour(position)))
 	}
-	return c.untied(body, mostTrials).sorted(body)
+	return c.untied(body, min(mostTrials, 1+trialBudget/(1+len(c.subjects)*len(c.subjects)))).sorted(body)
 }
 
 // IsWindow reports whether the index runs over a stated part of its mode.
@@ -156,8 +156,9 @@ func (c *colouring) firstTie() (tied []subject) {
 }
 
 // mostTrials bounds the ways of breaking ties that are compared. More come from a long
-// plain sum or product, where any is as good.
-const mostTrials = 32
+// plain sum or product, where any is as good. A trial takes about the square of the
+// subjects, so a large body gets fewer.
+const mostTrials, trialBudget = 32, 32 * 24 * 24
 
 // untied returns the best colouring, out of so many trials, in which no two subjects look alike.
 func (c *colouring) untied(body *Node, trials int) (best *colouring) {

@@ -72,7 +72,7 @@ func newSearch(p *Problem) *search {
 func (p *Problem) Search(budget int, cancelled func() bool, given ...Order) Order {
 	s := newSearch(p)
 	s.best, s.settled, s.cancelled = map[Vars]*plan{}, map[Vars]bool{}, cancelled
-	s.remember(s.greedy(func(step *plan) float64 { return step.cost - costOf(step.below) }))
+	s.remember(s.greedy(func(step plan) float64 { return step.cost - costOf(step.below) }))
 	s.remember(s.greedy(s.growth))
 	for _, order := range given {
 		s.remember(s.follow(order))
@@ -169,15 +169,15 @@ func (s *search) complete(p plan) *plan {
 	return &p
 }
 
-// next returns the plan that eliminates v, given those for all that is summed so far.
-func (s *search) next(v int, forest []*plan) *plan {
+// next costs the plan that eliminates v, given those for all that is summed so far.
+func (s *search) next(v int, forest []*plan) plan {
 	var below []*plan
 	for _, p := range forest {
 		if p.result.Vars>>v&1 != 0 {
 			below = append(below, p)
 		}
 	}
-	return s.complete(s.step(s.twins[v], below))
+	return s.step(s.twins[v], below)
 }
 
 // planted returns a forest with p in place of the plans below it.
@@ -190,37 +190,38 @@ func (s *search) follow(order Order) (forest []*plan) {
 	left := s.Summed
 	for _, v := range order {
 		if left>>v&1 != 0 {
-			forest, left = planted(forest, s.next(v, forest)), left&^s.twins[v]
+			forest, left = planted(forest, s.complete(s.next(v, forest))), left&^s.twins[v]
 		}
 	}
 	return forest
 }
 
 // greedy always takes the step with the least score.
-func (s *search) greedy(score func(*plan) float64) (forest []*plan) {
-	candidates := make([]*plan, len(s.Extents))
+func (s *search) greedy(score func(plan) float64) (forest []*plan) {
+	scores := make([]float64, len(s.Extents))
 	for left, stale := s.Summed, s.Summed; left != 0; {
-		var chosen *plan
+		least := left.first()
 		for v := range left.All() {
 			if s.twins[v].first() != v {
 				continue
 			}
 			if stale>>v&1 != 0 {
-				candidates[v] = s.next(v, forest)
+				scores[v] = score(s.next(v, forest))
 			}
-			if chosen == nil || score(candidates[v]) < score(chosen) {
-				chosen = candidates[v]
+			if scores[v] < scores[least] {
+				least = v
 			}
 		}
+		chosen := s.complete(s.next(least, forest))
 		forest, left, stale = planted(forest, chosen), left&^chosen.last, chosen.result.Vars
 	}
 	return forest
 }
 
 // growth returns how many more entries a step leaves than it takes.
-func (s *search) growth(p *plan) float64 {
+func (s *search) growth(p plan) float64 {
 	s.gather(p.last, p.below)
-	growth := p.result.Entries
+	_, growth := s.join.size(p.last)
 	for _, f := range s.join.factors {
 		growth -= f.Entries
 	}

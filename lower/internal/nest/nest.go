@@ -106,7 +106,10 @@ const (
 )
 
 // An Adaptive merge gallops through a fiber that is longer than Lopsided times another, and LopsidedSlack more.
-const Lopsided, LopsidedSlack = 8, 8
+const (
+	Lopsided      = 8
+	LopsidedSlack = 8
+)
 
 // Reduction is the loops of a reduction inside a nest. A plain one has one loop, and gives
 // a scalar. A workspace has several, and gives a value for each coordinate of the last.
@@ -122,7 +125,8 @@ const (
 	ShortestFiltered = 16
 	// If it is longer than so many times the mask, and a little more, it is searched for
 	// each of the mask's coordinates. Reading an entry is that much cheaper than seeking one.
-	SearchedBeyond, SearchedSlack = 24, 64
+	SearchedBeyond = 24
+	SearchedSlack  = 64
 )
 
 // Term returns what is reduced.
