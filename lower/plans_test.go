@@ -68,15 +68,29 @@ func TestChainsAreContractedFromTheVector(t *testing.T) {
 }
 
 func TestAnySemiringIsContracted(t *testing.T) {
-	withFill := func(name string) *storage.Tensor {
-		operand := named(side)(name)
-		operand.Fill = scalar.Of(math.Inf(1))
-		return operand
+	for _, c := range []struct {
+		sum, product, factor string
+		fill                 float64
+	}{
+		{"min", "add", "%s", math.Inf(1)},
+		{"logaddexp", "add", "%s", math.Inf(-1)},
+		{"max", "minimum", "%s", math.Inf(-1)},
+		{"min", "maximum", "%s", math.Inf(1)},
+		{"any", "logical_and", "%s > 1", 0},
+		{"all", "logical_or", "%s < 2", 0},
+		{"logical_xor", "logical_and", "%s > 1", 0},
+		{"bitwise_or", "bitwise_and", "int64(%s)", 0},
+	} {
+		factor := func(access string) string { return fmt.Sprintf(c.factor, access) }
+		times := func(access, rest string) string { return fmt.Sprintf("%s(%s, %s)", c.product, factor(access), rest) }
+		whole := fmt.Sprintf("y(i) = %s[j,k,l](%s)", c.sum, times("S(i,j)", times("S(j,k)", times("S(k,l)", factor("x(l)")))))
+		byHand := "y(i) = " + factor("x(i)") + strings.Repeat(fmt.Sprintf("; y(i) = %s[j](%s)", c.sum, times("S(i,j)", "y(j)")), 3)
+		checkAgainst(t, whole, byHand, 20, func(name string) *storage.Tensor {
+			operand := named(side)(name)
+			operand.Fill = scalar.Of(c.fill)
+			return operand
+		})
 	}
-	checkAgainst(t, "y(i) = min[j,k,l](S(i,j) + S(j,k) + S(k,l) + x(l))",
-		"y(i) = x(i)"+strings.Repeat("; y(i) = min[j](S(i,j) + y(j))", 3), 20, withFill)
-	checkAgainst(t, "y(i) = any[j,k,l](S(i,j) > 1 && S(j,k) > 1 && S(k,l) > 1 && x(l) > 1)",
-		"y(i) = x(i) > 1"+strings.Repeat("; y(i) = any[j](S(i,j) > 1 && y(j))", 3), 20, named(side))
 }
 
 func TestProductsOpenThroughQuotientsSignsAndCasts(t *testing.T) {

@@ -1,12 +1,17 @@
 package engine_test
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/engine"
+	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/testkit/testenv"
+	"github.com/taco-go/taco/lower"
 )
 
 func TestTrapsEarnOneWarning(t *testing.T) {
@@ -35,6 +40,46 @@ func TestTrapsEarnOneWarning(t *testing.T) {
 		}
 		if len(warnings) != min(len(c.want), 1) || !strings.Contains(strings.Join(warnings, ""), c.want) {
 			t.Errorf("%s: the warnings are %q, want %q", c.program, warnings, c.want)
+		}
+	}
+}
+
+func diagonal(side int) *formats.Tensor {
+	entries := formats.NewBuilder[float64](side, side)
+	for n := range side {
+		entries.Add(1, n, n)
+	}
+	return testenv.Must(entries.Build("csr"))
+}
+
+func TestVastSpaceEarnsAWarningBeforeTheRun(t *testing.T) {
+	const n = 1 << 17
+	ctx, cancel := context.WithCancel(t.Context())
+	var warnings []string
+	eng := engine.New(engine.Config{Interpret: true, Warn: func(err error) {
+		warnings = append(warnings, err.Error())
+		cancel()
+	}})
+	program := testenv.Must(eng.Prepare("y(i) = sum[j](exp(A(i,j) + x(j)))"))
+	_, err := program.Run(ctx, engine.Tensors{"A": diagonal(n), "x": formats.Vector(ramp(n))})
+	if !errors.Is(err, context.Canceled) || len(warnings) != 1 || !strings.Contains(warnings[0], "far more than") {
+		t.Errorf("the run ends with %v, after the warnings %q", err, warnings)
+	}
+}
+
+func TestCostlyStatementIsPlannedOnceForLikeOperands(t *testing.T) {
+	plans := 0
+	eng := engine.New(engine.Config{Interpret: true, Debug: plan.Debug{Dump: func(after string, _ fmt.Stringer) {
+		if after == lower.Stages()[0] {
+			plans++
+		}
+	}}})
+	program := testenv.Must(eng.Prepare("y(i) = (A(i,j) - x(j)) * x(j)"))
+	// The three sizes round up to one power of two, and only the first two are within a tenth.
+	for _, c := range []struct{ n, plans int }{{4000, 1}, {4000, 1}, {4001, 1}, {2500, 2}, {4000, 2}} {
+		testenv.Must(program.Run(t.Context(), engine.Tensors{"A": diagonal(c.n), "x": formats.Vector(ramp(c.n))}))
+		if plans != c.plans {
+			t.Fatalf("after size %d there have been %d plans, want %d", c.n, plans, c.plans)
 		}
 	}
 }

@@ -34,6 +34,8 @@ type Problem struct {
 type Debug struct {
 	Verify bool     // check the loop IR after every pass, and not only after the last
 	Skip   []string // the passes to leave out
+	// Eager has the planner take every rewrite that applies, whatever it costs, so that small operands test them.
+	Eager bool
 	// Dump, if set, is shown the result of each stage and of each pass.
 	Dump func(after string, result fmt.Stringer)
 }

@@ -156,15 +156,10 @@ func (t task) widest(n, reduction *tree.Node) (best *tree.Node, open bool) {
 // distributes reports whether applying n's operator to each partial result of a
 // reduction by op is as good as applying it once, up to rounding.
 func distributes(n *tree.Node, op *scalar.Op) bool {
-	switch op {
-	case scalar.Add:
+	if op == scalar.Add {
 		return n.Op == scalar.Multiply && n.Type == n.Type.Widened() || n.Op == scalar.Negative || n.Op.IsCast() && n.Type.IsInexact()
-	case scalar.Minimum, scalar.Maximum:
-		return n.Op == scalar.Add && n.Type.Kind() == scalar.Floating
-	case scalar.Or:
-		return n.Op == scalar.And
 	}
-	return false
+	return n.Op.DistributesOver(op, n.Type)
 }
 
 func (t task) isSparse(n *tree.Node) bool {

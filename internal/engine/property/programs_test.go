@@ -12,6 +12,7 @@ import (
 	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/testkit/testenv"
 	"github.com/taco-go/taco/internal/testkit/testgen"
 )
@@ -96,6 +97,12 @@ func checkCase(t *rapid.T, eng *engine.Engine, c *testgen.Case, options ...engin
 
 func TestRandomProgramsInterpreted(t *testing.T) {
 	eng := newEngine(t, engine.Config{Interpret: true})
+	forRandomCases(t, testenv.Count(100, 600), func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
+}
+
+// Operands this small never pay for a rewrite, so the planner is told to take them all.
+func TestRandomProgramsRewritten(t *testing.T) {
+	eng := newEngine(t, engine.Config{Interpret: true, Debug: plan.Debug{Eager: true}})
 	forRandomCases(t, testenv.Count(100, 600), func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
 }
 

@@ -202,7 +202,8 @@ func (g *generator) reduction(scope []string, depth int) expression {
 	body := g.general(inner, depth-1)
 	if g.chance(50) {
 		factor := g.access(append(g.some(inner[:len(inner)-1], 0, 1), name), inner)
-		body = pick(g, g.combine("%s * %s", multiply, factor, body), g.combine("%s + %s", add, factor, body))
+		body = pick(g, g.combine("%s * %s", multiply, factor, body), g.combine("%s + %s", add, factor, body),
+			pick(g, g.combine("minimum(%s, %s)", math.Min, factor, body), g.combine("maximum(%s, %s)", math.Max, factor, body)))
 	}
 	switch g.IntN(8) {
 	case 0, 1:

@@ -47,14 +47,14 @@ func (c *catalog) order(t term, vars []*tree.Var) (*contraction.Problem, contrac
 	budget := 30 * len(t.factors) * len(t.factors)
 	typical, actual := c.problems(t, vars)
 	usual := typical.Search(min(budget, 500), c.cancelled)
-	if len(t.factors) < 3 || !typical.HasChoice() || actual.Cost(usual) < narrowMargin.saving {
+	if len(t.factors) < 3 || !typical.HasChoice() || !c.beats(0, actual.Cost(usual), narrowMargin) {
 		return typical, usual
 	}
 	if c.ordersByActual = true; c.measure() {
 		_, actual = c.problems(t, vars)
 	}
 	written := slices.SortedStableFunc(actual.Summed.All(), func(v, w int) int { return c.written[vars[v]] - c.written[vars[w]] })
-	if fitted := actual.Search(budget, c.cancelled, usual, written); narrowMargin.beats(actual.Cost(fitted), actual.Cost(usual)) {
+	if fitted := actual.Search(budget, c.cancelled, usual, written); c.beats(actual.Cost(fitted), actual.Cost(usual), narrowMargin) {
 		return actual, fitted
 	}
 	return actual, usual

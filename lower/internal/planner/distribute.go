@@ -34,7 +34,7 @@ func (p *planner) orDistributed(best route, target request, body *tree.Node, par
 	}
 	target.drops = target.drops || p.drops(sum)
 	r := p.route(target, p.contracted(flattened(sum)))
-	if r.earlier = joined(earlier, r.earlier); wideMargin.beats(r.cost().actual, best.cost().actual) {
+	if r.earlier = joined(earlier, r.earlier); p.beats(r.cost().actual, best.cost().actual, wideMargin) {
 		return r
 	}
 	return best

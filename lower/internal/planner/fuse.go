@@ -17,7 +17,7 @@ const nestPatience = 4000
 
 func (p *planner) patience() int {
 	if p.isLong {
-		return p.effort + nestPatience/4
+		return p.effort + nestPatience/6
 	}
 	return p.effort + nestPatience
 }

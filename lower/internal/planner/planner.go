@@ -35,8 +35,9 @@ type margin struct {
 	saving float64 // in nanoseconds
 }
 
-func (m margin) beats(cost, incumbent float64) bool {
-	return incumbent > max(m.factor*cost, cost+m.saving)
+// beats reports whether a plan of some cost replaces the incumbent.
+func (c *catalog) beats(cost, incumbent float64, m margin) bool {
+	return c.Debug.Eager || incumbent > max(m.factor*cost, cost+m.saving)
 }
 
 var (
@@ -48,8 +49,8 @@ var (
 
 // rewrites give other bodies of the same value, to be tried when the best route is costly.
 var rewrites = []struct {
-	apply func(*catalog, *tree.Node) []*tree.Node
-	margin
+	apply  func(*catalog, *tree.Node) []*tree.Node
+	margin margin
 }{
 	{(*catalog).withSelections, narrowMargin},
 	{(*catalog).withDenseIntermediates, wideMargin},
@@ -81,7 +82,7 @@ func (c *catalog) choose(target request, body *tree.Node) route {
 		for _, other := range rewrite.apply(c, body) {
 			other, target := flattened(other), target
 			target.drops = c.drops(other)
-			if r := c.routeFor(target, other); rewrite.beats(r.cost().actual, best.cost().actual) {
+			if r := c.routeFor(target, other); c.beats(r.cost().actual, best.cost().actual, rewrite.margin) {
 				best, body = r, other
 			}
 		}
@@ -114,7 +115,7 @@ func (c *catalog) routeFor(target request, body *tree.Node) route {
 	if c.isCheap(usual.cost(), body, m) {
 		return usual
 	}
-	if fitted := search(true); m.beats(fitted.cost().actual, usual.cost().actual) {
+	if fitted := search(true); c.beats(fitted.cost().actual, usual.cost().actual, m) {
 		return fitted
 	}
 	return usual
@@ -123,7 +124,7 @@ func (c *catalog) routeFor(target request, body *tree.Node) route {
 // isCheap reports whether no other route could gain much on one of this cost: it is
 // short anyway, or takes only some passes over the largest sparse operand.
 func (c *catalog) isCheap(cost cost, body *tree.Node, m margin) bool {
-	return cost.actual < max(m.saving, 8*m.factor*c.largestSparse(body).actual)
+	return !c.Debug.Eager && cost.actual < max(m.saving, 8*m.factor*c.largestSparse(body).actual)
 }
 
 func (c *catalog) largestSparse(body *tree.Node) (entries amount) {

@@ -16,23 +16,14 @@ type term struct {
 	factors []*tree.Node
 }
 
-// productOf returns the operator that distributes over op in type t, or nil.
-// Integers wrap, so addition distributes over min and max only for floats.
-func productOf(op *scalar.Op, t scalar.Type) *scalar.Op {
-	switch {
-	case op == scalar.Add && t != scalar.Bool:
-		return scalar.Multiply
-	case op == scalar.Or:
-		return scalar.And
-	case (op == scalar.Minimum || op == scalar.Maximum) && t.Kind() == scalar.Floating:
-		return scalar.Add
-	}
-	return nil
-}
-
 // termOf takes a Reduce node apart.
 func termOf(n *tree.Node) term {
-	t := term{op: n.Op, product: productOf(n.Op, n.Type), vars: n.Vars}
+	t := term{op: n.Op, vars: n.Vars}
+	if body := n.Args[0]; body.Kind == tree.Apply && body.Op.DistributesOver(n.Op, n.Type) {
+		t.product = body.Op
+	} else if products := n.Op.Products(n.Type); len(products) > 0 {
+		t.product = products[0]
+	}
 	t.factors = n.Args[0].Operands(t.product)
 	return t
 }
@@ -66,13 +57,12 @@ func flattened(n *tree.Node) *tree.Node {
 	for _, factor := range factors {
 		// Two factors that each reduce over one variable must stay apart.
 		joins := factor.Kind == tree.Reduce && tree.Set(factor.Vars...)&tree.Set(t.vars...) == 0 &&
-			(factor.Op == t.op || t.op == nil && productOf(factor.Op, factor.Type) == t.product)
+			(factor.Op == t.op || t.op == nil && t.product.DistributesOver(factor.Op, factor.Type))
 		if !joins {
 			t.factors = append(t.factors, factor)
 			continue
 		}
-		inner := termOf(factor)
-		t.op, t.vars, t.factors = inner.op, slices.Concat(t.vars, inner.vars), append(t.factors, inner.factors...)
+		t.op, t.vars, t.factors = factor.Op, slices.Concat(t.vars, factor.Vars), append(t.factors, factor.Args[0].Operands(t.product)...)
 	}
 	if t.op == nil {
 		return n
