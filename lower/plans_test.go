@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -146,11 +147,40 @@ func TestProductsAreDistributedWhereASumFillsIn(t *testing.T) {
 		"y(j) = (A(i,j) - m(j)) / d(j) * x(i)":            "y(j) = (sum[i](A(i,j) * x(i)) - m(j) * sum[k](x(k))) / d(j)",
 		"y(i) = (0.5 * A(i,j) + 2) * x(j)":                "y(i) = 0.5 * A(i,j) * x(j) + 2 * sum[k](x(k))",
 		"y(j) = (A(i,j) - m(j)) * (A(i,k) - m(k)) * x(k)": "z(i) = A(i,k) * x(k) - sum[l](m(l) * x(l)); y(j) = A(i,j) * z(i) - m(j) * sum[k](z(k))",
+		"y(i) = (int64(A(i,j)) - 1) * x(j)":               "y(i) = int64(A(i,j)) * x(j) - sum[k](x(k))",
+		"y(i) = (1 - (A(i,j) > 1)) * x(j)":                "y(i) = sum[k](x(k)) - sum[j]((A(i,j) > 1) * x(j))",
+		"y(i) = (float32(A(i,j)) - float32(m(j))) * x(j)": "y(i) = float32(A(i,j)) * x(j) - sum[k](float32(m(k)) * x(k))",
 		"y(i) = sum[j](A(i,j) + u(i) * v(j) + w(i))":      "y(i) = sum[j](A(i,j)) + u(i) * sum[k](v(k)) + extent(A,1) * w(i)",
 		"s = sum[i,j]((A(i,j) - sum[r](U(i,r) * V(j,r))) ** 2)": "G(r,q) = U(i,r) * U(i,q); H(r,q) = V(j,r) * V(j,q); " +
 			"s = sum[i,j](A(i,j) ** 2) - 2 * sum[i,j,r](A(i,j) * U(i,r) * V(j,r)) + sum[r,q](G(r,q) * H(r,q))",
 	} {
 		checkAgainst(t, text, byHand, 200, named(side))
+	}
+}
+
+// A copy of a windowed index would have no extent, and the two sums must not share one.
+func TestASquareOverAWindowIsRight(t *testing.T) {
+	checkAgainst(t, "s = sum[i,j]((A(i,j) - sum[r](U(i,r[0:2]) * V(j,r[0:2]))) ** 2)",
+		"P(i,r) = U(i,r[0:2]); Q(j,r) = V(j,r[0:2]); s = sum[i,j]((A(i,j) - sum[r](P(i,r) * Q(j,r))) ** 2)", side, named(800))
+}
+
+func TestAnEmptyOperandDoesNotHideACostlyNest(t *testing.T) {
+	checkAgainst(t, "y(i) = (A(j,i) + m(i)) * (A(k,i) + m(i)) * (A(k,j) + m(j)) * Z(j,l) * x(l)", "y(i) = 0 * x(i)", 500, func(name string) *storage.Tensor {
+		if name == "Z" {
+			return tensorOf("csr", []int64{side, side}, 0, nil)
+		}
+		return named(side)(name)
+	})
+}
+
+func TestAProductThatIsOnlySummedIsNotStored(t *testing.T) {
+	for _, text := range []string{"s = S(i,j) * S(j,k) * S(k,l) * S(l,i)", "s = S(i,j) * S(j,k) * S(i,l) * S(l,k)", "y(i) = S(k,j) * S(i,k) * S(j,i) * S(j,k)"} {
+		p := testenv.Must(planOf(text, named(100_000), func(*plan.Problem) {}))
+		for _, step := range p.Steps {
+			if nest, ok := step.(*plan.Compute); ok && nest.Entries > 1e7 {
+				t.Errorf("a vast temporary is stored:\n%s", p.Explain(nil))
+			}
+		}
 	}
 }
 
@@ -175,6 +205,19 @@ func TestAHubDoesNotMakeAMaskedProductQuadratic(t *testing.T) {
 	}
 	checkAgainst(t, "C(i,j) = sum[k](S(i,k) * (2 * S(k,j) - S2(k,j))) * S(i,j)", byHand, 100, named(side))
 	checkAgainst(t, "s = S(i,j) * S(i,k) * S(k,j)", byHand+"; s = C(i,j)", 100, named(side))
+}
+
+func TestASparseVectorSelectsFromAnOperand(t *testing.T) {
+	o := checkAgainst(t, "C(i,j) = m(j) * A(i,k) * B(k,j)", "P(k,j) = m(j) * B(k,j); C(i,j) = A(i,k) * P(k,j)", 500, func(name string) *storage.Tensor {
+		if name == "m" {
+			return tensorOf("s", []int64{side}, side/30, func(n int, coords []int64) { coords[0] = int64(30 * n) })
+		}
+		r := rand.New(rand.NewPCG(uint64(name[0]), 0))
+		return tensorOf("csr", []int64{side, side}, 48*side, func(n int, coords []int64) { coords[0], coords[1] = int64(n/48), r.Int64N(side) })
+	})
+	if !regexp.MustCompile(`tmp1\(.,.\) = (m\(j\) \* Bt?\(k,j\)|Bt?\(k,j\) \* m\(j\))`).MatchString(o.explanation) {
+		t.Errorf("B is not thinned first:\n%s", o.explanation)
+	}
 }
 
 func TestAnIntermediateIsReadInTheFormatThatSuits(t *testing.T) {

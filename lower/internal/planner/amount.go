@@ -69,6 +69,7 @@ const (
 	costScatter   = 0.5
 	costWorkspace = 1.5
 	costAppend    = 1.0
+	costFresh     = 6.0 // more for an entry of a vast temporary
 	costTranspose = 12.0
 	costSort      = 40.0
 	costStep      = 1000.0

@@ -137,14 +137,18 @@ func operandSizes(layout plan.Layout) []levelSize {
 		positions *= fiber
 		sizes[n] = levelSize{
 			extent:    amount{typicalExtent, float64(l.Extent.Bound())},
-			positions: amount{positions, float64(l.Positions.Bound())},
-			fiber:     amount{fiber, float64(l.Longest.Bound())},
+			positions: amount{positions, orOne(float64(l.Positions.Bound()))},
+			fiber:     amount{fiber, orOne(float64(l.Longest.Bound()))},
 			distinct:  math.Inf(1),
 			degree:    math.Inf(1),
 		}
 	}
 	return sizes
 }
+
+// orOne counts an empty operand as having one entry. With none, every nest that read it
+// would look free, though its outer loops still run.
+func orOne(count float64) float64 { return max(count, 1) }
 
 // measure replaces the bounds on the operands by their statistics, and reports whether that is news.
 func (c *catalog) measure() bool {
@@ -158,8 +162,8 @@ func (c *catalog) measure() bool {
 	for n, levels := range statistics.Operands {
 		for l, measured := range levels {
 			size := &c.tensors[c.Statement.Reads[n]].levels[l]
-			size.extent.actual, size.positions.actual, size.fiber.actual = measured.Extent.Value(), measured.Positions.Value(), measured.Fiber.Value()
-			size.distinct, size.degree = measured.Distinct.Value(), measured.Degree.Value()
+			size.extent.actual, size.positions.actual, size.fiber.actual = measured.Extent.Value(), orOne(measured.Positions.Value()), orOne(measured.Fiber.Value())
+			size.distinct, size.degree = orOne(measured.Distinct.Value()), orOne(measured.Degree.Value())
 		}
 	}
 	c.measured = true

@@ -50,7 +50,8 @@ func (c *catalog) order(t term, vars []*tree.Var) (*contraction.Problem, contrac
 	if len(t.factors) < 3 || !typical.HasChoice() || !c.beats(0, actual.Cost(usual), narrowMargin) {
 		return typical, usual
 	}
-	if c.ordersByActual = true; c.measure() {
+	c.ordersByActual = true
+	if c.measure() {
 		_, actual = c.problems(t, vars)
 	}
 	written := slices.SortedStableFunc(actual.Summed.All(), func(v, w int) int { return c.written[vars[v]] - c.written[vars[w]] })

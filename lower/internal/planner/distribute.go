@@ -23,12 +23,8 @@ func (p *planner) orDistributed(best route, target request, body *tree.Node, par
 		return best
 	}
 	// A part may be worth opening up, as sum[r](U(i,r) * V(j,r)) is, unless it is a vector.
-	inlined := make([]bool, len(parts))
-	for n, part := range parts {
-		inlined[n] = bits.OnesCount64(uint64(part.node.Free)) > 1
-	}
-	whole, earlier := substituted(body, parts, inlined)
-	sum := p.distributed(termOf(flattened(whole)))
+	body, earlier := withMatricesTakenIn(body, parts)
+	sum := p.distributed(termOf(body))
 	if sum == nil {
 		return best
 	}
@@ -57,7 +53,11 @@ func (c *catalog) distributed(t term) *tree.Node {
 	}
 	var sum *tree.Node
 	for _, s := range summands {
-		part := term{t.op, t.product, t.vars, c.apart(s.factors)}
+		factors, ok := c.apart(s.factors)
+		if !ok {
+			return nil
+		}
+		part := term{t.op, t.product, t.vars, factors}
 		// A sum of equal terms is a multiple of one.
 		for _, v := range (^part.body().Free).Filter(t.vars) {
 			if t.op == scalar.Add {
@@ -81,26 +81,46 @@ func (c *catalog) distributed(t term) *tree.Node {
 
 // expand returns n as a sum of products in t's semiring.
 func (c *catalog) expand(t term, n *tree.Node) []summand {
-	whole, ring := []summand{{factors: []*tree.Node{n}}}, t.op == scalar.Add
-	var summands []summand
+	if n.Kind == tree.Apply && n.Op == t.product {
+		left, right := c.expand(t, n.Args[0]), c.expand(t, n.Args[1])
+		if len(left)*len(right) > mostSummands {
+			right = whole(n.Args[1])
+		}
+		return multiplied(left, right)
+	}
+	if summands := c.expandFactor(t, n); len(summands) > 1 && len(summands) <= mostSummands {
+		return summands
+	}
+	return whole(n)
+}
+
+func whole(n *tree.Node) []summand { return []summand{{factors: []*tree.Node{n}}} }
+
+// expandFactor does the same for what is no product, or returns nil.
+func (c *catalog) expandFactor(t term, n *tree.Node) []summand {
+	if n.Kind != tree.Apply || len(n.Args) == 0 {
+		return nil
+	}
+	first := func() []summand { return c.expand(t, n.Args[0]) }
+	if n.Op == t.op && c.fillsIn(t, n) {
+		return slices.Concat(first(), c.expand(t, n.Args[1]))
+	}
+	if t.op != scalar.Add {
+		return nil
+	}
 	switch {
-	case n.Kind != tree.Apply:
-	case n.Op == t.product:
-		return multiplied(c.expand(t, n.Args[0]), c.expand(t, n.Args[1]), n.Args[1])
-	case (n.Op == t.op || ring && n.Op == scalar.Subtract) && c.fillsIn(t, n):
-		summands = slices.Concat(c.expand(t, n.Args[0]), signed(c.expand(t, n.Args[1]), n.Op == scalar.Subtract))
-	case !ring:
+	case n.Op == scalar.Subtract && c.fillsIn(t, n):
+		return slices.Concat(first(), negated(c.expand(t, n.Args[1])))
 	case n.Op == scalar.Negative:
-		summands = signed(c.expand(t, n.Args[0]), true)
+		return negated(first())
 	case isSquare(n):
-		summands = multiplied(c.expand(t, n.Args[0]), c.expand(t, n.Args[0]), n.Args[0])
+		return multiplied(first(), first())
 	case n.Op == scalar.Divide:
-		summands = multiplied(c.expand(t, n.Args[0]), nil, reciprocal(n.Args[1]))
+		return multiplied(first(), whole(reciprocal(n.Args[1])))
+	case widens(n) && n.Args[0].Type.Kind() != scalar.Unsigned: // whose differences wrap
+		return converted(first(), n.Type)
 	}
-	if len(summands) < 2 || len(summands) > mostSummands {
-		return whole
-	}
-	return summands
+	return nil
 }
 
 func isSquare(n *tree.Node) bool {
@@ -119,19 +139,25 @@ func (c *catalog) fillsIn(t term, sum *tree.Node) bool {
 		})
 }
 
-func signed(summands []summand, negative bool) []summand {
-	for n := range summands {
-		summands[n].negative = summands[n].negative != negative
+func negated(sum []summand) (result []summand) {
+	for _, s := range sum {
+		result = append(result, summand{!s.negative, s.factors})
 	}
-	return summands
+	return result
 }
 
-// multiplied returns the product of two sums. It takes the second whole if it has no
-// summands, or if there would be too many.
-func multiplied(left, right []summand, whole *tree.Node) (product []summand) {
-	if len(right) == 0 || len(left)*len(right) > mostSummands {
-		right = []summand{{factors: []*tree.Node{whole}}}
+func converted(sum []summand, t scalar.Type) (result []summand) {
+	for _, s := range sum {
+		factors := make([]*tree.Node, len(s.factors))
+		for n, factor := range s.factors {
+			factors[n] = castInside(factor, t)
+		}
+		result = append(result, summand{s.negative, factors})
 	}
+	return result
+}
+
+func multiplied(left, right []summand) (product []summand) {
 	for _, a := range left {
 		for _, b := range right {
 			product = append(product, summand{a.negative != b.negative, slices.Concat(a.factors, b.factors)})
@@ -140,8 +166,9 @@ func multiplied(left, right []summand, whole *tree.Node) (product []summand) {
 	return product
 }
 
-// apart gives fresh variables to a reduction that is a factor twice, so that the two can join one term.
-func (c *catalog) apart(factors []*tree.Node) []*tree.Node {
+// apart gives fresh variables to a reduction that is a factor twice, so that the two can join
+// one term. It fails if there is no room for one, or no mode to give it its extent.
+func (c *catalog) apart(factors []*tree.Node) (_ []*tree.Node, ok bool) {
 	var reduced tree.VarSet
 	factors = slices.Clone(factors)
 	for n, factor := range factors {
@@ -150,13 +177,15 @@ func (c *catalog) apart(factors []*tree.Node) []*tree.Node {
 		}
 		for _, v := range reduced.Filter(factor.Vars) {
 			if len(v.Walks) == 0 {
-				continue
+				return nil, false
 			}
-			if fresh := c.addVar(v.Name, "a copy of "+v.Name, v.Walks[0], c.Extents[v.ID], c.extent(v)); fresh != nil {
-				factors[n] = factors[n].Renamed(v, fresh)
+			fresh := c.addVar(v.Name, "a copy of "+v.Name, v.Walks[0], c.Extents[v.ID], c.extent(v))
+			if fresh == nil {
+				return nil, false
 			}
+			factors[n] = factors[n].Renamed(v, fresh)
 		}
 		reduced |= tree.Set(factor.Vars...)
 	}
-	return factors
+	return factors, true
 }

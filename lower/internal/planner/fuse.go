@@ -25,10 +25,11 @@ func (p *planner) patience() int {
 // fuser holds that search.
 type fuser struct {
 	*planner
-	target   request
-	pending  tree.VarSet // the variables whose loops a schedule's order speaks of
-	patience int         // the effort past which it tries only its best guess
-	inside   bool        // it is ordering a workspace's loops, and not the result's
+	target    request
+	pending   tree.VarSet // the variables whose loops a schedule's order speaks of
+	patience  int         // the effort past which it tries only its best guess
+	triesRows bool        // a scattering nest may read workspaces in its last loop
+	inside    bool        // it is ordering a workspace's loops, and not the result's
 
 	bound cost // what a nest must beat
 	best  *step
@@ -51,17 +52,27 @@ func (p *planner) fuse(target request, body *tree.Node, bound cost) *step {
 	f.patience = p.patience()
 	f.gather(factoredAll(body), target.inStorageOrder(), noLoops, cost{})
 	if body.Kind == tree.Reduce && (len(target.vars) > 0 || p.wantsPerfectNest()) && !target.everywhere && p.Neutral(body.Op, body.Args[0]) {
-		f.patience = p.patience()
-		f.scatter(termOf(body), target.inStorageOrder(), noLoops, func(s scattering) {
-			if len(s.vars) > len(target.vars) {
-				f.offer(s.loops, body.Op, fitted{s.term.node, s.cost()})
-			}
-		})
+		f.scatterResult(body)
+		// A second search, so that the first is not cut short by it.
+		if p.byActual && !p.wantsPerfectNest() && len(body.Vars) > 1 && !p.isCheap(f.bound, body, wideMargin) {
+			f.triesRows = true
+			f.scatterResult(body)
+		}
 	}
 	if f.best != nil {
 		f.declareResult(f.best)
 	}
 	return f.best
+}
+
+// scatterResult tries the nests in which the values of a reduction arrive out of order.
+func (f *fuser) scatterResult(body *tree.Node) {
+	f.patience = f.planner.patience()
+	f.scatter(termOf(body), f.target.inStorageOrder(), noLoops, func(s scattering) {
+		if len(s.vars) > len(f.target.vars) {
+			f.offer(s.loops, body.Op, fitted{s.term.node, s.cost()})
+		}
+	})
 }
 
 // exceeds reports whether a nest that costs at least so much cannot be the best.
@@ -148,7 +159,18 @@ func (f *fuser) scatter(t term, free []*tree.Var, l loops, yield func(scattering
 			}
 			inner, loopCost := f.enter(outer, v, s)
 			descend(t.without(tree.Set(v)), rest, inner, spent.plus(last), loopCost)
+			if len(rest) == 0 && len(t.vars) > 0 && f.triesRows && !f.inside && l.lanes == nil {
+				f.scatterRows(factoredAll(t.node()), v, l, spent.plus(last), yield)
+			}
 		}
 	}
 	descend(t, free, l, cost{}, cost{})
+}
+
+// scatterRows yields the nest whose last loop, over row, reads body's reductions from workspaces.
+func (f *fuser) scatterRows(body *tree.Node, row *tree.Var, l loops, spent cost, yield func(scattering)) {
+	f.withWorkspaces(body, row, l, func(scattered fitted) {
+		inner, last := f.enter(l, row, f.Sparsity(scattered.node).Support)
+		yield(scattering{inner, spent.plus(scattered.cost), last, f.fit(scattered.node, inner)})
+	})
 }

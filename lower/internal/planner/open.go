@@ -24,10 +24,17 @@ func opened(n *tree.Node) *tree.Node {
 		return tree.Call(scalar.Multiply, inner, reciprocal(n.Args[1]))
 	case n.Op == scalar.Negative:
 		return tree.Call(scalar.Multiply, inner, tree.Constant(scalar.OfInt(scalar.Int64, -1).Convert(n.Type)))
-	case n.Op.IsCast() && n.Type.IsInexact() && scalar.Promote(inner.Type, n.Type) == n.Type && inner.Type == inner.Type.Widened():
+	case widens(n):
 		return castInside(inner, n.Type)
 	}
 	return n
+}
+
+// widens reports whether n casts, to floats that hold it, a number whose arithmetic seldom wraps.
+func widens(n *tree.Node) bool {
+	from := n.Args[0].Type
+	return n.Op.IsCast() && n.Type.IsInexact() && scalar.Promote(from, n.Type) == n.Type && from != scalar.Bool &&
+		(from.IsInexact() || from == from.Widened())
 }
 
 func isProduct(n *tree.Node) bool {

@@ -45,6 +45,8 @@ var (
 	wideMargin = margin{4, 2e6}
 	// narrowMargin is for products of several factors, where no one plan can serve every size.
 	narrowMargin = margin{1.5, 5e4}
+	// noMargin is for an incumbent that serves no other sizes anyway, or that might not fit in memory.
+	noMargin = margin{1, 0}
 )
 
 // rewrites give other bodies of the same value, to be tried when the best route is costly.
@@ -114,6 +116,9 @@ func (c *catalog) routeFor(target request, body *tree.Node) route {
 	}
 	if c.isCheap(usual.cost(), body, m) {
 		return usual
+	}
+	if usual.storesVastly() {
+		m = noMargin
 	}
 	if fitted := search(true); c.beats(fitted.cost().actual, usual.cost().actual, m) {
 		return fitted

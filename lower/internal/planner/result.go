@@ -22,6 +22,7 @@ type request struct {
 	// patterned is set if the statement's result is sparse, so that it matters where this one has entries.
 	patterned bool
 
+	temporary  bool   // no other statement reads it
 	everywhere bool   // as in nest.Outline
 	row        string // if set, the index of a workspace that the nest must have
 }
@@ -129,7 +130,7 @@ func (c *catalog) final(body *tree.Node) request {
 // sparse if a sparse result's pattern could depend on its own, or if few entries are expected.
 func (p *planner) temporary(name string, vars []*tree.Var, part *tree.Node, reader request) request {
 	const sparseBelow = 1.0 / 16
-	r, free := request{name: name, vars: vars, patterned: reader.patterned}, tree.Set(vars...)
+	r, free := request{name: name, vars: vars, patterned: reader.patterned, temporary: true}, tree.Set(vars...)
 	if p.suitsDense(vars, part) && (len(p.sparseVars(vars, part)) == 0 ||
 		!r.patterned && (!p.byActual || p.projection(p.Sparsity(part).Support, free, 0).actual > sparseBelow*p.volume(free).actual)) {
 		r.format = new(storage.Uniform(storage.Dense, len(vars)))

@@ -19,9 +19,15 @@ type route struct {
 	fused *tree.Node
 }
 
-func (r route) cost() cost {
-	total := r.step.cost
-	for _, s := range r.earlier {
+func (r route) cost() cost { return r.step.cost.plus(costOf(r.earlier)) }
+
+// storesVastly reports whether some temporary takes hundreds of megabytes.
+func (r route) storesVastly() bool {
+	return slices.ContainsFunc(r.earlier, func(s *step) bool { return s.entries.actual > 8*reusedEntries })
+}
+
+func costOf(steps []*step) (total cost) {
+	for _, s := range steps {
 		total = total.plus(s.cost)
 	}
 	return total
@@ -100,13 +106,23 @@ func substituted(body *tree.Node, parts []part, inlined []bool) (_ *tree.Node, e
 	return replace(body), earlier
 }
 
+// withMatricesTakenIn is substituted, flattened, for the parts that are larger than vectors.
+func withMatricesTakenIn(body *tree.Node, parts []part) (_ *tree.Node, earlier []*step) {
+	inlined := make([]bool, len(parts))
+	for n, part := range parts {
+		inlined[n] = bits.OnesCount64(uint64(part.node.Free)) > 1
+	}
+	body, earlier = substituted(body, parts, inlined)
+	return flattened(body), earlier
+}
+
 // stepPatience limits the search for one step's route, beyond the first ways that it tries.
 const stepPatience = 4 * nestPatience
 
 // routeOver finds the cheapest way to compute body, given routes for its parts.
 func (p *planner) routeOver(target request, body *tree.Node, parts []part) route {
 	patience := p.effort + stepPatience
-	best := p.inlining(target, body, parts, patience)
+	best := p.orAbsorbed(p.inlining(target, body, parts, patience), target, body, parts)
 	if p.keepsOneNest(best) || body.Kind != tree.Reduce || p.cancelled() {
 		return best
 	}
@@ -126,20 +142,12 @@ func (p *planner) routeOver(target request, body *tree.Node, parts []part) route
 // deepestNest is the most variables that a nest gets by taking in others.
 const deepestNest = 8
 
-// inlining chooses the parts to take in. It tries all and none, and then changes one at a time.
-func (p *planner) inlining(target request, body *tree.Node, parts []part, patience int) (best route) {
-	var chosen []bool
+// inlining chooses the parts to take in. It tries none and all, and then changes one at a time.
+func (p *planner) inlining(target request, body *tree.Node, parts []part, patience int) route {
+	chosen := make([]bool, len(parts))
+	best := p.taking(target, body, parts, chosen, nil)
 	try := func(inlined []bool) {
-		fused, earlier := substituted(body, parts, inlined)
-		r, bound := route{earlier: earlier, step: &step{}, fused: flattened(fused)}, unbounded
-		if best.step != nil {
-			large := depthOf(r.fused) > max(deepestNest, depthOf(best.fused)) || p.weigh(r.fused, true) > 2*widestNest
-			if large && !p.ordersLoops() || p.cancelled() {
-				return
-			}
-			bound = p.remainder(best.cost(), r.cost())
-		}
-		if r.step = p.fuse(target, r.fused, bound); r.step != nil && (best.step == nil || p.prefers(r.cost(), best.cost()) || p.keepsOneNest(r)) {
+		if r := p.taking(target, body, parts, inlined, best); r != nil {
 			best, chosen = r, inlined
 		}
 	}
@@ -147,21 +155,40 @@ func (p *planner) inlining(target request, body *tree.Node, parts []part, patien
 	var open []int
 	all := make([]bool, len(parts))
 	for n, part := range parts {
-		if all[n] = part.node.Free != 0 && (!p.isLong || mayGainByFusing(part, body)); all[n] {
-			open = append(open, n)
+		if part.node.Free != 0 && (!p.isLong || mayGainByFusing(part, body)) {
+			all[n], open = true, append(open, n)
 		}
 	}
-	if try(make([]bool, len(parts))); len(open) > 0 {
+	if len(open) > 0 {
 		try(all)
 	}
 	for _, n := range open {
-		if len(open) > 1 && p.effort < patience && !p.keepsOneNest(best) {
+		if len(open) > 1 && p.effort < patience && !p.keepsOneNest(*best) {
 			inlined := slices.Clone(chosen)
 			inlined[n] = !inlined[n]
 			try(inlined)
 		}
 	}
-	return best
+	return *best
+}
+
+// taking returns the route that takes some of the parts in. Given an incumbent, it returns nil unless that is beaten.
+func (p *planner) taking(target request, body *tree.Node, parts []part, inlined []bool, incumbent *route) *route {
+	fused, earlier := substituted(body, parts, inlined)
+	r := &route{earlier: earlier, fused: flattened(fused)}
+	if incumbent == nil {
+		r.step = p.fuse(target, r.fused, unbounded)
+		return r
+	}
+	large := depthOf(r.fused) > max(deepestNest, depthOf(incumbent.fused)) || p.weigh(r.fused, true) > 2*widestNest
+	if large && !p.ordersLoops() || p.cancelled() {
+		return nil
+	}
+	r.step = p.fuse(target, r.fused, p.remainder(incumbent.cost(), costOf(earlier)))
+	if r.step == nil || !p.prefers(r.cost(), incumbent.cost()) && !p.keepsOneNest(*r) {
+		return nil
+	}
+	return r
 }
 
 // mayGainByFusing reports whether more than a small factor could be gained by taking a part

@@ -25,6 +25,9 @@ type step struct {
 	result  *tensor // that, or a copy of it in the format that was asked for
 }
 
+// reusedEntries is the size past which a temporary leaves the caches, and its pages are fresh from the system.
+const reusedEntries = 1 << 22
+
 // write completes a nest with the way to write its result, and costs that.
 func (f *fuser) write(l loops, op *scalar.Op, body fitted) *step {
 	target, free := f.target, tree.Set(f.target.vars...)
@@ -43,6 +46,9 @@ func (f *fuser) write(l loops, op *scalar.Op, body fitted) *step {
 	levels := sizesOf(s.format, modes, s.entries)
 	stored := levels[len(levels)-1].positions
 	s.cost = s.cost.plus(stored.plus(levels[0].positions).each(costLoad))
+	if target.temporary {
+		s.cost.actual += costFresh * max(stored.actual-reusedEntries, 0)
+	}
 	if s.Method == plan.InPlace && op != nil && !free.Has(l.vars[0]) {
 		s.cost.amount = s.cost.times(privacyPenalty(stored, f.largestSparse(body.node)))
 	}
