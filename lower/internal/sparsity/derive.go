@@ -54,10 +54,15 @@ func (a *derivation) derive(n *tree.Node) Sparsity {
 	return a.application(n)
 }
 
+// mayMiss reports whether n is an access that can find no entry.
+func (a *Analysis) mayMiss(n *tree.Node) bool {
+	return n.Reads() && (!a.layout(n.Tensor).Format.IsDense() || slices.ContainsFunc(n.Indices, func(x tree.Index) bool { return !x.Inside }))
+}
+
 func (a *derivation) access(n *tree.Node) Sparsity {
 	t := a.layout(n.Tensor)
 	switch {
-	case t.Format.IsDense() && !slices.ContainsFunc(n.Indices, func(x tree.Index) bool { return !x.Inside }):
+	case !a.mayMiss(n):
 		return Dense
 	case n.Kind == tree.Stored:
 		return Sparsity{Support: formula.Only(Fact{Present, n}), Value: scalar.OfBool(false)}

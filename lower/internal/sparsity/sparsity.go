@@ -93,7 +93,7 @@ func (a *Analysis) Reducing(body *tree.Node, bound tree.VarSet) Sparsity {
 		return s.Support.Holds(func(f Fact) bool { return !f.IsEntry() || f.Node.Free.Within(bound) })
 	}
 	static := a.Sparsity(body)
-	if bound &= body.Free; bound != 0 && unbounded(static) {
+	if bound &= body.Free; bound != 0 && unbounded(static) && (bound == body.Free || body.Any(a.mayMiss)) {
 		if dynamic := a.fixing(bound).of(body); !unbounded(dynamic) {
 			return dynamic
 		}
