@@ -27,7 +27,9 @@ func (p *planner) orAbsorbed(best route, target request, body *tree.Node, parts 
 	t.factors[operand] = selected.read
 	t.factors = slices.Delete(t.factors, selection, selection+1)
 	r := route{earlier: joined(earlier, append(slices.Clip(selected.earlier), selected.step)), fused: t.node()}
-	if r.step = p.fuse(target, r.fused, unbounded); p.beats(r.cost().actual, best.cost().actual, noMargin) {
+	r.step = p.fuse(target, r.fused, unbounded)
+	// The nest has taken other parts in, and lanes can make that look cheap. A selection must save work too.
+	if p.beats(r.cost().actual, best.cost().actual, noMargin) && p.beats(r.cost().iterations, best.cost().iterations, noMargin) {
 		return r
 	}
 	return best
