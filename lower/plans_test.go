@@ -207,6 +207,13 @@ func TestAHubDoesNotMakeAMaskedProductQuadratic(t *testing.T) {
 	checkAgainst(t, "s = S(i,j) * S(i,k) * S(k,j)", byHand+"; s = C(i,j)", 100, named(side))
 }
 
+func TestPathsThatMeetAreJoinedInATemporary(t *testing.T) {
+	band := func(string) *storage.Tensor {
+		return tensorOf("csr", []int64{side, side}, 9*side, func(n int, coords []int64) { coords[0], coords[1] = int64(n/9), int64(n/9+n%9)%side })
+	}
+	checkAgainst(t, "C(a,b) = R(a,i) * A(i,j) * P(j,b)", "T(i,b) = A(i,j) * P(j,b); C(a,b) = R(a,i) * T(i,b)", 700, band)
+}
+
 func TestASparseVectorSelectsFromAnOperand(t *testing.T) {
 	o := checkAgainst(t, "C(i,j) = m(j) * A(i,k) * B(k,j)", "P(k,j) = m(j) * B(k,j); C(i,j) = A(i,k) * P(k,j)", 500, func(name string) *storage.Tensor {
 		if name == "m" {

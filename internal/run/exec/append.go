@@ -9,20 +9,13 @@ import (
 // appendTo computes a sparse result whose entries come in order.
 func (r *Runner) appendTo(step *plan.Compute, result *storage.Tensor) error {
 	r.cut(step, r.chunkCount(step))
-	chunks := len(r.cuts) - 1
-	workers, err := r.acquireWorkers(step, chunks, 0)
+	workers, err := r.acquireWorkers(step, len(r.cuts)-1, 0)
 	if err != nil {
 		return err
 	}
 	defer r.releaseWorkers(workers)
-	if err := r.measure(step, workers); err != nil {
-		return err
-	}
 	before := cap(result.Values.Bytes)
-	if err := r.makeRoom(step, result, workers, 0, chunks, 0); err != nil {
-		return err
-	}
-	if err := r.fill(step, result, workers, 0, chunks); err != nil {
+	if err := r.measureAndFill(step, result, workers); err != nil {
 		return err
 	}
 	// Memory that the caller handed back stays with the result, for the next time.
@@ -32,20 +25,46 @@ func (r *Runner) appendTo(step *plan.Compute, result *storage.Tensor) error {
 	return nil
 }
 
+func (r *Runner) measureAndFill(step *plan.Compute, result *storage.Tensor, workers int) error {
+	room, err := r.measure(step, workers)
+	if err != nil {
+		return err
+	}
+	if room != nil {
+		if fits, err := r.fillInBatches(step, result, workers, room); fits || err != nil {
+			return err
+		}
+		if err := r.count(step, workers); err != nil {
+			return err
+		}
+	}
+	chunks := len(r.cuts) - 1
+	if err := r.makeRoom(step, result, workers, 0, chunks, 0); err != nil {
+		return err
+	}
+	return r.fill(step, result, workers, 0, chunks)
+}
+
 // makeRoom allocates t for chunks [first, last) after kept entries. It sets
 // r.starts to where each chunk may write, and r.compactor.ends to where the first does.
 func (r *Runner) makeRoom(step *plan.Compute, t *storage.Tensor, workers, first, last int, kept int64) error {
 	r.starts.reset(last+1, t.Order())
 	r.starts.row(first)[0] = kept
 	for chunk := first; chunk < last; chunk++ {
-		next := r.starts.row(chunk + 1)
-		for level, size := range r.sizes.row(chunk) {
-			next[level] = memory.Sum(r.starts.row(chunk)[level], size)
-		}
-		allowOvershoot(step, next)
+		r.placeAfter(step, chunk)
 	}
 	r.compactor.ends = append(r.compactor.ends[:0], r.starts.row(first)...)
 	return t.Reserve(r.Budget, step.Result.Type, r.addBuffers(step, first, last-first, workers))
+}
+
+// placeAfter sets the next chunk's start to the end of this one's room, and returns it.
+func (r *Runner) placeAfter(step *plan.Compute, chunk int) []int64 {
+	next := r.starts.row(chunk + 1)
+	for level, size := range r.sizes.row(chunk) {
+		next[level] = memory.Sum(r.starts.row(chunk)[level], size)
+	}
+	allowOvershoot(step, next)
+	return next
 }
 
 // allowOvershoot adds to the end of a chunk's room the entry that its kernel may write and not keep.
@@ -57,19 +76,25 @@ func allowOvershoot(step *plan.Compute, end []int64) {
 }
 
 // fill runs chunks [first, last), and trims t to what they wrote.
-func (r *Runner) fill(step *plan.Compute, t *storage.Tensor, workers, first, last int) (err error) {
+func (r *Runner) fill(step *plan.Compute, t *storage.Tensor, workers, first, last int) error {
+	defer r.trim(t)
+	return r.fillChunks(step, t, workers, first, last)
+}
+
+func (r *Runner) fillChunks(step *plan.Compute, t *storage.Tensor, workers, first, last int) error {
 	r.compactor.next, r.compactor.busy, r.compactor.gaps = first, false, step.Overshoots
 	r.compactor.finished = append(r.compactor.finished[:0], make([]bool, last+1)...)
 	r.compactor.occupied = append(r.compactor.occupied[:0], make([]int, last+1)...)
 	if last-first == 1 {
-		err = r.workers[0].fillChunk(step, t, first)
-	} else {
-		err = r.each(workers, last-first, func(w *worker, task int) error { return w.fillChunk(step, t, first+task) })
+		return r.workers[0].fillChunk(step, t, first)
 	}
+	return r.each(workers, last-first, func(w *worker, task int) error { return w.fillChunk(step, t, first+task) })
+}
+
+func (r *Runner) trim(t *storage.Tensor) {
 	allocated := t.Bytes()
 	t.Trim(r.compactor.ends)
 	r.Budget.Release(allocated - t.Bytes())
-	return err
 }
 
 // refill computes the values of a result whose index is built.

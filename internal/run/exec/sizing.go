@@ -19,41 +19,56 @@ func (t *table) reset(chunks, levels int) {
 	t.cells, t.levels = append(t.cells[:0], make([]int64, chunks*levels)...), levels
 }
 
-// measure fills r.sizes with room enough for each chunk. A bound costs next to
-// nothing, and is used unless it may waste much.
-func (r *Runner) measure(step *plan.Compute, workers int) error {
+const (
+	sampleEvery = 16 // chunks
+	looseBeyond = 2  // times the room that is needed
+)
+
+// measure fills r.sizes with room enough for each chunk. A bound costs next to nothing, and is
+// used unless it may waste much. If the chunks are to run in batches, it returns their room.
+func (r *Runner) measure(step *plan.Compute, workers int) (room []int64, err error) {
 	r.sizes.reset(len(r.cuts)-1, len(step.Vars))
-	if step.Bound != nil {
-		if err := r.tally(step.Bound, workers, 1, false); err != nil {
-			return err
-		}
-		if wasteful, err := r.boundIsWasteful(step, workers); err != nil || !wasteful {
-			return err
-		}
+	if step.Bound == nil {
+		return nil, r.count(step, workers)
 	}
+	if err := r.tally(step.Bound, workers, 1, false); err != nil {
+		return nil, err
+	}
+	// Room for entries is at worst in step with the work, but room for blocks is not.
+	const negligible = 64 << 10
+	blocks, bytes := step.Written().HasBlocks(), r.roomFor(step, 1)
+	affordable := bytes <= r.Budget.Left()/2
+	switch {
+	case affordable && bytes <= 2*r.operandBytes():
+		return nil, nil
+	case len(r.cuts) == 2 && affordable && (!blocks || bytes <= negligible):
+		return nil, nil
+	case len(r.cuts) == 2:
+		return nil, r.count(step, workers)
+	}
+	loose, err := r.boundIsLoose(step, workers)
+	if err != nil || affordable && !loose {
+		return nil, err
+	}
+	if room := r.expectedRoom(step); room != nil {
+		return room, nil
+	}
+	return nil, r.count(step, workers)
+}
+
+func (r *Runner) count(step *plan.Compute, workers int) error {
 	return r.tally(step.Count, workers, 1, step.Method == plan.Append)
 }
 
-// boundIsWasteful reports whether the bounds in r.sizes are more than memory allows, or
-// large and perhaps loose. With several chunks, a sample tells whether they are loose.
-func (r *Runner) boundIsWasteful(step *plan.Compute, workers int) (bool, error) {
-	const sampleEvery, negligible = 16, 64 << 10
-	// Room for entries is at worst in step with the work, but room for blocks is not.
-	blocks, looseBeyond := step.Written().HasBlocks(), int64(2)
-	if blocks {
-		looseBeyond = 1
-	}
-	switch bytes := r.roomFor(step, 1); {
-	case bytes > r.Budget.Left()/2:
-		return true, nil
-	case bytes <= 2*r.operandBytes():
-		return false, nil
-	case len(r.cuts) == 2:
-		return blocks && bytes > negligible, nil
+// boundIsLoose counts a sample of the chunks, and compares that with their bounds.
+func (r *Runner) boundIsLoose(step *plan.Compute, workers int) (bool, error) {
+	slack := int64(looseBeyond)
+	if step.Written().HasBlocks() {
+		slack = 1
 	}
 	bound := r.roomFor(step, sampleEvery)
-	err := r.tally(step.Count, workers, sampleEvery, false)
-	return bound == 0 || bound > memory.Product(looseBeyond, r.roomFor(step, sampleEvery)), err // an empty sample tells nothing
+	err := r.tally(step.Count, workers, sampleEvery, step.Method == plan.Append)
+	return bound == 0 || bound > memory.Product(slack, r.roomFor(step, sampleEvery)), err // an empty sample tells nothing
 }
 
 // roomFor returns the bytes that the nodes of every nth chunk take.

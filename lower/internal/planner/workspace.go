@@ -55,6 +55,8 @@ func (f *fuser) workspace(n *tree.Node, row *tree.Var, l loops, mask sparsity.Su
 		w := fitted{cost: s.cost().plus(s.each(costWorkspace))}
 		if !mask.IsAlways() {
 			w.cost = f.masked(s, mask)
+		} else if walksAgain(s, len(l.vars)) {
+			w.cost.amount = w.cost.scaled(meetingRisk)
 		}
 		if f.exceeds(w.cost) {
 			return
@@ -65,6 +67,22 @@ func (f *fuser) workspace(n *tree.Node, row *tree.Var, l loops, mask sparsity.Su
 		best = f.cheaper(best, w)
 	})
 	return best
+}
+
+// meetingRisk weighs against a workspace that walks a fiber again for each path that leads to
+// it. Estimates take no two paths to meet, but in a mesh most do, and a temporary would join them.
+const meetingRisk = 2
+
+// walksAgain reports whether one of a workspace's loops, from first on, is not needed to find its last loop's fibers.
+func walksAgain(s scattering, first int) bool {
+	row, finding := s.vars[len(s.vars)-1], tree.VarSet(0)
+	s.supports[len(s.vars)-1].Mentions(func(f sparsity.Fact) bool {
+		if f.IsEntry() && f.Node.Free.Has(row) {
+			finding |= f.Node.Free
+		}
+		return false
+	})
+	return finding&^tree.Set(row) != 0 && len(s.vars)-first > 2 && !tree.Set(s.vars[first:]...).Within(finding)
 }
 
 // masked returns the cost of scattering under a mask. The kernel filters a long fiber before
