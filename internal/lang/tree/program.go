@@ -8,10 +8,7 @@ package tree
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
-	"unicode/utf8"
 )
 
 // Program is a list of statements over tensors that are each written at most once.
@@ -203,30 +200,3 @@ func (p *Program) Last(name string) *Tensor {
 
 // Result returns the tensor that the last statement writes.
 func (p *Program) Result() *Tensor { return p.Statements[len(p.Statements)-1].Result }
-
-// Error is a mistake at a place in a program's text.
-type Error struct {
-	Source  string
-	Offset  int // in bytes
-	Message string
-}
-
-// Errorf returns an *Error.
-func Errorf(source string, offset int, format string, args ...any) error {
-	return &Error{source, min(offset, len(source)), fmt.Sprintf(format, args...)}
-}
-
-// Error shows the message, then the line with a caret under the place.
-func (e *Error) Error() string {
-	const context = 60
-	before := e.Source[strings.LastIndexByte(e.Source[:e.Offset], '\n')+1 : e.Offset]
-	after, _, _ := strings.Cut(e.Source[e.Offset:], "\n")
-	if runes := []rune(before); len(runes) > context {
-		before = "…" + string(runes[len(runes)-context:])
-	}
-	if runes := []rune(after); len(runes) > context {
-		after = string(runes[:context]) + "…"
-	}
-	line := strings.ReplaceAll(before+after, "\t", " ")
-	return fmt.Sprintf("%s\n  %s\n  %s^", e.Message, line, strings.Repeat(" ", utf8.RuneCountInString(before)))
-}
