@@ -214,6 +214,15 @@ func TestPathsThatMeetAreJoinedInATemporary(t *testing.T) {
 	checkAgainst(t, "C(a,b) = R(a,i) * A(i,j) * P(j,b)", "T(i,b) = A(i,j) * P(j,b); C(a,b) = R(a,i) * T(i,b)", 700, band)
 }
 
+func TestATemporaryThatMayNotFitIsAvoided(t *testing.T) {
+	for memory, nests := range map[int64]int{0: 2, 1 << 20: 1} {
+		p := testenv.Must(planOf("C(a,b) = A(a,i) * B(i,j) * A2(j,b)", named(100_000), func(p *plan.Problem) { p.Memory = memory }))
+		if got := nestsOf(outcome{plans: []*plan.Plan{p}}); got != nests {
+			t.Errorf("within %d bytes there are %d nests, want %d:\n%s", memory, got, nests, p.Explain(nil))
+		}
+	}
+}
+
 func TestASparseVectorSelectsFromAnOperand(t *testing.T) {
 	o := checkAgainst(t, "C(i,j) = m(j) * A(i,k) * B(k,j)", "P(k,j) = m(j) * B(k,j); C(i,j) = A(i,k) * P(k,j)", 500, func(name string) *storage.Tensor {
 		if name == "m" {

@@ -116,7 +116,8 @@ func layoutsOf(tensors []*storage.Tensor) []plan.Layout {
 
 // problem describes a statement to the planner. The engine's configuration may overrule machine.
 func (p *Program) problem(s *statement, operands []plan.Layout, extents []int64, spec plan.Spec, machine target.Machine) *plan.Problem {
-	problem := &plan.Problem{Statement: s.Statement, Operands: operands, Spec: spec, Target: cmp.Or(p.engine.config.Target, machine), Debug: p.engine.config.Debug}
+	problem := &plan.Problem{Statement: s.Statement, Operands: operands, Spec: spec,
+		Target: cmp.Or(p.engine.config.Target, machine), Memory: p.engine.config.MemoryLimit, Debug: p.engine.config.Debug}
 	for _, extent := range extents {
 		problem.Extents = append(problem.Extents, plan.ClassOf(extent))
 	}

@@ -27,6 +27,7 @@ type Problem struct {
 	Context context.Context // ends the planning when it is done; nil if nothing does
 	Spec
 	Target target.Machine
+	Memory int64 // the bytes that a run may take, if that is limited and known; otherwise 0 or less
 	Debug  Debug
 }
 

@@ -69,7 +69,8 @@ const (
 	costScatter   = 0.5
 	costWorkspace = 1.5
 	costAppend    = 1.0
-	costFresh     = 6.0 // more for an entry of a vast temporary
+	costFresh     = 6.0   // more for an entry of a vast temporary
+	costOverflow  = 200.0 // in place of that, if it may not fit in memory
 	costTranspose = 12.0
 	costSort      = 40.0
 	costStep      = 1000.0

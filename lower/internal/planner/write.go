@@ -47,7 +47,7 @@ func (f *fuser) write(l loops, op *scalar.Op, body fitted) *step {
 	stored := levels[len(levels)-1].positions
 	s.cost = s.cost.plus(stored.plus(levels[0].positions).each(costLoad))
 	if target.temporary {
-		s.cost.actual += costFresh * max(stored.actual-reusedEntries, 0)
+		s.cost.actual += f.costOfKeeping(stored.actual, body.node.Type)
 	}
 	if s.Method == plan.InPlace && op != nil && !free.Has(l.vars[0]) {
 		s.cost.amount = s.cost.times(privacyPenalty(stored, f.largestSparse(body.node)))
@@ -56,6 +56,15 @@ func (f *fuser) write(l loops, op *scalar.Op, body fitted) *step {
 		s.cost = s.cost.plus(conversionCost(stored, *target.format, sizesOf(*target.format, modes, s.entries)))
 	}
 	return s
+}
+
+// costOfKeeping returns what a temporary costs for its size. One that may not fit is a last resort.
+func (c *catalog) costOfKeeping(entries float64, t scalar.Type) float64 {
+	const coordinateBytes = 4
+	if c.Memory > 0 && entries*float64(t.Size()+coordinateBytes) > float64(c.Memory)/2 {
+		return entries * costOverflow
+	}
+	return costFresh * max(entries-reusedEntries, 0)
 }
 
 // method sets the way to write and the format written, and returns the cost.
