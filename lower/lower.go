@@ -100,7 +100,7 @@ func (l *lowering) chooseNests() (_ fmt.Stringer, err error) {
 		for _, operand := range l.Overwrites {
 			overwritten = append(overwritten, l.nests.Tensors[operand])
 		}
-		last.Overwrite(overwritten)
+		l.nests.Overwrite(last, overwritten)
 	}
 	return l.nests, nil
 }

@@ -126,7 +126,7 @@ func (p place) stride() *tree.Node {
 	if p.window == nil {
 		return nil
 	}
-	return unless(1, p.window.Step)
+	return tree.Unless(1, p.window.Step)
 }
 
 // spread moves part's entries apart where the left side has a stride, as in
@@ -182,7 +182,7 @@ func (c *checker) insert(t target, part *tree.Tensor) {
 		case p.window == nil:
 			read.Indices[partMode] = tree.Plain(v)
 		default:
-			read.Indices[partMode] = tree.Index{Terms: []tree.Term{{Var: v}}, Offset: unless(0, foldedSize(negated(p.window.Lo, 0)))}
+			read.Indices[partMode] = tree.Index{Terms: []tree.Term{{Var: v}}, Offset: tree.Unless(0, negated(p.window.Lo, 0).FoldedSize())}
 		}
 	}
 	elsewhere := nothing()

@@ -54,6 +54,17 @@ type Tensor struct {
 	Ref   *tree.Tensor // what expressions read it by
 	Layout
 	Source *Tensor // what it is a copy of, or nil
+	// Kept marks a copy whose index stays with its source from run to run. In place of
+	// values, which may change, it has the positions of the source's.
+	Kept bool
+}
+
+// Holder returns the tensor that has t's values.
+func (t *Tensor) Holder() *Tensor {
+	if t.Kept {
+		return t.Source
+	}
+	return t
 }
 
 // Original returns the tensor of which t is a copy, or t.
@@ -116,6 +127,7 @@ type Sink struct {
 	// the Fill kernel computes it. It is the result's fill, unless Result.Fill is known.
 	Background scalar.Value
 	Covers     bool // InPlace: Run writes every element, so none need be set to Background first
+	Updates    bool // InPlace: Run writes only what may change, and the rest keeps the value of an alias
 	Drops      bool // entries that equal the result's fill are left out; for Collect, by the caller
 	// Aliases are the operands that Run reads through the result's own array, so the
 	// result must be their memory. Every other array that a kernel writes overlaps no
@@ -136,6 +148,9 @@ func (r *Restore) Writes() *Tensor { return r.To }
 
 // Writes returns the result.
 func (s *Sink) Writes() *Tensor { return s.Result }
+
+// NeedsBackground reports whether a dense result must be set to Background before Run.
+func (s *Sink) NeedsBackground() bool { return !s.Covers && !s.Updates }
 
 // Written returns the format in which the step's kernels write: the result's own,
 // or for Collect a list of coordinates in the result's order of modes.

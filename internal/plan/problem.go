@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -56,6 +57,17 @@ type Spec struct {
 	// Intermediates names the operands that earlier statements wrote in a format that
 	// nobody chose. The statement may read them in whichever suits it.
 	Intermediates []string
+	Iteration
+	// Absent is the operand that stands for the result's earlier value, if there is none; or nil.
+	Absent *tree.Tensor
+}
+
+// Iteration is what is known of a statement that runs again and again.
+type Iteration struct {
+	Step   bool // it is one, so that a small saving repays a kernel of its own
+	Hidden bool // only later statements see its result, which may have any format
+	// Steady has a bit for each operand whose pattern an earlier step has met too.
+	Steady uint64
 }
 
 // Empty returns the tensor of no entries that a result starts from, if it is updated and not given.
@@ -76,6 +88,10 @@ func ClassOf(size int64) Class { return Class(bits.Len64(uint64(size))) }
 
 // Bound returns the greatest size in the class.
 func (c Class) Bound() int64 { return int64(uint64(1)<<c - 1) }
+
+// Limit returns the greatest extent that code planned for the class must be right for.
+// Written out as C, it may meet any extent that 32-bit coordinates hold.
+func (c Class) Limit() int64 { return min(max(c.Bound(), math.MaxInt32), storage.MaxExtent) }
 
 // Layout describes a tensor without its data.
 type Layout struct {
@@ -136,7 +152,10 @@ func AppendGuard(guard []byte, t *storage.Tensor) []byte {
 // AppendGuard appends bytes that tell apart the specs that one statement may get.
 // Its fill, its schedule and its intermediates never vary.
 func (w Spec) AppendGuard(guard []byte) []byte {
-	guard = append(guard, byte(w.Type), byte(scalar.OfBool(w.Parts).Uint()), byte(scalar.OfBool(w.Format != nil).Uint()))
+	guard = binary.AppendUvarint(append(guard, byte(w.Type)), w.Steady)
+	for _, flag := range [...]bool{w.Parts, w.Step, w.Hidden, w.Absent != nil, w.Format != nil} {
+		guard = append(guard, byte(scalar.OfBool(flag).Uint()))
+	}
 	for level := 0; w.Format != nil && level < w.Format.Order(); level++ {
 		guard = append(guard, byte(w.Format.Kind(level)), byte(w.Format.Mode(level)))
 	}

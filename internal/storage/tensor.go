@@ -38,9 +38,10 @@ type Tensor struct {
 	// is atomic because lending only reads the tensor, as far as its users know.
 	lent atomic.Bool
 	// longest caches Longest. Its address also names the present structure.
-	longest atomic.Pointer[[]int64]
-	degrees atomic.Pointer[degrees]
-	sources sources
+	longest    atomic.Pointer[[]int64]
+	degrees    atomic.Pointer[degrees]
+	reindexing atomic.Pointer[reindexing]
+	sources    sources
 }
 
 // Env is what a job may use.
@@ -76,6 +77,7 @@ func (t *Tensor) Reshape(dims []int64, format Format) {
 	t.Dims = append(t.Dims[:0], dims...)
 	if t.sources.recipe = 0; t.longest.Load() != nil {
 		t.longest.Store(nil)
+		t.reindexing.Store(nil)
 	}
 }
 

@@ -92,6 +92,12 @@ var Square = &Op{Name: "square", Arity: 1, Traits: Arithmetic | Cheap, rows: wit
 		Complex:  {"return $complex($re(a) * $re(a) - $im(a) * $im(a), 2 * ($re(a) * $im(a)));", Multiply.rows[Complex].eval},
 	})}
 
+// Absolute is the magnitude of a.
+var Absolute = &Op{Name: "absolute", aliases: "abs", Arity: 1, Traits: Cheap, typing: magnitude, rows: with(exact(unchanged), rows{
+	Signed:   ints("return a < 0 ? ($T)-($U)a : a;", func(a, _ int64) int64 { return max(a, -a) }),
+	Floating: float("fabs$f", math.Abs), Complex: part("cabs$f", cmplx.Abs),
+})}
+
 // Ldexp is a * 2**b.
 var Ldexp = &Op{
 	Name: "ldexp", Arity: 2, typing: scaling, absorbs: []absorption{keeps(0, Value.IsZero), keeps(0, isInfinite), keeps(0, isNaN)},
@@ -111,10 +117,7 @@ var arithmetic = []*Op{
 		Floating: float("return 1 / a;", func(a float64) float64 { return 1 / a }),
 		Complex:  complex1(reciprocalInC, complexReciprocal),
 	}},
-	{Name: "absolute", aliases: "abs", Arity: 1, Traits: Cheap, typing: magnitude, rows: with(exact(unchanged), rows{
-		Signed:   ints("return a < 0 ? ($T)-($U)a : a;", func(a, _ int64) int64 { return max(a, -a) }),
-		Floating: float("fabs$f", math.Abs), Complex: part("cabs$f", cmplx.Abs),
-	})},
+	Absolute,
 	{Name: "fabs", Arity: 1, Traits: Cheap, rows: rows{Floating: float("fabs$f", math.Abs)}},
 	{Name: "sign", Arity: 1, Traits: Cheap, rows: rows{
 		Signed:   ints("return (a > 0) - (a < 0);", func(a, _ int64) int64 { return min(max(a, -1), 1) }),

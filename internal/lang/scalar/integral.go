@@ -37,6 +37,28 @@ var (
 	}}
 )
 
+// FloorDivide and Mod divide as NumPy does: the quotient is rounded down, and the remainder has the divisor's sign.
+var (
+	FloorDivide = &Op{Name: "floor_divide", Arity: 2, absorbs: zeroFirst, rows: rows{
+		Unsigned: unsignedQuotient,
+		Signed: ints("return b == 0 ? 0 : b == -1 ? ($T)-($U)a : ($T)(a / b - (a % b != 0 && (a < 0) != (b < 0)));",
+			func(a, b int64) int64 {
+				return truncatedQuotient(a, b) - OfBool(truncatedRemainder(a, b) != 0 && (a < 0) != (b < 0)).Int()
+			}),
+		Floating: floats(`if (b == 0) return a / b;
+$T rest = fmod$f(a, b), whole = (a - rest) / b;
+if (rest != 0 && (rest < 0) != (b < 0)) whole -= 1;
+return whole == 0 ? copysign$f(0, a / b) : rint$f(whole);`, floorDivide),
+	}}
+	Mod = &Op{Name: "remainder", aliases: "mod", Arity: 2, absorbs: zeroFirst, rows: rows{
+		Unsigned: unsignedRemainder,
+		Signed: ints("$T rest = b == 0 || b == -1 ? 0 : ($T)(a % b);\nreturn rest != 0 && (rest < 0) != (b < 0) ? ($T)(rest + b) : rest;",
+			func(a, b int64) int64 { return towardsDivisor(truncatedRemainder(a, b), b) }),
+		Floating: floats("$T rest = fmod$f(a, b);\nreturn rest == 0 ? copysign$f(0, b) : (rest < 0) != (b < 0) ? rest + b : rest;",
+			func(a, b float64) float64 { return math.Copysign(towardsDivisor(math.Mod(a, b), b), b) }),
+	}}
+)
+
 // LowestBit is the place of the lowest set bit of a uint64 that is not zero. The
 // notation has no name for it.
 var LowestBit = &Op{Name: "lowest_bit", Arity: 1, rows: rows{Unsigned: uints(`#if defined(__GNUC__)
@@ -71,24 +93,7 @@ var integral = []*Op{
 	{Name: "lcm", Arity: 2, Traits: Commutative | Associative, identity: One, absorbs: []absorption{keeps(anywhere, Value.IsZero)},
 		rows: byMagnitudes(euclid+"return divisor ? ($T)(x / divisor * y) : 0;",
 			func(x, y uint64) uint64 { return truncatedQuotient(x, gcd(x, y)) * y })},
-	{Name: "floor_divide", Arity: 2, absorbs: zeroFirst, rows: rows{
-		Unsigned: unsignedQuotient,
-		Signed: ints("return b == 0 ? 0 : b == -1 ? ($T)-($U)a : ($T)(a / b - (a % b != 0 && (a < 0) != (b < 0)));",
-			func(a, b int64) int64 {
-				return truncatedQuotient(a, b) - OfBool(truncatedRemainder(a, b) != 0 && (a < 0) != (b < 0)).Int()
-			}),
-		Floating: floats(`if (b == 0) return a / b;
-$T rest = fmod$f(a, b), whole = (a - rest) / b;
-if (rest != 0 && (rest < 0) != (b < 0)) whole -= 1;
-return whole == 0 ? copysign$f(0, a / b) : rint$f(whole);`, floorDivide),
-	}},
-	{Name: "remainder", aliases: "mod", Arity: 2, absorbs: zeroFirst, rows: rows{
-		Unsigned: unsignedRemainder,
-		Signed: ints("$T rest = b == 0 || b == -1 ? 0 : ($T)(a % b);\nreturn rest != 0 && (rest < 0) != (b < 0) ? ($T)(rest + b) : rest;",
-			func(a, b int64) int64 { return towardsDivisor(truncatedRemainder(a, b), b) }),
-		Floating: floats("$T rest = fmod$f(a, b);\nreturn rest == 0 ? copysign$f(0, b) : (rest < 0) != (b < 0) ? rest + b : rest;",
-			func(a, b float64) float64 { return math.Copysign(towardsDivisor(math.Mod(a, b), b), b) }),
-	}},
+	FloorDivide, Mod,
 }
 
 func bitwise(name, symbol string, traits Traits, identity func(Type) Value, f func(a, b int64) int64, absorbs ...absorption) *Op {

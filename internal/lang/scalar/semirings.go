@@ -41,3 +41,15 @@ func (op *Op) Products(t Type) []*Op { return products[op][t.Kind()] }
 
 // DistributesOver reports whether op is one of the products of sum.
 func (op *Op) DistributesOver(sum *Op, t Type) bool { return slices.Contains(sum.Products(t), op) }
+
+// Undoes returns the operator whose inverse op is, or nil. Applying op with several values
+// is the same as applying it once, with their reduction by that.
+func (op *Op) Undoes() *Op {
+	switch op {
+	case Subtract:
+		return Add
+	case Divide:
+		return Multiply
+	}
+	return nil
+}

@@ -164,6 +164,11 @@ func Read(t *Tensor, elem scalar.Type, vars []*Var) *Node {
 	return New(n)
 }
 
+// CoordinateOf returns the value of v.
+func CoordinateOf(v *Var) *Node {
+	return New(Node{Kind: Coordinate, Type: scalar.Int64, Vars: []*Var{v}})
+}
+
 // LengthOf returns the extent of v.
 func LengthOf(v *Var) *Node { return &Node{Kind: Length, Type: scalar.Int64, Vars: []*Var{v}} }
 

@@ -71,6 +71,8 @@ type Statement struct {
 	Vars    []*Var    // all of them, by ID
 	Reads   []*Tensor // the operands, as they first appear
 	Windows []Window
+	// Scatters is set if the user computed coordinates on the left. Body then relates those to Free.
+	Scatters bool
 }
 
 // MaxVars is the most index variables in a statement.

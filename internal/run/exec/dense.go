@@ -31,7 +31,7 @@ func (r *Runner) inPlace(step *plan.Compute, result *storage.Tensor, background 
 	if chunks > 1 {
 		return r.disjointly(step, result, background, workers)
 	}
-	if !step.Covers {
+	if step.NeedsBackground() {
 		result.Values.Fill(background)
 	}
 	return r.workers[0].runChunk(step.Run, 0)
@@ -40,11 +40,11 @@ func (r *Runner) inPlace(step *plan.Compute, result *storage.Tensor, background 
 func (r *Runner) disjointly(step *plan.Compute, result *storage.Tensor, background scalar.Value, workers int) error {
 	// Where a chunk owns whole rows it sets them itself, while they are in its cache.
 	values, ownsRows := result.Values, step.Outer == step.Vars[result.Format.Mode(0)]
-	if !step.Covers && !ownsRows {
+	if step.NeedsBackground() && !ownsRows {
 		parallel.Ranges(parallel.Parts(workers, values.Len()), values.Len(), func(_, begin, end int) { values.Slice(begin, end).Fill(background) })
 	}
 	return r.each(workers, len(r.cuts)-1, func(w *worker, chunk int) error {
-		if !step.Covers && ownsRows {
+		if step.NeedsBackground() && ownsRows {
 			values.Slice(int(result.EntriesBefore(r.cuts[chunk])), int(result.EntriesBefore(r.cuts[chunk+1]))).Fill(background)
 		}
 		return w.runChunk(step.Run, chunk)

@@ -77,7 +77,7 @@ func (r *Runner) Run(ctx context.Context) error {
 		}
 		r.record(step)
 	}
-	for _, t := range r.temporaries[:len(r.Plan.Steps)-1] {
+	for _, t := range r.tensors[len(r.Operands) : len(r.tensors)-1] {
 		r.Budget.Release(t.Bytes())
 	}
 	return nil
@@ -146,8 +146,12 @@ func (r *Runner) background(step *plan.Compute) (scalar.Value, error) {
 	return w.fillOut(step.Result.Type), err
 }
 
-func (r *Runner) restore(step *plan.Restore, result *storage.Tensor) error {
+func (r *Runner) restore(step *plan.Restore, result *storage.Tensor) (err error) {
 	from := r.tensors[step.From.Index]
+	if step.To.Kept {
+		r.tensors[step.To.Index], err = from.Reindexed(r.Env, step.Format)
+		return err
+	}
 	if step.Modes != nil {
 		from = from.Permuted(step.Modes)
 	}

@@ -74,7 +74,7 @@ func (r *Runner) record(step plan.Step) {
 	recording.calls = slices.Grow(recording.calls, 1)[:len(recording.calls)+1] // an erased call's memory serves again
 	call, made := &recording.calls[len(recording.calls)-1], r.workers[0].arguments
 	call.function, call.background = r.Kernels.Compiled[compute.Run.Number], compute.Background
-	if !compute.Covers {
+	if compute.NeedsBackground() {
 		call.blank = r.tensors[compute.Result.Index].Values
 	}
 	call.reserve(len(compute.Run.Args))

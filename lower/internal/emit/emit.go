@@ -2,7 +2,7 @@
 // in it than a given kernel needs: package optimize tidies it and makes it fast.
 //
 // A loop steps one cursor for each sparse level that its variable completes (cursor.go),
-// and visits what the support allows (space.go) in code that is linear in the number
+// and visits what the support allows (space.go, solve.go) in code that is linear in the number
 // of operands (loop.go, merge.go). Each value is computed in the outermost loop where
 // it can be (value.go), a reduction in loops of its own (reduce.go, workspace.go). The
 // nest's own loops end in a sink (dense.go, append.go).

@@ -78,6 +78,10 @@ func (e *emitter) settle(r request) {
 
 // emit narrows the cursors to the loop's range, and emits the loop.
 func (l *loop) emit() {
+	if at := slices.IndexFunc(l.spans, func(s *span) bool { return s.point != nil }); at >= 0 && !l.Reshaped() {
+		l.once(l.spans[at])
+		return
+	}
 	if len(l.spans) > 0 {
 		l.lo, l.hi = l.Let(l.Var.Name+"_lo", l.lo), l.Let(l.Var.Name+"_hi", l.hi)
 	}
@@ -145,6 +149,25 @@ func (l *loop) assumeSpans() {
 
 // while emits the loop as one that moves its cursors itself.
 func (l *loop) while(cond ir.Expr, body func()) { l.While(cond, body).Unroll = l.Unroll }
+
+// once visits the one value of a span, if it lies in the others. That takes no loop.
+func (l *loop) once(only *span) {
+	others := iterationSpace{loopRange: l.rangeOf(l.Var)}
+	for _, s := range l.spans {
+		if s != only {
+			others.intersect(s)
+		}
+	}
+	l.provided(ir.And(ir.Apply(scalar.GreaterEqual, only.point, others.lo), ir.Less(only.point, others.hi)), func() {
+		var states []cursorState
+		for _, c := range l.cursors {
+			start(&l.Block, c)
+			states = append(states, c.test(&l.Block, only.point, true))
+		}
+		l.skips = true
+		l.iterate(only.point, states, nil)
+	})
+}
 
 // sweep visits every value.
 func (l *loop) sweep() {

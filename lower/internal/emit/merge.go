@@ -63,7 +63,7 @@ func (l *loop) heads(regions []region, floor *ir.Var) map[region]ir.Expr {
 	heads := map[region]ir.Expr{}
 	for _, r := range regions {
 		if r.isSpan() {
-			heads[r] = r.span.next(floor, l.hi)
+			heads[r] = r.span.next(&l.Block, floor, l.hi)
 			continue
 		}
 		head := r.cursor.reached()

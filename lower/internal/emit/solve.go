@@ -4,52 +4,84 @@ import (
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/lower/internal/formula"
+	"github.com/taco-go/taco/lower/internal/relation"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 
-// solve turns a comparison such as j < i into a range of v, or returns nil.
-func (e *emitter) solve(f sparsity.Fact, v *tree.Var) *span {
-	sign, ok := sparsity.Slope(f.Node, v)
-	if !ok || !f.Node.Free.Within(e.bound|tree.Set(v)) || !e.located(f.Node) {
-		return nil
+// This file turns the solution of a relation, such as j < i, into the spans of a loop.
+
+// solve returns the values of v that a fact allows.
+func (e *emitter) solve(f sparsity.Fact, v *tree.Var) space {
+	solution := e.Solution(f, v, e.bound)
+	if solution.IsAlways() || solution.Mentions(func(r *relation.Range) bool { return !e.evaluates(r) }) {
+		return flag(e.simplified(e.decide(f)))
 	}
-	op := f.Comparison()
-	if op == scalar.NotEqual {
-		return nil
+	// If the loop's own range can say all of it, its body need not test the fact.
+	if !solution.Exact || solution.Mentions(func(r *relation.Range) bool { return r.Period != nil || !solution.Needs(r) }) {
+		f = sparsity.Fact{}
 	}
-	// The comparison is sign*v + rest against 0, and so v against the pivot.
-	left, right := e.without(f.Node.Args[0], v), e.without(f.Node.Args[1], v)
-	if sign < 0 {
-		left, right = right, left
-	}
-	pivot := ir.Sub(right, left)
-	if f.Node.Any(func(n *tree.Node) bool { return n.Reads() || n.Kind == tree.Literal && !n.Value.ShapesCode() }) {
-		pivot = ir.Min(pivot, ir.Int(1<<62)) // so that its successor exists
-	}
-	pivot = e.Let(v.Name+"_pivot", pivot)
-	solved := &span{cond: ir.True, fact: f}
-	switch below := (op == scalar.Less || op == scalar.LessEqual) == (sign > 0); {
-	case op == scalar.Equal:
-		solved.lo, solved.hi = pivot, ir.Next(pivot)
-	case op == scalar.Less && below, op == scalar.Greater && below:
-		solved.hi = pivot
-	case below:
-		solved.hi = ir.Next(pivot)
-	case op == scalar.Less, op == scalar.Greater:
-		solved.lo = ir.Next(pivot)
-	default:
-		solved.lo = pivot
-	}
-	return solved
+	return formula.Substitute(solution.Ranges, func(r *relation.Range) space {
+		s := e.spanOf(r, v)
+		s.fact = f
+		return formula.Only(region{span: s})
+	})
 }
 
-// without evaluates a sum of integers, taking v as 0.
-func (e *emitter) without(n *tree.Node, v *tree.Var) ir.Expr {
-	switch {
-	case !n.Free.Has(v):
-		return ir.Cast(e.value(n), scalar.Index)
-	case n.Kind == tree.Coordinate:
-		return ir.Int(0)
+// evaluates reports whether the kernel can work a range out here.
+func (e *emitter) evaluates(r *relation.Range) bool {
+	for _, n := range []*tree.Node{r.Lo, r.Hi, r.Period, r.When} {
+		if n != nil && !e.located(n) {
+			return false
+		}
 	}
-	return ir.Apply(n.Op, e.without(n.Args[0], v), e.without(n.Args[1], v))
+	return true
+}
+
+func (e *emitter) spanOf(r *relation.Range, v *tree.Var) *span {
+	s := &span{cond: ir.True}
+	if r.When != nil {
+		s.cond = e.Let(v.Name+"_any", e.value(r.When))
+	}
+	if r.IsPoint() {
+		s.point = e.Let(v.Name, e.index(r.Lo))
+		s.lo = e.limited(s.point, r.Lo)
+		s.hi = ir.Next(s.lo)
+		return s
+	}
+	if r.Lo != nil {
+		s.lo = e.Let(v.Name+"_from", e.limited(e.index(r.Lo), r.Lo))
+	}
+	if r.Hi != nil {
+		s.hi = e.Let(v.Name+"_to", ir.Next(e.limited(e.index(r.Hi), r.Hi)))
+	}
+	if r.Period != nil {
+		s.period = e.Let(v.Name+"_period", ir.Max(e.index(r.Period), ir.Int(1)))
+	}
+	return s
+}
+
+// limited returns a bound that says the same of any coordinate, and has room for a loop's arithmetic.
+func (e *emitter) limited(bound ir.Expr, n *tree.Node) ir.Expr {
+	const farthest = 1 << 62
+	x := e.Interval(n)
+	if x.Hi > farthest {
+		bound = ir.Min(bound, ir.Int(farthest))
+	}
+	if x.Lo < -farthest/2 {
+		bound = ir.Max(bound, ir.Int(-farthest/2))
+	}
+	return bound
+}
+
+// index evaluates an int64 as a position. Where it cannot wrap, its arithmetic is C's own.
+func (e *emitter) index(n *tree.Node) ir.Expr {
+	if n.Kind != tree.Apply || e.values[n] != nil || n.Op.IsCast() || n.Op.Selects() || !n.Op.Defined(scalar.Counting) || !e.Fits(n) {
+		return ir.Cast(e.value(n), scalar.Index)
+	}
+	args := make([]ir.Expr, len(n.Args))
+	for position, arg := range n.Args {
+		args[position] = e.index(arg)
+	}
+	return ir.Apply(n.Op, args...)
 }

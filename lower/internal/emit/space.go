@@ -4,7 +4,6 @@ import (
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/lower/internal/formula"
-	"github.com/taco-go/taco/lower/internal/nest"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 
@@ -33,28 +32,6 @@ func (e *emitter) decide(f sparsity.Fact) ir.Expr {
 		return ir.Not(e.bind(f.Node))
 	}
 	return e.bind(f.Node)
-}
-
-// span is the range [lo, hi) of a loop's values, if cond holds, and else nothing.
-type span struct {
-	lo, hi ir.Expr // nil for no bound
-	full   bool    // hi is the loop's extent
-	cond   ir.Expr
-	// The range may be where an access stays inside its tensor, or where a fact holds.
-	inside *nest.Iterator
-	fact   sparsity.Fact
-}
-
-// next returns the span's least value from floor on, or past if it has none.
-func (s *span) next(floor, past ir.Expr) ir.Expr {
-	cond, first := s.cond, floor
-	if s.lo != nil {
-		first = ir.Max(floor, s.lo)
-	}
-	if s.hi != nil {
-		cond = ir.And(cond, ir.Less(floor, s.hi))
-	}
-	return ir.Choose(cond, first, past)
 }
 
 // region is an atom of a loop's space: a cursor's entries, or a span.
@@ -88,9 +65,7 @@ func (e *emitter) spaceOf(s sparsity.Support, v *tree.Var, cursors []*cursor) sp
 		case sparsity.Present:
 			return e.entriesOf(e.progressOf(f.Node), v, cursors)
 		case sparsity.IsTrue, sparsity.IsFalse:
-			if solved := e.solve(f, v); solved != nil {
-				return formula.Only(region{span: solved})
-			}
+			return e.solve(f, v)
 		}
 		return flag(e.simplified(e.decide(f)))
 	})
@@ -125,7 +100,7 @@ func (e *emitter) iterationSpace(v *tree.Var, n *tree.Node, s sparsity.Support) 
 	result := iterationSpace{loopRange: e.rangeOf(v), cursors: e.cursorsFor(v, n)}
 	var rest []space
 	for _, part := range e.spaceOf(s, v, result.cursors).Parts(formula.And) {
-		if part.Atom.isSpan() {
+		if part.Atom.isSpan() && part.Atom.span.period == nil {
 			result.intersect(part.Atom.span)
 		} else {
 			rest = append(rest, part)
@@ -159,13 +134,10 @@ func (s *iterationSpace) most() ir.Expr {
 		return width
 	}
 	return formula.Fold(s.space, func(r region) ir.Expr {
-		switch {
-		case !r.isSpan():
-			return ir.Sub(r.cursor.end, r.cursor.begin)
-		case r.span.lo != nil && r.span.hi != nil:
-			return ir.Min(width, ir.Sub(r.span.hi, r.span.lo))
+		if r.isSpan() {
+			return r.span.most(s.span, width)
 		}
-		return ir.Choose(r.span.cond, width, ir.Int(0))
+		return ir.Sub(r.cursor.end, r.cursor.begin)
 	}, chain(ir.Min), chain(ir.Add))
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/lower/internal/level"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
@@ -52,12 +53,11 @@ func (e *emitter) value(n *tree.Node) ir.Expr {
 	case tree.Length:
 		return ir.Cast(e.extentOf(n.Vars[0]), n.Type)
 	case tree.Fill:
-		return e.fillOf(e.Tensor(n.Tensor))
+		return e.fillOf(e.Tensor(n.Tensor).Holder())
 	case tree.Stored:
 		return e.progressOf(n).Present
 	case tree.Access:
-		t := e.nest.Accesses[n].Tensor
-		return e.load(e.vals(t), e.progressOf(n).Position, e.fillOf(t))
+		return e.entry(e.nest.Accesses[n].Tensor, e.progressOf(n).Position)
 	case tree.Workspace:
 		return workspace{e, e.nest.Reductions[n]}.read()
 	case tree.Reduce:
@@ -68,6 +68,14 @@ func (e *emitter) value(n *tree.Node) ir.Expr {
 		return acc
 	}
 	return e.apply(n)
+}
+
+// entry returns a tensor's value at a position.
+func (e *emitter) entry(t *plan.Tensor, at level.Position) ir.Expr {
+	if t.Kept {
+		at.At = &ir.Load{Array: e.param(plan.Arg{Source: plan.Values, Tensor: t}, t.Name+"_from", scalar.Index), At: at.At}
+	}
+	return e.load(e.vals(t.Holder()), at, e.fillOf(t.Holder()))
 }
 
 func (e *emitter) load(array *ir.Var, at level.Position, fill ir.Expr) ir.Expr {

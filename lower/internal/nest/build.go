@@ -133,18 +133,22 @@ func WorkspacesOver(v *tree.Var, expression *tree.Node) []*tree.Node {
 	return slices.DeleteFunc(expression.Reductions(), func(n *tree.Node) bool { return n.Kind != tree.Workspace || n.Row() != v })
 }
 
-// Overwrite has the nest read some operands through its result's array, since that is
-// their memory. It does so only if each of their elements is read just to compute that
-// same element.
-func (n *Nest) Overwrite(operands []*plan.Tensor) {
-	if !n.Covers || n.Split == plan.Private {
+// Overwrite has a nest read some operands through its result's array, since that is their
+// memory, and visit only what can change. It does so only if each of their elements is read
+// just to compute that same element.
+func (p *Program) Overwrite(n *Nest, operands []*plan.Tensor) {
+	var refs []*tree.Tensor
+	for _, t := range operands {
+		refs = append(refs, t.Ref)
+	}
+	changes, ok := p.Changes(n.Body, n.Vars, refs)
+	if !ok || len(operands) == 0 || n.Method != plan.InPlace || n.Op != nil || n.Split == plan.Private {
 		return
 	}
-	for node, access := range n.Accesses {
-		if slices.Contains(operands, access.Tensor) &&
-			!slices.EqualFunc(node.Indices, n.Vars, func(x tree.Index, v *tree.Var) bool { return x.Same(tree.Plain(v)) }) {
-			return
-		}
+	if len(n.Order) > 0 && !changes.Holds(n.skipsNothing) {
+		n.Updates, n.Covers, n.Support = true, false, changes
 	}
-	n.Aliases = operands
+	if n.Covers || n.Updates {
+		n.Aliases = operands
+	}
 }

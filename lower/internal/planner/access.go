@@ -33,7 +33,11 @@ func (c *catalog) fitAccess(n *tree.Node, l loops) fitted {
 		modes := t.Format.Modes()
 		slices.SortStableFunc(modes, func(a, b int) int { return cmp.Compare(depthOf(a), depthOf(b)) })
 		t = c.copyOf(t, t.reordered(modes), backwards)
-		n, spent = redirected(n, t), spent.plus(conversionCost(t.source.entries(), t.Format, t.levels))
+		conversion := conversionCost(t.source.entries(), t.Format, t.levels)
+		if t.Kept {
+			conversion.actual = l.each(costStride).actual
+		}
+		n, spent = redirected(n, t), spent.plus(conversion)
 	}
 	for at := range n.Indices {
 		mode := t.Format.Mode(at)

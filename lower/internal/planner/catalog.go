@@ -13,6 +13,7 @@ import (
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/lower/internal/level"
+	"github.com/taco-go/taco/lower/internal/relation"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 
@@ -73,7 +74,7 @@ const smallExtent = 1 << 20
 func newCatalog(problem *plan.Problem) *catalog {
 	c := &catalog{Problem: problem, tensors: map[*tree.Tensor]*tensor{}, mostAffordable: smallExtent, written: map[*tree.Var]int{},
 		copies: map[copyKey]*tensor{}, precompute: map[*tree.Tensor]schedule.Precompute{}, workspaces: map[*tree.Node]amount{}}
-	c.Analysis = sparsity.New(func(ref *tree.Tensor) *plan.Layout { return &c.tensors[ref].Layout })
+	c.Analysis = sparsity.New(func(ref *tree.Tensor) *plan.Layout { return &c.tensors[ref].Layout }, relation.NewSolver(c.classOf))
 	for n, ref := range problem.Statement.Reads {
 		layout := problem.Operands[n]
 		c.tensors[ref] = &tensor{Tensor: &plan.Tensor{Name: ref.Name, Index: n, Ref: ref, Layout: layout}, levels: operandSizes(layout)}
@@ -98,6 +99,17 @@ func newCatalog(problem *plan.Problem) *catalog {
 		c.setExtent(v, extent)
 	}
 	return c
+}
+
+// classOf returns that of a variable's extent, or of an operand's.
+func (c *catalog) classOf(extent *tree.Node) (plan.Class, bool) {
+	if extent.Kind == tree.Length {
+		return c.Extents[extent.Vars[0].ID], true
+	}
+	if t := c.tensors[extent.Tensor]; t != nil {
+		return t.Extent(extent.Mode), true
+	}
+	return 0, false
 }
 
 // setExtent records the next variable's extent.
@@ -259,6 +271,7 @@ func (c *catalog) copyOf(t *tensor, format storage.Format, flip uint64) *tensor 
 		}
 		copied := c.declare("", plan.Layout{Format: format, Type: t.Type, Fill: t.Fill}, modes, t.entries())
 		copied.source, copied.flip, c.copies[key] = t, flip, copied
+		copied.Kept = flip == 0 && !format.IsDense() && c.isSteady(t)
 	}
 	return c.copies[key]
 }

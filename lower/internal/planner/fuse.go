@@ -6,7 +6,6 @@ import (
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
-	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 
 // This file searches for the cheapest single nest that computes an expression.
@@ -106,11 +105,7 @@ func (f *fuser) gather(body *tree.Node, free []*tree.Var, l loops, spent cost) {
 		return
 	}
 	descend := func(v *tree.Var, l loops, body *tree.Node, spent cost) {
-		s := f.Sparsity(body).Support
-		if f.target.everywhere {
-			s = sparsity.Dense.Support
-		}
-		inner, loopCost := f.enter(l, v, s)
+		inner, loopCost := f.enter(l, v, f.target.visits(f.catalog, body))
 		f.gather(body, (^tree.Set(v)).Filter(free), inner, spent.plus(loopCost))
 	}
 	for _, v := range f.candidates(free, body, l) {

@@ -7,6 +7,7 @@ import (
 	"github.com/taco-go/taco/lower/internal/formula"
 	"github.com/taco-go/taco/lower/internal/level"
 	"github.com/taco-go/taco/lower/internal/nest"
+	"github.com/taco-go/taco/lower/internal/relation"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 
@@ -143,25 +144,21 @@ func (c *catalog) isStepped(n *tree.Node, v *tree.Var, bound tree.VarSet) bool {
 }
 
 // tests returns the values that a loop over v tries, if s has a fact that cannot lead it
-// and can only be tested at each: a picked index, or an equation that it cannot solve.
+// and can only be tested at each: a picked index, or a relation that it cannot solve.
 func (f *fuser) tests(l loops, v *tree.Var, s sparsity.Support) amount {
 	bound := tree.Set(l.vars...)
-	if !s.Mentions(func(fact sparsity.Fact) bool { return onlyTests(fact, v, bound) }) {
+	if !s.Mentions(func(fact sparsity.Fact) bool { return f.onlyTests(fact, v, bound) }) {
 		return amount{}
 	}
-	return l.innermost().times(f.points(s.Keeping(func(fact sparsity.Fact) bool { return !onlyTests(fact, v, bound) }), tree.Set(v), bound))
+	return l.innermost().times(f.points(s.Keeping(func(fact sparsity.Fact) bool { return !f.onlyTests(fact, v, bound) }), tree.Set(v), bound))
 }
 
-func onlyTests(f sparsity.Fact, v *tree.Var, bound tree.VarSet) bool {
+func (c *catalog) onlyTests(f sparsity.Fact, v *tree.Var, bound tree.VarSet) bool {
 	if f.IsEntry() {
 		return slices.ContainsFunc(f.Node.Indices, func(x tree.Index) bool { return x.Pick != nil && x.Free().Has(v) }) &&
 			!slices.ContainsFunc(f.Node.Indices, func(x tree.Index) bool { _, steps := x.Term(v); return steps })
 	}
-	if !f.IsEquation() || !f.Node.Free.Has(v) || !f.Node.Free.Within(bound|tree.Set(v)) {
-		return false
-	}
-	_, solved := sparsity.Slope(f.Node, v)
-	return !solved
+	return f.Node.Free.Has(v) && f.Node.Free.Within(bound|tree.Set(v)) && c.Strength(f) == relation.TwoSided && c.Solution(f, v, bound).IsAlways()
 }
 
 // tries returns the entries that a loop over v looks at, if it intersects operands. Each

@@ -4,7 +4,7 @@
 // contraction (contract.go), and so becomes nested reductions. The second is physical: it
 // decides which of those are computed ahead into temporaries (route.go), orders each
 // nest's loops (fuse.go, order.go), stores anew any operand that disagrees (access.go),
-// and picks a way to write each result (result.go).
+// and picks a way to write each result (write.go).
 //
 // Every size and cost is reckoned twice (amount.go): for typical operands, which needs no
 // statistics, and for the actual ones. The typical plan stands unless another is much
@@ -54,7 +54,11 @@ var rewrites = []struct {
 	apply  func(*catalog, *tree.Node) []*tree.Node
 	margin margin
 }{
-	{(*catalog).withSelections, narrowMargin},
+	{(*catalog).withGuardsCounted, narrowMargin},
+	{(*catalog).withCases, narrowMargin},
+	{(*catalog).withHashJoins, narrowMargin},
+	{(*catalog).withAccessesBackwards, narrowMargin},
+	{(*catalog).withRelationsStored, narrowMargin},
 	{(*catalog).withDenseIntermediates, wideMargin},
 	{(*catalog).withOpenProducts, wideMargin},
 }
@@ -76,7 +80,7 @@ func Plan(problem *plan.Problem) (*nest.Program, error) {
 
 // choose returns the route for body, or for a rewrite of it.
 func (c *catalog) choose(target request, body *tree.Node) route {
-	best := c.routeFor(target, body)
+	best := c.routeFor(c.thinned(target, body), body)
 	for _, rewrite := range rewrites {
 		if c.isCheap(best.cost(), body, wideMargin) {
 			break
@@ -84,7 +88,8 @@ func (c *catalog) choose(target request, body *tree.Node) route {
 		for _, other := range rewrite.apply(c, body) {
 			other, target := flattened(other), target
 			target.drops = c.drops(other)
-			if r := c.routeFor(target, other); c.beats(r.cost().actual, best.cost().actual, rewrite.margin) {
+			r := c.routeFor(c.thinned(target, other), other)
+			if r.cost().violations <= best.cost().violations && c.beats(r.cost().actual, best.cost().actual, rewrite.margin) {
 				best, body = r, other
 			}
 		}
@@ -111,6 +116,12 @@ func (c *catalog) routeFor(target request, body *tree.Node) route {
 		return search(true)
 	}
 	usual := search(false)
+	// Statistics would tell apart more sizes than a statement can remember plans for.
+	if c.mayShrink(usual.cost()) && !c.measured {
+		if fitted := search(true); c.isCheap(fitted.cost(), body, m) && c.beats(fitted.cost().actual, usual.cost().actual, stepMargin) {
+			return fitted
+		}
+	}
 	if !c.isCheap(usual.cost(), body, m) && c.measure() {
 		usual = search(false) // the same route, with sharper estimates
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 
-// This file decides a result's format and its fill.
+// This file says what is asked of a result, and decides the format of a temporary.
 
 // request is what is asked of a result.
 type request struct {
@@ -22,9 +22,11 @@ type request struct {
 	// patterned is set if the statement's result is sparse, so that it matters where this one has entries.
 	patterned bool
 
-	temporary  bool   // no other statement reads it
-	everywhere bool   // as in nest.Outline
-	row        string // if set, the index of a workspace that the nest must have
+	temporary  bool // no other statement reads it
+	everywhere bool // as in nest.Outline
+	// overwritten is the operands whose memory is the result's.
+	overwritten []*tree.Tensor
+	row         string // if set, the index of a workspace that the nest must have
 }
 
 func (r request) isDense() bool { return r.format != nil && r.format.IsDense() }
@@ -57,7 +59,7 @@ func (r *request) settle(c *catalog, body *tree.Node) {
 // drops reports whether a sparse result leaves out entries that equal its fill. It
 // does unless its pattern follows from the operands' patterns alone.
 func (c *catalog) drops(body *tree.Node) bool {
-	overDenseSpace := c.Sparsity(body).Support.Holds(func(f sparsity.Fact) bool {
+	overDenseSpace := !c.Statement.Scatters && c.Sparsity(body).Support.Holds(func(f sparsity.Fact) bool {
 		if !f.IsEntry() {
 			return true
 		}
@@ -77,25 +79,28 @@ func structural(n *tree.Node) bool {
 	return n.Op.Is(scalar.Structural) && !slices.ContainsFunc(n.Args, func(arg *tree.Node) bool { return !structural(arg) })
 }
 
-// sparseVars returns those of vars along which body has gaps that a sparse operand leaves.
-func (c *catalog) sparseVars(vars []*tree.Var, body *tree.Node) []*tree.Var {
-	s := c.Sparsity(body).Support
+// sparseVars returns those of vars along which a support has gaps: ones that a sparse operand
+// leaves, or a condition that bounds them.
+func (c *catalog) sparseVars(vars []*tree.Var, s sparsity.Support, bounds func(sparsity.Fact, *tree.Var) bool) []*tree.Var {
 	return slices.DeleteFunc(slices.Clone(vars), func(v *tree.Var) bool {
 		return s.Holds(func(f sparsity.Fact) bool {
-			if f.Kind == sparsity.IsTrue || f.Kind == sparsity.IsFalse {
-				_, bounds := sparsity.Slope(f.Node, v)
-				return !bounds
+			if f.IsCondition() {
+				return !bounds(f, v)
 			}
 			return !f.IsEntry() || !f.Node.Free.Has(v) || c.tensors[f.Node.Tensor].Format.IsDense() && c.affordable.Has(v)
 		})
 	})
 }
 
-// suitsDense reports whether a result is best stored dense: when nothing makes it
-// sparse, or when a reduction leaves only whole rows empty.
-func (c *catalog) suitsDense(vars []*tree.Var, body *tree.Node) bool {
-	sparse := c.sparseVars(vars, body)
-	return len(sparse) == 0 && (tree.Set(vars...).Within(c.affordable) || c.Sparsity(body).Support.IsAlways()) ||
+// solves reports whether a relation bounds v.
+func (c *catalog) solves(f sparsity.Fact, v *tree.Var) bool {
+	return !c.Solution(f, v, f.Node.Free).IsAlways()
+}
+
+// suitsDense reports whether a result is best stored dense, given the variables along which it has
+// gaps: when nothing makes it sparse, or when a reduction leaves only whole rows empty.
+func (c *catalog) suitsDense(vars, sparse []*tree.Var, s sparsity.Support, body *tree.Node) bool {
+	return len(sparse) == 0 && (tree.Set(vars...).Within(c.affordable) || s.IsAlways()) ||
 		len(sparse) == 1 && body.Loops && tree.Set(vars...).Within(c.affordable)
 }
 
@@ -108,32 +113,38 @@ func (c *catalog) sparseFormat(vars []*tree.Var, modes ...int) storage.Format {
 	return format
 }
 
-// final returns the request for the statement's own result.
-func (c *catalog) final(body *tree.Node) request {
-	s := c.Statement
-	r := request{name: s.Result.Name, vars: s.Free, format: c.Format, drops: c.drops(body)}
-	if r.format == nil && c.suitsDense(s.Free, body) && (!s.Result.Hidden || len(c.sparseVars(s.Free, body)) == 0) {
-		r.format = new(storage.Uniform(storage.Dense, len(s.Free)))
-	} else if r.format == nil {
-		r.format = new(c.sparseFormat(s.Free))
-	}
-	if r.patterned = !r.isDense(); c.Fill.Type != 0 {
-		var err error
-		if r.fill, err = storage.Fit(c.Fill, body.Type); err != nil {
-			c.fail("the fill of %s: %w", r.name, err)
-		}
+// temporary returns the request for a part that is computed ahead of a reader. It stays
+// sparse if a sparse result's pattern could depend on its own, or if few entries are expected.
+func (p *planner) temporary(name string, vars []*tree.Var, part *tree.Node, reader request) request {
+	r, s := request{name: name, vars: vars, patterned: reader.patterned, temporary: true}, p.Sparsity(part).Support
+	if sparse := p.sparseVars(vars, s, p.solves); p.suitsDense(vars, sparse, s, part) && (len(sparse) == 0 || !r.patterned && (!p.byActual || !p.isScant(s, vars))) {
+		r.format = new(storage.Uniform(storage.Dense, len(vars)))
 	}
 	return r
 }
 
-// temporary returns the request for a part that is computed ahead of a reader. It stays
-// sparse if a sparse result's pattern could depend on its own, or if few entries are expected.
-func (p *planner) temporary(name string, vars []*tree.Var, part *tree.Node, reader request) request {
+// isScant reports whether a support leaves most of a tensor over vars empty, for the operands at hand.
+func (p *planner) isScant(s sparsity.Support, vars []*tree.Var) bool {
 	const sparseBelow = 1.0 / 16
-	r, free := request{name: name, vars: vars, patterned: reader.patterned, temporary: true}, tree.Set(vars...)
-	if p.suitsDense(vars, part) && (len(p.sparseVars(vars, part)) == 0 ||
-		!r.patterned && (!p.byActual || p.projection(p.Sparsity(part).Support, free, 0).actual > sparseBelow*p.volume(free).actual)) {
-		r.format = new(storage.Uniform(storage.Dense, len(vars)))
+	return p.projection(s, tree.Set(vars...), 0).actual <= sparseBelow*p.volume(tree.Set(vars...)).actual
+}
+
+// visits returns where a nest must compute the result.
+func (r request) visits(c *catalog, body *tree.Node) sparsity.Support {
+	if changes, ok := r.changes(c, body); ok {
+		return changes
 	}
-	return r
+	if r.everywhere {
+		return sparsity.Dense.Support
+	}
+	return c.Sparsity(body).Support
+}
+
+// changes returns where an update in place can change the result, if that is not everywhere.
+func (r request) changes(c *catalog, body *tree.Node) (sparsity.Support, bool) {
+	if len(r.overwritten) == 0 {
+		return sparsity.Dense.Support, false
+	}
+	changes, _ := c.Changes(body, r.vars, r.overwritten)
+	return changes, !changes.IsAlways()
 }

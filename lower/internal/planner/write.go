@@ -39,7 +39,7 @@ func (f *fuser) write(l loops, op *scalar.Op, body fitted) *step {
 		s.entries = s.entries.least(f.projection(f.Sparsity(body.node).Support, free, 0))
 	}
 	s.cost = body.cost.plus(f.method(s, l)).plus(same(costStep).each(1))
-	if len(target.vars) == 0 {
+	if _, updates := target.changes(f.catalog, body.node); updates || len(target.vars) == 0 {
 		return s
 	}
 	modes := f.modesOf(target.vars)

@@ -20,10 +20,7 @@ func (a *derivation) may(n *tree.Node, value bool) Support {
 		}
 		return formula.AnyOf(a.may(n.Args[0], value), a.may(n.Args[1], value))
 	}
-	s, loaded := a.of(n), formula.Only(Fact{IsFalse, n})
-	if value {
-		loaded = formula.Only(Fact{IsTrue, n})
-	}
+	s, loaded := a.of(n), formula.Only(having(n, value))
 	switch {
 	case s.Is(scalar.OfBool(!value)):
 		return formula.AllOf(s.Support, loaded)

@@ -13,8 +13,9 @@ type derivation struct {
 	*Analysis
 	// fixed are variables to take as constant. What depends on them alone is its own
 	// fill, so that sum[j](f(A(i,j), m(i))) need visit only A's entries.
-	fixed tree.VarSet
-	memo  map[*tree.Node]Sparsity
+	fixed  tree.VarSet
+	memo   map[*tree.Node]Sparsity
+	ranges map[*tree.Node]bounded
 }
 
 func (a *derivation) of(n *tree.Node) Sparsity {
@@ -96,6 +97,9 @@ func (a *derivation) application(n *tree.Node) Sparsity {
 	if s, ok := absorbed(n.Op, args); ok {
 		return s
 	}
+	if s, ok := a.ofIndices(n); ok {
+		return s
+	}
 	s := a.union(n)
 	if !s.Support.IsAlways() && !slices.ContainsFunc(args, func(arg Sparsity) bool { return !arg.Known() }) {
 		values := make([]scalar.Value, len(args))
@@ -105,6 +109,19 @@ func (a *derivation) application(n *tree.Node) Sparsity {
 		s.Value = a.eval(n.Op, values...)
 	}
 	return s
+}
+
+// ofIndices returns the sparsity that follows from what is known of indices as numbers, if any does.
+func (a *derivation) ofIndices(n *tree.Node) (Sparsity, bool) {
+	if a.plain || n.Free == 0 || n.Op.Definition != nil {
+		return Dense, false
+	}
+	for _, rule := range []func(*tree.Node) (Sparsity, bool){a.ranged, a.related, a.relatedWhereUnstored} {
+		if s, ok := rule(n); ok {
+			return s, true
+		}
+	}
+	return Dense, false
 }
 
 func (a *derivation) reduction(n *tree.Node) Sparsity {
@@ -129,9 +146,14 @@ func (a *derivation) reduction(n *tree.Node) Sparsity {
 }
 
 func (a *derivation) fold(n *tree.Node) Sparsity {
-	s, start, term := a.union(n), a.of(n.Args[0]), a.of(n.Args[1])
-	// Where nothing is stored, the count is a whole extent, which is not 0.
-	if start.Known() && term.Known() && a.Stable(n.Op, term) {
+	s, start, term, count := a.union(n), a.of(n.Args[0]), a.of(n.Args[1]), a.of(n.Args[2])
+	if !start.Known() || !term.Known() || s.Support.IsAlways() {
+		return s
+	}
+	// Where nothing is stored, a count that is not known is a whole extent, which is not 0.
+	if count.Is(scalar.Zero(scalar.Int64)) {
+		s.Value = start.Value
+	} else if a.Stable(n.Op, term) {
 		s.Value = a.eval(n.Op, start.Value, term.Value)
 	}
 	return s

@@ -3,53 +3,82 @@ package sparsity
 import (
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/lower/internal/formula"
+	"github.com/taco-go/taco/lower/internal/relation"
 )
 
-// This file reads facts that compare indices, which can bound a loop as an operand's entries do.
+// This file makes a relation among indices a sparse operand, whose entries are where it has
+// its rarer value. A loop finds those by solving it, as it finds a tensor's by stepping.
+
+// IsCondition reports whether the fact is about the value of a bool.
+func (f Fact) IsCondition() bool { return f.Kind == IsTrue || f.Kind == IsFalse }
 
 // IsEquation reports whether the fact is that two values are equal.
 func (f Fact) IsEquation() bool {
-	return f.Kind == IsTrue && f.Node.Op == scalar.Equal || f.Kind == IsFalse && f.Node.Op == scalar.NotEqual
+	return f.IsCondition() && relation.IsEquation(f.Node, f.Kind == IsTrue)
 }
 
-// Comparison returns the operator that holds of the two sides, for a fact about a comparison of integers.
-func (f Fact) Comparison() *scalar.Op {
-	if f.Kind == IsFalse {
-		return opposites[f.Node.Op]
+// having returns the fact that a bool has a value.
+func having(n *tree.Node, value bool) Fact {
+	if value {
+		return Fact{IsTrue, n}
 	}
-	return f.Node.Op
+	return Fact{IsFalse, n}
 }
 
-// Slope returns the sign with which v enters the left side less the right side of
-// a comparison of integers, if it enters just once, and only by sums and differences.
-func Slope(comparison *tree.Node, v *tree.Var) (int, bool) {
-	var of func(n *tree.Node) (int, bool)
-	of = func(n *tree.Node) (int, bool) {
-		switch {
-		case !n.Free.Has(v):
-			return 0, !n.Loops
-		case n.Kind == tree.Coordinate:
-			return 1, true
-		case n.Kind != tree.Apply || n != comparison && n.Op != scalar.Add && n.Op != scalar.Subtract || n.Args[0].Type != scalar.Int64:
-			return 0, false
+// Strength returns how much a fact confines loops as a relation.
+func (a *Analysis) Strength(f Fact) relation.Strength {
+	if !f.IsCondition() {
+		return relation.None
+	}
+	return a.StrengthOf(f.Node, f.Kind == IsTrue)
+}
+
+// IsRelation reports whether a fact can be solved for some index.
+func (a *Analysis) IsRelation(f Fact) bool { return a.Strength(f) != relation.None }
+
+// Solution returns the values of v that a fact allows, given the known variables.
+func (a *Analysis) Solution(f Fact, v *tree.Var, known tree.VarSet) relation.Solution {
+	if !f.IsCondition() {
+		return relation.Solution{Ranges: formula.Always[*relation.Range]()}
+	}
+	return a.Solve(f.Node, f.Kind == IsTrue, v, known)
+}
+
+// related returns the sparsity of a bool, if it is a relation.
+func (a *derivation) related(n *tree.Node) (Sparsity, bool) {
+	if n.Type != scalar.Bool {
+		return Dense, false
+	}
+	whenTrue, whenFalse := a.StrengthOf(n, true), a.StrengthOf(n, false)
+	rare := whenTrue >= whenFalse
+	return Sparsity{Support: formula.Only(having(n, rare)), Value: scalar.OfBool(!rare)}, max(whenTrue, whenFalse) != relation.None
+}
+
+// relatedWhereUnstored returns the sparsity of n if, where one argument holds its fill, a relation
+// between that fill and the other says whether n has a constant value. So min(A(i,j), i - j) is 0
+// except where A is stored, or i - j < 0.
+func (a *derivation) relatedWhereUnstored(n *tree.Node) (Sparsity, bool) {
+	for position := 0; len(n.Args) == 2 && position < 2; position++ {
+		arg, other := a.of(n.Args[position]), n.Args[1-position]
+		if !arg.Known() || arg.Value.IsNaN() || len(relation.Variables(other)) == 0 {
+			continue
 		}
-		left, leftOK := of(n.Args[0])
-		right, rightOK := of(n.Args[1])
-		if n.Op != scalar.Add {
-			right = -right
+		fill, s := tree.Constant(arg.Value), Dense
+		switch beyond := map[*scalar.Op]*scalar.Op{scalar.Minimum: scalar.Less, scalar.Maximum: scalar.Greater}[n.Op]; {
+		case beyond != nil && a.Interval(other).Narrows(other.Type):
+			if f := (Fact{IsTrue, tree.Call(beyond, other, fill)}); a.IsRelation(f) {
+				s = Sparsity{formula.Only(f), fill, arg.Value}
+			}
+		case n.Type == scalar.Bool && n.Args[position].Reads():
+			if related, ok := a.related(n.Replace(n.Args[position], fill)); ok {
+				s = related
+			}
 		}
-		return left + right, leftOK && rightOK && left*right == 0
+		if s.Known() {
+			s.Support = formula.AnyOf(arg.Support, s.Support)
+			return s, true
+		}
 	}
-	if _, compares := opposites[comparison.Op]; !compares || comparison.Kind != tree.Apply {
-		return 0, false
-	}
-	sign, ok := of(comparison)
-	return sign, ok && sign != 0
-}
-
-// opposites gives the negation of each comparison of integers.
-var opposites = map[*scalar.Op]*scalar.Op{
-	scalar.Less: scalar.GreaterEqual, scalar.GreaterEqual: scalar.Less,
-	scalar.Greater: scalar.LessEqual, scalar.LessEqual: scalar.Greater,
-	scalar.Equal: scalar.NotEqual, scalar.NotEqual: scalar.Equal,
+	return Dense, false
 }

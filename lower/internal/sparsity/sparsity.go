@@ -2,7 +2,7 @@
 // is its value where no operand holds an entry. The support is a formula over facts
 // that says where it may differ from that: an operand whose fill annihilates gives
 // "and", and any other "or". Functions, masks, semirings and users' operators all go
-// through this one derivation.
+// through this one derivation. So does a relation among indices, as a sparse operand.
 package sparsity
 
 import (
@@ -12,6 +12,7 @@ import (
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/lower/internal/formula"
+	"github.com/taco-go/taco/lower/internal/relation"
 )
 
 // Fact is an atom of a support. Whoever cannot decide one yet takes it as true.
@@ -58,14 +59,23 @@ func (s Sparsity) Is(v scalar.Value) bool { return s.Known() && s.Value.Same(v) 
 
 // Analysis derives the sparsity of one statement's expressions, and remembers it.
 type Analysis struct {
+	*relation.Solver
+	plain       bool // as for Plain
 	layout      func(*tree.Tensor) *plan.Layout
 	derivations map[tree.VarSet]*derivation
 	err         error
 }
 
 // New returns an analysis of expressions over the tensors that layout describes.
-func New(layout func(*tree.Tensor) *plan.Layout) *Analysis {
-	return &Analysis{layout: layout, derivations: map[tree.VarSet]*derivation{}}
+func New(layout func(*tree.Tensor) *plan.Layout, solver *relation.Solver) *Analysis {
+	return &Analysis{Solver: solver, layout: layout, derivations: map[tree.VarSet]*derivation{}}
+}
+
+// Plain returns an analysis that takes a formula of indices to be dense, unless it is a condition.
+func (a *Analysis) Plain() *Analysis {
+	plain := New(a.layout, a.Solver)
+	plain.plain = true
+	return plain
 }
 
 // Err returns the first failure of a user's operator on the fills.
@@ -73,7 +83,7 @@ func (a *Analysis) Err() error { return a.err }
 
 func (a *Analysis) fixing(fixed tree.VarSet) *derivation {
 	if a.derivations[fixed] == nil {
-		a.derivations[fixed] = &derivation{a, fixed, map[*tree.Node]Sparsity{}}
+		a.derivations[fixed] = &derivation{a, fixed, map[*tree.Node]Sparsity{}, map[*tree.Node]bounded{}}
 	}
 	return a.derivations[fixed]
 }
@@ -89,12 +99,20 @@ func (a *Analysis) Annihilates(n *tree.Node) bool {
 // Reducing returns the sparsity under which a reduction's loop over body runs,
 // given the variables that are bound outside it.
 func (a *Analysis) Reducing(body *tree.Node, bound tree.VarSet) Sparsity {
-	unbounded := func(s Sparsity) bool {
-		return s.Support.Holds(func(f Fact) bool { return !f.IsEntry() || f.Node.Free.Within(bound) })
+	// looseness is 0 for a loop that entries confine, 1 for one that takes relations too, and else 2.
+	looseness := func(s Sparsity) int {
+		switch free := func(f Fact) bool { return !f.IsEntry() || f.Node.Free.Within(bound) }; {
+		case !s.Support.Holds(free):
+			return 0
+		case !s.Support.Holds(func(f Fact) bool { return free(f) && (f.Node.Free.Within(bound) || a.Strength(f) != relation.TwoSided) }):
+			return 1
+		}
+		return 2
 	}
 	static := a.Sparsity(body)
-	if bound &= body.Free; bound != 0 && unbounded(static) && (bound == body.Free || body.Any(a.mayMiss)) {
-		if dynamic := a.fixing(bound).of(body); !unbounded(dynamic) {
+	mayGain := func(n *tree.Node) bool { return a.mayMiss(n) || n.Kind == tree.Coordinate }
+	if bound &= body.Free; bound != 0 && looseness(static) > 0 && (bound == body.Free || body.Any(mayGain)) {
+		if dynamic := a.fixing(bound).of(body); looseness(dynamic) < looseness(static) {
 			return dynamic
 		}
 	}

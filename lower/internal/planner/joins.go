@@ -1,0 +1,102 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/lower/internal/relation"
+	"github.com/taco-go/taco/lower/internal/sparsity"
+)
+
+// This file plans the equations that hold an operand's values, which are joins. p(i) == k gives
+// k for an i at once. To give the i for a k, it must first be stored as a sparse matrix.
+
+// withRelationsStored gives the body with each such equation stored, and with all.
+func (c *catalog) withRelationsStored(body *tree.Node) (others []*tree.Node) {
+	const mostAlone = 3
+	equations := c.storable(body)
+	if len(equations) > 1 {
+		others = append(others, c.withStored(body, equations...))
+	}
+	for _, equation := range equations[:min(len(equations), mostAlone)] {
+		others = append(others, c.withStored(body, equation))
+	}
+	return others
+}
+
+// storable returns the equations in n that can be solved for some of their variables only.
+func (c *catalog) storable(n *tree.Node) (equations []*tree.Node) {
+	f := sparsity.Fact{Kind: sparsity.IsTrue, Node: n}
+	switch {
+	case n.Kind == tree.Ahead:
+		return nil
+	case f.IsEquation() && c.IsRelation(f) && slices.ContainsFunc(n.Free.Filter(c.Statement.Vars), func(v *tree.Var) bool { return !c.solves(f, v) }):
+		return []*tree.Node{n}
+	}
+	for _, arg := range n.Args {
+		equations = append(equations, c.storable(arg)...)
+	}
+	return equations
+}
+
+func (c *catalog) withStored(body *tree.Node, equations ...*tree.Node) *tree.Node {
+	for _, equation := range equations {
+		body = body.Replace(equation, ahead(new(tree.Tensor), equation))
+	}
+	return body
+}
+
+// withHashJoins serves an equation such as g(i) == g(j), which can be solved for no variable. Its
+// sides can only be equal if they fall into one bucket, and the bucket is a variable.
+func (c *catalog) withHashJoins(body *tree.Node) []*tree.Node {
+	if other := c.hashJoined(body); other != body {
+		return []*tree.Node{other}
+	}
+	return nil
+}
+
+func (c *catalog) hashJoined(n *tree.Node) *tree.Node {
+	if n.Kind != tree.Apply || n.Op != scalar.Equal && n.Op != scalar.NotEqual {
+		if n.Reads() {
+			return n
+		}
+		return n.Map(c.hashJoined)
+	}
+	left, right, equal := n.Args[0], n.Args[1], tree.Call(scalar.Equal, n.Args...)
+	if left.Free == 0 || right.Free == 0 || left.Free.Within(right.Free) || right.Free.Within(left.Free) || n.Loops ||
+		!c.Sparsity(n).Support.IsAlways() && len(relation.Variables(n)) > 0 {
+		return n
+	}
+	bucket := c.addBucket(n.Free)
+	if bucket == nil {
+		return n
+	}
+	joined := tree.Call(scalar.And, tree.Reduction(scalar.Or, []*tree.Var{bucket},
+		tree.Call(scalar.And, fallsInto(bucket, left), ahead(new(tree.Tensor), fallsInto(bucket, right)))), equal)
+	if n.Op == scalar.NotEqual {
+		return tree.Call(scalar.Not, joined)
+	}
+	return joined
+}
+
+// addBucket adds a variable as long as the longest of some others, or returns nil.
+func (c *catalog) addBucket(among tree.VarSet) *tree.Var {
+	var longest *tree.Var
+	for _, v := range (among & c.affordable).Filter(c.Statement.Vars) {
+		if len(v.Walks) > 0 && (longest == nil || c.Extents[v.ID] > c.Extents[longest.ID]) {
+			longest = v
+		}
+	}
+	if longest == nil {
+		return nil
+	}
+	return c.addVar("bucket", "a bucket of a join", longest.Walks[0], c.Extents[longest.ID], c.extent(longest))
+}
+
+// fallsInto returns the equation between a bucket and the hash of a value.
+func fallsInto(bucket *tree.Var, value *tree.Node) *tree.Node {
+	const golden, poorBits = -0x61c8864680b583eb, 24 // 2^64 over the golden ratio
+	hash := tree.Call(scalar.RightShift, tree.Call(scalar.Multiply, tree.Converted(value, scalar.Int64), tree.Int(golden)), tree.Int(poorBits))
+	return tree.Call(scalar.Equal, tree.CoordinateOf(bucket), tree.Call(scalar.Mod, hash, tree.LengthOf(bucket)))
+}
