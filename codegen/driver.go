@@ -38,7 +38,7 @@ type kernel struct {
 
 // tensors returns the elements of the array t.
 func tensors(p *plan.Program) []*tree.Tensor {
-	return append([]*tree.Tensor{p.Tree.Result()}, p.Tree.Inputs()...)
+	return append([]*tree.Tensor{p.Tree.Result()}, p.Inputs()...)
 }
 
 // code prints a line whose format names parts of the runtime.

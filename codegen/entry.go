@@ -148,7 +148,7 @@ func (w *writer) declareResult() []string {
 
 // operands returns the parameters of run after the result, and how each gets into t.
 func (w *writer) operands() (params, assignments []string) {
-	for n, t := range w.program.Tree.Inputs() {
+	for n, t := range w.program.Inputs() {
 		layout, place := w.program.Layouts[t.Slot], fmt.Sprintf("t[%d].", n+1)
 		if t.Order == 0 {
 			name := w.local(t.Name)
@@ -184,7 +184,7 @@ func arrayName(tensor string, a array) string {
 
 // updates reports whether the result is an operand too.
 func (d *driver) updates() bool {
-	return slices.ContainsFunc(d.program.Tree.Inputs(), d.program.Updates)
+	return slices.ContainsFunc(d.program.Inputs(), d.program.Updates)
 }
 
 // assembles reports whether assemble builds a sparse index, for compute to fill.

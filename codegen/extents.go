@@ -22,27 +22,42 @@ func (d *driver) limit(class plan.Class) int64 {
 		return slices.ContainsFunc(p.Tensors, func(t *plan.Tensor) bool { return !t.Format.IsDense() }) ||
 			slices.ContainsFunc(p.Steps, func(s plan.Step) bool { c, ok := s.(*plan.Compute); return ok && len(c.Workspaces) > 0 })
 	})
+	if slices.ContainsFunc(d.program.Steps(), usesIndices) { // whose ranges the planner has reasoned about
+		return class.Limit()
+	}
 	if allDense || storage.CoordinateType(class.Bound()) == scalar.Int64 {
 		return storage.MaxExtent
 	}
 	return math.MaxInt32
 }
 
+func usesIndices(s plan.Step) bool {
+	c, ok := s.(*plan.Compute)
+	return ok && c.Body.Any(func(n *tree.Node) bool { return n.Kind == tree.Coordinate })
+}
+
 // outside returns the condition that an extent is negative or beyond its limit.
 func (d *driver) outside(extent string, class plan.Class) string {
-	if d.limit(class) == math.MaxInt32 {
+	switch limit := d.limit(class); limit {
+	case math.MaxInt32:
 		return fmt.Sprintf("(uint64_t)%s > INT32_MAX", extent)
+	case storage.MaxExtent:
+		return fmt.Sprintf("(uint64_t)%s > UINT64_C(1) << 62", extent)
+	default:
+		return fmt.Sprintf("(uint64_t)%s > UINT64_C(%d)", extent, limit)
 	}
-	return fmt.Sprintf("(uint64_t)%s > UINT64_C(1) << 62", extent)
 }
 
 func (d *driver) dim(t *tree.Tensor, mode int) string {
+	if t.Reach {
+		return fmt.Sprintf("*(const int64_t *)%s->vals", d.use(d.named[t]))
+	}
 	return fmt.Sprintf("%s->dims[%d]", d.use(d.named[t]), mode)
 }
 
 func (d *driver) checkOperands() {
 	var conditions []string
-	for _, t := range d.program.Tree.Inputs() {
+	for _, t := range d.program.Inputs() {
 		layout := d.program.Layouts[t.Slot]
 		for mode := range t.Order {
 			conditions = append(conditions, d.outside(d.dim(t, mode), layout.Extent(mode)))
@@ -55,11 +70,16 @@ func (d *driver) checkOperands() {
 func openModes(p *plan.Program) (modes []int) {
 	s := p.Plans[len(p.Plans)-1].Statement
 	for mode, v := range s.Free {
-		if len(v.Walks) == 0 && v.Stated == nil && !slices.ContainsFunc(s.Windows, func(w tree.Window) bool { return w.Var == v }) {
+		if len(walks(p, v)) == 0 && v.Stated == nil && v.Least == nil && !slices.ContainsFunc(s.Windows, func(w tree.Window) bool { return w.Var == v }) {
 			modes = append(modes, mode)
 		}
 	}
 	return modes
+}
+
+// walks returns the modes that a variable runs over, of the tensors that exist.
+func walks(p *plan.Program, v *tree.Var) []tree.Mode {
+	return slices.DeleteFunc(slices.Clone(v.Walks), func(m tree.Mode) bool { return slices.Contains(p.Absent, m.Tensor) })
 }
 
 // settle declares a variable's extent, and checks that its uses agree. A stated
@@ -72,12 +92,17 @@ func (d *driver) settle(v *tree.Var, planned int64) {
 		value = sources[0]
 	case v.Stated != nil:
 		value = d.size(v.Stated)
+	case v.Least != nil:
+		value = fmt.Sprintf("job->shaped ? %s : %s", d.dim(s.Result, mode), d.size(v.Least))
 	case s.Result == d.program.Tree.Result() && mode >= 0:
 		value = d.dim(s.Result, mode)
 	default:
 		d.comment(fmt.Sprintf("No operand gives the extent of %s; -d=%[1]s:N states it.", v.Name))
 	}
-	if d.extents[v.ID] = d.offer("const int64_t ", v.Name+"_extent", value); value == fmt.Sprint(planned) {
+	if d.extents[v.ID] = d.offer("const int64_t ", v.Name+"_extent", value); v.Least != nil {
+		d.refuse("TACO_BAD_SHAPE", d.extent(v)+" < "+d.expr(d.sizeExpr(v.Least), prefix))
+	}
+	if value == fmt.Sprint(planned) {
 		return
 	}
 	d.refuse("TACO_BAD_SHAPE", d.disagreements(v, sources)...)
@@ -89,7 +114,7 @@ func (d *driver) settle(v *tree.Var, planned int64) {
 
 // sources spells the extent that each of a variable's uses gives it.
 func (d *driver) sources(v *tree.Var) []string {
-	sources := mapped(v.Walks, func(m tree.Mode) string { return d.dim(m.Tensor, m.Mode) })
+	sources := mapped(walks(d.program, v), func(m tree.Mode) string { return d.dim(m.Tensor, m.Mode) })
 	for _, w := range d.plan.Statement.Windows {
 		if w.Var == v {
 			sources = append(sources, fmt.Sprintf(d.own("taco_window(%s, %s, %s, %s)"), d.size(w.Lo), d.size(w.Hi), d.size(w.Step), d.dim(w.Of.Tensor, w.Of.Mode)))
@@ -101,7 +126,7 @@ func (d *driver) sources(v *tree.Var) []string {
 // disagreements returns the ways in which an extent may not suit its other uses, or
 // the schedule's bounds, on which the kernels rely.
 func (d *driver) disagreements(v *tree.Var, sources []string) (conditions []string) {
-	if len(v.Walks) == 0 && len(sources) > 0 { // a window that lies outside
+	if len(walks(d.program, v)) == 0 && len(sources) > 0 { // a window that lies outside
 		conditions = append(conditions, d.extent(v)+" < 0")
 	}
 	for n, source := range sources {
@@ -125,7 +150,9 @@ func (d *driver) hasWideExtents() bool {
 // other has no answer, or was planned on the grounds that its operand's fill occurs.
 func (d *driver) checkReductions() {
 	s := d.plan.Statement
-	if s.Body.Any(func(n *tree.Node) bool { return n.Kind == tree.Reduce && n.Op != scalar.Add && n.Op != scalar.Or }) {
+	if s.Body.Any(func(n *tree.Node) bool {
+		return n.Kind == tree.Reduce && !s.Result.Reach && n.Op != scalar.Add && n.Op != scalar.Or
+	}) {
 		var reduced tree.VarSet
 		s.Body.Walk(func(n *tree.Node) {
 			if n.Kind == tree.Reduce {

@@ -1,8 +1,10 @@
 package notation
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
@@ -12,30 +14,56 @@ import (
 type target struct {
 	name   string
 	offset int
+	op     *scalar.Op   // that joins a value to the earlier one; nil for a plain assignment
 	old    *tree.Tensor // its earlier value, if any of that is kept
 	free   []*tree.Var
 	modes  []place
 }
 
 // place is what the left side says of one mode: a variable, with a window or
-// not, or else a fixed coordinate.
+// not, or else a fixed or a computed coordinate.
 type place struct {
-	v      *tree.Var
-	window *tree.Window
-	fixed  *tree.Node
+	v        *tree.Var
+	window   *tree.Window
+	fixed    *tree.Node
+	computed *tree.Node
 }
 
-func (c *checker) assign(left *primary, accumulates bool, right *expression) {
-	t := c.target(left, accumulates)
-	body := c.placeSums(c.expression(right), t.free)
-	if accumulates {
-		body = apply(scalar.Add, t.offset, c.readOld(t), body)
+// assignedBy returns the operator of a compound assignment, or nil.
+func (c *checker) assignedBy(a *assignment) *scalar.Op {
+	if a.Name != "" {
+		return c.reducer(a.Name, a.Pos.Offset)
 	}
+	return binaryOperators[strings.TrimSuffix(a.Symbol, "=")]
+}
+
+// combining returns the operator that reduces the values which land on one coordinate.
+func (t target) combining() *scalar.Op {
+	if t.op == nil {
+		return scalar.Add
+	}
+	return cmp.Or(t.op.Undoes(), t.op)
+}
+
+func (t target) scatters() bool {
+	return slices.ContainsFunc(t.modes, func(p place) bool { return p.computed != nil })
+}
+
+func (c *checker) assign(left *primary, op *scalar.Op, right *expression) {
+	t := c.target(left, op)
+	body := c.placeSums(c.expression(right), t.free)
 	if earlier := c.current[t.name]; earlier != nil {
 		c.checkOrder(earlier, len(t.modes), t.offset)
 	}
 	if c.err != nil {
 		return
+	}
+	if t.scatters() {
+		c.scatter(t, body)
+		return
+	}
+	if op != nil {
+		body = apply(op, t.offset, c.readOld(t), body)
 	}
 	if len(t.free) == len(t.modes) && !slices.ContainsFunc(t.modes, func(p place) bool { return p.window != nil }) {
 		c.finish(c.newTensor(t.name, len(t.free), t.offset), t.free, body)
@@ -46,41 +74,54 @@ func (c *checker) assign(left *primary, accumulates bool, right *expression) {
 	c.insert(t, c.spread(t, part))
 }
 
-func (c *checker) target(left *primary, accumulates bool) target {
-	t := target{name: left.Name, offset: left.Pos.Offset}
+func (c *checker) target(left *primary, op *scalar.Op) target {
+	t := target{name: left.Name, offset: left.Pos.Offset, op: op}
 	var list []*expression
 	if left.Arguments != nil {
 		list = left.Arguments.List
 	}
-	if accumulates || slices.ContainsFunc(list, func(e *expression) bool { return e.bareName() == "" }) {
-		isNew := c.current[t.name] == nil
+	isNew := c.current[t.name] == nil
+	if op != nil || slices.ContainsFunc(list, func(e *expression) bool { return !c.indices[e.bareName()] }) {
 		t.old = c.tensor(t.name, len(list), t.offset)
 		t.old.Optional = t.old.Optional || isNew
 	}
 	for mode, e := range list {
-		var p place
-		switch primary := e.alone(); {
-		case e.bareName() != "":
-			p.v = c.variable(primary.Name, e.offset())
-		case primary != nil && primary.isWindow():
-			p.window = new(c.window(primary, tree.Mode{Tensor: t.old, Mode: mode}))
-			p.v = p.window.Var
-		default:
-			if p.fixed = c.expression(e); !p.fixed.IsSize() {
-				c.fail(e.offset(), "an index on the left is a name, a window or a whole number")
+		p := c.place(t, mode, e)
+		t.modes = append(t.modes, p)
+		for _, v := range p.coordinate().Free.Filter(c.statement.Vars) {
+			if !slices.Contains(t.free, v) {
+				t.free = append(t.free, v)
 			}
-			// A window of one checks that the coordinate lies inside.
-			c.statement.Windows = append(c.statement.Windows, tree.Window{Var: c.hiddenVar("_", t, mode),
-				Of: tree.Mode{Tensor: t.old, Mode: mode}, Lo: p.fixed, Hi: apply(scalar.Add, 0, p.fixed, integer(1)), Step: integer(1)})
-		}
-		if p.v != nil && p.window == nil && t.old != nil {
-			p.v.Walks = append(p.v.Walks, tree.Mode{Tensor: t.old, Mode: mode})
-		}
-		if t.modes = append(t.modes, p); p.v != nil && !slices.Contains(t.free, p.v) {
-			t.free = append(t.free, p.v)
 		}
 	}
+	if isNew && (t.scatters() || op != nil && op != scalar.Add) {
+		t.old.Starts, t.old.Replaced = t.combining(), op == nil
+	}
 	return t
+}
+
+// place = name | window | expression
+func (c *checker) place(t target, mode int, e *expression) (p place) {
+	of := tree.Mode{Tensor: t.old, Mode: mode}
+	if primary := e.alone(); primary != nil && primary.isWindow() {
+		p.window = new(c.window(primary, of))
+		p.v = p.window.Var
+		return p
+	}
+	switch n := c.expression(e); {
+	case n.Kind == tree.Coordinate:
+		if p.v = n.Vars[0]; t.old != nil {
+			p.v.Walks = append(p.v.Walks, of)
+		}
+	case n.IsSize():
+		// A window of one checks that the coordinate lies inside.
+		p.fixed, c.statement.Windows = n, append(c.statement.Windows, tree.Window{Var: c.hiddenVar("_", t, mode),
+			Of: of, Lo: n, Hi: apply(scalar.Add, 0, n, integer(1)), Step: integer(1)})
+	default:
+		markPicks(n)
+		p.computed = n
+	}
+	return p
 }
 
 // readOld reads the part of the earlier value that the statement replaces.
@@ -149,10 +190,10 @@ func (c *checker) spread(t target, part *tree.Tensor) *tree.Tensor {
 			conditions = append(conditions, apply(scalar.Equal, 0, coordinate(wide[mode], 0), apply(scalar.Multiply, 0, stride, coordinate(v, 0))))
 		}
 	}
-	sum := *tree.Reduction(scalar.Add, summed, choose(conditions, tree.Read(part, 0, narrow), nothing()))
+	sum := tree.Guarded(scalar.Add, summed, tree.Read(part, 0, narrow), tree.Chain(scalar.And, conditions))
 	sum.Places = true
 	spread := c.hiddenTensor(t, "spread")
-	c.finish(spread, wide, &sum)
+	c.finish(spread, wide, sum)
 	return spread
 }
 

@@ -21,6 +21,7 @@ type checker struct {
 	declared   map[string]bool         // names that are tensors, whatever else they could be
 	current    map[string]*tree.Tensor // the value that each name has now
 	extentUses []extentUse
+	twins      map[*tree.Var]*tree.Var // the variable whose stated extent each shares
 	err        error
 
 	// The statement being checked.
@@ -33,7 +34,7 @@ type checker struct {
 
 func check(text string, syntax *program, context Context) (*tree.Program, error) {
 	c := &checker{Context: context, source: text, program: &tree.Program{Text: text},
-		declared: map[string]bool{}, current: map[string]*tree.Tensor{}}
+		declared: map[string]bool{}, current: map[string]*tree.Tensor{}, twins: map[*tree.Var]*tree.Var{}}
 	if operators := opaque.Open(context.Operators); operators != nil {
 		c.operators = *operators
 	}
@@ -82,7 +83,7 @@ func (c *checker) checkStatement(s *statement) {
 	c.begin(strings.Join(words, " "), s.Pos.Offset)
 	c.findIndices(&expression{First: &unary{Operand: s.Left}}, false)
 	c.findIndices(s.Right, false)
-	c.assign(s.Left, s.Assign == "+=", s.Right)
+	c.assign(s.Left, c.assignedBy(s.Assign), s.Right)
 }
 
 // begin starts a statement of the checked program.
@@ -94,12 +95,8 @@ func (c *checker) begin(text string, offset int) {
 // finish ends the statement as result(free) = body.
 func (c *checker) finish(result *tree.Tensor, free []*tree.Var, body *tree.Node) {
 	s := c.statement
-	s.Result, s.Free, s.Body = result, free, body
-	body.Walk(func(n *tree.Node) {
-		if n.Reads() && !slices.Contains(s.Reads, n.Tensor) {
-			s.Reads = append(s.Reads, n.Tensor)
-		}
-	})
+	s.Result, s.Free = result, free
+	s.SetBody(body)
 	if !result.Hidden {
 		c.current[result.Name] = result
 	}

@@ -20,10 +20,7 @@ var habits = map[string]string{
 	"if":  "a choice is written where(condition, a, b)",
 	":":   "a whole mode is an index, and a part of one is a window, as in A(i,j[2:7])",
 	"'":   "a transpose swaps the indices, as in A(j,i)",
-	"-=":  onlyAdding, "*=": onlyAdding, "/=": onlyAdding,
 }
-
-const onlyAdding = "a statement assigns with = or +=, and may read its result, as in y(i) = y(i) * x(i)"
 
 var nextWord = regexp.MustCompile(`^(?s:[-*/]=|[\pL\pN_]{1,40}|.)`)
 

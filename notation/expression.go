@@ -1,6 +1,7 @@
 package notation
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"strings"
@@ -156,24 +157,31 @@ func (c *checker) extent(p *primary) *tree.Node {
 	return c.fail(p.Pos.Offset, "extent takes a tensor's name and a mode, as in extent(A,0)")
 }
 
+// reducer returns the operator that a name reduces by.
+func (c *checker) reducer(name string, offset int) *scalar.Op {
+	switch op := cmp.Or(c.operator(name), reductions[name]); {
+	case op == nil:
+		c.fail(offset, "there is no operator %s to reduce by%s", name, c.hint(name))
+	case op.Is(scalar.Commutative | scalar.Associative):
+		return op
+	case op.Definition != nil:
+		c.fail(offset, `a reduction needs a commutative, associative operator; if %s is one, declare it, as with taco.Properties(%[1]q, "commutative,associative")`, name)
+	default:
+		c.fail(offset, "a reduction needs a commutative, associative operator, and %s is not one", name)
+	}
+	return scalar.Add
+}
+
 // reduction = name "[" name { "," name } "]" "(" expression ")"
 func (c *checker) reduction(p *primary) *tree.Node {
-	offset, op := p.Pos.Offset, c.operator(p.Name)
-	if op == nil {
-		op = reductions[p.Name]
-	}
+	offset := p.Pos.Offset
 	switch {
 	case p.Brackets.Slice:
 		return c.fail(offset, "a window must be a whole index of a tensor, as in A(i[2:7],j)")
 	case p.Arguments == nil || len(p.Arguments.List) != 1 || len(p.Brackets.List) == 0:
 		return c.fail(offset, "a reduction looks like max[j](A(i,j)), and an access like A(i,j)")
-	case op == nil:
-		return c.fail(offset, "there is no operator %s to reduce by%s", p.Name, c.hint(p.Name))
-	case !op.Is(scalar.Commutative|scalar.Associative) && op.Definition != nil:
-		return c.fail(offset, `a reduction needs a commutative, associative operator; if %s is one, declare it, as with taco.Properties(%[1]q, "commutative,associative")`, p.Name)
-	case !op.Is(scalar.Commutative | scalar.Associative):
-		return c.fail(offset, "a reduction needs a commutative, associative operator, and %s is not one", p.Name)
 	}
+	op := c.reducer(p.Name, offset)
 	outer := c.scope
 	defer func() { c.scope = outer }()
 	c.scope = maps.Clone(outer)

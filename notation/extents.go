@@ -1,6 +1,7 @@
 package notation
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,6 +20,12 @@ func (c *checker) stateExtents() error {
 		if wanted, fits := c.state(name, stated); !fits {
 			return fmt.Errorf("%w: %q is the wrong number of extents for %s, which takes %d", tree.ErrShape, c.Extents[name], name, wanted)
 		}
+	}
+	for twin, v := range c.twins {
+		twin.Stated = cmp.Or(twin.Stated, v.Stated)
+	}
+	for _, use := range c.extentUses {
+		use.node.Tensor.Replaced = false
 	}
 	return c.checkExtentModes()
 }

@@ -14,13 +14,19 @@ type program struct {
 	Statements []*statement `parser:"';'* (@@ (';'+ @@?)*)?"`
 }
 
-// statement = primary ("=" | "+=") expression
+// statement = primary ("=" | "+=" | "-=" | "*=" | "/=" | name "=") expression
 type statement struct {
 	Pos    lexer.Position
 	Left   *primary    `parser:"@@"`
-	Assign string      `parser:"@('=' | '+=')"`
+	Assign *assignment `parser:"@@"`
 	Right  *expression `parser:"@@"`
 	EndPos lexer.Position
+}
+
+type assignment struct {
+	Pos    lexer.Position
+	Symbol string `parser:"  @('=' | '+=' | '-=' | '*=' | '/=')"`
+	Name   string `parser:"| (?= Name '=') @Name '='"`
 }
 
 // expression = unary { operator unary }
@@ -77,7 +83,7 @@ var (
 		{Name: "space", Pattern: `\s+`},
 		{Name: "Name", Pattern: `[\pL_][\pL\pN_]*`},
 		{Name: "Number", Pattern: `(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?u?`},
-		{Name: "Symbol", Pattern: `\*\*|[<>=!+]=|&&|\|\||\S`},
+		{Name: "Symbol", Pattern: `\*\*|[-<>=!+*/]=|&&|\|\||\S`},
 	})
 	programParser = participle.MustBuild[program](participle.Lexer(tokens), participle.UseLookahead(0))
 	sizesParser   = participle.MustBuild[sizes](participle.Lexer(tokens), participle.UseLookahead(0))

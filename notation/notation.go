@@ -4,7 +4,7 @@
 // since a recursive parser cannot recover from a stack overflow. The grammar,
 // written for participle, reads operators as a flat list. The checker then applies
 // precedence, tells tensors from functions and indices from scalars, places
-// implicit sums, and rewrites windows and diagonals on the left into plain
+// implicit sums, and rewrites windows, diagonals and computed coordinates on the left into plain
 // statements, so that later stages know only Result(indices) = expression.
 //
 // A Program holds no data, and knows no formats, types or extents.

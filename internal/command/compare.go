@@ -64,7 +64,7 @@ func tolerance(t scalar.Type) float64 {
 // inputsOf returns a program's operands in order. One that is only updated, and was
 // not given, starts empty, in the shape that it has among the results.
 func inputsOf(env storage.Env, planned *plan.Program, operands, results engine.Tensors) (inputs []*storage.Tensor, err error) {
-	for _, ref := range planned.Tree.Inputs() {
+	for _, ref := range planned.Inputs() {
 		t, layout := opaque.Open(operands[ref.Name]), planned.Layouts[ref.Slot]
 		if t == nil {
 			none, err := storage.NewEntries(env.Budget, opaque.Open(results[ref.Name]).Dims, layout.Type, 0)

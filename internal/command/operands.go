@@ -110,7 +110,11 @@ func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, 
 func (j *job) infer(shapes, atLeast tree.Shapes, fallback int64) error {
 	for {
 		_, err := j.whole.Infer(shapes, atLeast, fallback)
-		if _, unsettled := errors.AsType[tree.UnsettledError](err); !unsettled || !j.defaultOneMode(shapes) {
+		switch _, unsettled := errors.AsType[tree.UnsettledError](err); {
+		case unsettled && j.defaultOneMode(shapes):
+		case unsettled && j.whole.Scatters(): // the run may yet settle it, and will say so if not
+			return nil
+		default:
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/lang/scalar"
@@ -45,6 +46,13 @@ func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, e
 	if err != nil {
 		return nil, err
 	}
+	for _, ref := range p.tree.Inputs() {
+		// C takes an earlier value as an argument, unless the last statement would only replace it.
+		isNeedless := ref.Replaced && slices.Contains(p.statements[len(p.statements)-1].Reads, ref)
+		if ref.Optional && opaque.Open(operands[ref.Name]) == nil && p.specFor(ref).IsAbsent(ref) && (!standalone || isNeedless) {
+			planned.Absent = append(planned.Absent, ref)
+		}
+	}
 	for n, s := range p.statements {
 		reads, data := make([]plan.Layout, len(s.Reads)), make([]*storage.Tensor, len(s.Reads))
 		for k, ref := range s.Reads {
@@ -56,7 +64,7 @@ func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, e
 		for id := 0; standalone && id < len(extents); id++ {
 			extents[id] = max(extents[id], 1)
 		}
-		spec.Parts = standalone && n == len(p.statements)-1
+		spec.Parts, spec.Absent = standalone && n == len(p.statements)-1, s.ReadsOneOf(planned.Absent)
 		problem := p.problem(s, reads, extents, spec, target.Typical)
 		problem.Measure = func() plan.Statistics { return plan.Measure(data, extents) }
 		statement, err := lower.Statement(problem)

@@ -8,6 +8,7 @@ import (
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/storage"
 )
 
@@ -23,26 +24,33 @@ type results struct {
 
 // destination is where a statement's result goes.
 type destination struct {
-	tensor *storage.Tensor
-	shaped bool            // the tensor's shape, format and type are to stay
-	refill bool            // its index may stay too
-	empty  *formats.Tensor // the caller's zero Tensor, if that is to receive it
+	tensor  *storage.Tensor
+	shaped  bool            // the tensor's shape, format and type are to stay
+	refill  bool            // its index may stay too
+	updates bool            // the run is an Update
+	empty   *formats.Tensor // the caller's zero Tensor, if that is to receive it
+}
+
+// tensorFor returns the caller's tensor for a statement's result, or nil.
+func (to results) tensorFor(p *tree.Program, s *tree.Statement) *formats.Tensor {
+	switch {
+	case to.last != nil && s.Result == p.Result():
+		return to.last
+	case to.named != nil && p.Last(s.Result.Name) == s.Result:
+		return to.named[s.Result.Name]
+	}
+	return nil
 }
 
 func (f *frame) destinationOf(s *statement, to results) destination {
-	var given *formats.Tensor
-	if to.last != nil && f.number == len(f.statements)-1 {
-		given = to.last
-	} else if to.named != nil && s.final {
-		given = to.named[s.Result.Name]
-	}
+	given := to.tensorFor(f.tree, s.Statement)
 	switch existing := opaque.Open(given); {
 	case given == nil:
-		return destination{tensor: &f.temporaries[s.Result.Slot]}
+		return destination{tensor: &f.temporaries[s.Result.Slot], updates: to.updates}
 	case existing == nil:
-		return destination{tensor: new(storage.Tensor), refill: to.refill, empty: given}
+		return destination{tensor: new(storage.Tensor), refill: to.refill, empty: given, updates: to.updates}
 	default:
-		return destination{tensor: existing, shaped: true, refill: to.refill}
+		return destination{tensor: existing, shaped: true, refill: to.refill, updates: to.updates}
 	}
 }
 
@@ -57,6 +65,7 @@ func (d destination) publish() {
 // variantFor returns a plan whose result suits the destination.
 func (f *frame) variantFor(ctx context.Context, s *statement, to destination) (*variant, error) {
 	spec, t := s.spec, to.tensor
+	spec.Iteration, spec.Absent = f.iteration(s, to), s.ReadsOneOf(f.absent)
 	if spec.Parts = to.refill; !to.shaped {
 		return s.variant(ctx, f, spec)
 	}
@@ -78,6 +87,19 @@ func (f *frame) variantFor(ctx context.Context, s *statement, to destination) (*
 	}
 	spec.Type = t.Type()
 	return s.variant(ctx, f, spec)
+}
+
+// iteration says how much a statement may count on being run again.
+func (f *frame) iteration(s *statement, to destination) plan.Iteration {
+	it := plan.Iteration{Step: to.shaped || to.refill || to.updates, Hidden: to.updates && !to.shaped && to.empty == nil && !s.probed}
+	if to.updates && slices.ContainsFunc(f.operands, func(t *storage.Tensor) bool { return t.Order() == 1 && !t.Format.IsDense() }) {
+		for n, t := range f.operands[:min(len(f.operands), 64)] {
+			if s.Reads[n].Input && t.Order() > 1 && !t.Format.IsDense() && t.Revisit() {
+				it.Steady |= 1 << n
+			}
+		}
+	}
+	return it
 }
 
 func (f *frame) shapeError(s *statement, t *storage.Tensor) error {

@@ -24,6 +24,8 @@ type frame struct {
 	tensors     []*storage.Tensor // by slot
 	temporaries []storage.Tensor  // by slot: the memory of results that the caller does not get
 	shapes      tree.Shapes
+	missing     []*tree.Tensor // the inputs that are only updated, were not given, and are yet to be made
+	absent      []*tree.Tensor // those that start at an identity
 	recordedRun
 
 	// For the current statement.
@@ -79,6 +81,9 @@ func (f *frame) runStatements(ctx context.Context, operands Tensors, to results)
 	}
 	for n, s := range f.statements {
 		f.number = n
+		if err := f.supplyMissing(s, to); err != nil {
+			return err
+		}
 		result := f.destinationOf(s, to)
 		if err := f.evaluate(ctx, s, result); err != nil {
 			return err
@@ -104,18 +109,20 @@ func (f *frame) release() {
 }
 
 func (f *frame) set(ref *tree.Tensor, t *storage.Tensor) {
-	f.tensors[ref.Slot], f.shapes[ref.Slot] = t, t.Dims
+	f.tensors[ref.Slot] = t
+	f.shapes.Set(ref, t)
 }
 
 func (f *frame) bind(operands Tensors) error {
-	complete := true
+	f.missing, f.absent = f.missing[:0], f.absent[:0]
+	clear(f.shapes)
 	for _, ref := range f.tree.Tensors {
 		if !ref.Input {
 			continue
 		}
 		switch t := opaque.Open(operands[ref.Name]); {
 		case t == nil && ref.Optional:
-			complete = false
+			f.missing = append(f.missing, ref)
 		case t == nil:
 			hint := cmp.Or(suggest.Hint(ref.Name, slices.Sorted(maps.Keys(operands))), ref.FunctionHint())
 			return fmt.Errorf("the operand %s is missing%s", ref.Name, hint)
@@ -125,36 +132,35 @@ func (f *frame) bind(operands Tensors) error {
 			f.set(ref, t)
 		}
 	}
-	if complete {
-		return nil
-	}
-	return f.zeroMissing()
+	return nil
 }
 
 func orderError(ref *tree.Tensor, t *storage.Tensor) error {
 	return fmt.Errorf("%w: the program takes %s to have order %d, but its shape is %s", tree.ErrShape, ref.Name, ref.Order, storage.Shape(t.Dims))
 }
 
-// zeroMissing starts each tensor that is only updated, and was not provided, as zeros.
-func (f *frame) zeroMissing() error {
-	shapes := f.tree.UnknownShapes()
-	for slot, t := range f.tensors {
-		if t != nil {
-			copy(shapes[slot], t.Dims)
-		}
+// supplyMissing makes an empty tensor for the missing input that a statement reads, if there is one.
+func (f *frame) supplyMissing(s *statement, to results) error {
+	if len(f.missing) == 0 {
+		return nil
 	}
-	if _, err := f.tree.Infer(shapes, f.tree.UnknownShapes(), tree.Unknown); err != nil {
+	err := f.tree.SettleMissing(f.missing, s.Statement, f.shapes, func(writer *tree.Statement) []int64 {
+		if given := opaque.Open(to.tensorFor(f.tree, writer)); given != nil {
+			return given.Dims
+		}
+		return nil
+	})
+	ref := s.ReadsOneOf(f.missing)
+	if err != nil || ref == nil {
 		return err
 	}
-	for _, ref := range f.tree.Inputs() {
-		if f.tensors[ref.Slot] != nil {
-			continue
-		}
-		empty, err := f.specFor(ref).Empty(f.env, shapes[ref.Slot])
-		if err != nil {
-			return err
-		}
-		f.set(ref, empty)
+	empty, err := f.specFor(ref).Empty(f.env, f.shapes[ref.Slot])
+	if err != nil {
+		return err
+	}
+	f.set(ref, empty)
+	if f.missing = slices.DeleteFunc(f.missing, func(other *tree.Tensor) bool { return other == ref }); f.specFor(ref).IsAbsent(ref) {
+		f.absent = append(f.absent, ref)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -24,6 +25,7 @@ type statement struct {
 	*tree.Statement
 	spec     plan.Spec      // what the options ask of its result, and its schedule
 	final    bool           // no later one assigns to its name
+	probed   bool           // a later one asks where its result has entries
 	affine   []tree.Index   // the indices that could overflow
 	picks    []*tree.Tensor // the operands whose values are coordinates
 	variants lru.Table[*variant]
@@ -49,7 +51,13 @@ func (p *Program) add(s *tree.Statement, spec plan.Spec) {
 		}
 	}
 	result := &statement{Statement: s, spec: spec, final: p.tree.Last(s.Result.Name) == s.Result}
+	result.probed = slices.ContainsFunc(p.tree.Statements, func(later *tree.Statement) bool {
+		return later.Body.Any(func(n *tree.Node) bool { return n.Kind == tree.Stored && n.Tensor == s.Result })
+	})
 	s.Body.Walk(func(n *tree.Node) {
+		if n.Kind == tree.Pick && n.Args[0].Kind == tree.Access && n.Free != 0 {
+			result.picks = append(result.picks, n.Args[0].Tensor)
+		}
 		for _, x := range n.Indices {
 			if !x.Inside && x.Pick == nil {
 				result.affine = append(result.affine, x)

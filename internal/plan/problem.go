@@ -70,6 +70,12 @@ type Iteration struct {
 	Steady uint64
 }
 
+// IsAbsent reports whether an input that was not given starts at an identity, and not as Empty.
+// A sum starts at the fill, if that is stated.
+func (w Spec) IsAbsent(ref *tree.Tensor) bool {
+	return ref.Starts != nil && (ref.Starts != scalar.Add || w.Fill.Type == 0)
+}
+
 // Empty returns the tensor of no entries that a result starts from, if it is updated and not given.
 func (w Spec) Empty(env storage.Env, dims []int64) (*storage.Tensor, error) {
 	elem := cmp.Or(w.Type, w.Fill.Type, scalar.Bool) // a bool adapts to any type that it meets

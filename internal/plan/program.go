@@ -12,8 +12,14 @@ import (
 type Program struct {
 	Tree    *tree.Program
 	Plans   []*Plan
-	Layouts []Layout  // by slot
-	Extents [][]int64 // by statement and variable ID: those that it was planned for
+	Layouts []Layout       // by slot
+	Extents [][]int64      // by statement and variable ID: those that it was planned for
+	Absent  []*tree.Tensor // the inputs that it was planned to do without
+}
+
+// Inputs returns the tensors that the caller provides.
+func (p *Program) Inputs() []*tree.Tensor {
+	return slices.DeleteFunc(p.Tree.Inputs(), func(t *tree.Tensor) bool { return slices.Contains(p.Absent, t) })
 }
 
 // Result describes the last statement's result.
@@ -29,7 +35,7 @@ func (p *Program) Updates(operand *tree.Tensor) bool {
 // Arguments returns the tensors that TACO's entry points take: the result, and then
 // the operands as they first appear, but for one that the result stands for.
 func (p *Program) Arguments() []*tree.Tensor {
-	return append([]*tree.Tensor{p.Tree.Result()}, slices.DeleteFunc(p.Tree.Inputs(), p.Updates)...)
+	return append([]*tree.Tensor{p.Tree.Result()}, slices.DeleteFunc(p.Inputs(), p.Updates)...)
 }
 
 // Signature spells the type and the format of each of Arguments.

@@ -30,12 +30,16 @@ type step func(context.Context) error
 func (r *Rank) Evaluate(ctx context.Context, program *engine.Program, operands map[string]*Tensor) (*Evaluation, error) {
 	e := &Evaluation{Tensors: maps.Clone(operands), rank: r, program: program, computed: map[*Tensor]bool{}}
 	checked := opaque.Open(program.Notation())
-	values, shapes, err := e.bind(checked)
+	b, err := e.bind(checked)
 	if err != nil {
 		return nil, err
 	}
 	for n, s := range checked.Statements {
-		t, err := newTask(s, program.Spec(n), shapes, values)
+		spec := program.Spec(n)
+		if spec.Absent, err = e.supplyMissing(b, checked, s); err != nil {
+			return nil, err
+		}
+		t, err := newTask(s, spec, b.shapes, b.values)
 		if err != nil {
 			return nil, err
 		}
@@ -46,7 +50,9 @@ func (r *Rank) Evaluate(ctx context.Context, program *engine.Program, operands m
 		if err != nil {
 			return nil, err
 		}
-		if values[s.Result], shapes[s.Result.Slot] = result, result.dims; !s.Result.Hidden {
+		if b.values[s.Result], b.shapes[s.Result.Slot] = result, result.dims; s.Result.Reach {
+			b.shapes.Set(s.Result, result.local)
+		} else if !s.Result.Hidden {
 			e.Tensors[s.Result.Name] = result
 		}
 	}
@@ -69,35 +75,51 @@ func (e *Evaluation) do(ctx context.Context, s step) error {
 	return s(ctx)
 }
 
-// bind finds the program's inputs. One that is only updated starts empty if it is missing.
-func (e *Evaluation) bind(p *tree.Program) (map[*tree.Tensor]*Tensor, tree.Shapes, error) {
-	values, shapes := map[*tree.Tensor]*Tensor{}, p.UnknownShapes()
-	var missing []*tree.Tensor
+// binding is the program's tensors so far.
+type binding struct {
+	values  map[*tree.Tensor]*Tensor
+	shapes  tree.Shapes
+	missing []*tree.Tensor // the inputs that are only updated, were not given, and are yet to be made
+	absent  []*tree.Tensor // those that start at an identity
+}
+
+// bind finds the program's inputs.
+func (e *Evaluation) bind(p *tree.Program) (*binding, error) {
+	b := &binding{values: map[*tree.Tensor]*Tensor{}, shapes: p.UnknownShapes()}
 	for _, ref := range p.Inputs() {
 		switch t := e.Tensors[ref.Name]; {
 		case t != nil:
-			values[ref] = t
-			copy(shapes[ref.Slot], t.dims)
+			b.values[ref] = t
+			copy(b.shapes[ref.Slot], t.dims)
 		case ref.Optional:
-			missing = append(missing, ref)
+			b.missing = append(b.missing, ref)
 		default:
-			return nil, nil, fmt.Errorf("the operand %s is missing", ref.Name)
+			return nil, fmt.Errorf("the operand %s is missing", ref.Name)
 		}
 	}
-	if len(missing) > 0 {
-		if _, err := p.Infer(shapes, p.UnknownShapes(), tree.Unknown); err != nil {
-			return nil, nil, err
+	return b, nil
+}
+
+// supplyMissing makes an empty tensor for the missing input that a statement reads, if there
+// is one. It returns the operand that is absent, or nil.
+func (e *Evaluation) supplyMissing(b *binding, p *tree.Program, s *tree.Statement) (*tree.Tensor, error) {
+	if len(b.missing) > 0 {
+		if err := p.SettleMissing(b.missing, s, b.shapes, func(*tree.Statement) []int64 { return nil }); err != nil {
+			return nil, err
 		}
 	}
-	for _, ref := range missing {
-		writer := slices.IndexFunc(p.Statements, func(s *tree.Statement) bool { return s.Result == p.Last(ref.Name) })
-		empty, err := e.program.Spec(writer).Empty(e.rank.env(), shapes[ref.Slot])
+	if ref := s.ReadsOneOf(b.missing); ref != nil {
+		spec := e.program.Spec(slices.IndexFunc(p.Statements, func(s *tree.Statement) bool { return s.Result == p.Last(ref.Name) }))
+		empty, err := spec.Empty(e.rank.env(), b.shapes[ref.Slot])
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		values[ref] = Replicated(empty)
+		b.values[ref], b.missing = Replicated(empty), slices.DeleteFunc(b.missing, func(other *tree.Tensor) bool { return other == ref })
+		if spec.IsAbsent(ref) {
+			b.absent = append(b.absent, ref)
+		}
 	}
-	return values, shapes, nil
+	return s.ReadsOneOf(b.absent), nil
 }
 
 // checkDivisible refuses a statement that more ranks would not help to fit in memory.

@@ -35,7 +35,7 @@ func newTask(s *tree.Statement, spec plan.Spec, shapes tree.Shapes, values map[*
 	if err := s.Extents(shapes, t.extents); err != nil {
 		return t, err
 	}
-	typing := tree.Typing{Of: func(ref *tree.Tensor) scalar.Type { return values[ref].local.Type() }, Result: spec.Type}
+	typing := tree.Typing{Of: func(ref *tree.Tensor) scalar.Type { return values[ref].local.Type() }, Result: spec.Type, Absent: spec.Absent}
 	for _, v := range s.Vars {
 		if t.extents[v.ID] == 0 {
 			typing.Empty |= tree.Set(v)
@@ -49,7 +49,7 @@ func newTask(s *tree.Statement, spec plan.Spec, shapes tree.Shapes, values map[*
 	for _, access := range accesses(body) {
 		affine = append(affine, slices.DeleteFunc(slices.Clone(access.Indices), func(x tree.Index) bool { return x.Inside || x.Pick != nil })...)
 	}
-	t.body, t.spec.Type = withNumbers(body, shapes), body.Type
+	t.body, t.spec.Type, t.spec.Absent = t.withNumbers(body, shapes), body.Type, nil
 	return t, shapes.CheckReach(affine, t.extents)
 }
 
@@ -64,7 +64,7 @@ func accesses(n *tree.Node) (list []*tree.Node) {
 }
 
 // withNumbers replaces every size under n by its value.
-func withNumbers(n *tree.Node, shapes tree.Shapes) *tree.Node {
+func (t task) withNumbers(n *tree.Node, shapes tree.Shapes) *tree.Node {
 	number := func(size *tree.Node) *tree.Node {
 		if size == nil {
 			return nil
@@ -72,10 +72,13 @@ func withNumbers(n *tree.Node, shapes tree.Shapes) *tree.Node {
 		value, _ := shapes.Size(size)
 		return tree.Int(value)
 	}
-	if n.Kind == tree.Extent {
+	switch n.Kind {
+	case tree.Extent:
 		return number(n)
+	case tree.Length:
+		return tree.Int(t.extents[n.Vars[0].ID])
 	}
-	mapped := *n.Map(func(child *tree.Node) *tree.Node { return withNumbers(child, shapes) })
+	mapped := *n.Map(func(child *tree.Node) *tree.Node { return t.withNumbers(child, shapes) })
 	mapped.Indices = slices.Clone(mapped.Indices)
 	for mode := range mapped.Indices {
 		x := &mapped.Indices[mode]
@@ -149,7 +152,7 @@ type placement func(access *tree.Node) (name string, mode int, held span)
 
 // shifted returns t as a program in which v, unless it is nil, runs over one span only.
 func (t task) shifted(v *tree.Var, over span, place placement) *tree.Program {
-	s := &tree.Statement{Source: t.statement.Source, Text: t.text, Offset: t.statement.Offset}
+	s := &tree.Statement{Source: t.statement.Source, Text: t.text, Offset: t.statement.Offset, Scatters: t.statement.Scatters}
 	for _, old := range t.statement.Vars {
 		s.Vars = append(s.Vars, &tree.Var{Name: old.Name, ID: old.ID, Stated: tree.Int(t.extents[old.ID])})
 	}

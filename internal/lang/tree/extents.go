@@ -155,6 +155,9 @@ func (s *Statement) extent(v *Var, shapes Shapes) (int64, error) {
 		offer(source{extent: stated})
 	}
 	if conflict.extent == Unknown {
+		if err := v.checkLeast(shapes, first.extent); err != nil {
+			return 0, err
+		}
 		return v.bounded(first.extent)
 	}
 	where := "as stated"
@@ -162,6 +165,17 @@ func (s *Statement) extent(v *Var, shapes Shapes) (int64, error) {
 		where = conflict.how + conflict.of.String()
 	}
 	return 0, fmt.Errorf("%w: %s has extent %d %s%v, but %d %s", ErrShape, v.written(), first.extent, first.how, first.of, conflict.extent, where)
+}
+
+// checkLeast makes sure that an extent holds the coordinates that the left side computes.
+func (v *Var) checkLeast(shapes Shapes, extent int64) error {
+	switch least, known := shapes.Size(v.Least); {
+	case known && extent != Unknown && least > extent:
+		return fmt.Errorf("%w: the coordinate %d lies past the end of %s%s", ErrShape, least-1, v.written(), ofExtent(extent))
+	case known && least > storage.MaxExtent:
+		return fmt.Errorf("%w: the coordinate %d of %s is beyond 2^62", ErrShape, least-1, v.written())
+	}
+	return nil
 }
 
 // bounded checks an extent against the schedule's bounds, which may settle an unknown one.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/internal/run/memory"
+	"github.com/taco-go/taco/internal/storage"
 )
 
 // Infer completes the shapes of a program's tensors, in which Unknown marks what
@@ -19,7 +20,7 @@ func (p *Program) Infer(shapes, atLeast Shapes, fallback int64) ([][]int64, erro
 	for _, s := range p.Statements {
 		in.extents = append(in.extents, slices.Repeat([]int64{Unknown}, len(s.Vars)))
 	}
-	for _, guess := range []func() bool{in.takeLowerBound, func() bool { return in.takeFallback(fallback) }} {
+	for _, guess := range []func() bool{in.takeLowerBound, func() bool { return in.takeLeast() || in.takeFallback(fallback) }} {
 		for progress := true; progress; progress = guess() {
 			if err := in.propagate(); err != nil {
 				return nil, err
@@ -89,6 +90,7 @@ func (s *Statement) modes(v *Var) []Mode {
 func (in *inference) takeLowerBound() bool {
 	// A mode under a window waits for the others, which say how long the window must be.
 	windowed := in.raiseThroughWindows()
+	in.raiseToLeast()
 	sooner := func(a, b Mode) bool {
 		if windowed[a] != windowed[b] {
 			return windowed[b]
@@ -109,6 +111,21 @@ func (in *inference) takeLowerBound() bool {
 	}
 	return best.Tensor != nil
 }
+
+// raiseToLeast bounds each unknown mode that has computed coordinates, and reports whether there is one.
+func (in *inference) raiseToLeast() (raised bool) {
+	for _, s := range in.program.Statements {
+		for mode, v := range s.Free {
+			if least, known := in.shapes.Size(v.Least); v.Least != nil && known && in.shapes[s.Result.Slot][mode] == Unknown {
+				in.atLeast[s.Result.Slot][mode], raised = least, true
+			}
+		}
+	}
+	return raised
+}
+
+// takeLeast settles such a mode, once a fallback has settled what its coordinates are computed from.
+func (in *inference) takeLeast() bool { return in.raiseToLeast() && in.takeLowerBound() }
 
 // raiseThroughWindows lifts each lower bound to what a window on its mode needs, and
 // those of the modes that the window's variable walks to the window's least length.
@@ -165,7 +182,7 @@ func (in *inference) takeFallback(fallback int64) bool {
 		return false
 	}
 	for n, s := range in.program.Statements {
-		if at := slices.Index(in.extents[n], Unknown); at >= 0 {
+		if at := slices.IndexFunc(s.Vars, func(v *Var) bool { return in.extents[n][v.ID] == Unknown && v.Least == nil }); at >= 0 {
 			for _, bound := range s.Vars[at].Bounds {
 				fallback = min(fallback, bound.Extent)
 			}
@@ -173,8 +190,8 @@ func (in *inference) takeFallback(fallback int64) bool {
 			return true
 		}
 	}
-	for _, extents := range in.shapes {
-		if at := slices.Index(extents, Unknown); at >= 0 {
+	for slot, extents := range in.shapes {
+		if at := slices.Index(extents, Unknown); at >= 0 && !in.program.Tensors[slot].Reach {
 			extents[at] = fallback
 			return true
 		}
@@ -219,7 +236,7 @@ func (in *inference) check() error {
 		}
 	}
 	for _, t := range in.program.Tensors {
-		for mode, extent := range in.shapes[t.Slot] {
+		for mode, extent := range in.shapes[t.Slot][:t.Order] {
 			switch m := (Mode{t, mode}); {
 			case extent == Unknown:
 				return unsettledMode(m.String())
@@ -235,7 +252,16 @@ func (in *inference) check() error {
 func (p *Program) UnknownShapes() Shapes {
 	shapes := make(Shapes, len(p.Tensors))
 	for _, t := range p.Tensors {
-		shapes[t.Slot] = slices.Repeat([]int64{Unknown}, t.Order)
+		if shapes[t.Slot] = slices.Repeat([]int64{Unknown}, t.Order); t.Reach {
+			shapes[t.Slot] = []int64{Unknown}
+		}
 	}
 	return shapes
+}
+
+// Set records the shape of one of the program's tensors.
+func (s Shapes) Set(ref *Tensor, t *storage.Tensor) {
+	if s[ref.Slot] = t.Dims; ref.Reach {
+		s[ref.Slot] = storage.View[int64](t.Values)
+	}
 }

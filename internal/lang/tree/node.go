@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
@@ -17,7 +18,8 @@ const (
 	Coordinate             // Vars[0] as an integer
 	Extent                 // Tensor, Mode
 	Apply                  // Op, Args
-	Reduce                 // Op, Vars, Args[0]
+	Reduce                 // Op, Vars, Args[0]; until it is typed, Args[1] may be a guard
+	Pick                   // Args[0] as a coordinate, until it is typed
 	Length                 // the extent of Vars[0]
 	Fill                   // the fill of Tensor
 	Fold                   // Op applied Args[2] times to Args[0], each time with Args[1]
@@ -154,6 +156,15 @@ func Reduction(op *scalar.Op, vars []*Var, body *Node) *Node {
 	}
 	return New(Node{Kind: Reduce, Type: body.Type, Op: op, Vars: vars, Args: []*Node{body}, Offset: body.Offset})
 }
+
+// Guarded reduces the values of body at which a guard holds, or all if that is nil. With
+// no such value it gives op's identity, whatever the operator.
+func Guarded(op *scalar.Op, vars []*Var, body, guard *Node) *Node {
+	return New(Node{Kind: Reduce, Op: op, Vars: vars, Args: []*Node{body, cmp.Or(guard, Constant(scalar.OfBool(true)))}, Offset: body.Offset})
+}
+
+// Picking returns n as a coordinate, which must be an integer.
+func Picking(n *Node) *Node { return New(Node{Kind: Pick, Args: []*Node{n}, Offset: n.Offset}) }
 
 // Read accesses every mode of t with a plain variable.
 func Read(t *Tensor, elem scalar.Type, vars []*Var) *Node {

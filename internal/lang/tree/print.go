@@ -122,6 +122,8 @@ func (n *Node) spellAtom() string {
 			return "stored(" + text + ")"
 		}
 		return text
+	case Pick:
+		return args
 	case Coordinate:
 		return n.Vars[0].Name
 	case Extent:

@@ -9,6 +9,8 @@ package tree
 import (
 	"cmp"
 	"slices"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
 // Program is a list of statements over tensors that are each written at most once.
@@ -29,6 +31,12 @@ type Tensor struct {
 	Measured bool    // only its extents are used, so Order is just the least that it may have
 	Picks    bool    // its values are used as coordinates
 	Stated   []*Node // of an input: the sizes that the user gave for its extents, or nil
+	// Starts is the operator at whose identity an Optional input starts, if that is not an empty tensor's fill.
+	Starts *scalar.Op
+	// Replaced marks such an input that only gives the values wherever none land.
+	Replaced bool
+	// Reach marks a hidden scalar that is an extent. Sizes read its value as that of its mode 0.
+	Reach bool
 	// Resembles is the function that an input's name may be a misspelling of, or "".
 	Resembles string
 	// Part says what a hidden tensor holds, so that messages need not show its name.
@@ -75,6 +83,16 @@ type Statement struct {
 	Scatters bool
 }
 
+// SetBody sets the body, and the operands that it reads.
+func (s *Statement) SetBody(body *Node) {
+	s.Body = body
+	body.Walk(func(n *Node) {
+		if n.Reads() && !slices.Contains(s.Reads, n.Tensor) {
+			s.Reads = append(s.Reads, n.Tensor)
+		}
+	})
+}
+
 // MaxVars is the most index variables in a statement.
 const MaxVars = 64
 
@@ -84,6 +102,7 @@ type Var struct {
 	ID     int
 	Walks  []Mode // the modes that it runs over from end to end
 	Stated *Node  // the size that the user gave for its extent, or nil
+	Least  *Node  // of a computed coordinate on the left: the size that holds all its values
 	Bounds []Bound
 	// Role is set if the compiler made the variable, and is what messages call it.
 	// No extent and no schedule can name such a variable.

@@ -11,6 +11,7 @@ type Typing struct {
 	Of     func(*Tensor) scalar.Type
 	Result scalar.Type // what the user gave the result, or 0
 	Empty  VarSet      // the variables whose extent is 0
+	Absent *Tensor     // an operand with no value, which stands for the identity of its Starts; or nil
 }
 
 // Typed returns the statement's body with a type on every node and every
@@ -73,6 +74,8 @@ func (t *typer) node(n *Node, s setting) typed {
 		return t.apply(n, s)
 	case Reduce:
 		return t.reduce(n, s)
+	case Pick:
+		return typed{t.pick(n.Args[0]), scalar.Int64, false}
 	}
 	leaf := *n.Map(t.pick)
 	switch leaf.Type = scalar.Int64; n.Kind {
@@ -97,8 +100,13 @@ func (t *typer) apply(n *Node, s setting) typed {
 	if !weak || op.Result(scalar.Float64) != scalar.Float64 {
 		s.wanted = 0
 	}
+	// An absent operand takes the type of the new value, which is always the second argument.
+	absent := slices.IndexFunc(n.Args, func(arg *Node) bool { return arg.Kind == Access && arg.Tensor == t.Absent })
 	var args, promoted []typed
 	for position, arg := range n.Args {
+		if position == absent {
+			arg = n.Args[1]
+		}
 		inner := s
 		inner.sameKind = s.sameKind || !op.Is(scalar.Arithmetic) && !op.Selects()
 		if !op.Promotes(position) {
@@ -125,10 +133,27 @@ func (t *typer) apply(n *Node, s setting) typed {
 	for position, arg := range args {
 		nodes[position] = Converted(arg.Node, params[position])
 	}
+	if absent >= 0 {
+		return typed{t.started(n, nodes, absent), natural, false}
+	}
 	if op.IsCast() {
 		return typed{Converted(nodes[0], natural), natural, false}
 	}
 	return typed{folded(Call(op, nodes...)), natural, weak}
+}
+
+// started applies n's operator to typed arguments, with the identity in place of the absent one.
+func (t *typer) started(n *Node, args []*Node, absent int) *Node {
+	starts := t.Absent.Starts
+	identity, ok := starts.Identity(args[absent].Type)
+	switch {
+	case !ok:
+		return t.fail(n, "%s has no earlier value, and %s has no identity to start from", t.Absent.Name, starts.Name).Node
+	case n.Op == starts, n.Op.Selects() && n.Args[0].Kind == Reduce: // where no value lands, their reduction is the identity too
+		return args[1]
+	}
+	args[absent] = Constant(identity)
+	return Call(n.Op, args...)
 }
 
 // mixSigns reports whether no integer type holds both of two integer types.
@@ -226,7 +251,7 @@ func folded(n *Node) *Node {
 
 func (t *typer) reduce(n *Node, s setting) typed {
 	op := n.Op
-	widens := (op == scalar.Add || op == scalar.Multiply) && !n.Places
+	widens := (op == scalar.Add || op == scalar.Multiply) && !n.Places && len(n.Vars) > 0
 	if s.summed = s.summed || widens; op.Definition != nil || op.Result(scalar.Float64) != scalar.Float64 {
 		s.wanted = 0
 	}
@@ -241,6 +266,9 @@ func (t *typer) reduce(n *Node, s setting) typed {
 		natural = natural.Widened()
 	}
 	elem := carried(op, params, []typed{body}, setting{summed: widens, wanted: s.wanted, sameKind: s.sameKind})
+	if len(n.Args) > 1 {
+		return typed{t.guarded(n, Converted(body.Node, elem)), natural, false}
+	}
 	if at := slices.IndexFunc(n.Vars, t.Empty.Has); at >= 0 {
 		identity, ok := op.Identity(elem)
 		// The bounds of a type serve min and max inside a kernel, but are no answer for a user.
@@ -250,4 +278,18 @@ func (t *typer) reduce(n *Node, s setting) typed {
 		return typed{Constant(identity), natural, false}
 	}
 	return typed{Reduction(op, n.Vars, Converted(body.Node, elem)), natural, false}
+}
+
+// guarded reduces a typed body where n's guard holds.
+func (t *typer) guarded(n, body *Node) *Node {
+	identity, ok := n.Op.Identity(body.Type)
+	switch guard := t.node(n.Args[1], setting{}).Node; {
+	case !ok:
+		return t.fail(n, `%s needs an identity to combine the values that land on a coordinate; declare it, as with taco.Properties(%[1]q, "identity=0")`, n.Op.Name).Node
+	case slices.ContainsFunc(n.Vars, t.Empty.Has):
+		return Constant(identity)
+	case guard.Kind != Literal:
+		body = Call(scalar.Choose, guard, body, Constant(identity))
+	}
+	return Reduction(n.Op, n.Vars, body)
 }

@@ -66,6 +66,11 @@ func (n *Node) Any(holds func(*Node) bool) bool {
 	return holds(n) || slices.ContainsFunc(n.Children(), func(child *Node) bool { return child.Any(holds) })
 }
 
+// Mentions reports whether v occurs in n, free or not.
+func (n *Node) Mentions(v *Var) bool {
+	return n.Any(func(part *Node) bool { return part.Free.Has(v) || slices.Contains(part.Vars, v) })
+}
+
 // Operands returns the nodes that a chain of op joins: n alone if it is no such chain.
 func (n *Node) Operands(op *scalar.Op) []*Node {
 	return n.appendOperands(make([]*Node, 0, 4), op)

@@ -27,7 +27,7 @@ func (c *catalog) canonicalBody() (*tree.Node, error) {
 }
 
 func (c *catalog) typedBody() (*tree.Node, error) {
-	typing := tree.Typing{Of: func(t *tree.Tensor) scalar.Type { return c.tensors[t].Type }, Result: c.Type}
+	typing := tree.Typing{Of: func(t *tree.Tensor) scalar.Type { return c.tensors[t].Type }, Result: c.Type, Absent: c.Absent}
 	for _, v := range c.Statement.Vars {
 		if c.Extents[v.ID] == 0 {
 			typing.Empty |= tree.Set(v)

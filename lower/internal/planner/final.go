@@ -14,6 +14,9 @@ import (
 // final returns the request for the statement's result.
 func (c *catalog) final(body *tree.Node) request {
 	s, plain := c.Statement, c.Plain().Sparsity(body)
+	if s.Scatters {
+		plain = c.Sparsity(body)
+	}
 	r := request{name: s.Result.Name, vars: s.Free, format: c.Format, drops: c.drops(body)}
 	if r.format == nil && c.isDenseByDefault(plain.Support, body) {
 		r.format = new(storage.Uniform(storage.Dense, len(s.Free)))
@@ -75,7 +78,7 @@ func (c *catalog) thinned(r request, body *tree.Node) request {
 		return r
 	}
 	s, p := c.Sparsity(body).Support, planner{catalog: c}
-	if (s.Mentions(c.IsRelation) || c.Plain().Sparsity(body).Support.IsAlways()) && p.isScant(s, r.vars) {
+	if (s.Mentions(c.IsRelation) || !s.Equal(c.Plain().Sparsity(body).Support)) && p.isScant(s, r.vars) {
 		r.format, r.patterned = new(c.sparseFormat(r.vars)), true
 	}
 	return r

@@ -150,10 +150,10 @@ func (a *derivation) fold(n *tree.Node) Sparsity {
 	if !start.Known() || !term.Known() || s.Support.IsAlways() {
 		return s
 	}
-	// Where nothing is stored, a count that is not known is a whole extent, which is not 0.
+	// Where nothing is stored, a count made of extents is not 0.
 	if count.Is(scalar.Zero(scalar.Int64)) {
 		s.Value = start.Value
-	} else if a.Stable(n.Op, term) {
+	} else if a.Stable(n.Op, term) && !count.Fill.Any((*tree.Node).Reads) && !count.Fill.Loops {
 		s.Value = a.eval(n.Op, start.Value, term.Value)
 	}
 	return s
