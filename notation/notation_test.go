@@ -74,7 +74,7 @@ var refused = [][2]string{
 	{"y(i) = a(i) ‸and b(i)", "unexpected and; write &&"},
 	{"y(i) = a(i) > 0 ‸? a(i) : 0", "written where("},
 	{"y(i) = A(i,‸:)", "a window, as in"},
-	{"y(i) ‸-= a(i)", "unexpected -=; a statement assigns with = or +="},
+	{"y(i) ‸^= a(i)", "unexpected ^"},
 	{"y(i) = a(i)‸)", "no bracket is open"},
 	{"y(i) ‸* x(i)", "a statement looks like"},
 	{"y(i) = ‸A(i,j}", "( is closed by }"},
@@ -83,7 +83,8 @@ var refused = [][2]string{
 	{"y = ‸1.5u", "u marks a whole number"},
 
 	{"‸2 = a", "the left side must be a tensor"},
-	{"y(‸i+1) = a(i)", "an index on the left is"},
+	{"y(i) ‸mux= a(i)", "no operator mux to reduce by; did you mean max?"},
+	{"y(i) ‸subtract= a(i)", "needs a commutative, associative operator"},
 	{"y(i) = A(i,j) * ‸A(j)", "A has 1 index here, but 2 elsewhere"},
 	{"y(i) = ‸sqr(A(i,j))", "did you mean sqrt?"},
 	{"y(i,j) = ‸x(P(i,j))", "if it is a tensor, say so"},

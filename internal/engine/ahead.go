@@ -93,7 +93,7 @@ func (p *Program) inferLayouts(operands Tensors, shapes tree.Shapes) (_ *plan.Pr
 	}
 	for _, ref := range p.tree.Inputs() {
 		if layout := &planned.Layouts[ref.Slot]; layout.Type == 0 {
-			if *layout, err = p.assumedLayout(ref, shapes[ref.Slot]); err != nil {
+			if *layout, err = p.assumedLayout(ref, shapes[ref.Slot], len(operands) > 0); err != nil {
 				return nil, err
 			}
 		}
@@ -102,7 +102,8 @@ func (p *Program) inferLayouts(operands Tensors, shapes tree.Shapes) (_ *plan.Pr
 }
 
 // assumedLayout describes an operand that has no data, as a sparse one with short fibers.
-func (p *Program) assumedLayout(ref *tree.Tensor, dims []int64) (plan.Layout, error) {
+// If others have data, an earlier value that has none starts as it would in a run.
+func (p *Program) assumedLayout(ref *tree.Tensor, dims []int64, amongData bool) (plan.Layout, error) {
 	const fiber = 8
 	spec := p.specFor(ref)
 	layout := plan.Layout{Format: storage.Uniform(storage.Dense, ref.Order), Type: cmp.Or(spec.Type, scalar.Float64)}
@@ -121,6 +122,9 @@ func (p *Program) assumedLayout(ref *tree.Tensor, dims []int64) (plan.Layout, er
 		positions = memory.Product(positions, longest)
 		described.Positions, described.Longest = plan.ClassOf(positions), plan.ClassOf(longest)
 		layout.Levels = append(layout.Levels, described)
+	}
+	if amongData && ref.Optional && spec.IsAbsent(ref) {
+		spec.Fill, _ = ref.Starts.Identity(layout.Type)
 	}
 	var err error
 	if layout.Fill, err = storage.Fit(cmp.Or(spec.Fill, scalar.Zero(layout.Type)), layout.Type); err != nil {

@@ -126,7 +126,7 @@ func TestManyPicksGoThroughASelection(t *testing.T) {
 	} {
 		a := testenv.Must(formats.WithFill(scattered(1, c.format, side), c.fill))
 		operands := engine.Tensors{"A": a, "p": formats.Vector(picks)}
-		if plan := testenv.Must(testenv.Must(eng.Prepare(c.text)).Explain(operands)); !strings.Contains(plan, "picks_m") {
+		if plan := testenv.Must(testenv.Must(eng.Prepare(c.text)).Explain(operands)); !strings.Contains(plan, "result: bool in format ds:1,0") {
 			t.Errorf("no selection in\n%s", plan)
 		}
 		for k, format := range []string{"dense", "csf"} {

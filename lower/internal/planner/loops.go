@@ -110,6 +110,13 @@ func (c *catalog) stepCost(s sparsity.Support, v *tree.Var, bound tree.VarSet) f
 	return costIteration
 }
 
+// isSettled reports whether an equation in s gives v.
+func (c *catalog) isSettled(s sparsity.Support, v *tree.Var, bound tree.VarSet) bool {
+	return slices.ContainsFunc(s.Parts(formula.And), func(part sparsity.Support) bool {
+		return part.Connective == formula.Atomic && c.Solution(part.Atom, v, bound).Mentions((*relation.Range).IsPoint)
+	})
+}
+
 // steppedCount returns the cursors of a loop over v that visits s.
 func (c *catalog) steppedCount(s sparsity.Support, v *tree.Var, bound tree.VarSet) (cursors int) {
 	var scattered tree.VarSet // the variables of the loops that fill workspaces over v
@@ -145,8 +152,12 @@ func (c *catalog) isStepped(n *tree.Node, v *tree.Var, bound tree.VarSet) bool {
 
 // tests returns the values that a loop over v tries, if s has a fact that cannot lead it
 // and can only be tested at each: a picked index, or a relation that it cannot solve.
+// If an equation gives v, they are the searches for that one value.
 func (f *fuser) tests(l loops, v *tree.Var, s sparsity.Support) amount {
 	bound := tree.Set(l.vars...)
+	if f.isSettled(s, v, bound) {
+		return l.innermost().scaled(float64(f.steppedCount(s, v, bound)))
+	}
 	if !s.Mentions(func(fact sparsity.Fact) bool { return f.onlyTests(fact, v, bound) }) {
 		return amount{}
 	}

@@ -85,11 +85,13 @@ func (c *catalog) choose(target request, body *tree.Node) route {
 		if c.isCheap(best.cost(), body, wideMargin) {
 			break
 		}
+		incumbent := best.cost()
 		for _, other := range rewrite.apply(c, body) {
 			other, target := flattened(other), target
 			target.drops = c.drops(other)
 			r := c.routeFor(c.thinned(target, other), other)
-			if r.cost().violations <= best.cost().violations && c.beats(r.cost().actual, best.cost().actual, rewrite.margin) {
+			if spent := r.cost(); spent.violations <= incumbent.violations &&
+				c.beats(spent.actual, incumbent.actual, rewrite.margin) && c.beats(spent.actual, best.cost().actual, noMargin) {
 				best, body = r, other
 			}
 		}

@@ -22,6 +22,8 @@ func (a *derivation) may(n *tree.Node, value bool) Support {
 	}
 	s, loaded := a.of(n), formula.Only(having(n, value))
 	switch {
+	case n.Kind == tree.Stored && value:
+		return s.Support
 	case s.Is(scalar.OfBool(!value)):
 		return formula.AllOf(s.Support, loaded)
 	case n.Kind == tree.Literal:

@@ -56,10 +56,14 @@ func (a *derivation) bounds(n *tree.Node) bounded {
 func (a *derivation) boundsOfCall(n *tree.Node) bounded {
 	support, args := formula.Never[Fact](), make([]relation.Interval, len(n.Args))
 	for position, arg := range n.Args {
-		if position > 0 || !n.Op.Selects() {
-			b := a.bounds(arg)
-			support, args[position] = formula.AnyOf(support, b.Support), b.Interval
+		if position == 0 && n.Op.Selects() {
+			continue
 		}
+		b := a.bounds(arg)
+		if n.Op.Selects() {
+			b.Support = formula.AllOf(a.may(n.Args[0], position == 1), b.Support)
+		}
+		support, args[position] = formula.AnyOf(support, b.Support), b.Interval
 	}
 	return bounded{support, relation.Applied(n, args)}
 }
