@@ -9,6 +9,7 @@ import (
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/lower/internal/level"
+	"github.com/taco-go/taco/lower/internal/relation"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 
@@ -92,7 +93,7 @@ func (f *fuser) runsInLanes(v *tree.Var, body *tree.Node) bool {
 	}
 	return !body.Any(func(n *tree.Node) bool {
 		if !n.Reads() || !n.Free.Has(v) {
-			return n.Kind == tree.Coordinate && n.Vars[0] == v
+			return n.Kind == tree.Coordinate && n.Vars[0] == v || n.Free.Has(v) && f.StrengthOf(n, true) != relation.None
 		}
 		format := f.tensors[n.Tensor].Format
 		for l := range format.Order() {
@@ -106,8 +107,8 @@ func (f *fuser) runsInLanes(v *tree.Var, body *tree.Node) bool {
 }
 
 // candidates returns the variables worth trying for the next loop, best guess
-// first: the one that most entries have next in their storage order. Once the
-// search has run long, it returns that one alone.
+// first: the one that most entries have next in their storage order, and of those the
+// one that relations confine most. Once the search has run long, it returns that one alone.
 func (f *fuser) candidates(vars []*tree.Var, body *tree.Node, l loops) []*tree.Var {
 	if len(vars) < 2 {
 		return vars
@@ -134,9 +135,25 @@ func (f *fuser) candidates(vars []*tree.Var, body *tree.Node, l loops) []*tree.V
 		}
 	}
 	vars = slices.Clone(vars)
-	slices.SortStableFunc(vars, func(a, b *tree.Var) int { return cmp.Compare(blocked[a.ID], blocked[b.ID]) })
+	values := f.fanOuts(vars, body, bound)
+	slices.SortStableFunc(vars, func(a, b *tree.Var) int {
+		return cmp.Or(cmp.Compare(blocked[a.ID], blocked[b.ID]), cmp.Compare(values[a], values[b]))
+	})
 	if f.effort > f.patience {
 		return vars[:1]
 	}
 	return vars
+}
+
+// fanOuts returns the values that a loop over each variable would visit, or nil if no relation is narrow.
+func (f *fuser) fanOuts(vars []*tree.Var, body *tree.Node, bound tree.VarSet) map[*tree.Var]float64 {
+	s := f.Sparsity(body).Support
+	if !s.Mentions(f.IsNarrow) {
+		return nil
+	}
+	values := map[*tree.Var]float64{}
+	for _, v := range vars {
+		values[v] = f.points(s, tree.Set(v), bound).typical
+	}
+	return values
 }

@@ -37,6 +37,9 @@ func (a *Analysis) Strength(f Fact) relation.Strength {
 // IsRelation reports whether a fact can be solved for some index.
 func (a *Analysis) IsRelation(f Fact) bool { return a.Strength(f) != relation.None }
 
+// IsNarrow reports whether a fact bounds some index on both sides.
+func (a *Analysis) IsNarrow(f Fact) bool { return a.Strength(f) == relation.TwoSided }
+
 // Solution returns the values of v that a fact allows, given the known variables.
 func (a *Analysis) Solution(f Fact, v *tree.Var, known tree.VarSet) relation.Solution {
 	if !f.IsCondition() {

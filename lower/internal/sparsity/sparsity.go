@@ -104,7 +104,7 @@ func (a *Analysis) Reducing(body *tree.Node, bound tree.VarSet) Sparsity {
 		switch free := func(f Fact) bool { return !f.IsEntry() || f.Node.Free.Within(bound) }; {
 		case !s.Support.Holds(free):
 			return 0
-		case !s.Support.Holds(func(f Fact) bool { return free(f) && (f.Node.Free.Within(bound) || a.Strength(f) != relation.TwoSided) }):
+		case !s.Support.Holds(func(f Fact) bool { return free(f) && (f.Node.Free.Within(bound) || !a.IsNarrow(f)) }):
 			return 1
 		}
 		return 2
