@@ -79,11 +79,16 @@ func (e *emitter) entriesOf(p progress, v *tree.Var, cursors []*cursor) space {
 	if c := find(cursors, p.next); c != nil {
 		return formula.Only(region{cursor: c})
 	}
-	if p.next.Index.Inside || term.Stride != nil || term.Negative {
+	if p.next.Index.Inside {
 		return flag(p.Present)
 	}
-	offset := e.coordinate(p.next.Index, v)
-	inside := &span{lo: ir.Sub(ir.Int(0), offset), hi: ir.Sub(e.arraysOf(p.next).Extent(), offset), cond: ir.True, inside: p.next}
+	// The index stays inside the level while stride * v lies in [lo, hi).
+	offset, extent := e.coordinate(p.next.Index, v), e.arraysOf(p.next).Extent()
+	lo, hi := ir.Sub(ir.Int(0), offset), ir.Sub(extent, offset)
+	if term.Negative {
+		lo, hi = ir.Next(ir.Sub(offset, extent)), ir.Next(offset)
+	}
+	inside := &span{lo: ir.Ceiling(lo, e.stride(term)), hi: ir.Ceiling(hi, e.stride(term)), cond: ir.True, inside: p.next}
 	return formula.AllOf(flag(p.Present), formula.Only(region{span: inside}))
 }
 

@@ -66,6 +66,7 @@ const (
 	costLoad      = 0.3
 	costStride    = 2.0 // more for a dense element that is far from the last one read
 	costSearch    = 8.0
+	costDivision  = 5.0
 	costScatter   = 0.5
 	costWorkspace = 1.5
 	costAppend    = 1.0

@@ -31,7 +31,10 @@ func (c *catalog) counted(n *tree.Node) (*tree.Node, bool) {
 	body := n.Args[0]
 	identity, ok := n.Op.Identity(n.Type)
 	s := c.Sparsity(body)
-	inside := c.insideOf(body, func(f sparsity.Fact) bool { return f.IsEntry() || c.IsRelation(f) })
+	if c.relatesEntries(n) {
+		s = c.Reducing(body, n.Free)
+	}
+	inside := c.insideOf(body, s.Support, func(f sparsity.Fact) bool { return f.IsEntry() || c.IsRelation(f) })
 	if !ok || n.Free == 0 || inside == nil {
 		return nil, false
 	}
@@ -39,9 +42,18 @@ func (c *catalog) counted(n *tree.Node) (*tree.Node, bool) {
 	return c.foldedRest(n, partial, s, countOf(n.Vars, inside)), true
 }
 
-// insideOf returns a condition, on some kinds of fact, that holds wherever n differs from its fill; or nil.
-func (c *catalog) insideOf(n *tree.Node, kinds func(sparsity.Fact) bool) *tree.Node {
-	s := c.Sparsity(n).Support.Keeping(func(f sparsity.Fact) bool { return kinds(f) && f.Node.Free.Within(n.Free) })
+// relatesEntries reports whether a reduction compares an index with a sparse operand's values, as
+// their histogram does. The relation hides that operand's fill, which is a term like any other.
+func (c *catalog) relatesEntries(n *tree.Node) bool {
+	s := c.Sparsity(n.Args[0]).Support
+	return sparsity.Open(s) && !sparsity.Open(c.Reducing(n.Args[0], n.Free).Support) && s.Mentions(func(f sparsity.Fact) bool {
+		return c.IsRelation(f) && f.Node.Any(func(part *tree.Node) bool { return part.Reads() && !c.tensors[part.Tensor].Format.IsDense() })
+	})
+}
+
+// insideOf returns a condition, on some kinds of fact, that holds throughout a support of n; or nil.
+func (c *catalog) insideOf(n *tree.Node, s sparsity.Support, kinds func(sparsity.Fact) bool) *tree.Node {
+	s = s.Keeping(func(f sparsity.Fact) bool { return kinds(f) && f.Node.Free.Within(n.Free) })
 	if s.IsAlways() || s.IsNever() {
 		return nil
 	}
@@ -107,7 +119,7 @@ func (c *catalog) guardsCounted(n *tree.Node) *tree.Node {
 		return n
 	}
 	guard, e, z := n.Args[0].Args[0], n.Args[0].Args[1], c.Sparsity(n.Args[0].Args[2])
-	s, inside := c.Sparsity(e), c.insideOf(e, sparsity.Fact.IsEntry)
+	s, inside := c.Sparsity(e), c.insideOf(e, c.Sparsity(e).Support, sparsity.Fact.IsEntry)
 	value, ok := n.Op.Identity(n.Type)
 	if !ok || inside == nil || !z.Support.IsNever() || z.Known() && s.Is(z.Value) || c.volume(tree.Set(n.Vars...)).actual >= math.MaxInt64 {
 		return n

@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/lower/internal/formula"
 	"github.com/taco-go/taco/lower/internal/level"
@@ -80,7 +81,7 @@ func (f *fuser) enter(l loops, v *tree.Var, s sparsity.Support) (loops, cost) {
 	}
 	tries, steps := f.tries(l, v, s, cycles)
 	tests := f.tests(l, v, s)
-	time := iterations.scaled(f.stepCost(s, v, bound)).most(steps.scaled(costCursor)).most(tests.scaled(costSearch))
+	time := iterations.scaled(f.stepCost(s, v, bound)).most(steps.scaled(costCursor)).most(tests.scaled(costSearch)).plus(l.innermost().scaled(f.solvingCost(s, v, bound)))
 	spent := cost{amount: time.scaled(inner.share()), iterations: max(iterations.actual, tries.actual, tests.actual)}
 	if inner.filters == 0 {
 		spent.sure = spent.iterations
@@ -108,6 +109,17 @@ func (c *catalog) stepCost(s sparsity.Support, v *tree.Var, bound tree.VarSet) f
 		return costCursor * float64(cursors*cursors)
 	}
 	return costIteration
+}
+
+// solvingCost returns what it costs to work out the ranges of a loop over v, beyond a few additions.
+func (c *catalog) solvingCost(s sparsity.Support, v *tree.Var, bound tree.VarSet) (nanoseconds float64) {
+	s.Mentions(func(f sparsity.Fact) bool {
+		if !c.Solution(f, v, bound).IsAlways() && f.Node.Any(func(n *tree.Node) bool { return n.Op == scalar.FloorDivide || n.Op == scalar.Mod }) {
+			nanoseconds += costDivision
+		}
+		return false
+	})
+	return nanoseconds
 }
 
 // isSettled reports whether an equation in s gives v.

@@ -9,7 +9,6 @@ import (
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/lower/internal/level"
-	"github.com/taco-go/taco/lower/internal/relation"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 
@@ -93,7 +92,7 @@ func (f *fuser) runsInLanes(v *tree.Var, body *tree.Node) bool {
 	}
 	return !body.Any(func(n *tree.Node) bool {
 		if !n.Reads() || !n.Free.Has(v) {
-			return n.Kind == tree.Coordinate && n.Vars[0] == v || n.Free.Has(v) && f.StrengthOf(n, true) != relation.None
+			return n.Kind == tree.Coordinate && n.Vars[0] == v || n.Free.Has(v) && f.IsRelation(sparsity.Fact{Kind: sparsity.IsTrue, Node: n})
 		}
 		format := f.tensors[n.Tensor].Format
 		for l := range format.Order() {
@@ -153,7 +152,7 @@ func (f *fuser) fanOuts(vars []*tree.Var, body *tree.Node, bound tree.VarSet) ma
 	}
 	values := map[*tree.Var]float64{}
 	for _, v := range vars {
-		values[v] = f.points(s, tree.Set(v), bound).typical
+		values[v] = f.judged(f.points(s, tree.Set(v), bound))
 	}
 	return values
 }

@@ -156,11 +156,16 @@ func (c *catalog) largestSparse(body *tree.Node) (entries amount) {
 
 // prefers reports whether a is cheaper than b.
 func (p *planner) prefers(a, b cost) bool {
-	switch {
-	case a.violations != b.violations:
+	if a.violations != b.violations {
 		return a.violations < b.violations
-	case p.byActual:
-		return a.actual < b.actual
 	}
-	return a.typical < b.typical
+	return p.judged(a.amount) < p.judged(b.amount)
+}
+
+// judged returns the reckoning that the search goes by.
+func (p *planner) judged(a amount) float64 {
+	if p.byActual {
+		return a.actual
+	}
+	return a.typical
 }

@@ -97,11 +97,12 @@ const (
 )
 
 // StrengthOf returns the most that a bool's having a value confines one variable, given the others.
-func (s *Solver) StrengthOf(n *tree.Node, holds bool) (most Strength) {
+// The fixed ones do not count.
+func (s *Solver) StrengthOf(n *tree.Node, holds bool, fixed tree.VarSet) (most Strength) {
 	if op, _, _ := comparison(n, holds); op == nil {
 		return None
 	}
-	for _, v := range Variables(n) {
+	for _, v := range (^fixed).Filter(Variables(n)) {
 		most = max(most, s.Solve(n, holds, v, n.Free).Strength())
 	}
 	return most

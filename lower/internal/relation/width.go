@@ -22,6 +22,8 @@ func (s *Solver) Width(ranges Ranges, extent float64) float64 {
 	parts := ranges.Parts(formula.And)
 	for _, part := range parts {
 		switch r := part.Atom; {
+		case r == nil && len(parts) > 1 && !part.Mentions(func(r *Range) bool { return r.Period == nil }):
+			share *= s.Width(part, extent) / max(extent, 1)
 		case r == nil:
 			width = min(width, s.Width(part, extent))
 		case r.rare:

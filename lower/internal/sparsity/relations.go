@@ -31,7 +31,7 @@ func (a *Analysis) Strength(f Fact) relation.Strength {
 	if !f.IsCondition() {
 		return relation.None
 	}
-	return a.StrengthOf(f.Node, f.Kind == IsTrue)
+	return a.StrengthOf(f.Node, f.Kind == IsTrue, 0)
 }
 
 // IsRelation reports whether a fact can be solved for some index.
@@ -53,7 +53,7 @@ func (a *derivation) related(n *tree.Node) (Sparsity, bool) {
 	if n.Type != scalar.Bool {
 		return Dense, false
 	}
-	whenTrue, whenFalse := a.StrengthOf(n, true), a.StrengthOf(n, false)
+	whenTrue, whenFalse := a.StrengthOf(n, true, a.fixed), a.StrengthOf(n, false, a.fixed)
 	rare := whenTrue >= whenFalse
 	return Sparsity{Support: formula.Only(having(n, rare)), Value: scalar.OfBool(!rare)}, max(whenTrue, whenFalse) != relation.None
 }
