@@ -200,11 +200,15 @@ func (d *driver) cut(b *binding) {
 	d.must("taco_cut(job, %s, %s, %s, %d)", extent, guide, threads, each)
 	var missing []string
 	for n, w := range b.Workspaces {
-		length, elem, name := d.extent(w.Var), d.typeName(w.Initial.Type), d.local(workspaceName(b.Compute, n))
+		length, elem, name := d.extent(w.Var), d.typeName(w.Type), d.local(workspaceName(b.Compute, n))
 		if w.Shift > 0 {
 			length = fmt.Sprintf("(%s >> %d)", length, w.Shift)
 		}
-		d.code("void **%s = taco_workspace(job, %s + 1, sizeof(%s), &(%[3]s){%s});", name, length, elem, d.constant(w.Initial))
+		initial := "NULL"
+		if !w.StartsAsZeros() {
+			initial = fmt.Sprintf("&(%s){%s}", elem, d.constant(w.Initial))
+		}
+		d.code("void **%s = taco_workspace(job, %s + 1, sizeof(%s), %s);", name, length, elem, initial)
 		b.workspaces, missing = append(b.workspaces, name), append(missing, "!"+name)
 	}
 	d.refuse("TACO_NO_MEMORY", missing...)

@@ -206,12 +206,12 @@ static bool taco_cut(taco_job *job, int64_t extent, const taco_storage *guide, i
   return true;
 }
 
-// Returns an array for each thread, or NULL.
+// Returns an array for each thread, or NULL. Without an initial value, they hold zeros.
 static void **taco_workspace(taco_job *job, int64_t length, size_t size, const void *initial) {
   void **arrays = taco_allocate(job, job, job->threads, sizeof *arrays);
   for (int n = 0; arrays && n < job->threads; n++) {
-    if (!(arrays[n] = taco_allocate(job, job, length, size))) return NULL;
-    taco_set(arrays[n], length, size, initial);
+    if (!(arrays[n] = taco_zeros(job, job, length, size))) return NULL;
+    if (initial) taco_set(arrays[n], length, size, initial);
   }
   return arrays;
 }

@@ -34,12 +34,19 @@ func (k *Kernels) Calls() []*Call {
 }
 
 // Workspace is a scratch array that each thread has to itself. It holds
-// Var's extent >> Shift, plus one, elements. They start as Initial, and a kernel
-// that relies on that leaves them so.
+// Var's extent >> Shift, plus one, elements.
 type Workspace struct {
-	Var     *tree.Var
-	Shift   uint
+	Var   *tree.Var
+	Shift uint
+	Type  scalar.Type
+	// Initial is what every element holds before a kernel runs, and again once it has
+	// returned. It is the zero Value if any values of the type will do, and may be left.
 	Initial scalar.Value
+}
+
+// StartsAsZeros reports whether zeroed memory is ready to be the workspace.
+func (w Workspace) StartsAsZeros() bool {
+	return w.Initial.Type == 0 || w.Initial == scalar.Zero(w.Type)
 }
 
 // Call is a kernel and what to pass to it.

@@ -60,8 +60,8 @@ void evaluate_C(
     const int64_t *restrict M2_pos, const int32_t *restrict M2_crd, const double *restrict M_vals,
     const int64_t *restrict A2_pos, const int32_t *restrict A2_crd, const double *restrict A_vals,
     const int64_t *restrict B2_pos, const int32_t *restrict B2_crd, const double *restrict B_vals,
-    int32_t *restrict mask_crd, bool *restrict row_wanted, bool *restrict row_marks,
-    double *restrict row_sums, int64_t *restrict counts, int64_t i_begin, int64_t i_end) {
+    int32_t *restrict mask_crd, bool *restrict row_wanted, double *restrict row_sums,
+    bool *restrict row_marks, int64_t *restrict counts, int64_t i_begin, int64_t i_end) {
   int64_t C2_size = counts[1];
   for (int64_t i = i_begin; i < i_end; i++) {
     int64_t mask_size = 0;

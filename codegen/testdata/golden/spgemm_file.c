@@ -472,12 +472,12 @@ static bool taco_cut(taco_job *job, int64_t extent, const taco_storage *guide, i
   return true;
 }
 
-// Returns an array for each thread, or NULL.
+// Returns an array for each thread, or NULL. Without an initial value, they hold zeros.
 static void **taco_workspace(taco_job *job, int64_t length, size_t size, const void *initial) {
   void **arrays = taco_allocate(job, job, job->threads, sizeof *arrays);
   for (int n = 0; arrays && n < job->threads; n++) {
-    if (!(arrays[n] = taco_allocate(job, job, length, size))) return NULL;
-    taco_set(arrays[n], length, size, initial);
+    if (!(arrays[n] = taco_zeros(job, job, length, size))) return NULL;
+    if (initial) taco_set(arrays[n], length, size, initial);
   }
   return arrays;
 }
@@ -577,11 +577,11 @@ static int taco_drive(taco_job *job, taco_storage *t) {
   if (!taco_settle(job, C, (int64_t[]){i_extent, j_extent})) return TACO_BAD_SHAPE;
   if (!taco_cut(job, i_extent, A, taco_threads(taco_entries(A) + taco_entries(B), j_extent), 16))
     return TACO_NO_MEMORY;
-  void **row_bits1 = taco_workspace(job, (j_extent >> 6) + 1, sizeof(uint64_t), &(uint64_t){0u});
-  void **row_bits2 = taco_workspace(job, (j_extent >> 12) + 1, sizeof(uint64_t), &(uint64_t){0u});
-  void **row_bits3 = taco_workspace(job, (j_extent >> 18) + 1, sizeof(uint64_t), &(uint64_t){0u});
-  void **row_sums = taco_workspace(job, j_extent + 1, sizeof(double), &(double){0.0});
-  if (!row_bits1 || !row_bits2 || !row_bits3 || !row_sums) return TACO_NO_MEMORY;
+  void **row_sums = taco_workspace(job, j_extent + 1, sizeof(double), NULL);
+  void **row_bits1 = taco_workspace(job, (j_extent >> 6) + 1, sizeof(uint64_t), NULL);
+  void **row_bits2 = taco_workspace(job, (j_extent >> 12) + 1, sizeof(uint64_t), NULL);
+  void **row_bits3 = taco_workspace(job, (j_extent >> 18) + 1, sizeof(uint64_t), NULL);
+  if (!row_sums || !row_bits1 || !row_bits2 || !row_bits3) return TACO_NO_MEMORY;
   if (job->part == taco_values_only) {
     taco_for_each_chunk
       compute_C(C->vals, A->pos[1], A->crd[1], A->vals, B->pos[1], B->crd[1], B->vals,

@@ -46,6 +46,15 @@ func (w *worker) fillOut(t scalar.Type) scalar.Value { return scalar.Load(t, uns
 
 // call runs a kernel on a range of its outermost loop.
 func (w *worker) call(call *plan.Call, begin, end int64) error {
+	w.scratch.unfinished++
+	err := w.invoke(call, begin, end)
+	if err == nil {
+		w.scratch.unfinished--
+	}
+	return err
+}
+
+func (w *worker) invoke(call *plan.Call, begin, end int64) error {
 	if w.Kernels.Compiled == nil {
 		args := make([]interp.Arg, len(call.Args))
 		for n := range call.Args {
@@ -84,7 +93,7 @@ func (w *worker) array(arg *plan.Arg) []byte {
 	case plan.Crd:
 		return w.tensors[arg.Tensor.Index].Levels[arg.Level].Crd.Bytes
 	case plan.Scratch:
-		return w.scratch[arg.Level]
+		return w.scratch.bytes(arg.Level)
 	case plan.Counts:
 		return bytesOf(w.counts)
 	case plan.Partial:

@@ -83,7 +83,7 @@ func (r *Runner) record(step plan.Step) {
 }
 
 // madeOneCall reports whether the step that has just run was one short call of a compiled
-// kernel, with arguments that no value decides, and no workspace to set first.
+// kernel, with arguments that no value decides, and no workspace, whose arrays are only lent.
 func (r *Runner) madeOneCall(step *plan.Compute) bool {
 	return r.Kernels.Compiled != nil && step.Method == plan.InPlace && step.Fill == nil && len(step.Workspaces) == 0 &&
 		step.Work < serialWork && len(r.cuts) == 2

@@ -16,7 +16,7 @@ import (
 type worker struct {
 	*Runner
 	counts  []int64
-	scratch [][]byte
+	scratch scratchPool
 	output  []byte // stands in for the result's values, if set
 	partial []byte
 	fill    [2]uint64
@@ -42,34 +42,38 @@ func (w *worker) forget() {
 func (r *Runner) acquireWorkers(step *plan.Compute, count int, private int64) (int, error) {
 	if count = min(count, r.Threads); count > 1 {
 		for _, w := range step.Workspaces {
-			private = memory.Sum(private, memory.Product(r.workspaceLength(w), int64(w.Initial.Type.Size())))
+			private = memory.Sum(private, memory.Product(r.workspaceLength(w), int64(w.Type.Size())))
 		}
 		count = min(count, r.affordable(private))
 	}
 	for n := range count {
-		w := r.worker(n)
-		w.step, w.output = step, nil
-		// Each worker's counts have a cache line to themselves.
-		w.counts = slices.Grow(w.counts[:0], len(step.Vars)+8)[:len(step.Vars)]
-		w.scratch = slices.Grow(w.scratch[:0], len(step.Workspaces))[:len(step.Workspaces)]
-		for k, workspace := range step.Workspaces {
-			array := storage.Array{Type: workspace.Initial.Type, Bytes: w.scratch[k]}
-			if err := resizeApart(r.Budget, &array, array.Type, r.workspaceLength(workspace)); err != nil {
-				return 0, err
-			}
-			array.Fill(workspace.Initial)
-			w.scratch[k] = array.Bytes
+		if err := r.worker(n).prepare(step); err != nil {
+			r.releaseWorkers(n + 1)
+			return 0, err
 		}
 	}
 	return count, nil
 }
 
+// prepare gives the worker its counts and its workspaces for a step.
+func (w *worker) prepare(step *plan.Compute) error {
+	w.step, w.output = step, nil
+	// Each worker's counts have a cache line to themselves.
+	w.counts = slices.Grow(w.counts[:0], len(step.Vars)+8)[:len(step.Vars)]
+	for _, workspace := range step.Workspaces {
+		if err := w.scratch.take(w.Budget, workspace, w.workspaceLength(workspace)); err != nil {
+			return err
+		}
+	}
+	// No budget counts idle arrays, so together they stay within what this one has to spare.
+	w.scratch.evict(w.Budget.Left() / 2 / int64(w.Threads))
+	return nil
+}
+
 // releaseWorkers gives the workers' workspaces back to the budget.
 func (r *Runner) releaseWorkers(workers int) {
 	for _, w := range r.workers[:workers] {
-		for _, scratch := range w.scratch {
-			memory.Free(r.Budget, scratch)
-		}
+		w.scratch.release(r.Budget)
 	}
 }
 

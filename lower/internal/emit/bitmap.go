@@ -5,6 +5,7 @@ import (
 
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/lower/internal/formula"
 )
 
@@ -33,11 +34,15 @@ func eachBit(b *ir.Block, bits *ir.Var, visit func(bit ir.Expr)) {
 }
 
 func (w workspace) bitmap(level int) *ir.Var {
-	return w.scratch(w.Reduction, fmt.Sprint("row_bits", level+1), uint(wordShift*(level+1)), scalar.Zero(scalar.Uint64))
+	return w.scratch(w.Reduction, fmt.Sprint("row_bits", level+1),
+		plan.Workspace{Shift: uint(wordShift * (level + 1)), Type: scalar.Uint64, Initial: scalar.Zero(scalar.Uint64)})
 }
 
 func (w workspace) scatterWithBitmap() {
+	r := w.row()
+	r.sums = w.cleanArray("row_sums", w.identity())
 	w.scatter(nil, func(at ir.Expr) {
+		w.accumulate(r.sums, at)
 		for level := range bitmapLevels {
 			bits, bit := w.bitmap(level), ir.Cast(ir.Apply(scalar.BitwiseAnd, above(at, level), ir.Int(1<<wordShift-1)), scalar.Uint64)
 			w.Store(bits, above(at, level+1), ir.Apply(scalar.BitwiseOr, &ir.Load{Array: bits, At: above(at, level+1)}, ir.Apply(scalar.LeftShift, word(1), bit)))
@@ -68,11 +73,11 @@ func (w workspace) drain(visit func(at ir.Expr)) {
 func (w workspace) list() {
 	r := w.row()
 	r.count = w.Declare("row_size", ir.Int(0))
-	r.crd = w.array("row_crd", scalar.Zero(w.coordinateType(w.Node.Row())))
-	r.values = w.array("row_vals", scalar.Zero(w.Node.Type))
+	r.crd = w.array("row_crd", w.coordinateType(w.Node.Row()))
+	r.values = w.array("row_vals", w.Node.Type)
 	w.drain(func(at ir.Expr) {
 		if w.Store(r.crd, r.count, at); w.needsValues() {
-			w.Store(r.values, r.count, &ir.Load{Array: w.sums(), At: at})
+			w.Store(r.values, r.count, &ir.Load{Array: r.sums, At: at})
 		}
 		w.Assign(r.count, ir.Next(r.count))
 	})
@@ -90,6 +95,6 @@ func (e *emitter) followsRowAlone(r request) bool {
 
 // drainThrough runs a loop's body at each written coordinate of the workspace.
 func (w workspace) drainThrough(r request) {
-	w.row().listed, w.row().values, w.skips = false, w.sums(), true
+	w.row().listed, w.row().values, w.skips = false, w.row().sums, true
 	w.drain(func(at ir.Expr) { (&loop{emitter: w.emitter, request: r}).iterate(at, nil, nil) })
 }

@@ -19,9 +19,12 @@ type mask struct {
 // fillMasked fills the workspaces that the requested loop looks up.
 func (e *emitter) fillMasked(r request, workspaces []workspace) {
 	first := workspaces[0]
-	m := &mask{list{new(nest.Iterator), first.array("mask_crd", scalar.Zero(e.coordinateType(r.Var))), e.Declare("mask_size", ir.Int(0))},
-		first.array("row_wanted", scalar.OfBool(false))}
-	marks := func(w workspace) *ir.Var { return w.array("row_marks", scalar.OfBool(false)) }
+	m := &mask{list{new(nest.Iterator), first.array("mask_crd", e.coordinateType(r.Var)), e.Declare("mask_size", ir.Int(0))},
+		first.cleanArray("row_wanted", scalar.OfBool(false))}
+	marks := func(w workspace) *ir.Var { return w.array("row_marks", scalar.Bool) }
+	for _, w := range workspaces {
+		w.row().sums = w.array("row_sums", w.Node.Type)
+	}
 	// Only the operands' entries count, since a mask's value may depend on a row.
 	e.loop(request{Loop: r.Loop, node: r.node, support: r.support.Keeping(sparsity.Fact.IsEntry), indexOnly: true, body: func() {
 		at := e.coordinates[r.Var]
@@ -35,13 +38,28 @@ func (e *emitter) fillMasked(r request, workspaces []workspace) {
 	}})
 	e.If(ir.Apply(scalar.Greater, m.count, ir.Int(0)), func() {
 		for _, w := range workspaces {
-			w.scatter(m, func(at ir.Expr) { e.Store(marks(w), at, ir.True) })
+			w.scatterMasked(m, marks(w))
 		}
 	})
 	e.For("mask_p", ir.Int(0), m.count, func(p *ir.Var) { e.Store(m.wanted, level.Sorted{Array: m.crd}.At(p), ir.False) })
 	for _, w := range workspaces {
-		w.row().marks, w.row().values = marks(w), w.sums()
+		w.row().marks, w.row().values = marks(w), w.row().sums
 	}
+}
+
+// scatterMasked reduces the terms into their sums, and marks those. The sums outside the
+// mask hold anything. Reducing into them is cheaper than a test, but a user's operator
+// might not end on such a value.
+func (w workspace) scatterMasked(m *mask, marks *ir.Var) {
+	sums := w.row().sums
+	w.scatter(m, func(at ir.Expr) {
+		safe := ir.True
+		if w.Node.Op.Definition != nil {
+			safe = &ir.Load{Array: m.wanted, At: at}
+		}
+		w.provided(safe, func() { w.accumulate(sums, at) })
+		w.Store(marks, at, ir.True)
+	})
 }
 
 // intersectOrScatter emits a loop under a mask that chooses for each fiber. It scatters

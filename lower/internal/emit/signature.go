@@ -111,19 +111,22 @@ func (s *signature) counts() *ir.Var {
 	return s.param(plan.Arg{Source: plan.Counts}, "counts", scalar.Index)
 }
 
+// scratchKey tells arrays apart by their initial values too, since a workspace may be
+// masked in one copy of a loop, which leaves its sums as they fall, and not in another.
 type scratchKey struct {
 	workspace *nest.Reduction
 	name      string
+	initial   scalar.Value
 }
 
-// scratch returns one of a workspace's arrays. See plan.Workspace for shift.
-func (s *signature) scratch(w *nest.Reduction, name string, shift uint, initial scalar.Value) *ir.Var {
-	key := scratchKey{w, name}
+// scratch returns one of a workspace's arrays.
+func (s *signature) scratch(w *nest.Reduction, name string, array plan.Workspace) *ir.Var {
+	key := scratchKey{w, name, array.Initial}
 	if _, ok := s.scratchNumbers[key]; !ok {
-		s.scratchNumbers[key] = len(s.kernels.Workspaces)
-		s.kernels.Workspaces = append(s.kernels.Workspaces, plan.Workspace{Var: w.Node.Row(), Shift: shift, Initial: initial})
+		array.Var, s.scratchNumbers[key] = w.Node.Row(), len(s.kernels.Workspaces)
+		s.kernels.Workspaces = append(s.kernels.Workspaces, array)
 	}
-	return s.param(plan.Arg{Source: plan.Scratch, Level: s.scratchNumbers[key]}, name, initial.Type)
+	return s.param(plan.Arg{Source: plan.Scratch, Level: s.scratchNumbers[key]}, name, array.Type)
 }
 
 // coordinateType returns the narrowest type that holds v's values.

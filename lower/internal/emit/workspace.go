@@ -3,6 +3,7 @@ package emit
 import (
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/lower/internal/level"
 	"github.com/taco-go/taco/lower/internal/nest"
 )
@@ -24,7 +25,8 @@ type workspace struct {
 // row is a workspace that has been filled.
 type row struct {
 	list
-	values *ir.Var
+	sums   *ir.Var // that the terms are reduced into
+	values *ir.Var // that the loop reads
 	marks  *ir.Var // if it is looked up: which coordinates were written
 	listed bool    // it leads the loop, through its list
 }
@@ -47,18 +49,20 @@ func (w workspace) identity() scalar.Value {
 	return identity
 }
 
-// array returns one of the workspace's arrays that have an element for each coordinate.
-func (w workspace) array(name string, initial scalar.Value) *ir.Var {
-	return w.scratch(w.Reduction, name, 0, initial)
+// array returns an array with an element for each coordinate, whose content does not matter between rows.
+func (w workspace) array(name string, elem scalar.Type) *ir.Var {
+	return w.scratch(w.Reduction, name, plan.Workspace{Type: elem})
 }
 
-// sums returns the array that the terms are reduced into.
-func (w workspace) sums() *ir.Var { return w.array("row_sums", w.identity()) }
+// cleanArray returns one in which every row must leave the initial value.
+func (w workspace) cleanArray(name string, initial scalar.Value) *ir.Var {
+	return w.scratch(w.Reduction, name, plan.Workspace{Type: initial.Type, Initial: initial})
+}
 
 // reset sets one of the sums to the identity.
 func (w workspace) reset(at ir.Expr) {
 	if w.needsValues() {
-		w.Store(w.sums(), at, ir.Const{Value: w.identity()})
+		w.Store(w.row().sums, at, ir.Const{Value: w.identity()})
 	}
 }
 
@@ -112,19 +116,20 @@ func (w workspace) boundLength() {
 	w.innermost(func(last request) { w.tally(r.count, last) })
 }
 
-// scatter reduces each term into its sum, and lets mark record that. Given a mask, it
-// may leave out the terms for other coordinates.
-func (w workspace) scatter(m *mask, mark func(at ir.Expr)) {
+// scatter emits visit for the coordinate of each term. Given a mask, it may leave out
+// the terms for other coordinates.
+func (w workspace) scatter(m *mask, visit func(at ir.Expr)) {
 	w.innermost(func(last request) {
-		last.mask, last.body = m, func() {
-			at := w.coordinates[last.Var]
-			if w.needsValues() {
-				w.Store(w.sums(), at, ir.Apply(w.Node.Op, &ir.Load{Array: w.sums(), At: at}, w.value(w.Term())))
-			}
-			mark(at)
-		}
+		last.mask, last.body = m, func() { visit(w.coordinates[last.Var]) }
 		w.loop(last)
 	})
+}
+
+// accumulate reduces the present term into one of the sums.
+func (w workspace) accumulate(sums *ir.Var, at ir.Expr) {
+	if w.needsValues() {
+		w.Store(sums, at, ir.Apply(w.Node.Op, &ir.Load{Array: sums, At: at}, w.value(w.Term())))
+	}
 }
 
 // position returns where the filled workspace holds its value for the bound variables.
