@@ -111,7 +111,7 @@ func (f *frame) shapeError(s *statement, t *storage.Tensor) error {
 }
 
 // execute runs the frame's job into the destination.
-func (f *frame) execute(ctx context.Context, to destination) error {
+func (f *frame) execute(ctx context.Context, s *statement, to destination) error {
 	job, t := &f.runner.Job, to.tensor
 	// A read-only dense tensor needs new memory, and must keep the old until it has that.
 	temporary := &f.temporaries[job.Plan.Statement.Result.Slot]
@@ -124,7 +124,7 @@ func (f *frame) execute(ctx context.Context, to destination) error {
 		temporary.Values = storage.Array{}
 	}
 	refills := to.refill && job.Result == t && job.Plan.Refillable()
-	job.Refill = refills && t.BuiltFrom(job.Plan.ID, job.Operands)
+	job.Refill, job.Maps = refills && t.BuiltFrom(job.Plan.ID, job.Operands), refills
 	if err := f.runner.Run(ctx); err != nil {
 		if job.Result == t && to.shaped && !t.Format.IsDense() {
 			t.Clear(job.Plan.Result().Type)
@@ -133,7 +133,7 @@ func (f *frame) execute(ctx context.Context, to destination) error {
 	}
 	switch {
 	case refills && !job.Refill:
-		t.RecordSources(job.Plan.ID, job.Operands)
+		t.RecordSources(job.Plan.ID, job.Operands, s.deciding)
 	case job.Result == t:
 	case t.Format.IsDense() && !t.ReadOnly:
 		copy(t.Values.Bytes, job.Result.Values.Bytes)

@@ -203,7 +203,7 @@ func (f *frame) evaluate(ctx context.Context, s *statement, to destination) erro
 	if f.trace != nil {
 		f.report(v, string(origin))
 	}
-	return f.execute(ctx, to)
+	return f.execute(ctx, s, to)
 }
 
 func (f *frame) report(v *variant, origin string) {

@@ -28,6 +28,7 @@ type statement struct {
 	probed   bool           // a later one asks where its result has entries
 	affine   []tree.Index   // the indices that could overflow
 	picks    []*tree.Tensor // the operands whose values are coordinates
+	deciding []int          // as from Deciding
 	variants lru.Table[*variant]
 }
 
@@ -50,7 +51,7 @@ func (p *Program) add(s *tree.Statement, spec plan.Spec) {
 			spec.Intermediates = append(spec.Intermediates, ref.Name)
 		}
 	}
-	result := &statement{Statement: s, spec: spec, final: p.tree.Last(s.Result.Name) == s.Result}
+	result := &statement{Statement: s, spec: spec, final: p.tree.Last(s.Result.Name) == s.Result, deciding: s.Deciding()}
 	result.probed = slices.ContainsFunc(p.tree.Statements, func(later *tree.Statement) bool {
 		return later.Body.Any(func(n *tree.Node) bool { return n.Kind == tree.Stored && n.Tensor == s.Result })
 	})

@@ -21,6 +21,7 @@ type Kernels struct {
 	Bound, Count  *Call // at least, and exactly, the nodes that Run adds; Bound may be nil
 	Run           *Call
 	Index, Values *Call // the two halves of Run, if Spec.Parts asks for them
+	Slots         *Call // for Collect: writes the map through which Values then adds each term
 	Merge         *Call // combines positions [Begin, End) of Partial into the result
 	Combine       *Call // joins the repeats among the first Counts[0] sorted entries, and updates Counts[0]
 
@@ -30,7 +31,7 @@ type Kernels struct {
 
 // Calls lists the kernels that the step has.
 func (k *Kernels) Calls() []*Call {
-	return slices.DeleteFunc([]*Call{k.Fill, k.Bound, k.Count, k.Run, k.Index, k.Values, k.Merge, k.Combine}, func(c *Call) bool { return c == nil })
+	return slices.DeleteFunc([]*Call{k.Fill, k.Bound, k.Count, k.Run, k.Index, k.Values, k.Slots, k.Merge, k.Combine}, func(c *Call) bool { return c == nil })
 }
 
 // Workspace is a scratch array that each thread has to itself. It holds
@@ -59,13 +60,14 @@ type Call struct {
 // Source says where an argument comes from.
 type Source uint8
 
-// The sources, with the fields of Arg that each uses. The first seven are arrays.
+// The sources, with the fields of Arg that each uses. The first eight are arrays.
 const (
 	Pos       Source = iota // Tensor, Level
 	Crd                     // Tensor, Level
 	Values                  // Tensor
 	Scratch                 // Level numbers the step's Workspaces
 	Counts                  //
+	Slots                   // the position in the result of each term
 	Partial                 // one thread's private result
 	FillOut                 // one element
 	Dim                     // Tensor, Level: the extent of the level's mode

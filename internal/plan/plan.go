@@ -28,23 +28,28 @@ func (p *Plan) Result() *Tensor { return p.Tensors[len(p.Tensors)-1] }
 // InPlace reports whether the result is written over all the operands of Spec.Overwrites.
 // If not, it must overlap no operand at all.
 func (p *Plan) InPlace() bool {
-	last, ok := p.Steps[len(p.Steps)-1].(*Compute)
-	return ok && len(last.Aliases) > 0
+	return p.last() != nil && len(p.last().Aliases) > 0
+}
+
+// last returns the last step if it is a nest, and else nil.
+func (p *Plan) last() *Compute {
+	last, _ := p.Steps[len(p.Steps)-1].(*Compute)
+	return last
 }
 
 // Refillable reports whether the result's values can be computed again without its
-// index, as long as the operands' patterns stay the same.
+// index, as long as the operands' patterns stay the same, and the values of Statement.Deciding.
 func (p *Plan) Refillable() bool {
-	last, ok := p.Steps[len(p.Steps)-1].(*Compute)
-	return ok && last.Values != nil && !slices.ContainsFunc(p.Steps, func(step Step) bool {
+	return p.last() != nil && p.last().Values != nil && !slices.ContainsFunc(p.Steps, func(step Step) bool {
 		compute, ok := step.(*Compute)
-		return ok && (compute.Drops || compute.Body.Any(isIndirect))
+		return ok && (compute.Drops || compute.Body.Any(p.isIndirect))
 	})
 }
 
-// isIndirect reports whether n's pattern may depend on a value, or on an extent alone.
-func isIndirect(n *tree.Node) bool {
-	return n.Kind == tree.Extent || slices.ContainsFunc(n.Indices, func(x tree.Index) bool { return !x.Whole })
+// isIndirect reports whether n's pattern may depend on the extent of a tensor that is no operand.
+func (p *Plan) isIndirect(n *tree.Node) bool {
+	return n.Kind == tree.Extent && !slices.Contains(p.Statement.Reads, n.Tensor) ||
+		slices.ContainsFunc(n.Indices, func(x tree.Index) bool { return !x.Whole && x.Pick == nil })
 }
 
 // Tensor is an operand, a temporary or the result.

@@ -47,11 +47,11 @@ func (p *Program) Signature() string {
 	return strings.Join(words, " ")
 }
 
-// Refillable is as for Plan. An earlier statement's result must be dense, and so
-// have no pattern that could change.
+// Refillable is as for Plan, for a caller that keeps only the result's index. An earlier
+// statement's result must be dense, and so have no pattern that could change.
 func (p *Program) Refillable() bool {
 	last := len(p.Plans) - 1
-	return p.Plans[last].Refillable() &&
+	return p.Plans[last].Refillable() && p.Plans[last].last().Method == Append && len(p.Plans[last].Statement.Deciding()) == 0 &&
 		!slices.ContainsFunc(p.Plans[:last], func(earlier *Plan) bool { return !earlier.Result().Format.IsDense() })
 }
 

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"slices"
 	"unsafe"
 
@@ -33,6 +34,7 @@ func (t *Tensor) Swap(other *Tensor) {
 	t.lent.Store(other.lent.Swap(t.lent.Load()))
 	t.longest.Store(other.longest.Swap(t.longest.Load()))
 	t.sources, other.sources = sources{}, sources{}
+	t.Map, other.Map = nil, nil
 }
 
 // Clear makes a half-written tensor a valid one with no entries. It keeps its format
@@ -52,6 +54,15 @@ type sources struct {
 	recipe     uint64
 	structures []*[]int64
 	dims       [][]int64
+	values     [][]byte // copies, of the operands whose values are coordinates
+}
+
+// SlotMap gives the position of each term of a sum, for the chunks in which those are computed.
+type SlotMap struct {
+	Slots        []int32
+	Cuts, Firsts []int64 // where each chunk starts in the outermost loop, and among the terms
+	Shares       [][]int // lists of chunks that can run side by side
+	Contested    []int   // the other chunks
 }
 
 // structure returns a pointer that stays the same until t's index is written over.
@@ -60,22 +71,28 @@ func (t *Tensor) structure() *[]int64 {
 	return t.longest.Load()
 }
 
-// RecordSources notes that t's index follows from the operands' indices by a recipe.
-func (t *Tensor) RecordSources(recipe uint64, operands []*Tensor) {
-	t.sources = sources{recipe: recipe}
+// RecordSources notes that t's index follows from the operands' indices by a recipe, and from the
+// values of some of them.
+func (t *Tensor) RecordSources(recipe uint64, operands []*Tensor, deciding []int) {
+	t.sources = sources{recipe: recipe, values: make([][]byte, len(operands))}
+	for _, n := range deciding {
+		t.sources.values[n] = bytes.Clone(operands[n].Values.Bytes)
+	}
 	for _, operand := range operands {
 		t.sources.structures = append(t.sources.structures, operand.structure())
 		t.sources.dims = append(t.sources.dims, slices.Clone(operand.Dims))
 	}
 }
 
-// BuiltFrom reports whether RecordSources said so, and no index has changed since.
+// BuiltFrom reports whether RecordSources said so, and nothing of that has changed since.
 func (t *Tensor) BuiltFrom(recipe uint64, operands []*Tensor) bool {
 	if t.sources.recipe != recipe || t.ReadOnly {
 		return false
 	}
 	for n, operand := range operands {
-		if !slices.Equal(t.sources.dims[n], operand.Dims) || !operand.Format.IsDense() && t.sources.structures[n] != operand.structure() {
+		// A recipe that was made for an operand with no entries meets no other kind.
+		sameIndex := operand.Format.IsDense() || operand.Stored() == 0 || t.sources.structures[n] == operand.structure()
+		if !sameIndex || !slices.Equal(t.sources.dims[n], operand.Dims) || t.sources.values[n] != nil && !bytes.Equal(t.sources.values[n], operand.Values.Bytes) {
 			return false
 		}
 	}

@@ -185,7 +185,7 @@ func TestReshapeKeepsOnlyUnsharedArrays(t *testing.T) {
 
 func TestBuiltFromFollowsStructures(t *testing.T) {
 	result, operands := csr(), []*Tensor{csr()}
-	result.RecordSources(1, operands)
+	result.RecordSources(1, operands, nil)
 	operands[0].Values.SetInt(0, 9)
 	if !result.BuiltFrom(1, operands) || result.BuiltFrom(2, operands) || result.BuiltFrom(1, []*Tensor{csr()}) {
 		t.Error("BuiltFrom must hold for just the recorded recipe and operands, whatever their values")

@@ -33,6 +33,8 @@ type Tensor struct {
 	ReadOnly bool
 	// Home, if it is not nil, is where a dense tensor's elements really lie.
 	Home *Strided
+	// Map, if it is not nil, says where the terms went that the tensor was collected from.
+	Map *SlotMap
 
 	// lent says that others have seen the index, which must then stay as it is. It
 	// is atomic because lending only reads the tensor, as far as its users know.
@@ -75,7 +77,7 @@ func (t *Tensor) Reshape(dims []int64, format Format) {
 		t.lent.Store(false)
 	}
 	t.Dims = append(t.Dims[:0], dims...)
-	if t.sources.recipe = 0; t.longest.Load() != nil {
+	if t.sources.recipe, t.Map = 0, nil; t.longest.Load() != nil {
 		t.longest.Store(nil)
 		t.reindexing.Store(nil)
 	}
@@ -88,7 +90,7 @@ func (t *Tensor) Take(other *Tensor) {
 	t.Home = other.Home
 	t.lent.Store(other.lent.Load())
 	t.longest.Store(other.longest.Load())
-	t.sources = sources{}
+	t.sources, t.Map = sources{}, nil
 }
 
 // Share returns another tensor over t's arrays.

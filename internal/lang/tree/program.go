@@ -93,6 +93,23 @@ func (s *Statement) SetBody(body *Node) {
 	})
 }
 
+// Deciding returns the places in Reads of the operands whose values coordinates are computed from.
+func (s *Statement) Deciding() (operands []int) {
+	note := func(n *Node) {
+		if at := slices.Index(s.Reads, n.Tensor); n.Kind == Access && !slices.Contains(operands, at) {
+			operands = append(operands, at)
+		}
+	}
+	s.Body.Walk(func(n *Node) {
+		for _, child := range n.Children() {
+			if n.Kind == Pick || n.Reads() {
+				child.Walk(note)
+			}
+		}
+	})
+	return operands
+}
+
 // MaxVars is the most index variables in a statement.
 const MaxVars = 64
 

@@ -66,6 +66,9 @@ func (r *Runner) collect(step *plan.Compute, result *storage.Tensor) error {
 	if result.Take(packed); cap(result.Values.Bytes) > 2*len(result.Values.Bytes) {
 		result.ShrinkToFit()
 	}
+	if r.Maps && result == r.Result {
+		return r.mapSlots(step, result, workers)
+	}
 	return nil
 }
 

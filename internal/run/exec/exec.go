@@ -30,6 +30,7 @@ type Job struct {
 	// Refill says that Result holds this plan's index for these operands' patterns,
 	// and that the last step's Values kernel is to compute only the values.
 	Refill bool
+	Maps   bool // a collected Result is to get the map that a later refill needs
 	// LeastWork is taken as a step's work if that is less, so that tests can cut small steps into chunks.
 	LeastWork float64
 	// Progress, if set, is called after each chunk, by one goroutine at a time.
@@ -102,7 +103,7 @@ func (r *Runner) step(step plan.Step) error {
 	for _, v := range compute.Vars {
 		r.dims = append(r.dims, r.Extents[v.ID])
 	}
-	refill := r.Refill && result == r.Result
+	refill := r.Refill && result == r.Result && (compute.Method != plan.Collect || result.Map != nil)
 	if !refill {
 		result.Reshape(r.dims, compute.Result.Format)
 	}
@@ -115,6 +116,8 @@ func (r *Runner) step(step plan.Step) error {
 	case err != nil:
 	case compute.Method == plan.InPlace:
 		err = r.inPlace(compute, result, background)
+	case refill && compute.Method == plan.Collect:
+		err = r.refillSlots(compute, result)
 	case refill:
 		err = r.refill(compute, result)
 	case compute.Method == plan.Append:

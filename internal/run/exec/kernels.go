@@ -6,6 +6,7 @@ import (
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/interp"
+	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/loader"
 )
 
@@ -96,6 +97,8 @@ func (w *worker) array(arg *plan.Arg) []byte {
 		return w.scratch.bytes(arg.Level)
 	case plan.Counts:
 		return bytesOf(w.counts)
+	case plan.Slots:
+		return storage.ArrayOf(w.Result.Map.Slots).Bytes
 	case plan.Partial:
 		return w.partial
 	case plan.FillOut:

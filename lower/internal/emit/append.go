@@ -29,7 +29,10 @@ func (s *step) sparseKernels() {
 	k.Run = appending("evaluate", "Appends entries to "+name+", from the positions in counts.", everything)
 	if s.nest.Method == plan.Collect {
 		k.Combine = s.kernel("combine", "Joins sorted entries that share their coordinates.", everything, combine)
-	} else if s.Parts {
+	}
+	if s.Parts && s.nest.Method == plan.Collect && s.nest.Op != nil && !s.nest.Drops {
+		s.slotKernels()
+	} else if s.Parts && s.nest.Method == plan.Append {
 		k.Index = appending("assemble", "Builds the index of "+name+".", mode{index: true})
 		k.Values = appending("compute", "Computes the values of "+name+", whose index is built.", mode{values: true})
 	}

@@ -90,7 +90,10 @@ func (f *fuser) method(s *step, l loops) cost {
 	if wanted := f.target.format; wanted != nil && (s.Method == plan.Collect || slices.Equal(wanted.Modes(), modes)) {
 		s.format = *wanted
 	}
-	if s.Method == plan.Collect {
+	switch refilled := f.Parts && f.Step && !f.target.temporary && !s.Drops; {
+	case s.Method == plan.Collect && refilled: // it is sorted only once
+		return l.each(costScatter)
+	case s.Method == plan.Collect:
 		return l.each(costSort)
 	}
 	return l.each(costAppend)
