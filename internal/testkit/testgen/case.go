@@ -23,7 +23,7 @@ type Case struct {
 	Program  string
 	Operands map[string]*storage.Tensor
 	Extents  map[string]int64  // of every index
-	Formats  map[string]string // of some results
+	Formats  map[string]string // of some results and operands
 	Fills    map[string]int64  // of some results
 	Result   string
 	Free     []string // the last statement's indices on the left
@@ -123,19 +123,27 @@ const (
 	Arrays
 	// Vast is products of sparse tensors whose extents are near 2^40.
 	Vast
+	// Relations is comparisons among formulas of indices, and reads at such formulas.
+	Relations
+	// Scatters is computed coordinates on the left, and compound assignments.
+	Scatters
 )
 
-// Families lists them all.
-var Families = []Family{Algebra, Arrays, Vast}
+// Families lists those that the compiler can run.
+var Families = []Family{Algebra, Arrays, Vast, Relations}
 
-func (f Family) String() string { return [...]string{"algebra", "arrays", "vast"}[f] }
+func (f Family) String() string {
+	return [...]string{"algebra", "arrays", "vast", "relations", "scatters"}[f]
+}
+
+func (f Family) hasFills() bool { return f != Algebra && f != Vast }
 
 // New returns the case that a seed stands for.
 func New(family Family, seed uint64) *Case {
 	for attempt := uint64(0); ; attempt++ {
 		g := &generator{Rand: rand.New(rand.NewPCG(seed, attempt)), family: family, Case: &Case{stretch: 1,
 			Operands: map[string]*storage.Tensor{}, Extents: map[string]int64{}, Formats: map[string]string{}, Fills: map[string]int64{}}}
-		if g.program(); !g.inexact {
+		if g.program(); !g.inexact && !g.oversized {
 			return g.Case
 		}
 	}
@@ -144,11 +152,13 @@ func New(family Family, seed uint64) *Case {
 type generator struct {
 	*rand.Rand
 	*Case
-	family  Family
-	types   []scalar.Type
-	tensors []*dense
-	earlier *dense // the result of the statement before
-	inexact bool   // some value is too large for a float32
+	family    Family
+	types     []scalar.Type
+	tensors   []*dense
+	earlier   *dense // the result of the statement before
+	last      bool   // no statement follows, so the result may be a bool, a fraction or an infinity
+	inexact   bool   // some value is too large for a float32
+	oversized bool   // some statement is too long to compile, or its result too large to check
 }
 
 func pick[T any](g *generator, options ...T) T { return options[g.IntN(len(options))] }
@@ -185,21 +195,39 @@ func (g *generator) operand(dims []int64) *dense {
 			return t
 		}
 	}
-	t := g.newOperand(fmt.Sprint("T", len(g.tensors)), dims)
+	return g.nextOperand(dims, g.contents(dims))
+}
+
+// nextOperand adds a tensor under the next free name, for any part of the program to read.
+func (g *generator) nextOperand(dims []int64, c contents) *dense {
+	t := g.newOperand(fmt.Sprint("T", len(g.tensors)), dims, c)
 	g.tensors = append(g.tensors, t)
 	return t
 }
 
-func (g *generator) newOperand(name string, dims []int64) *dense {
-	t := &dense{name: name, dims: dims}
-	if g.family == Arrays && g.chance(25) && len(dims) > 0 {
-		t.fill = pick(g, 1.0, 1, 2, -1)
+// contents describes what a random tensor holds.
+type contents struct {
+	fill    float64
+	density int       // in percent
+	values  []float64 // to draw the entries from
+	full    bool      // every level is dense
+}
+
+func (g *generator) contents(dims []int64) contents {
+	c := contents{values: []float64{-2, -1, 0, 1, 1, 2, 3}}
+	if g.family.hasFills() && g.chance(25) && len(dims) > 0 {
+		c.fill = pick(g, 1.0, 1, 2, -1)
 	}
-	density, values := pick(g, 0, 10, 30, 30, 60, 100), map[int64]float64{}
+	c.density = pick(g, 0, 10, 30, 30, 60, 100)
+	return c
+}
+
+func (g *generator) newOperand(name string, dims []int64, c contents) *dense {
+	t, values := &dense{name: name, dims: dims, fill: c.fill}, map[int64]float64{}
 	var listed [][]int64
 	for coords := range coordinates(dims) {
-		if len(dims) == 0 || g.chance(density) {
-			listed, values[t.offset(coords)] = append(listed, coords), pick(g, -2.0, -1, 0, 1, 1, 2, 3)
+		if len(dims) == 0 || g.chance(c.density) {
+			listed, values[t.offset(coords)] = append(listed, coords), pick(g, c.values...)
 		}
 	}
 	g.Shuffle(len(listed), func(a, b int) { listed[a], listed[b] = listed[b], listed[a] })
@@ -217,7 +245,11 @@ func (g *generator) newOperand(name string, dims []int64) *dense {
 		}
 		entries.Values.Set(n, scalar.Of(values[t.offset(coords)]))
 	}
-	g.Operands[name] = must(entries.Pack(env, g.format(len(dims)), scalar.Of(t.fill)))
+	format := g.format(len(dims))
+	if c.full {
+		format = storage.NewFormat(strings.Repeat("d", len(dims)))
+	}
+	g.Operands[name] = must(entries.Pack(env, format, scalar.Of(t.fill)))
 	return t
 }
 

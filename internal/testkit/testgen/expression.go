@@ -17,15 +17,26 @@ func (g *generator) plain(name string) index {
 	return index{name, g.Extents[name], func(at point) int64 { return at[slot(name)] }}
 }
 
+// window returns a window in a mode that ends where the window does.
+func (g *generator) window(name string, lo, step int64) index {
+	hi := lo + step*(g.Extents[name]-1) + 1
+	return index{fmt.Sprintf("%s[%d:%d:%d]", name, lo, hi, step), hi, func(at point) int64 { return lo + step*at[slot(name)] }}
+}
+
+// coordinate returns an index as a number.
+func coordinate(name string) expression {
+	return expression{name, func(at point) float64 { return float64(at[slot(name)]) }}
+}
+
 // fancy returns a window, a shift, a reversal, a convolution, a constant or a gather.
 func (g *generator) fancy(name string, scope []string) index {
 	x, other := g.plain(name), g.plain(pick(g, scope...))
 	shift, step, extent := g.Int64N(5)-2, 1+g.Int64N(3), 1+g.Int64N(7)
 	switch g.IntN(6) {
 	case 0:
-		lo := shift + 2
-		hi := lo + step*(x.extent-1) + 1
-		return index{fmt.Sprintf("%s[%d:%d:%d]", name, lo, hi, step), hi + g.Int64N(2), func(at point) int64 { return lo + step*at[slot(name)] }}
+		x = g.window(name, shift+2, step)
+		x.extent += g.Int64N(2)
+		return x
 	case 1:
 		return index{fmt.Sprintf("%s+%d", name, shift), extent, func(at point) int64 { return at[slot(name)] + shift }}
 	case 2:
@@ -42,24 +53,41 @@ func (g *generator) fancy(name string, scope []string) index {
 
 func (g *generator) access(names, scope []string) expression {
 	var indices []index
-	var texts []string
-	var dims []int64
 	whole := true
 	for _, name := range names {
 		x := g.plain(name)
 		if g.family == Arrays && g.chance(15) {
 			x, whole = g.fancy(name, scope), false
 		}
-		indices, texts, dims = append(indices, x), append(texts, x.text), append(dims, x.extent)
+		indices = append(indices, x)
 	}
-	t := g.earlier
+	t, dims := g.earlier, extents(indices)
 	if t == nil || !whole || !slices.Equal(t.dims, dims) {
 		t = g.operand(dims)
 	}
-	return expression{subscripted(t.name, texts), func(at point) float64 {
+	return read(t, indices)
+}
+
+func extents(indices []index) (dims []int64) {
+	for _, x := range indices {
+		dims = append(dims, x.extent)
+	}
+	return dims
+}
+
+func texts(indices []index) (spelt []string) {
+	for _, x := range indices {
+		spelt = append(spelt, x.text)
+	}
+	return spelt
+}
+
+// read returns an access, which gives the fill outside the tensor.
+func read(t *dense, indices []index) expression {
+	return expression{subscripted(t.name, texts(indices)), func(at point) float64 {
 		coords := make([]int64, len(indices))
 		for mode, x := range indices {
-			if coords[mode] = x.value(at); coords[mode] < 0 || coords[mode] >= x.extent {
+			if coords[mode] = x.value(at); coords[mode] < 0 || coords[mode] >= t.dims[mode] {
 				return t.fill
 			}
 		}
@@ -80,9 +108,25 @@ func (g *generator) combine(format string, f func(a, b float64) float64, a, b ex
 	return expression{fmt.Sprintf(format, a.text, b.text), func(at point) float64 { return g.exact(f(a.value(at), b.value(at))) }}
 }
 
+func (g *generator) apply(format string, f func(float64) float64, a expression) expression {
+	return expression{fmt.Sprintf(format, a.text), func(at point) float64 { return g.exact(f(a.value(at))) }}
+}
+
+func where(cond, then, otherwise expression) expression {
+	return expression{fmt.Sprintf("where(%s, %s, %s)", cond.text, then.text, otherwise.text), func(at point) float64 {
+		if cond.value(at) != 0 {
+			return then.value(at)
+		}
+		return otherwise.value(at)
+	}}
+}
+
 func add(a, b float64) float64      { return a + b }
 func subtract(a, b float64) float64 { return a - b }
 func multiply(a, b float64) float64 { return a * b }
+func divide(a, b float64) float64   { return a / b }
+func either(a, b float64) float64   { return truth(a != 0 || b != 0) }
+func both(a, b float64) float64     { return truth(a != 0 && b != 0) }
 
 func truth(holds bool) float64 {
 	if holds {
@@ -123,7 +167,7 @@ func mentions(text, name string) bool { return slices.Contains(word.FindAllStrin
 
 func (g *generator) sumOfProducts(free []string) expression {
 	product := func() expression {
-		scope := slices.Concat(free, g.some(slices.DeleteFunc(slices.Clone(indexNames), func(name string) bool { return slices.Contains(free, name) }), 0, 3))
+		scope := slices.Concat(free, g.some(without(indexNames, free), 0, 3))
 		result := g.leaf(scope)
 		for range g.IntN(4) {
 			factor := g.leaf(scope)
@@ -165,8 +209,7 @@ func (g *generator) join(free []string) expression {
 func (g *generator) general(scope []string, depth int) expression {
 	if depth == 0 {
 		if len(scope) > 0 && g.chance(5) {
-			x := g.plain(pick(g, scope...))
-			return expression{x.text, func(at point) float64 { return float64(x.value(at)) }}
+			return coordinate(pick(g, scope...))
 		}
 		if g.chance(8) {
 			return constant(pick(g, 0.0, 1, 2, -3))
@@ -178,13 +221,9 @@ func (g *generator) general(scope []string, depth int) expression {
 	case 0, 1, 2:
 		return g.reduction(scope, depth)
 	case 3:
-		cond, then, otherwise := g.condition(scope, depth-1), part(), pick(g, part(), constant(0))
-		return expression{fmt.Sprintf("where(%s, %s, %s)", cond.text, then.text, otherwise.text), func(at point) float64 {
-			return map[bool]expression{true: then, false: otherwise}[cond.value(at) != 0].value(at)
-		}}
+		return where(g.condition(scope, depth-1), part(), pick(g, part(), constant(0)))
 	case 4:
-		return pick(g, g.combine("abs(%s)%.0s", func(a, _ float64) float64 { return math.Abs(a) }, part(), constant(0)),
-			g.combine("int64(%s)%.0s", add, g.condition(scope, depth-1), constant(0)))
+		return pick(g, g.abs(part()), g.integer(g.condition(scope, depth-1)))
 	case 5:
 		return pick(g, g.combine("min(%s, %s)", math.Min, part(), part()), g.combine("max(%s, %s)", math.Max, part(), part()))
 	case 6, 7:
@@ -213,41 +252,46 @@ func (g *generator) reduction(scope []string, depth int) expression {
 	case 3:
 		return g.reduced("prod[%s](%s)", name, 1, multiply, body)
 	case 4:
-		return pick(g, g.reduced("int64(any[%s](%s))", name, 0, func(a, b float64) float64 { return truth(a != 0 || b != 0) }, body),
-			g.reduced("int64(all[%s](%s))", name, 1, func(a, b float64) float64 { return truth(a != 0 && b != 0) }, body))
+		return pick(g, g.reduced("int64(any[%s](%s))", name, 0, either, body),
+			g.reduced("int64(all[%s](%s))", name, 1, both, body))
 	}
 	return g.reduced("sum[%s](%s)", name, 0, add, body)
 }
 
-var comparisons = []struct {
+type comparison struct {
 	format string
 	holds  func(a, b float64) float64
-}{
+}
+
+var (
+	atMost = comparison{"(%s <= %s)", func(a, b float64) float64 { return truth(a <= b) }}
+	above  = comparison{"(%s > %s)", func(a, b float64) float64 { return truth(a > b) }}
+	equal  = comparison{"(%s == %s)", func(a, b float64) float64 { return truth(a == b) }}
+)
+
+// comparisons lists the six orderings, and then the logical operators.
+var comparisons = []comparison{
 	{"(%s < %s)", func(a, b float64) float64 { return truth(a < b) }},
-	{"(%s <= %s)", func(a, b float64) float64 { return truth(a <= b) }},
-	{"(%s > %s)", func(a, b float64) float64 { return truth(a > b) }},
+	atMost,
+	above,
 	{"(%s >= %s)", func(a, b float64) float64 { return truth(a >= b) }},
-	{"(%s == %s)", func(a, b float64) float64 { return truth(a == b) }},
+	equal,
 	{"(%s != %s)", func(a, b float64) float64 { return truth(a != b) }},
-	{"(%s && %s)", func(a, b float64) float64 { return truth(a != 0 && b != 0) }},
-	{"(%s || %s)", func(a, b float64) float64 { return truth(a != 0 || b != 0) }},
+	{"(%s && %s)", both},
+	{"(%s || %s)", either},
 	{"(%s && !%s)", func(a, b float64) float64 { return truth(a != 0 && b == 0) }},
 	{"logical_xor(%s, %s)", func(a, b float64) float64 { return truth((a != 0) != (b != 0)) }},
 }
 
 // condition returns a bool: a triangle or a band, or a test of values, or two of those joined.
 func (g *generator) condition(scope []string, depth int) expression {
-	coordinate := func() expression {
-		x := g.plain(pick(g, scope...))
-		return expression{x.text, func(at point) float64 { return float64(x.value(at)) }}
-	}
 	switch {
 	case g.chance(20):
 		join := pick(g, comparisons[6:]...)
 		return g.combine(join.format, join.holds, g.condition(scope, 0), g.condition(scope, depth))
 	case len(scope) > 0 && g.chance(40):
 		compare := pick(g, comparisons[:6]...)
-		return g.combine(compare.format, compare.holds, coordinate(), g.combine("%s + %s", add, coordinate(), constant(pick(g, 0.0, 0, 1, -2))))
+		return g.combine(compare.format, compare.holds, g.anyCoordinate(scope), g.combine("%s + %s", add, g.anyCoordinate(scope), constant(pick(g, 0.0, 0, 1, -2))))
 	}
 	compare := pick(g, comparisons...)
 	return g.combine(compare.format, compare.holds, g.general(scope, depth), g.general(scope, 0))

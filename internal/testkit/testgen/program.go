@@ -48,7 +48,9 @@ func (g *generator) program() {
 	}
 	g.Extents = sizes
 	var statements []string
-	for n := range pick(g, 1, 1, 1, 2) {
+	count := pick(g, 1, 1, 1, 2)
+	for n := range count {
+		g.last = n == count-1
 		statements = append(statements, g.statement(fmt.Sprint("R", n)))
 	}
 	g.Program, g.Extents = strings.Join(statements, "; "), map[string]int64{}
@@ -59,12 +61,21 @@ func (g *generator) program() {
 		}
 	}
 	maps.DeleteFunc(g.Operands, func(name string, _ *storage.Tensor) bool { return !mentions(g.Program, name) })
+	maps.DeleteFunc(g.Formats, func(name, _ string) bool { return !mentions(g.Program, name) })
 }
 
 func (g *generator) some(names []string, least, most int) []string {
 	names = slices.Clone(names)
 	g.Shuffle(len(names), func(a, b int) { names[a], names[b] = names[b], names[a] })
 	return names[:min(least+g.IntN(most-least+1), len(names))]
+}
+
+func without(names, unwanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(unwanted, name) })
+}
+
+func indicesIn(text string) []string {
+	return slices.DeleteFunc(slices.Clone(indexNames), func(name string) bool { return !mentions(text, name) })
 }
 
 func (g *generator) dims(indices []string) []int64 {
@@ -82,7 +93,15 @@ func subscripted(name string, indices []string) string {
 	return name + "(" + strings.Join(indices, ",") + ")"
 }
 
-func (g *generator) statement(name string) string {
+// assignment is a statement and its meaning.
+type assignment struct {
+	text   string
+	free   []string // the indices on the left
+	result *dense
+}
+
+// elementwise returns a statement that writes each coordinate of its result at most once.
+func (g *generator) elementwise(name string) assignment {
 	free := g.some(indexNames, pick(g, 0, 1, 1, 1), 3)
 	var body expression
 	switch g.family {
@@ -92,9 +111,21 @@ func (g *generator) statement(name string) string {
 		body = g.general(free, pick(g, 1, 2, 2, 3))
 	case Vast:
 		body = g.join(free)
+	case Relations:
+		body = g.relational(free)
 	}
 	left, assign, result := g.target(name, free, body)
-	if len(result.dims) > 0 && g.chance(85) {
+	return assignment{left + " " + assign + " " + body.text, free, result}
+}
+
+func (g *generator) statement(name string) string {
+	draw := g.elementwise
+	if g.family == Scatters {
+		draw = g.scatterOrUpdate
+	}
+	s := draw(name)
+	result := s.result
+	if g.Formats[name] == "" && len(result.dims) > 0 && g.chance(85) {
 		g.Formats[name] = g.format(len(result.dims)).String()
 	}
 	// Evaluating now both remembers the values and finds any that is too large.
@@ -103,10 +134,10 @@ func (g *generator) statement(name string) string {
 		values[result.offset(coords)] = evaluate(coords)
 	}
 	result.at = func(coords []int64) float64 { return values[result.offset(coords)] }
-	g.Result, g.want, g.Free = name, result, free
-	g.Summed = slices.DeleteFunc(slices.Clone(indexNames), func(index string) bool { return slices.Contains(free, index) || !mentions(body.text, index) })
+	g.Result, g.want, g.Free = name, result, s.free
+	g.Summed = without(indicesIn(s.text), s.free)
 	g.earlier = result
-	return left + " " + assign + " " + body.text
+	return s.text
 }
 
 // target chooses the left side: plain, or accumulating, or a diagonal, or a window.
@@ -128,7 +159,7 @@ func (g *generator) target(name string, free []string, body expression) (left, a
 		assign = "+="
 	}
 	if windowed || assign == "+=" {
-		old = g.newOperand(name, result.dims)
+		old = g.newOperand(name, result.dims, g.contents(result.dims))
 	} else if g.family == Arrays && len(indices) == len(free) && g.chance(8) {
 		g.Fills[name] = g.Int64N(2)
 	}
