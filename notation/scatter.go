@@ -113,6 +113,7 @@ func (c *checker) computeAhead(t target, reach *tree.Node) *tree.Tensor {
 		s.Vars = append(s.Vars, twin)
 	}
 	s.SetBody(reach)
+	reach.Walk(func(n *tree.Node) { needed = append(needed, n.Tensor) })
 	for _, use := range c.extentUses {
 		needed = append(needed, use.node.Tensor)
 	}
@@ -120,7 +121,7 @@ func (c *checker) computeAhead(t target, reach *tree.Node) *tree.Tensor {
 		needed = append(needed, w.Of.Tensor)
 	}
 	at := len(c.program.Statements)
-	for at > 0 && !slices.Contains(slices.Concat(needed, s.Reads), c.program.Statements[at-1].Result) {
+	for at > 0 && !slices.Contains(needed, c.program.Statements[at-1].Result) {
 		at--
 	}
 	c.program.Statements = slices.Insert(c.program.Statements, at, s)

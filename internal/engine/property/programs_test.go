@@ -56,7 +56,8 @@ func setChecks(t *testing.T, count int) {
 	t.Cleanup(func() { _ = checks.Set(before) })
 }
 
-func checkCase(t *rapid.T, eng *engine.Engine, c *testgen.Case, options ...engine.Option) {
+// prepare returns a case's program and its operands.
+func prepare(t *rapid.T, eng *engine.Engine, c *testgen.Case, options ...engine.Option) (*engine.Program, engine.Tensors) {
 	operands := engine.Tensors{}
 	for name, operand := range c.Operands {
 		operands[name] = opaque.Seal[formats.Tensor](operand)
@@ -74,6 +75,11 @@ func checkCase(t *rapid.T, eng *engine.Engine, c *testgen.Case, options ...engin
 	if err != nil {
 		t.Fatalf("%v\n%v", err, c)
 	}
+	return program, operands
+}
+
+func checkCase(t *rapid.T, eng *engine.Engine, c *testgen.Case, options ...engine.Option) {
+	program, operands := prepare(t, eng, c, options...)
 	// The second run finds the first one's result and workspaces in its way. The third
 	// may be a replay of the second.
 	result := new(formats.Tensor)
@@ -85,7 +91,8 @@ func checkCase(t *rapid.T, eng *engine.Engine, c *testgen.Case, options ...engin
 			values := opaque.Open(result).Values
 			values.Fill(scalar.One(values.Type))
 		}
-		if err = program.RunInto(t.Context(), result, operands); err == nil {
+		err := program.RunInto(t.Context(), result, operands)
+		if err == nil {
 			err = c.Check(opaque.Open(result))
 		}
 		if err != nil {

@@ -20,7 +20,7 @@ func randomSchedule(t *rapid.T, c *testgen.Case) string {
 	if strings.Contains(c.Program, ";") {
 		return "" // whose statements do not all have the same indices
 	}
-	loops, last := slices.Concat(c.Free, c.Summed), c.Program[strings.Index(c.Program, "=")+1:]
+	loops, last := slices.Concat(c.Free, c.Summed), regexp.MustCompile(` [-+*/a-z]*= `).Split(c.Program, 2)[1]
 	accesses := regexp.MustCompile(`T\d+\([i-l,]+\)`).FindAllString(last, -1)
 	var commands []string
 	for n := range rapid.IntRange(1, 6).Draw(t, "commands") {

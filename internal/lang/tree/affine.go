@@ -6,10 +6,11 @@ import (
 	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
-// Affine returns n as an index, if it is a sum of multiples of variables and a size.
+// Affine returns n as an index, if it is a sum of multiples of variables and a size. It is
+// none if a variable cancels out, since n must still mention that for it to be summed.
 func Affine(n *Node) (Index, bool) {
 	var form affine
-	ok := form.add(n, 1)
+	ok := form.add(n, 1) && !slices.Contains(form.coefficients, 0)
 	return form.index(), ok
 }
 
@@ -130,10 +131,8 @@ func (a *affine) add(n *Node, scale int64) bool {
 func (a *affine) index() Index {
 	index := Index{Offset: Unless(0, a.offset)}
 	for n, coefficient := range a.coefficients {
-		if coefficient != 0 {
-			stride := Unless(1, Int(max(coefficient, -coefficient, 1)))
-			index.Terms = append(index.Terms, Term{Var: a.vars[n], Stride: stride, Negative: coefficient < 0})
-		}
+		stride := Unless(1, Int(max(coefficient, -coefficient, 1)))
+		index.Terms = append(index.Terms, Term{Var: a.vars[n], Stride: stride, Negative: coefficient < 0})
 	}
 	return index
 }

@@ -129,8 +129,8 @@ const (
 	Scatters
 )
 
-// Families lists those that the compiler can run.
-var Families = []Family{Algebra, Arrays, Vast, Relations}
+// Families lists them all.
+var Families = []Family{Algebra, Arrays, Vast, Relations, Scatters}
 
 func (f Family) String() string {
 	return [...]string{"algebra", "arrays", "vast", "relations", "scatters"}[f]
@@ -157,7 +157,7 @@ type generator struct {
 	tensors   []*dense
 	earlier   *dense // the result of the statement before
 	last      bool   // no statement follows, so the result may be a bool, a fraction or an infinity
-	inexact   bool   // some value is too large for a float32
+	inexact   bool   // some value is too large for a float32, or not promised
 	oversized bool   // some statement is too long to compile, or its result too large to check
 }
 

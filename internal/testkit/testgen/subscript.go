@@ -121,5 +121,11 @@ func (g *generator) readAnywhere(t *dense, scope []string) expression {
 			indices = append(indices, g.computed(g.literal(0, 1, 2)))
 		}
 	}
+	// Outside a result lies its fill, which is the compiler's to choose.
+	for at := range g.points(indicesOf(indices)) {
+		for mode, x := range indices {
+			g.inexact = g.inexact || t == g.earlier && (x.value(at) < 0 || x.value(at) >= t.dims[mode])
+		}
+	}
 	return read(t, indices)
 }

@@ -64,7 +64,11 @@ func (e *emitter) value(n *tree.Node) ir.Expr {
 		return e.reduce(n)
 	case tree.Fold:
 		acc := e.Declare("folded", e.value(n.Args[0]))
-		e.foldInto(acc, n.Op, e.Sparsity(n.Args[1]), n.Args[1], ir.Cast(e.value(n.Args[2]), scalar.Index))
+		s := e.Sparsity(n.Args[1])
+		if !s.Support.IsNever() { // the term may then be anything, and not just its fill
+			s = sparsity.Dense
+		}
+		e.foldInto(acc, n.Op, s, n.Args[1], ir.Cast(e.value(n.Args[2]), scalar.Index))
 		return acc
 	}
 	return e.apply(n)

@@ -34,7 +34,8 @@ type catalog struct {
 	copies     map[copyKey]*tensor
 	precompute map[*tree.Tensor]schedule.Precompute // what a schedule asks of each tree.Ahead node
 	workspaces map[*tree.Node]amount                // the terms of each
-	err        error                                // the first one
+	widths     map[widthKey]amount
+	err        error // the first one
 }
 
 // tensor is an operand, a temporary, or a copy of one in another format.
@@ -73,7 +74,7 @@ const smallExtent = 1 << 20
 
 func newCatalog(problem *plan.Problem) *catalog {
 	c := &catalog{Problem: problem, tensors: map[*tree.Tensor]*tensor{}, mostAffordable: smallExtent, written: map[*tree.Var]int{},
-		copies: map[copyKey]*tensor{}, precompute: map[*tree.Tensor]schedule.Precompute{}, workspaces: map[*tree.Node]amount{}}
+		copies: map[copyKey]*tensor{}, precompute: map[*tree.Tensor]schedule.Precompute{}, workspaces: map[*tree.Node]amount{}, widths: map[widthKey]amount{}}
 	c.Analysis = sparsity.New(func(ref *tree.Tensor) *plan.Layout { return &c.tensors[ref].Layout }, relation.NewSolver(c.classOf))
 	for n, ref := range problem.Statement.Reads {
 		layout := problem.Operands[n]
@@ -180,6 +181,7 @@ func (c *catalog) measure() bool {
 	}
 	c.measured = true
 	clear(c.copies) // their sizes came from the bounds
+	clear(c.widths)
 	return true
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/lower/internal/contraction"
 	"github.com/taco-go/taco/lower/internal/formula"
-	"github.com/taco-go/taco/lower/internal/relation"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 
@@ -102,7 +101,7 @@ func (c *counter) degree(s *sparsity.Support, step, known tree.VarSet, all amoun
 		for n := range s.Terms {
 			best = best.least(c.degree(&s.Terms[n], step, known, all))
 		}
-		best = best.least(c.relationDegree(*s, step, known))
+		best = best.least(c.relationDegree(conditionsIn(s.Terms), step, known))
 	case s.Connective == formula.Or:
 		var sum amount
 		for n := range s.Terms {
@@ -115,7 +114,7 @@ func (c *counter) degree(s *sparsity.Support, step, known tree.VarSet, all amoun
 	case f.Kind == sparsity.Visited && f.Node.Kind == tree.Workspace:
 		return best.least(c.workspaces[f.Node].times(c.volume(step &^ f.Node.Free)))
 	case f.IsCondition():
-		return c.relationDegree(*s, step, known)
+		return c.relationDegree(conditions{f}, step, known)
 	}
 	return best
 }
@@ -150,39 +149,6 @@ func (c *counter) accessDegree(n *tree.Node, step, known tree.VarSet) amount {
 		best.actual = min(best.actual, degree*rest)
 	}
 	return best
-}
-
-// relationDegree lets the relations in s settle one variable. If they can only be solved for
-// a known one, as m == p(j) for m, the others are taken to spread evenly over that.
-func (c *counter) relationDegree(s sparsity.Support, step, known tree.VarSet) amount {
-	best := c.volume(step)
-	var related tree.VarSet
-	s.Mentions(func(f sparsity.Fact) bool {
-		if f.IsCondition() && f.Node.Free&step != 0 {
-			related |= f.Node.Free
-		}
-		return false
-	})
-	for _, v := range (related & (step | known)).Filter(c.Statement.Vars) {
-		switch {
-		case step.Has(v):
-			best = best.least(c.width(s, v, step|known).times(c.volume(step &^ tree.Set(v))))
-		case c.stored && s.Connective == formula.Atomic && related.Within(step|known):
-			share := c.width(s, v, related).over(c.extent(v))
-			best = best.least(c.volume(step & related).times(share).most(same(1)).times(c.volume(step &^ related)))
-		}
-	}
-	return best
-}
-
-// width returns how many values of v the relations in s allow, given the known variables.
-func (c *catalog) width(s sparsity.Support, v *tree.Var, known tree.VarSet) amount {
-	ranges := formula.Substitute(s, func(f sparsity.Fact) relation.Ranges { return c.Solution(f, v, known).Ranges })
-	width := c.Width(ranges, c.extent(v).actual)
-	if width == c.extent(v).actual && (relation.Solution{Ranges: ranges}).Strength() != relation.TwoSided {
-		return c.extent(v)
-	}
-	return amount{min(width, c.extent(v).typical), width}
 }
 
 // cycleBound bounds the actual points of an intersection whose accesses form cycles, where

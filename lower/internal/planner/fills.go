@@ -39,7 +39,13 @@ func (c *catalog) counted(n *tree.Node) (*tree.Node, bool) {
 		return nil, false
 	}
 	partial := tree.Reduction(n.Op, n.Vars, tree.Call(scalar.Choose, inside, body, tree.Constant(identity)))
-	return c.foldedRest(n, partial, s, countOf(n.Vars, inside)), true
+	count := countOf(n.Vars, inside)
+	return c.foldedRest(n, partial, s, count), !c.mayNeedCounting(partial) && !c.mayNeedCounting(count)
+}
+
+// mayNeedCounting reports whether a reduction has terms that it need not visit, but cannot ignore.
+func (c *catalog) mayNeedCounting(n *tree.Node) bool {
+	return !c.Neutral(n.Op, n.Args[0]) || c.relatesEntries(n)
 }
 
 // relatesEntries reports whether a reduction compares an index with a sparse operand's values, as

@@ -126,7 +126,7 @@ func (p *planner) routeOver(target request, body *tree.Node, parts []part) route
 	if p.keepsOneNest(best) || body.Kind != tree.Reduce || p.cancelled() {
 		return best
 	}
-	if !p.Neutral(body.Op, body.Args[0]) || p.relatesEntries(body) {
+	if p.mayNeedCounting(body) {
 		for _, other := range p.withoutFill(body) {
 			if r := p.route(target, other); p.prefers(r.cost(), best.cost()) {
 				best = r

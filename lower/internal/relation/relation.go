@@ -38,6 +38,7 @@ type Solver struct {
 	// class returns that of a tree.Length or a tree.Extent, if it is known.
 	class     func(extent *tree.Node) (plan.Class, bool)
 	solutions map[question]Solution
+	strengths map[question]Strength
 	widths    map[[2]*tree.Node]float64
 }
 
@@ -50,7 +51,7 @@ type question struct {
 
 // NewSolver returns a solver for extents of the given classes.
 func NewSolver(class func(extent *tree.Node) (plan.Class, bool)) *Solver {
-	return &Solver{class, map[question]Solution{}, map[[2]*tree.Node]float64{}}
+	return &Solver{class, map[question]Solution{}, map[question]Strength{}, map[[2]*tree.Node]float64{}}
 }
 
 // Solve returns the values of v for which a bool may have a value, given the known variables.
@@ -98,13 +99,16 @@ const (
 
 // StrengthOf returns the most that a bool's having a value confines one variable, given the others.
 // The fixed ones do not count.
-func (s *Solver) StrengthOf(n *tree.Node, holds bool, fixed tree.VarSet) (most Strength) {
-	if op, _, _ := comparison(n, holds); op == nil {
-		return None
+func (s *Solver) StrengthOf(n *tree.Node, holds bool, fixed tree.VarSet) Strength {
+	q := question{n, holds, nil, n.Free &^ fixed}
+	most, done := s.strengths[q]
+	if done || n.Type != scalar.Bool {
+		return most
 	}
-	for _, v := range (^fixed).Filter(Variables(n)) {
+	for _, v := range q.known.Filter(Variables(n)) {
 		most = max(most, s.Solve(n, holds, v, n.Free).Strength())
 	}
+	s.strengths[q] = most
 	return most
 }
 

@@ -22,7 +22,7 @@ func (a *derivation) may(n *tree.Node, value bool) Support {
 	}
 	s, loaded := a.of(n), formula.Only(having(n, value))
 	switch {
-	case n.Kind == tree.Stored && value:
+	case n.Kind == tree.Stored && value && s.Known():
 		return s.Support
 	case s.Is(scalar.OfBool(!value)):
 		return formula.AllOf(s.Support, loaded)

@@ -150,11 +150,16 @@ func (a *derivation) fold(n *tree.Node) Sparsity {
 	if !start.Known() || !term.Known() || s.Support.IsAlways() {
 		return s
 	}
-	// Where nothing is stored, a count made of extents is not 0.
 	if count.Is(scalar.Zero(scalar.Int64)) {
 		s.Value = start.Value
-	} else if a.Stable(n.Op, term) && !count.Fill.Any((*tree.Node).Reads) && !count.Fill.Loops {
+	} else if a.Stable(n.Op, term) && a.countsEverything(n.Args[2]) {
 		s.Value = a.eval(n.Op, start.Value, term.Value)
 	}
 	return s
+}
+
+// countsEverything reports whether a count is a product of extents, and so not 0, where nothing is stored.
+func (a *derivation) countsEverything(count *tree.Node) bool {
+	return count.Op == scalar.Subtract && a.of(count.Args[1]).Is(scalar.Zero(scalar.Int64)) &&
+		!count.Args[0].Any(func(n *tree.Node) bool { return n.Kind != tree.Length && n.Op != scalar.Multiply })
 }
