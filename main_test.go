@@ -1,12 +1,11 @@
 package taco_test
 
 import (
-	"math/rand/v2"
 	"testing"
 
 	"github.com/taco-go/taco"
-	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/testkit/testenv"
+	"github.com/taco-go/taco/internal/testkit/testtensor"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -19,26 +18,4 @@ func privateEngine(t *testing.T, config taco.Config) *taco.Engine {
 	return engine
 }
 
-// scattered returns a square matrix with about a third of its entries set, to small integers.
-func scattered(seed uint64, format string, side int) *taco.Tensor {
-	random, entries := rand.New(rand.NewPCG(seed, 0)), formats.NewBuilder[float64](side, side)
-	for range side * side / 3 {
-		entries.Add(float64(1+random.IntN(9)), random.IntN(side), random.IntN(side))
-	}
-	return testenv.Must(entries.Build(format))
-}
-
-func ramp(count int) []float64 {
-	values := make([]float64, count)
-	for n := range values {
-		values[n] = float64(n%7 + 1)
-	}
-	return values
-}
-
-func succeed(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var scattered, ramp, succeed = testtensor.Scattered, testtensor.Ramp, testenv.Succeed

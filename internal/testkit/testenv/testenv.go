@@ -44,3 +44,11 @@ func Must[T any](value T, err error) T {
 	}
 	return value
 }
+
+// Succeed ends a test if there is an error.
+func Succeed(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
