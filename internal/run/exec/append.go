@@ -26,12 +26,12 @@ func (r *Runner) appendTo(step *plan.Compute, result *storage.Tensor) error {
 }
 
 func (r *Runner) measureAndFill(step *plan.Compute, result *storage.Tensor, workers int) error {
-	room, err := r.measure(step, workers)
+	usable, err := r.bound(step, workers)
 	if err != nil {
 		return err
 	}
-	if room != nil {
-		if fits, err := r.fillInBatches(step, result, workers, room); fits || err != nil {
+	if !usable {
+		if done, err := r.fillInBatches(step, result, workers); done || err != nil {
 			return err
 		}
 		if err := r.count(step, workers); err != nil {

@@ -17,7 +17,7 @@ import (
 func (r *Runner) expectedRoom(step *plan.Compute) []int64 {
 	const fewestChunks, spareShare = 3, 4
 	chunks, format := len(r.cuts)-1, step.Written()
-	if step.Method != plan.Append || format.HasBlocks() || chunks < 2*sampleEvery {
+	if step.Bound == nil || format.HasBlocks() || chunks < 2*sampleEvery {
 		return nil
 	}
 	expected, room := make([]int64, r.sizes.levels), make([]int64, r.sizes.levels)
@@ -39,8 +39,12 @@ func (r *Runner) expectedRoom(step *plan.Compute) []int64 {
 	return room
 }
 
-// fillInBatches runs every chunk, or reports that the room ran out and leaves t empty.
-func (r *Runner) fillInBatches(step *plan.Compute, t *storage.Tensor, workers int, room []int64) (fits bool, err error) {
+// fillInBatches runs every chunk, or reports that there is no room for that and leaves t empty.
+func (r *Runner) fillInBatches(step *plan.Compute, t *storage.Tensor, workers int) (done bool, err error) {
+	room := r.expectedRoom(step)
+	if room == nil {
+		return false, nil
+	}
 	if err := t.Reserve(r.Budget, step.Result.Type, room); err != nil {
 		return false, err
 	}

@@ -22,7 +22,7 @@ func (r *Runner) collect(step *plan.Compute, result *storage.Tensor) error {
 		return err
 	}
 	defer r.releaseWorkers(workers)
-	if _, err := r.measure(step, workers); err != nil {
+	if err := r.measure(step, workers); err != nil {
 		return err
 	}
 	var list *storage.Tensor

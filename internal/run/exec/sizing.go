@@ -25,14 +25,23 @@ const (
 )
 
 // measure fills r.sizes with room enough for each chunk. A bound costs next to nothing, and is
-// used unless it may waste much. If the chunks are to run in batches, it returns their room.
-func (r *Runner) measure(step *plan.Compute, workers int) (room []int64, err error) {
+// used unless it may waste much.
+func (r *Runner) measure(step *plan.Compute, workers int) error {
+	if usable, err := r.bound(step, workers); usable || err != nil {
+		return err
+	}
+	return r.count(step, workers)
+}
+
+// bound fills r.sizes with a bound for each chunk, if the step has one, and reports whether
+// to allocate by that. To tell, it may count a sample of the chunks in place of their bounds.
+func (r *Runner) bound(step *plan.Compute, workers int) (usable bool, err error) {
 	r.sizes.reset(len(r.cuts)-1, len(step.Vars))
 	if step.Bound == nil {
-		return nil, r.count(step, workers)
+		return false, nil
 	}
 	if err := r.tally(step.Bound, workers, 1, false); err != nil {
-		return nil, err
+		return false, err
 	}
 	// Room for entries is at worst in step with the work, but room for blocks is not.
 	const negligible = 64 << 10
@@ -40,20 +49,12 @@ func (r *Runner) measure(step *plan.Compute, workers int) (room []int64, err err
 	affordable := bytes <= r.Budget.Left()/2
 	switch {
 	case affordable && bytes <= 2*r.operandBytes():
-		return nil, nil
-	case len(r.cuts) == 2 && affordable && (!blocks || bytes <= negligible):
-		return nil, nil
+		return true, nil
 	case len(r.cuts) == 2:
-		return nil, r.count(step, workers)
+		return affordable && (!blocks || bytes <= negligible), nil
 	}
 	loose, err := r.boundIsLoose(step, workers)
-	if err != nil || affordable && !loose {
-		return nil, err
-	}
-	if room := r.expectedRoom(step); room != nil {
-		return room, nil
-	}
-	return nil, r.count(step, workers)
+	return affordable && !loose, err
 }
 
 func (r *Runner) count(step *plan.Compute, workers int) error {
