@@ -188,7 +188,7 @@ func (d *driver) cut(b *binding) {
 		if each = chunksPerThread; b.Split == plan.Private {
 			own, each = d.entries(b.written), 1
 		} else if len(b.Workspaces) > 0 {
-			own = d.extent(b.Workspaces[0].Var)
+			own = d.rowLength(b, b.Workspaces[0])
 		}
 		if threads = "TACO_MOST_THREADS"; !b.Threaded {
 			threads = fmt.Sprintf("%s(%s, %s)", d.private("threads"), d.work(b), own)
@@ -200,18 +200,33 @@ func (d *driver) cut(b *binding) {
 	d.must("taco_cut(job, %s, %s, %s, %d)", extent, guide, threads, each)
 	var missing []string
 	for n, w := range b.Workspaces {
-		length, elem, name := d.extent(w.Var), d.typeName(w.Type), d.local(workspaceName(b.Compute, n))
-		if w.Shift > 0 {
-			length = fmt.Sprintf("(%s >> %d)", length, w.Shift)
-		}
-		initial := "NULL"
+		name, elem, initial := d.local(workspaceName(b.Compute, n)), d.typeName(w.Type), "NULL"
 		if !w.StartsAsZeros() {
 			initial = fmt.Sprintf("&(%s){%s}", elem, d.constant(w.Initial))
 		}
-		d.code("void **%s = taco_workspace(job, %s + 1, sizeof(%s), %s);", name, length, elem, initial)
+		d.code("void **%s = taco_workspace(job, %s, sizeof(%s), %s);", name, d.workspaceLength(b, w), elem, initial)
 		b.workspaces, missing = append(b.workspaces, name), append(missing, "!"+name)
 	}
 	d.refuse("TACO_NO_MEMORY", missing...)
+}
+
+// rowLength spells the most coordinates that a workspace's row can have.
+func (d *driver) rowLength(b *binding, w plan.Workspace) string {
+	if !w.IsHashed() {
+		return d.extent(w.Var)
+	}
+	return strings.Join(mapped(w.Keys, func(bound plan.Arg) string { return d.argument(bound, *b) }), " + ")
+}
+
+func (d *driver) workspaceLength(b *binding, w plan.Workspace) string {
+	switch length := d.rowLength(b, w); {
+	case w.Shift > 0:
+		return fmt.Sprintf("(%s >> %d) + 1", length, w.Shift)
+	case w.PerKey > 1:
+		return fmt.Sprintf("%d * (%s + 1)", w.PerKey, length)
+	default:
+		return length + " + 1"
+	}
 }
 
 // workspaceName returns what a step's main kernel calls one of its workspaces.

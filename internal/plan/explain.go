@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/taco-go/taco/internal/lang/tree"
@@ -72,8 +73,7 @@ func (c *Compute) explain() []string {
 		case tree.Reduce:
 			inner = append(n.Vars[:1:1], inner...)
 		case tree.Workspace:
-			workspaces = append(workspaces, fmt.Sprintf("workspace: a row over %s holds %v, filled by loops %s",
-				n.Vars[len(n.Vars)-1].Name, n.AsWritten(), tree.Names(n.Vars)))
+			workspaces = append(workspaces, c.explainWorkspace(n))
 		}
 	})
 	if len(inner) > 0 {
@@ -87,6 +87,14 @@ func (c *Compute) explain() []string {
 		lines = append(lines, "schedule: "+strings.Join(c.Schedule, ", "))
 	}
 	return append(append(lines, workspaces...), c.explainResult())
+}
+
+func (c *Compute) explainWorkspace(n *tree.Node) string {
+	kind := "row"
+	if slices.ContainsFunc(c.Workspaces, func(w Workspace) bool { return w.Var == n.Row() && w.IsHashed() }) {
+		kind = "hashed row"
+	}
+	return fmt.Sprintf("workspace: a %s over %s holds %v, filled by loops %s", kind, n.Row().Name, n.AsWritten(), tree.Names(n.Vars))
 }
 
 func (c *Compute) explainResult() string {

@@ -33,16 +33,24 @@ func (k *Kernels) Calls() []*Call {
 	return slices.DeleteFunc([]*Call{k.Fill, k.Bound, k.Count, k.Run, k.Index, k.Values, k.Merge, k.Combine}, func(c *Call) bool { return c == nil })
 }
 
-// Workspace is a scratch array that each thread has to itself. It holds
-// Var's extent >> Shift, plus one, elements.
+// Workspace is a scratch array that each thread has to itself. It is part of a row over Var.
 type Workspace struct {
-	Var   *tree.Var
+	Var *tree.Var
+	// If the row is dense, the array holds Var's extent >> Shift, plus one, elements.
 	Shift uint
-	Type  scalar.Type
+	// If it is hashed, it has no more coordinates than the sum of Keys, which are the Positions
+	// of some levels. The array holds PerKey elements for each of those, and for one more.
+	Keys   []Arg
+	PerKey int64
+
+	Type scalar.Type
 	// Initial is what every element holds before a kernel runs, and again once it has
 	// returned. It is the zero Value if any values of the type will do, and may be left.
 	Initial scalar.Value
 }
+
+// IsHashed reports whether the row is a hash table.
+func (w Workspace) IsHashed() bool { return w.Keys != nil }
 
 // StartsAsZeros reports whether zeroed memory is ready to be the workspace.
 func (w Workspace) StartsAsZeros() bool {

@@ -7,6 +7,7 @@
 // step 1: C(i,j) = max[k](A(k,i) * B(k,j))
 //   loops: k,i,j
 //   visits: only where A(k,i) is stored and B(k,j) is stored
+//   schedule: reorder(k,i,j)
 //   result: bool in format uq, collected, sorted and combined, leaving out entries that equal the fill
 
 #include <stdbool.h>

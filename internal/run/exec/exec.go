@@ -36,8 +36,8 @@ type Job struct {
 	Progress func(step, done, total int)
 }
 
-// Runner runs jobs, one at a time. Between them it keeps the memory of temporaries
-// and workspaces, never their content, so that a repeated job allocates nothing.
+// Runner runs jobs, one at a time. Between them it keeps the memory of temporaries and
+// workspaces (scratch.go), but nothing that was computed, so that a repeated job allocates nothing.
 type Runner struct {
 	Job
 	Recording Recording // of the calls since its Start

@@ -27,6 +27,7 @@ func TestManyChunksGiveWhatOneThreadDoes(t *testing.T) {
 	one, many := taco.NewEngine(taco.Config{Threads: 1}), taco.NewEngine(taco.Config{Threads: 4})
 	defer one.Close()
 	defer many.Close()
+	const collected = "C(i,j) = A(k,i) * B(k,j)" // in the order of the operands, which leaves no row to hash
 	for _, c := range []struct {
 		program, format string
 		extent, entries int
@@ -37,11 +38,16 @@ func TestManyChunksGiveWhatOneThreadDoes(t *testing.T) {
 		{"C(i,j) = A(i,k) * B(k,j)", "dcsr", 4000, 60_000},
 		{"C(i,j) = A(i,k) * B(k,j) > 9", "csr", 4000, 100_000},
 		{"C(i,j) = A(i,k) * B(k,j)", "dcsr", 1 << 40, 140_000},
+		{collected, "dcsr", 1 << 40, 140_000},
 		{"C(i,j) = A(j,i)", "csr", 4000, 400_000},
 	} {
 		operands := taco.Tensors{"A": skewedMatrix(1, c.extent, c.entries), "B": skewedMatrix(2, c.extent, c.entries)}
-		want := testenv.Must(one.Eval(t.Context(), c.program, operands, taco.Format("C", c.format)))
-		got := testenv.Must(many.Eval(t.Context(), c.program, operands, taco.Format("C", c.format)))
+		options := []taco.Option{taco.Format("C", c.format)}
+		if c.program == collected {
+			options = append(options, taco.Schedule("reorder(k,i,j)"))
+		}
+		want := testenv.Must(one.Eval(t.Context(), c.program, operands, options...))
+		got := testenv.Must(many.Eval(t.Context(), c.program, operands, options...))
 		if got.Stored() != want.Stored() || !formats.Equal(got, want) {
 			t.Errorf("%s in %s: %d entries, want %d", c.program, c.format, got.Stored(), want.Stored())
 		}

@@ -41,10 +41,7 @@ func (w *worker) forget() {
 // private bytes beside its workspaces. The caller must release them.
 func (r *Runner) acquireWorkers(step *plan.Compute, count int, private int64) (int, error) {
 	if count = min(count, r.Threads); count > 1 {
-		for _, w := range step.Workspaces {
-			private = memory.Sum(private, memory.Product(r.workspaceLength(w), int64(w.Type.Size())))
-		}
-		count = min(count, r.affordable(private))
+		count = min(count, r.affordable(step, private))
 	}
 	for n := range count {
 		if err := r.worker(n).prepare(step); err != nil {
@@ -77,12 +74,20 @@ func (r *Runner) releaseWorkers(workers int) {
 	}
 }
 
-// affordable returns how many threads may each have so many bytes to themselves.
-// Together the extra ones take no more than the operands do.
-func (r *Runner) affordable(bytes int64) int {
+// affordable returns how many threads may each have a step's workspaces and private bytes to
+// themselves. Together the extra ones touch no more memory than the operands take. A hashed row
+// has room for the worst case and touches only what it needs, so the budget alone limits those.
+func (r *Runner) affordable(step *plan.Compute, private int64) int {
 	const negligible = 4 << 20
-	spare := min(max(r.operandBytes(), negligible), r.Budget.Left()/2)
-	return int(min(int64(r.Threads), 1+spare/max(bytes, 1)))
+	touched, reserved := private, private
+	for _, w := range step.Workspaces {
+		bytes := memory.Product(r.workspaceLength(w), int64(w.Type.Size()))
+		if reserved = memory.Sum(reserved, bytes); !w.IsHashed() {
+			touched = memory.Sum(touched, bytes)
+		}
+	}
+	extra := min(max(r.operandBytes(), negligible)/max(touched, 1), r.Budget.Left()/2/max(reserved, 1))
+	return int(min(int64(r.Threads), 1+extra))
 }
 
 // operandBytes returns the size of the statement's operands.
@@ -93,7 +98,16 @@ func (r *Runner) operandBytes() (bytes int64) {
 	return bytes
 }
 
-func (r *Runner) workspaceLength(w plan.Workspace) int64 { return r.Extents[w.Var.ID]>>w.Shift + 1 }
+func (r *Runner) workspaceLength(w plan.Workspace) int64 {
+	if !w.IsHashed() {
+		return r.Extents[w.Var.ID]>>w.Shift + 1
+	}
+	keys := int64(1)
+	for _, bound := range w.Keys {
+		keys += r.tensors[bound.Tensor.Index].Positions(bound.Level)
+	}
+	return memory.Product(keys, w.PerKey)
+}
 
 // resizeApart resizes an array that one thread writes, with room to spare after it. Small
 // ones would otherwise share a cache line, and the threads would take turns to own that.

@@ -6,7 +6,6 @@ import (
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/lower/internal/formula"
 )
 
 // This file puts the written coordinates of a workspace in order without sorting them.
@@ -50,8 +49,8 @@ func (w workspace) scatterWithBitmap() {
 	})
 }
 
-// drain emits visit for each written coordinate in order, and leaves the workspace clean.
-func (w workspace) drain(visit func(at ir.Expr)) {
+// drainBitmap emits visit for each written coordinate in order, and leaves the workspace clean.
+func (w workspace) drainBitmap(visit func(at ir.Expr)) {
 	v := w.Node.Row()
 	var descend func(level int, at ir.Expr)
 	descend = func(level int, at ir.Expr) {
@@ -69,32 +68,16 @@ func (w workspace) drain(visit func(at ir.Expr)) {
 	w.For("region", ir.Int(0), ir.Next(above(w.extentOf(v), bitmapLevels)), func(at *ir.Var) { descend(bitmapLevels-1, at) })
 }
 
-// list drains the workspace into a list, which a cursor can step through beside others.
-func (w workspace) list() {
+// listBitmap drains the workspace into a list.
+func (w workspace) listBitmap() {
 	r := w.row()
 	r.count = w.Declare("row_size", ir.Int(0))
 	r.crd = w.array("row_crd", w.coordinateType(w.Node.Row()))
 	r.values = w.array("row_vals", w.Node.Type)
-	w.drain(func(at ir.Expr) {
+	w.drainBitmap(func(at ir.Expr) {
 		if w.Store(r.crd, r.count, at); w.needsValues() {
 			w.Store(r.values, r.count, &ir.Load{Array: r.sums, At: at})
 		}
 		w.Assign(r.count, ir.Next(r.count))
 	})
-}
-
-// followsRowAlone reports whether a loop visits all of one workspace's coordinates, and
-// steps through nothing else. It then needs no list.
-func (e *emitter) followsRowAlone(r request) bool {
-	if _, narrowed := e.ranges[r.Var]; narrowed || r.Reshaped() {
-		return false
-	}
-	s := e.iterationSpace(r.Var, r.node, r.support)
-	return len(s.cursors) == 1 && len(s.spans) == 0 && s.space.Equal(formula.Only(region{cursor: s.cursors[0]}))
-}
-
-// drainThrough runs a loop's body at each written coordinate of the workspace.
-func (w workspace) drainThrough(r request) {
-	w.row().listed, w.row().values, w.skips = false, w.row().sums, true
-	w.drain(func(at ir.Expr) { (&loop{emitter: w.emitter, request: r}).iterate(at, nil, nil) })
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/lower/internal/formula"
 	"github.com/taco-go/taco/lower/internal/level"
 	"github.com/taco-go/taco/lower/internal/nest"
 )
@@ -15,6 +16,9 @@ import (
 // up, and only the coordinates that it will look at need be computed (mask.go).
 //
 // Otherwise the row leads the loop, and a bitmap puts its coordinates in order (bitmap.go).
+//
+// A row whose extent is too long for an array is hashed (hash.go), and always has a list
+// or leads the loop. It is sorted if that loop needs order (sort.go).
 
 // workspace emits the code of one of the nest's workspaces.
 type workspace struct {
@@ -28,6 +32,8 @@ type row struct {
 	sums   *ir.Var // that the terms are reduced into
 	values *ir.Var // that the loop reads
 	marks  *ir.Var // if it is looked up: which coordinates were written
+	table  *table  // if it is hashed
+	slot   ir.Expr // in that, of the coordinate that is being drained
 	listed bool    // it leads the loop, through its list
 }
 
@@ -67,7 +73,7 @@ func (w workspace) reset(at ir.Expr) {
 }
 
 // fillRows fills the workspaces that a loop is about to read. It returns those that lead
-// the loop, whose bitmaps the caller must drain. With estimate, it only bounds their lengths.
+// the loop, which the caller must drain. With estimate, it only bounds their lengths.
 func (e *emitter) fillRows(r request, estimate bool) (leading []workspace) {
 	var pending []workspace
 	for _, node := range nest.WorkspacesOver(r.Var, r.node) {
@@ -79,23 +85,65 @@ func (e *emitter) fillRows(r request, estimate bool) (leading []workspace) {
 	if len(pending) == 0 {
 		return nil
 	}
-	masked := !e.spaceOf(r.support, r.Var, e.cursorsFor(r.Var, r.node)).Holds(region.isSpan)
+	masked := !pending[0].isHashed() && !e.spaceOf(r.support, r.Var, e.cursorsFor(r.Var, r.node)).Holds(region.isSpan)
 	switch {
 	case masked && !estimate:
 		e.fillMasked(r, pending)
 	case masked:
 	case estimate:
 		for _, w := range pending {
-			w.boundLength()
+			w.row().count, w.row().listed = w.countTerms("row_size"), true
 		}
 	default:
 		for _, w := range pending {
-			w.scatterWithBitmap()
-			w.row().listed = true
+			w.fill()
 		}
 		return pending
 	}
 	return nil
+}
+
+// fill scatters all of the row's terms.
+func (w workspace) fill() {
+	if w.isHashed() {
+		w.scatterIntoTable()
+	} else {
+		w.scatterWithBitmap()
+	}
+	w.row().listed = true
+}
+
+// list drains the workspace into a list, which a cursor can step through beside others.
+func (w workspace) list() {
+	if w.isHashed() {
+		w.listTable()
+	} else {
+		w.listBitmap()
+	}
+}
+
+// followsRowAlone reports whether a loop visits all of one workspace's coordinates, in the
+// order in which they are drained, and steps through nothing else. It then needs no list.
+func (e *emitter) followsRowAlone(r request) bool {
+	if _, narrowed := e.ranges[r.Var]; narrowed || r.Reshaped() || e.nest.Hashed.Has(r.Var) && e.needsOrder(r.Loop) {
+		return false
+	}
+	s := e.iterationSpace(r.Var, r.node, r.support)
+	return len(s.cursors) == 1 && len(s.spans) == 0 && s.space.Equal(formula.Only(region{cursor: s.cursors[0]}))
+}
+
+// drainThrough runs a loop's body at each written coordinate of the workspace.
+func (w workspace) drainThrough(r request) {
+	w.row().listed, w.row().values, w.skips = false, w.row().sums, true
+	visit := func(at ir.Expr) { (&loop{emitter: w.emitter, request: r}).iterate(at, nil, nil) }
+	if !w.isHashed() {
+		w.drainBitmap(visit)
+		return
+	}
+	w.drainTable(func(_, at, slot ir.Expr) {
+		w.row().slot = slot
+		visit(at)
+	})
 }
 
 // innermost runs build inside all the workspace's loops but the last, which it is to emit.
@@ -109,11 +157,11 @@ func (w workspace) innermost(build func(request)) {
 	})
 }
 
-// boundLength counts the terms, without visiting them.
-func (w workspace) boundLength() {
-	r := w.row()
-	r.listed, r.count = true, w.Declare("row_size", ir.Int(0))
-	w.innermost(func(last request) { w.tally(r.count, last) })
+// countTerms returns at least the number of terms, without visiting them.
+func (w workspace) countTerms(name string) *ir.Var {
+	terms := w.Declare(name, ir.Int(0))
+	w.innermost(func(last request) { w.tally(terms, last) })
+	return terms
 }
 
 // scatter emits visit for the coordinate of each term. Given a mask, it may leave out
@@ -138,6 +186,8 @@ func (w workspace) position() level.Position {
 	switch {
 	case r.listed:
 		return w.positions[r.iterator]
+	case r.table != nil:
+		return level.Position{At: r.slot, Present: ir.True}
 	case r.marks == nil:
 		return level.Position{At: at, Present: ir.True}
 	}

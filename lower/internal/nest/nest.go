@@ -44,8 +44,9 @@ func (p *Program) Nests() (nests []*Nest) {
 type Outline struct {
 	plan.Sink // as far as Result, Vars, Method, Op and Drops
 	plan.Estimate
-	Order []*tree.Var // of the nest's own loops, from the outside in
-	Lanes *tree.Var   // the one whose iterations run side by side in vectors, or nil
+	Order  []*tree.Var // of the nest's own loops, from the outside in
+	Lanes  *tree.Var   // the one whose iterations run side by side in vectors, or nil
+	Hashed tree.VarSet // the variables too long for an array, over which a workspace is a hash table
 	// Body is evaluated in the innermost of those. Each of its reductions is over one
 	// variable, and each of its accesses agrees with the loops around it.
 	Body *tree.Node

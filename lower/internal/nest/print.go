@@ -101,7 +101,7 @@ func (p *printer) reduction(depth int, node *tree.Node, bound tree.VarSet) *tree
 		kind, row = "workspace", []*tree.Var{node.Row()}
 	}
 	value := tree.Read(&tree.Tensor{Name: fmt.Sprint(kind[:1], p.temporaries)}, node.Type, row)
-	p.line(depth, "%s %v", kind, value)
+	p.line(depth, "%s %v%s", kind, value, when(row != nil && p.Hashed.Has(row[0]), ", hashed"))
 	p.loops(depth+1, p.Reductions[node].Loops, bound, value.String(), node.Op, node.Args[0])
 	return value
 }

@@ -1,7 +1,11 @@
 package planner
 
 import (
+	"math"
+	"slices"
+
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/lower/internal/formula"
 	"github.com/taco-go/taco/lower/internal/nest"
 	"github.com/taco-go/taco/lower/internal/sparsity"
@@ -10,9 +14,6 @@ import (
 // withWorkspaces calls use with the form of body in which each reduction that depends on
 // row is scattered into a workspace, before the loop over row. It does not if none can be.
 func (f *fuser) withWorkspaces(body *tree.Node, row *tree.Var, l loops, use func(fitted)) {
-	if !f.affordable.Has(row) {
-		return
-	}
 	defer func(pending tree.VarSet) { f.pending = pending }(f.pending)
 	scattered := fitted{node: body}
 	for _, n := range body.Reductions() {
@@ -40,33 +41,95 @@ func (f *fuser) maskOf(body *tree.Node, row *tree.Var) sparsity.Support {
 const maskPasses = 3
 
 // workspace evaluates a term for all values of row at once, by scattering into a dense
-// array. The node is nil if that cannot be done.
+// array, or a hash table if row's extent is not affordable. The node is nil if that cannot be done.
 func (f *fuser) workspace(n *tree.Node, row *tree.Var, l loops, mask sparsity.Support) (best fitted) {
 	defer func(inside bool, bound cost) { f.inside, f.bound = inside, bound }(f.inside, f.bound)
-	if f.inside = true; !mask.IsAlways() && f.byActual { // which may take most of the cost away
+	hashed := !f.affordable.Has(row)
+	masked := !hashed && !mask.IsAlways()
+	if f.inside = true; masked && f.byActual { // which may take most of the cost away
 		f.bound = unbounded
 	}
-	fixed := f.extent(row).each(costIteration)
-	if !mask.IsAlways() { // whose coordinates are listed, looked up and cleared, whether or not a term meets them
-		visits := l.innermost().times(f.points(mask, tree.Set(row), tree.Set(l.vars...))).least(f.points(l.confining(mask), tree.Set(l.vars...)|tree.Set(row), 0))
-		fixed = fixed.plus(cost{amount: visits.scaled(maskPasses * costIteration), iterations: maskPasses * visits.actual})
+	var fixed cost
+	if !hashed {
+		fixed = f.costOfArrays(row, l, mask)
 	}
 	f.scatter(termOf(n), []*tree.Var{row}, l, func(s scattering) {
 		w := fitted{cost: s.cost().plus(s.each(costWorkspace))}
-		if !mask.IsAlways() {
+		if masked {
 			w.cost = f.masked(s, mask)
-		} else if walksAgain(s, len(l.vars)) {
+		} else if hashed {
+			w.cost = f.hashed(s, l, mask)
+		}
+		if !masked && walksAgain(s, len(l.vars)) {
 			w.cost.amount = w.cost.scaled(meetingRisk)
 		}
 		if f.exceeds(w.cost) {
 			return
 		}
 		w.node = tree.New(tree.Node{Kind: tree.Workspace, Type: n.Type, Op: n.Op, Vars: s.vars[len(l.vars):], Args: []*tree.Node{s.term.node}})
+		if hashed && !f.canHash(w.node) {
+			return
+		}
 		f.workspaces[w.node] = s.innermost()
 		w.cost = w.cost.plus(fixed)
 		best = f.cheaper(best, w)
 	})
 	return best
+}
+
+// costOfArrays returns what a dense workspace costs whatever its terms are.
+func (f *fuser) costOfArrays(row *tree.Var, l loops, mask sparsity.Support) cost {
+	fixed := f.extent(row).each(costIteration)
+	if mask.IsAlways() {
+		return fixed
+	}
+	// The mask's coordinates are listed, looked up and cleared, whether or not a term meets them.
+	visits := l.innermost().times(f.points(mask, tree.Set(row), tree.Set(l.vars...))).least(f.points(l.confining(mask), tree.Set(l.vars...)|tree.Set(row), 0))
+	return fixed.plus(cost{amount: visits.scaled(maskPasses * costIteration), iterations: maskPasses * visits.actual})
+}
+
+// What a hashed row costs for each of its terms.
+const (
+	costProbe     = 6.0
+	costMiss      = 30.0 // more in a row of over cachedTerms, whose table leaves the caches
+	costMergePass = 3.0
+	cachedTerms   = 1 << 18
+)
+
+// hubRisk weighs against a hashed row under a mask. It takes in the whole of each hub that
+// it meets, where a loop that the mask leads would only search that.
+const hubRisk = 2
+
+// hashed returns the cost of scattering into a hash table, once for each iteration of l. The
+// outer loops run twice, first to size the table. A mask saves no terms, since the row is
+// filled whole and then intersected with it. For that it is sorted, as it is for one of the
+// result's variables, in passes that each halve the number of its fibers.
+func (f *fuser) hashed(s scattering, l loops, mask sparsity.Support) cost {
+	sorted := !mask.IsAlways() || slices.Contains(f.target.vars, s.vars[len(s.vars)-1])
+	perTerm := func(terms, fibers float64) float64 {
+		each := costProbe
+		if terms > cachedTerms {
+			each += costMiss
+		}
+		if sorted {
+			each += costMergePass * math.Log2(1+min(fibers, terms))
+		}
+		return each
+	}
+	terms, fibers := s.innermost().over(l.innermost()), s.iterations[len(s.vars)-1].over(l.innermost())
+	each := amount{perTerm(terms.typical, fibers.typical), perTerm(terms.actual, fibers.actual)}
+	spent := s.cost().plus(s.outer).plus(s.innermost().times(each).each(1))
+	if !mask.IsAlways() {
+		spent.amount = spent.scaled(hubRisk)
+	}
+	return spent
+}
+
+// canHash reports whether the operands bound a workspace's keys, and there is room for so many.
+func (f *fuser) canHash(workspace *tree.Node) bool {
+	const wordsPerKey, valuesPerKey = 6, 5 // in the table and in the list that is sorted
+	keys := nest.BoundKeys(workspace, f.Sparsity(workspace.Args[0]).Support, func(ref *tree.Tensor) *plan.Tensor { return f.tensors[ref].Tensor })
+	return keys != nil && (f.Memory <= 0 || keys.Most*float64(8*wordsPerKey+valuesPerKey*workspace.Type.Size()) <= float64(f.Memory)/2)
 }
 
 // meetingRisk weighs against a workspace that walks a fiber again for each path that leads to
