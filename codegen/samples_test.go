@@ -39,6 +39,7 @@ var samples = []sample{
 	{name: "collect", program: "C(i,j) = max[k](A(k,i) * B(k,j))", settings: "f=A:ss f=B:ss f=C:uq t=A:bool t=B:bool d=i:5000000 d=j:5000000",
 		schedule: "reorder(k,i,j)"},
 	{name: "hashed", program: "C(i,j) = A(i,k) * B(k,j)", settings: "f=A:ds f=B:ds f=C:ds d=j:1099511627776"},
+	{name: "single_row", program: "y(j) = x(i) * A(i,j)", settings: "f=A:ds f=x:s f=y:s"},
 	{name: "mttkrp", program: "A(i,r) = B(i,j,k) * C(j,r) * D(k,r)", settings: "f=B:sss"},
 	{name: "minplus", program: "d(i) = min[j](W(i,j) + d(j))", settings: "f=W:ds fill=W:inf"},
 	{name: "window", program: "C(i,j) = A(i[1:extent(A,0)-1:2], extent(A,1)-1-j)", settings: "f=A:ds f=C:ds t=A:int16 d=j:5"},

@@ -9,7 +9,7 @@ import (
 )
 
 // Kernels is the code of a nest. Each kernel that takes Begin and End works on that
-// range of the outermost loop.
+// range of the outermost loop, which must be all of it if the step is Serial.
 //
 // Kernels of an Append or Collect step take Counts, with an element for each level
 // of the result: for Run, the position at which to write next, and for Bound and

@@ -4,6 +4,7 @@ import (
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/lower/internal/nest"
 )
 
@@ -24,9 +25,10 @@ func (e *emitter) rangeOf(v *tree.Var) loopRange {
 	return loopRange{span: span{lo: ir.Int(0), hi: e.extentOf(v), full: true, cond: ir.True}}
 }
 
-// narrowToChunk makes the outermost loop cover just the range that one call does.
+// narrowToChunk makes the outermost loop cover just the range that one call does. A serial
+// nest has one call for the whole range, so its fibers need no search for their ends.
 func (e *emitter) narrowToChunk() {
-	if v := e.nest.Outer; v != nil {
+	if v := e.nest.Outer; v != nil && e.nest.Split != plan.Serial {
 		lo, hi := e.chunk(v.Name)
 		e.ranges[v] = loopRange{span: span{lo: lo, hi: hi, cond: ir.True}}
 	}
