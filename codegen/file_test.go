@@ -125,19 +125,22 @@ func TestFilesGiveTheLibrarysResults(t *testing.T) {
 			}
 		}
 		for batch := range slices.Chunk(trials, 40) {
-			var files, calls strings.Builder
-			for _, trial := range batch {
-				files.WriteString(testenv.Must(trial.source.File(trial.name + "_")))
-				trial.call(&calls)
-			}
 			// A random program may well compare a bool with 2, or a value with itself.
-			output := bytes.NewBuffer(buildAndRun(t, append(command, "-Wno-tautological-compare"),
-				fmt.Sprintf("#include \"harness.h\"\n%s\nint main(void) {\n%s}\n", &files, &calls)))
-			for _, trial := range batch {
-				trial.check(t, output)
-			}
+			checkTrials(t, append(command, "-Wno-tautological-compare"), batch)
 		}
 	})
+}
+
+func checkTrials(t *testing.T, command []string, trials []trial) {
+	var files, calls strings.Builder
+	for _, trial := range trials {
+		files.WriteString(testenv.Must(trial.source.File(trial.name + "_")))
+		trial.call(&calls)
+	}
+	output := bytes.NewBuffer(buildAndRun(t, command, fmt.Sprintf("#include \"harness.h\"\n%s\nint main(void) {\n%s}\n", &files, &calls)))
+	for _, trial := range trials {
+		trial.check(t, output)
+	}
 }
 
 // entries returns the entry points that can serve the trial.
