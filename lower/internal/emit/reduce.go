@@ -52,7 +52,8 @@ func (e *emitter) reduce(n *tree.Node) ir.Expr {
 		})
 	}
 	if skips {
-		e.foldInto(acc, op, s, s.Fill, ir.Sub(e.extentOf(v), terms))
+		covered := e.rangeOf(v) // a chunk answers only for what it skipped itself
+		e.foldInto(acc, op, s, s.Fill, ir.Sub(ir.Sub(covered.hi, covered.lo), terms))
 	}
 	if static := e.Sparsity(body); e.tracksVisits() && !static.Support.IsAlways() && s.Fill == static.Fill {
 		// A loop that no fact about v restricts has terms whenever it runs.

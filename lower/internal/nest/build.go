@@ -107,7 +107,7 @@ func (p *Program) share(n *Nest) {
 		if n.Outer, n.Split = n.Order[0], plan.Disjoint; n.Method == plan.InPlace && !slices.Contains(n.Vars, n.Outer) {
 			n.Split = plan.Private
 		}
-	case n.Body.Kind == tree.Reduce && p.Neutral(n.Body.Op, n.Body.Args[0]):
+	case n.Body.Kind == tree.Reduce && hasIdentity(n.Body): // which an empty range gives
 		n.Outer, n.Split, inside = n.Body.Vars[0], plan.Private, n.Body.Args[0]
 	default:
 		return
@@ -123,6 +123,11 @@ func (p *Program) share(n *Nest) {
 			}
 		}
 	})
+}
+
+func hasIdentity(reduction *tree.Node) bool {
+	_, ok := reduction.Op.Identity(reduction.Type)
+	return ok
 }
 
 // MergeOp returns the operator that joins the threads' private results.
