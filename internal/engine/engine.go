@@ -126,7 +126,9 @@ func (e *Engine) load(ctx context.Context, v *variant) (exec.Kernels, *kernelcac
 	case len(v.Calls) == 0:
 		return exec.Kernels{}, nil, "none needed", nil
 	case e.cache() == nil:
-		return v.interpreted(), nil, "interpreted", nil
+		kernels := v.interpreted()
+		kernels.Steps = e.config.Iterations
+		return kernels, nil, "interpreted", nil
 	}
 	entries := make([]string, len(v.Calls))
 	for n, call := range v.Calls {

@@ -91,6 +91,7 @@ func (s *statement) variant(ctx context.Context, f *frame, spec plan.Spec) (*var
 	}
 	f.guard = f.guard[:classes]
 	problem := f.problem(s, layoutsOf(f.operands), f.extents, spec, target.Host())
+	problem.Memory = f.env.Budget.Limit()
 	problem.Context, problem.Measure = ctx, func() plan.Statistics {
 		s.variants.Put(f.guard, needsMeasuring, maxVariants)
 		f.guard = plan.AppendMeasuredGuard(f.guard, f.operands, f.extents)

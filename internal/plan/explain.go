@@ -50,6 +50,9 @@ func (r *Restore) String() string {
 	if r.Flip != 0 {
 		verb = "reverse"
 	}
+	if r.To.Kept {
+		verb += " once, and keep, the index of"
+	}
 	return fmt.Sprintf("%s %s (%s) into %s (%s)", verb, r.From.Name, r.From.Format, r.To.Name, r.To.Format)
 }
 
@@ -105,6 +108,9 @@ func (c *Compute) explainResult() string {
 	}
 	if len(c.Aliases) > 0 {
 		text += " over its operand " + c.Aliases[0].Name
+	}
+	if c.Updates {
+		text += ", only where it visits"
 	}
 	if c.Result.Fill.Type != 0 && c.Result.Fill.Bool() {
 		text += fmt.Sprint(", with fill ", c.Result.Fill)

@@ -30,6 +30,9 @@ func NewBudget(limit int64) *Budget {
 	return &Budget{limit: limit}
 }
 
+// Limit returns the bytes that may be reserved in all.
+func (b *Budget) Limit() int64 { return b.limit }
+
 // Left returns the bytes not yet reserved.
 func (b *Budget) Left() int64 { return b.limit - b.used.Load() }
 

@@ -72,14 +72,15 @@ func (c *catalog) isVast(t scalar.Type) bool {
 	return volume > float64(c.mostAffordable) && (volume > mostElements || c.Memory > 0 && volume*float64(t.Size()) > float64(c.Memory))
 }
 
-// thinned makes a vast result sparse, if nobody asked for it to be dense and indices leave it scant.
-func (c *catalog) thinned(r request, body *tree.Node) request {
-	if c.Format != nil || !r.isDense() || !c.isVast(body.Type) {
-		return r
+// routeToFinal is routeFor, but makes a vast result sparse if nobody asked for it to be dense, and indices leave it scant.
+func (c *catalog) routeToFinal(target request, body *tree.Node) route {
+	s := c.Sparsity(body).Support
+	if c.Format == nil && target.isDense() && c.isVast(body.Type) && (s.Mentions(c.IsRelation) || !s.Equal(c.Plain().Sparsity(body).Support)) {
+		sparse := target
+		sparse.format, sparse.patterned = new(c.sparseFormat(target.vars)), true
+		if r := c.routeFor(sparse, body); r.entries.actual <= scantShare*c.volume(tree.Set(target.vars...)).actual {
+			return r
+		}
 	}
-	s, p := c.Sparsity(body).Support, planner{catalog: c}
-	if (s.Mentions(c.IsRelation) || !s.Equal(c.Plain().Sparsity(body).Support)) && p.isScant(s, r.vars) {
-		r.format, r.patterned = new(c.sparseFormat(r.vars)), true
-	}
-	return r
+	return c.routeFor(target, body)
 }

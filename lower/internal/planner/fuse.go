@@ -29,6 +29,7 @@ type fuser struct {
 	patience  int         // the effort past which it tries only its best guess
 	triesRows bool        // a scattering nest may read workspaces in its last loop
 	inside    bool        // it is ordering a workspace's loops, and not the result's
+	inFill    bool        // it is ordering those of a scalar, which the kernel of the result's fill may compute, with no workspace
 
 	bound cost // what a nest must beat
 	best  *step

@@ -43,6 +43,8 @@ func (f *fuser) fit(n *tree.Node, l loops) fitted {
 	case n.Kind == tree.Workspace:
 		return fitted{node: n}
 	case n.Kind == tree.Reduce:
+		defer func(was bool) { f.inFill = was }(f.inFill)
+		f.inFill = f.inFill || n.Free == 0 && len(f.target.vars) > 0
 		return f.fitReduction(termOf(n), l)
 	case n.Kind == tree.Apply && n.Op.Is(scalar.Commutative|scalar.Associative):
 		// Join the outermost operands first, so that their part can leave the inner loops.
@@ -74,7 +76,7 @@ func (f *fuser) fitReduction(t term, l loops) (best fitted) {
 		rest := factoredAll(t.without(tree.Set(v)).node())
 		try(fitted{node: rest})
 		// Without an outer loop, a workspace would be a temporary that no threads could share.
-		if s := f.Sparsity(rest); rest.Loops && bound != 0 && l.lanes == nil && !sparsity.Open(s.Support) && f.Reducing(rest, bound).Fill == s.Fill {
+		if s := f.Sparsity(rest); rest.Loops && bound != 0 && !f.inFill && l.lanes == nil && !sparsity.Open(s.Support) && f.Reducing(rest, bound).Fill == s.Fill {
 			f.withWorkspaces(rest, v, l, try)
 		}
 	}

@@ -80,7 +80,7 @@ func Plan(problem *plan.Problem) (*nest.Program, error) {
 
 // choose returns the route for body, or for a rewrite of it.
 func (c *catalog) choose(target request, body *tree.Node) route {
-	best := c.routeFor(c.thinned(target, body), body)
+	best := c.routeToFinal(target, body)
 	for _, rewrite := range rewrites {
 		if c.isCheap(best.cost(), body, wideMargin) {
 			break
@@ -89,7 +89,7 @@ func (c *catalog) choose(target request, body *tree.Node) route {
 		for _, other := range rewrite.apply(c, body) {
 			other, target := flattened(other), target
 			target.drops = c.drops(other)
-			r := c.routeFor(c.thinned(target, other), other)
+			r := c.routeToFinal(target, other)
 			if spent := r.cost(); spent.violations <= incumbent.violations &&
 				c.beats(spent.actual, incumbent.actual, rewrite.margin) && c.beats(spent.actual, best.cost().actual, noMargin) {
 				best, body = r, other

@@ -123,10 +123,12 @@ func (p *planner) temporary(name string, vars []*tree.Var, part *tree.Node, read
 	return r
 }
 
+// scantShare is the part of its coordinates below which a tensor is better sparse.
+const scantShare = 1.0 / 16
+
 // isScant reports whether a support leaves most of a tensor over vars empty, for the operands at hand.
 func (p *planner) isScant(s sparsity.Support, vars []*tree.Var) bool {
-	const sparseBelow = 1.0 / 16
-	return p.projection(s, tree.Set(vars...), 0).actual <= sparseBelow*p.volume(tree.Set(vars...)).actual
+	return p.projection(s, tree.Set(vars...), 0).actual <= scantShare*p.volume(tree.Set(vars...)).actual
 }
 
 // visits returns where a nest must compute the result.
