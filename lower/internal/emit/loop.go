@@ -38,6 +38,18 @@ type loop struct {
 }
 
 func (e *emitter) loop(r request) {
+	switch w, inOrder := e.streamed(r); inOrder {
+	case ir.False:
+		e.loopOverRows(r)
+	case ir.True:
+		w.stream(r)
+	default:
+		e.Emit(&ir.If{Cond: inOrder, Then: e.Nested(func() { w.stream(r) }), Else: e.Nested(func() { e.loopOverRows(r) })})
+	}
+}
+
+// loopOverRows emits a loop, after filling the workspaces that it reads.
+func (e *emitter) loopOverRows(r request) {
 	e.scoped(func() {
 		leading := e.fillRows(r, false)
 		if len(leading) == 1 && e.followsRowAlone(r) {

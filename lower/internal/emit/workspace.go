@@ -18,7 +18,8 @@ import (
 // Otherwise the row leads the loop, and a bitmap puts its coordinates in order (bitmap.go).
 //
 // A row whose extent is too long for an array is hashed (hash.go), and always has a list
-// or leads the loop. It is sorted if that loop needs order (sort.go).
+// or leads the loop. It is sorted if that loop needs order (sort.go). A row whose terms come in
+// order needs no memory at all (stream.go).
 
 // workspace emits the code of one of the nest's workspaces.
 type workspace struct {
@@ -125,7 +126,11 @@ func (w workspace) list() {
 // followsRowAlone reports whether a loop visits all of one workspace's coordinates, in the
 // order in which they are drained, and steps through nothing else. It then needs no list.
 func (e *emitter) followsRowAlone(r request) bool {
-	if _, narrowed := e.ranges[r.Var]; narrowed || r.Reshaped() || e.nest.Hashed.Has(r.Var) && e.needsOrder(r.Loop) {
+	return (!e.nest.Hashed.Has(r.Var) || !e.needsOrder(r.Loop)) && e.followsOneCursor(r)
+}
+
+func (e *emitter) followsOneCursor(r request) bool {
+	if _, narrowed := e.ranges[r.Var]; narrowed || r.Reshaped() {
 		return false
 	}
 	s := e.iterationSpace(r.Var, r.node, r.support)

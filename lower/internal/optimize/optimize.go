@@ -39,6 +39,8 @@ var passes = []pass{
 	{name: "defer-nan", run: deferNaN, after: []string{"accumulators"}},
 	// Blocking strips the prefetches from the loop that takes the last columns.
 	{name: "prefetch-fibers", run: prefetchFibers, after: []string{"block"}},
+	// Each copy of an unrolled body would ask again.
+	{name: "prefetch-picks", run: prefetchPicks, after: []string{"unroll"}},
 	// It is for the reader, and must not change which values a block keeps in registers.
 	{name: "tidy", run: tidy, after: []string{"block"}},
 	// Prefetching rows starts to use a level's size, and blocking may drop a test of the extents.

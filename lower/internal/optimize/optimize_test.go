@@ -104,6 +104,7 @@ func TestConstraintsAreNeededAndEnough(t *testing.T) {
 		{matVec, ""}, {matVec, "f=A:ds"}, {matVec, "f=A:ds s=fuse(i,j,f),unroll(f,2)"}, {matMul, ""}, {matMul, "f=A:ds"},
 		{matMul, "f=A:ds s=unroll(j,2)"}, {matMul, "f=A:ds f=B:ds f=C:ds"}, {sampled, "f=M:ds f=C:ds"}, {sum, "f=A:ss f=B:uq f=C:ss"},
 		{scaled, "f=A:ds f=C:ds s=fuse(i,j,f)"}, {rowMinima, ""}, {rowMinima, "f=A:ds fill=A:inf"}, {mttkrp, "f=B:sss"}, {branching, "f=A:ds"},
+		{pickedRows, "f=A:ds f=C:ds"}, {pickedRows, "f=A:ds f=C:ds s=unroll(i,2)"},
 	} {
 		for _, call := range testplan.Plan(t, engine.Config{Debug: plan.Debug{Skip: optimize.Names()}}, c[0], c[1]).Calls {
 			kernels = append(kernels, call.Func)

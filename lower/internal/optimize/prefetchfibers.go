@@ -44,12 +44,18 @@ func isInnermost(loop *ir.For) bool {
 
 func prefetchesFor(loop *ir.For, machine target.Machine) (prefetches []ir.Stmt) {
 	ahead := ir.Add(loop.Begin, ir.Int(int64(machine.EntriesAhead())))
-	var arrays []*ir.Var
+	for _, array := range walkedBy(loop) {
+		prefetches = append(prefetches, &ir.Prefetch{Array: array, At: ahead, Count: ir.Int(1), Line: machine.CacheLine})
+	}
+	return prefetches
+}
+
+// walkedBy returns the arrays of which a loop reads one element after another.
+func walkedBy(loop *ir.For) (arrays []*ir.Var) {
 	ir.WalkExprs(loop.Body, func(e ir.Expr) {
 		if load, ok := e.(*ir.Load); ok && load.At == ir.Expr(loop.Var) && !slices.Contains(arrays, load.Array) {
 			arrays = append(arrays, load.Array)
-			prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ahead, Count: ir.Int(1), Line: machine.CacheLine})
 		}
 	})
-	return prefetches
+	return arrays
 }

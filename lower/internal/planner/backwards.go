@@ -12,7 +12,7 @@ import (
 // them. A(i,p(j)) searches a fiber for every j, which suits a few of them. For many, it becomes
 // the sum over a new variable m of A(i,m) where m == p(j), and the loops may come in any order.
 
-// withAccessesBackwards gives the body with every such index replaced, and with only those that need a search.
+// withAccessesBackwards gives the body with every such index replaced, with only those that need a search, and in stages.
 func (c *catalog) withAccessesBackwards(body *tree.Node) (others []*tree.Node) {
 	computed := c.backwards(body, func(t *tensor, l int, x tree.Index) bool {
 		isMixed := x.Free()&(x.Free()-1) != 0
@@ -21,14 +21,38 @@ func (c *catalog) withAccessesBackwards(body *tree.Node) (others []*tree.Node) {
 		}
 		return x.Pick != nil || isMixed
 	})
-	searched := c.backwards(body, func(t *tensor, l int, x tree.Index) bool { return x.Pick != nil && level.IsStepped(t.Format, l) })
+	searched := c.backwards(body, isSearched)
 	if computed != body {
 		others = append(others, computed)
 	}
 	if searched != body {
 		others = append(others, c.withStored(searched, c.storable(searched)...))
 	}
+	if staged := c.staged(body); staged != body {
+		others = append(others, staged)
+	}
 	return others
+}
+
+func isSearched(t *tensor, l int, x tree.Index) bool {
+	return x.Pick != nil && level.IsStepped(t.Format, l)
+}
+
+// staged picks the columns of A(p(i),p(j)) in every row first, as those lie, and then picks rows of that.
+func (c *catalog) staged(n *tree.Node) *tree.Node {
+	if n.Kind != tree.Access {
+		return n.Map(c.staged)
+	}
+	if c.backwards(n, isSearched) == n {
+		return n
+	}
+	rows := c.backwards(n, func(t *tensor, l int, x tree.Index) bool { return l == 0 && x.Pick != nil && !isSearched(t, l, x) })
+	if rows.Kind != tree.Reduce {
+		return n
+	}
+	row := rows.Args[0].Args[1]
+	columns := c.backwards(row, isSearched)
+	return rows.Replace(row, ahead(new(tree.Tensor), c.withStored(columns, c.storable(columns)...)))
 }
 
 // isNarrow reports whether an index mostly misses a mode of some extent, as abs(i - j) does that of a short filter.

@@ -117,6 +117,9 @@ func (f *fuser) gather(body *tree.Node, free []*tree.Var, l loops, spent cost) {
 		descend(v, outer, body, spent)
 	}
 	if len(free) == 1 {
+		if f.Sparsity(body).Support.Mentions(f.IsNarrow) { // whose many orders of inner loops may have used the patience up
+			f.patience = f.planner.patience()
+		}
 		f.withWorkspaces(body, free[0], l, func(scattered fitted) { descend(free[0], l, scattered.node, spent.plus(scattered.cost)) })
 	}
 }

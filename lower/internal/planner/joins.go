@@ -1,10 +1,12 @@
 package planner
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/lower/internal/formula"
 	"github.com/taco-go/taco/lower/internal/relation"
 	"github.com/taco-go/taco/lower/internal/sparsity"
 )
@@ -42,9 +44,36 @@ func (c *catalog) storable(n *tree.Node) (equations []*tree.Node) {
 
 func (c *catalog) withStored(body *tree.Node, equations ...*tree.Node) *tree.Node {
 	for _, equation := range equations {
-		body = body.Replace(equation, ahead(new(tree.Tensor), equation))
+		body = body.Replace(equation, c.stored(equation))
 	}
 	return body
+}
+
+// stored asks for an equation ahead. If it has more variables than a matrix, which is the quickest to
+// transpose, the short ones are left out. Those are then tried in turn, as the corners of an element are.
+func (c *catalog) stored(equation *tree.Node) *tree.Node {
+	const short = 16
+	outline := equation
+	for _, v := range (equation.Free &^ tree.Set(relation.Variables(equation)...)).Filter(c.Statement.Vars) {
+		if bits.OnesCount64(uint64(outline.Free)) <= 2 || c.extent(v).actual > short || len(v.Walks) == 0 {
+			continue
+		}
+		if fresh := c.addVar(v.Name, "a copy of "+v.Name, v.Walks[0], c.Extents[v.ID], c.extent(v)); fresh != nil {
+			outline = tree.Reduction(scalar.Or, []*tree.Var{fresh}, outline.Renamed(v, fresh))
+		}
+	}
+	if outline == equation {
+		return ahead(new(tree.Tensor), equation)
+	}
+	return tree.Call(scalar.And, ahead(new(tree.Tensor), flattened(outline)), equation)
+}
+
+// isRelationAlone reports whether n is true throughout its support: it is a relation, or says that one holds for some value.
+func (c *catalog) isRelationAlone(n *tree.Node) bool {
+	if n.Kind == tree.Reduce && n.Op == scalar.Or {
+		n = n.Args[0]
+	}
+	return c.Sparsity(n).Support.Equal(formula.Only(sparsity.Fact{Kind: sparsity.IsTrue, Node: n}))
 }
 
 // withHashJoins serves an equation such as g(i) == g(j), which can be solved for no variable. Its

@@ -20,6 +20,7 @@ type loops struct {
 	iterations []amount           // how often the body of the first n loops runs, for each n from 0
 	supports   []sparsity.Support // what each visits
 	filters    tree.VarSet        // those that intersect fibers, of which fewer entries may meet than is reckoned
+	shuffled   tree.VarSet        // those whose values come from a picked coordinate, and so in no order
 	lanes      *tree.Var          // the loop whose iterations run side by side in vectors, or nil
 }
 
@@ -75,13 +76,17 @@ func (f *fuser) enter(l loops, v *tree.Var, s sparsity.Support) (loops, cost) {
 	}
 	cycles := f.cycleBound(l.confining(s), bound|tree.Set(v))
 	iterations.actual = min(iterations.actual, cycles)
-	inner := loops{append(slices.Clip(l.vars), v), append(slices.Clip(l.iterations), iterations), append(slices.Clip(l.supports), s), l.filters & bound, l.lanes}
+	inner := loops{append(slices.Clip(l.vars), v), append(slices.Clip(l.iterations), iterations), append(slices.Clip(l.supports), s), l.filters & bound, l.shuffled & bound, l.lanes}
 	if f.violates(l, v) {
 		return inner, inner.each(costIteration).plus(cost{violations: 1})
 	}
 	tries, steps := f.tries(l, v, s, cycles)
 	tests := f.tests(l, v, s)
 	time := iterations.scaled(f.stepCost(s, v, bound)).most(steps.scaled(costCursor)).most(tests.scaled(costSearch)).plus(l.innermost().scaled(f.solvingCost(s, v, bound)))
+	if misses, shuffled := f.misses(s, v, inner.shuffled); shuffled {
+		time.actual += misses * costMiss * l.innermost().actual
+		inner.shuffled |= tree.Set(v)
+	}
 	spent := cost{amount: time.scaled(inner.share()), iterations: max(iterations.actual, tries.actual, tests.actual)}
 	if inner.filters == 0 {
 		spent.sure = spent.iterations
@@ -90,6 +95,22 @@ func (f *fuser) enter(l loops, v *tree.Var, s sparsity.Support) (loops, cost) {
 		inner.filters |= tree.Set(v)
 	}
 	return inner, spent
+}
+
+// misses reports whether a loop over v walks fibers that lie anywhere, since a picked coordinate leads
+// to them. It counts those that no cache holds. Operands that are read as they lie are taken to have locality.
+func (c *catalog) misses(s sparsity.Support, v *tree.Var, earlier tree.VarSet) (count float64, shuffled bool) {
+	for _, f := range s.Atoms() {
+		if !f.IsEntry() || !f.Node.Free.Has(v) || c.tensors[f.Node.Tensor].Format.IsDense() {
+			continue
+		}
+		if f.Node.Free&earlier != 0 || slices.ContainsFunc(f.Node.Children(), func(pick *tree.Node) bool { return !pick.Free.Has(v) && pick.Any((*tree.Node).Reads) }) {
+			if shuffled = true; c.tensors[f.Node.Tensor].entries().actual > cachedTerms {
+				count++
+			}
+		}
+	}
+	return count, shuffled || s.Mentions(func(f sparsity.Fact) bool { return f.IsEquation() && c.solves(f, v) && f.Node.Any((*tree.Node).Reads) })
 }
 
 // confiningParts returns the parts of an intersection whose accesses mention v.

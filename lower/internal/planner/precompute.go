@@ -8,8 +8,6 @@ import (
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/schedule"
 	"github.com/taco-go/taco/internal/lang/tree"
-	"github.com/taco-go/taco/lower/internal/formula"
-	"github.com/taco-go/taco/lower/internal/sparsity"
 )
 
 // This file finds the parts that a schedule asks to have computed ahead. Each goes under a
@@ -146,8 +144,7 @@ func (p *planner) precomputed(target request, body, asked *tree.Node) route {
 	}
 	first := p.ahead(asked.Tensor.Name, asked.Args[0], target)
 	// A stored relation has an entry just where it holds, so its values need not be read.
-	holds := formula.Only(sparsity.Fact{Kind: sparsity.IsTrue, Node: asked.Args[0]})
-	if p.Sparsity(asked).Support.Equal(holds) && !first.result.Format.IsDense() {
+	if _, scheduled := p.precompute[asked.Tensor]; !scheduled && p.isRelationAlone(asked.Args[0]) && !first.result.Format.IsDense() {
 		first.read = storedIn(first.read)
 	}
 	rest := p.route(target, body.Replace(asked, first.read))

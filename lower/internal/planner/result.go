@@ -117,7 +117,7 @@ func (c *catalog) sparseFormat(vars []*tree.Var, modes ...int) storage.Format {
 // sparse if a sparse result's pattern could depend on its own, or if few entries are expected.
 func (p *planner) temporary(name string, vars []*tree.Var, part *tree.Node, reader request) request {
 	r, s := request{name: name, vars: vars, patterned: reader.patterned, temporary: true}, p.Sparsity(part).Support
-	if sparse := p.sparseVars(vars, s, p.solves); p.suitsDense(vars, sparse, s, part) && (len(sparse) == 0 || !r.patterned && (!p.byActual || !p.isScant(s, vars))) {
+	if sparse := p.sparseVars(vars, s, p.solves); p.suitsDense(vars, sparse, s, part) && (len(sparse) == 0 || !r.patterned && !p.isRelationAlone(part) && (!p.byActual || !p.isScant(s, vars))) {
 		r.format = new(storage.Uniform(storage.Dense, len(vars)))
 	}
 	return r

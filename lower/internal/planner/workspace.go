@@ -55,19 +55,20 @@ func (f *fuser) workspace(n *tree.Node, row *tree.Var, l loops, mask sparsity.Su
 	}
 	f.scatter(termOf(n), []*tree.Var{row}, l, func(s scattering) {
 		w := fitted{cost: s.cost().plus(s.each(costWorkspace))}
-		if masked {
+		w.node = tree.New(tree.Node{Kind: tree.Workspace, Type: n.Type, Op: n.Op, Vars: s.vars[len(l.vars):], Args: []*tree.Node{s.term.node}})
+		streams := mask.IsAlways() && f.InOrder(w.node, tree.Set(l.vars...)) != nil
+		switch {
+		case streams:
+			w.cost = s.cost()
+		case masked:
 			w.cost = f.masked(s, mask)
-		} else if hashed {
+		case hashed:
 			w.cost = f.hashed(s, l, mask)
 		}
-		if !masked && walksAgain(s, len(l.vars)) {
+		if !masked && !streams && walksAgain(s, len(l.vars)) {
 			w.cost.amount = w.cost.scaled(meetingRisk)
 		}
-		if f.exceeds(w.cost) {
-			return
-		}
-		w.node = tree.New(tree.Node{Kind: tree.Workspace, Type: n.Type, Op: n.Op, Vars: s.vars[len(l.vars):], Args: []*tree.Node{s.term.node}})
-		if hashed && !f.canHash(w.node) {
+		if f.exceeds(w.cost) || hashed && !f.canHash(w.node) {
 			return
 		}
 		f.workspaces[w.node] = s.innermost()

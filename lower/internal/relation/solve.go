@@ -23,6 +23,11 @@ func (s *Solver) solve(q question) Solution {
 	}
 	in := &inversion{Solver: s, question: q, open: tree.Extremes{Over: ^q.known, Length: tree.LengthOf}}
 	ranges := formula.AllOf(in.side(op, left, right), in.side(comparisons[op].swapped, right, left))
+	// Bounds that only say where the open variables can follow are seldom worth their arithmetic.
+	const fewest = 64
+	if extent := (sample{Solver: s}).value(tree.LengthOf(q.v)).Float(); q.relation.Free != q.known|tree.Set(q.v) && s.Width(ranges, extent) > max(extent/4, fewest) {
+		return Solution{Ranges: anything}
+	}
 	if len(in.unusuals) > 0 {
 		ranges = formula.AnyOf(ranges, formula.Only(&Range{When: tree.Chain(scalar.Or, in.unusuals), rare: true}))
 	}

@@ -48,6 +48,18 @@ func (a *Analysis) Solution(f Fact, v *tree.Var, known tree.VarSet) relation.Sol
 	return a.Solve(f.Node, f.Kind == IsTrue, v, known)
 }
 
+// InOrder returns the condition under which a workspace's terms come in ascending order of its
+// row, one for each coordinate, given the variables that are bound outside it; or nil.
+func (a *Analysis) InOrder(workspace *tree.Node, bound tree.VarSet) *tree.Node {
+	var relations []*tree.Node
+	for _, part := range a.Sparsity(workspace.Args[0]).Support.Parts(formula.And) {
+		if part.Connective == formula.Atomic && part.Atom.Kind == IsTrue {
+			relations = append(relations, part.Atom.Node)
+		}
+	}
+	return a.Ascending(relations, workspace.Vars, bound)
+}
+
 // related returns the sparsity of a bool, if it is a relation.
 func (a *derivation) related(n *tree.Node) (Sparsity, bool) {
 	if n.Type != scalar.Bool {

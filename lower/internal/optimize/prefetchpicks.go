@@ -1,0 +1,91 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/target"
+)
+
+// prefetchPicks asks early for the fibers that an outermost loop picks, as in A(p(i),j). It
+// repeats, for a later iteration, the part of the body that finds a fiber. Far ahead it
+// asks for the fiber's bounds, and half as far, when those have come, for its entries.
+func prefetchPicks(f *ir.Func, machine target.Machine) {
+	for _, s := range f.Body {
+		loop, ok := s.(*ir.For)
+		if !ok || loop.Limit != nil || loop.Independent {
+			continue
+		}
+		ahead := func(distance int, entries bool) []ir.Stmt {
+			later := &ir.Var{Name: loop.Var.Name + "_ahead", Elem: loop.Var.Elem}
+			r := runAhead{machine, entries, assigned(loop.Body), map[*ir.Var]bool{}}
+			body := ir.Clone(r.slice(loop.Body), map[*ir.Var]ir.Expr{loop.Var: later})
+			if len(body) == 0 {
+				return nil
+			}
+			return slices.Insert(body, 0, ir.Stmt(&ir.Decl{Var: later, Init: ir.Min(ir.Add(loop.Var, ir.Int(int64(distance))), ir.Sub(loop.End, ir.Int(1)))}))
+		}
+		loop.Body = slices.Concat(ahead(machine.RowsAhead(), false), ahead(machine.RowsAhead()/2, true), loop.Body)
+	}
+}
+
+func assigned(block []ir.Stmt) map[*ir.Var]bool {
+	vars := map[*ir.Var]bool{}
+	ir.Walk(block, func(s ir.Stmt) {
+		switch s.(type) {
+		case *ir.Assign, *ir.Store:
+			vars[*ir.Target(s)] = true
+		}
+	})
+	return vars
+}
+
+// runAhead cuts a loop's body down to what its prefetches need.
+type runAhead struct {
+	target.Machine
+	entries bool
+	varying map[*ir.Var]bool // what another iteration may have changed
+	loaded  map[*ir.Var]bool // the variables that come from memory
+}
+
+func (r runAhead) slice(block []ir.Stmt) (kept []ir.Stmt) {
+	if len(block) == 0 {
+		return nil
+	}
+	varies := func(e ir.Expr) bool { return ir.Mentions(e, func(v *ir.Var) bool { return r.varying[v] }) }
+	switch s := block[0].(type) {
+	case *ir.Decl:
+		r.varying[s.Var] = r.varying[s.Var] || s.Init == nil || varies(s.Init)
+		r.loaded[s.Var] = s.Init != nil && r.isLoaded(s.Init)
+		rest, needed := r.slice(block[1:]), false
+		ir.WalkExprs(rest, func(e ir.Expr) { needed = needed || e == ir.Expr(s.Var) })
+		if needed {
+			return append([]ir.Stmt{s}, rest...)
+		}
+		return rest
+	case *ir.If:
+		if then := r.slice(s.Then); len(then) > 0 && !varies(s.Cond) {
+			kept = []ir.Stmt{&ir.If{Cond: s.Cond, Then: then}}
+		}
+	case *ir.For:
+		if begin, ok := s.Begin.(*ir.Load); ok && s.Limit != nil && r.isLoaded(begin.At) && !varies(begin) {
+			kept = r.prefetches(s, begin)
+		}
+	}
+	return append(kept, r.slice(block[1:])...)
+}
+
+func (r runAhead) isLoaded(e ir.Expr) bool {
+	return ir.Mentions(e, func(v *ir.Var) bool { return v.Array || r.loaded[v] })
+}
+
+func (r runAhead) prefetches(fiber *ir.For, begin *ir.Load) (prefetches []ir.Stmt) {
+	if !r.entries {
+		return []ir.Stmt{&ir.Prefetch{Array: begin.Array, At: begin.At, Count: ir.Int(1), Line: r.CacheLine}}
+	}
+	for _, array := range walkedBy(fiber) {
+		twoLines := ir.Int(int64(2 * r.CacheLine / array.Elem.Size()))
+		prefetches = append(prefetches, &ir.Prefetch{Array: array, At: begin, Count: twoLines, Line: r.CacheLine})
+	}
+	return prefetches
+}
