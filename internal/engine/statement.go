@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/taco-go/taco/internal/base/lru"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/exec"
@@ -27,6 +28,7 @@ type statement struct {
 	final    bool           // no later one assigns to its name
 	probed   bool           // a later one asks where its result has entries
 	affine   []tree.Index   // the indices that could overflow
+	overruns []*tree.Tensor // the operands that it may read outside of
 	picks    []*tree.Tensor // the operands whose values are coordinates
 	deciding []int          // as from Deciding
 	variants lru.Table[*variant]
@@ -60,6 +62,9 @@ func (p *Program) add(s *tree.Statement, spec plan.Spec) {
 			result.picks = append(result.picks, n.Args[0].Tensor)
 		}
 		for _, x := range n.Indices {
+			if !x.Inside {
+				result.overruns = append(result.overruns, n.Tensor)
+			}
 			if !x.Inside && x.Pick == nil {
 				result.affine = append(result.affine, x)
 			} else if x.Pick != nil && x.Pick.Kind == tree.Access && len(x.Pick.Indices) > 0 {
@@ -77,8 +82,8 @@ func (s *statement) variant(ctx context.Context, f *frame, spec plan.Spec) (*var
 	for _, extent := range f.extents {
 		f.guard = append(f.guard, byte(plan.ClassOf(extent)))
 	}
-	for _, t := range f.operands {
-		f.guard = plan.AppendGuard(f.guard, t)
+	for n, t := range f.operands {
+		f.guard = plan.AppendGuard(f.guard, t, s.seesFill(n, t))
 	}
 	classes := len(f.guard)
 	v, ok := s.variants.Get(f.guard)
@@ -90,7 +95,7 @@ func (s *statement) variant(ctx context.Context, f *frame, spec plan.Spec) (*var
 		return v, nil
 	}
 	f.guard = f.guard[:classes]
-	problem := f.problem(s, layoutsOf(f.operands), f.extents, spec, target.Host())
+	problem := f.problem(s, s.layoutsOf(f.operands), f.extents, spec, target.Host())
 	problem.Memory = f.env.Budget.Limit()
 	problem.Context, problem.Measure = ctx, func() plan.Statistics {
 		s.variants.Put(f.guard, needsMeasuring, maxVariants)
@@ -116,10 +121,18 @@ func (s *statement) appendAddedExtents(extents []int64, p *plan.Plan, shapes tre
 	return extents
 }
 
-func layoutsOf(tensors []*storage.Tensor) []plan.Layout {
+// seesFill reports whether the statement can meet the fill of its nth operand. That of a dense
+// result may change on every step of an iteration, and must not call for a new plan each time.
+func (s *statement) seesFill(n int, t *storage.Tensor) bool {
+	return !t.Format.IsDense() || slices.Contains(s.overruns, s.Reads[n])
+}
+
+func (s *statement) layoutsOf(tensors []*storage.Tensor) []plan.Layout {
 	layouts := make([]plan.Layout, len(tensors))
 	for n, t := range tensors {
-		layouts[n] = plan.LayoutOf(t)
+		if layouts[n] = plan.LayoutOf(t); !s.seesFill(n, t) {
+			layouts[n].Fill = scalar.Zero(t.Type())
+		}
 	}
 	return layouts
 }

@@ -141,10 +141,12 @@ func levelOf(t *storage.Tensor, level int) Level {
 	return described
 }
 
-// AppendGuard appends bytes that are equal for two tensors just when LayoutOf is.
-func AppendGuard(guard []byte, t *storage.Tensor) []byte {
-	guard = binary.LittleEndian.AppendUint64(append(guard, byte(t.Type())), t.Fill.Uint())
-	if t.Type().Kind() == scalar.Complex {
+// AppendGuard appends bytes that are equal for two tensors just when LayoutOf is, apart from the fill unless that matters.
+func AppendGuard(guard []byte, t *storage.Tensor, fillMatters bool) []byte {
+	if guard = append(guard, byte(t.Type()), byte(scalar.OfBool(fillMatters).Uint())); fillMatters {
+		guard = binary.LittleEndian.AppendUint64(guard, t.Fill.Uint())
+	}
+	if fillMatters && t.Type().Kind() == scalar.Complex {
 		guard = binary.LittleEndian.AppendUint64(guard, scalar.Of(imag(t.Fill.Complex())).Uint())
 	}
 	for level := range t.Levels {

@@ -9,7 +9,7 @@ import (
 // Statistics holds the sizes of a problem more finely than its classes do.
 type Statistics struct {
 	Extents  []Magnitude         // by variable ID
-	Operands [][]LevelStatistics // nil for one that has no data
+	Operands [][]LevelStatistics // nil for one that is not measured
 }
 
 // LevelStatistics is storage.Degrees for one level, with its extent and its positions.
@@ -42,12 +42,15 @@ func Measure(operands []*storage.Tensor, extents []int64) Statistics {
 		s.Extents = append(s.Extents, MagnitudeOf(float64(extent)))
 	}
 	for n, t := range operands {
-		for level := 0; t != nil && level < t.Order(); level++ {
+		for level := 0; t != nil && isWorthMeasuring(t) && level < t.Order(); level++ {
 			s.Operands[n] = append(s.Operands[n], measureLevel(t, level))
 		}
 	}
 	return s
 }
+
+// isWorthMeasuring leaves out a sparse vector. It has no degrees, and as a frontier it would call for a plan at every size.
+func isWorthMeasuring(t *storage.Tensor) bool { return t.Order() > 1 || t.Format.IsDense() }
 
 func measureLevel(t *storage.Tensor, level int) LevelStatistics {
 	d := t.Degrees()[level]
@@ -61,7 +64,7 @@ func AppendMeasuredGuard(guard []byte, operands []*storage.Tensor, extents []int
 		guard = append(guard, byte(MagnitudeOf(float64(extent))))
 	}
 	for _, t := range operands {
-		for level := range t.Levels {
+		for level := 0; isWorthMeasuring(t) && level < t.Order(); level++ {
 			l := measureLevel(t, level)
 			guard = append(guard, byte(l.Extent), byte(l.Positions), byte(l.Fiber), byte(l.Distinct), byte(l.Degree))
 		}

@@ -46,7 +46,7 @@ type Outline struct {
 	plan.Estimate
 	Order  []*tree.Var // of the nest's own loops, from the outside in
 	Lanes  *tree.Var   // the one whose iterations run side by side in vectors, or nil
-	Hashed tree.VarSet // the variables too long for an array, over which a workspace is a hash table
+	Hashed tree.VarSet // the variables over which a workspace is a hash table
 	// Body is evaluated in the innermost of those. Each of its reductions is over one
 	// variable, and each of its accesses agrees with the loops around it.
 	Body *tree.Node

@@ -157,7 +157,7 @@ func (p *printer) iterators(body *tree.Node, bound tree.VarSet, v *tree.Var) str
 // Visits says in words what part of the space a nest's loops visit.
 func (p *Program) Visits(n *Nest) string {
 	switch {
-	case n.Everywhere:
+	case n.Everywhere, n.Updates:
 		return sparsity.Describe(n.Support)
 	case n.Body.Kind == tree.Reduce && len(n.Vars) == 0:
 		return sparsity.Describe(p.Sparsity(n.Body.Args[0]).Support)

@@ -34,6 +34,7 @@ type catalog struct {
 	copies     map[copyKey]*tensor
 	precompute map[*tree.Tensor]schedule.Precompute // what a schedule asks of each tree.Ahead node
 	workspaces map[*tree.Node]amount                // the terms of each
+	hashes     map[*tree.Node]bool                  // whether each is a hash table
 	widths     map[widthKey]amount
 	err        error // the first one
 }
@@ -46,6 +47,7 @@ type tensor struct {
 	source      *tensor
 	sourceModes []int // the source's mode for each of its own; nil if they are the same
 	flip        uint64
+	isJoin      bool // it is a stored relation
 }
 
 // levelSize holds a level's sizes.
@@ -74,7 +76,7 @@ const smallExtent = 1 << 20
 
 func newCatalog(problem *plan.Problem) *catalog {
 	c := &catalog{Problem: problem, tensors: map[*tree.Tensor]*tensor{}, mostAffordable: smallExtent, written: map[*tree.Var]int{},
-		copies: map[copyKey]*tensor{}, precompute: map[*tree.Tensor]schedule.Precompute{}, workspaces: map[*tree.Node]amount{}, widths: map[widthKey]amount{}}
+		copies: map[copyKey]*tensor{}, precompute: map[*tree.Tensor]schedule.Precompute{}, workspaces: map[*tree.Node]amount{}, hashes: map[*tree.Node]bool{}, widths: map[widthKey]amount{}}
 	c.Analysis = sparsity.New(func(ref *tree.Tensor) *plan.Layout { return &c.tensors[ref].Layout }, relation.NewSolver(c.classOf))
 	for n, ref := range problem.Statement.Reads {
 		layout := problem.Operands[n]

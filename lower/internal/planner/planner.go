@@ -118,8 +118,11 @@ func (c *catalog) routeFor(target request, body *tree.Node) route {
 		return search(true)
 	}
 	usual := search(false)
-	// Statistics would tell apart more sizes than a statement can remember plans for.
-	if c.mayShrink(usual.cost()) && !c.measured {
+	if c.mayShrink(usual.cost()) {
+		// A pass for the degrees pays only over an operand that stays.
+		if c.Steady != 0 && c.measure() {
+			usual = search(false)
+		}
 		if fitted := search(true); c.isCheap(fitted.cost(), body, m) && c.beats(fitted.cost().actual, usual.cost().actual, stepMargin) {
 			return fitted
 		}

@@ -145,7 +145,7 @@ func (p *planner) precomputed(target request, body, asked *tree.Node) route {
 	first := p.ahead(asked.Tensor.Name, asked.Args[0], target)
 	// A stored relation has an entry just where it holds, so its values need not be read.
 	if _, scheduled := p.precompute[asked.Tensor]; !scheduled && p.isRelationAlone(asked.Args[0]) && !first.result.Format.IsDense() {
-		first.read = storedIn(first.read)
+		first.read, first.result.original().isJoin = storedIn(first.read), true
 	}
 	rest := p.route(target, body.Replace(asked, first.read))
 	rest.earlier = joined(append(slices.Clip(first.earlier), first.step), rest.earlier)

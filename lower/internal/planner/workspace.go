@@ -72,15 +72,30 @@ func (f *fuser) workspace(n *tree.Node, row *tree.Var, l loops, mask sparsity.Su
 			return
 		}
 		f.workspaces[w.node] = s.innermost()
+		f.hashes[w.node] = hashed || !masked && f.strays(s, l) && f.canHash(w.node)
 		w.cost = w.cost.plus(fixed)
 		best = f.cheaper(best, w)
 	})
 	return best
 }
 
+// strays reports whether a row's few terms land anywhere in an array that no cache holds, since a
+// stored join leads to them. A hash table would stay in the cache.
+func (f *fuser) strays(s scattering, l loops) bool {
+	const fewTerms = 64
+	row := s.vars[len(s.vars)-1]
+	return f.extent(row).actual > cachedTerms && s.innermost().over(l.innermost()).actual <= fewTerms &&
+		s.supports[len(s.vars)-1].Mentions(func(fact sparsity.Fact) bool {
+			return fact.IsEntry() && fact.Node.Free.Has(row) && f.tensors[fact.Node.Tensor].original().isJoin
+		})
+}
+
 // costOfArrays returns what a dense workspace costs whatever its terms are.
 func (f *fuser) costOfArrays(row *tree.Var, l loops, mask sparsity.Support) cost {
 	fixed := f.extent(row).each(costIteration)
+	if f.Step { // the arrays are kept clean from one to the next
+		fixed.actual = 0
+	}
 	if mask.IsAlways() {
 		return fixed
 	}
