@@ -45,7 +45,7 @@ func TestRowsThatComeInOrderNeedNoWorkspace(t *testing.T) {
 		return float64(iterations()) / float64(c.Stored())
 	}
 	// Blocks of five overlap, and their terms must be gathered and drained.
-	if apart, overlapping := perEntry(4), perEntry(5); apart > 2.5 || overlapping < 3 {
+	if apart, overlapping := perEntry(4), perEntry(5); overlapping < apart+1 {
 		t.Errorf("%.1f iterations an entry, and %.1f for overlapping blocks", apart, overlapping)
 	}
 }

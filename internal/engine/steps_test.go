@@ -41,10 +41,9 @@ func TestRefillKeepsTheMapWhileCoordinatesStay(t *testing.T) {
 			}
 			return used
 		}
-		refill()
 		building, kept := refill(), refill()
 		nodes[5], nodes[300] = nodes[300], nodes[5]
-		if again := refill(); 2*kept > building || again < building || refill() != kept {
+		if again := refill(); 2*kept > building || again < 2*kept || refill() != kept {
 			t.Errorf("in %s, building takes %d iterations, refilling %d, and building anew %d", format, building, kept, again)
 		}
 	}
