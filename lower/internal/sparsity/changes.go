@@ -52,7 +52,7 @@ func (u update) changes(n *tree.Node) Support {
 
 // holdsExactly reports whether a type has every value of another.
 func holdsExactly(t, other scalar.Type) bool {
-	return scalar.Promote(t, other) == t && !(other.IsInteger() && other.Size() == 8 && t.IsInexact())
+	return scalar.Promote(t, other) == t && (!other.IsInteger() || other.Size() < 8 || !t.IsInexact())
 }
 
 // leavesAlone reports whether a binary operator gives back one argument if the other has a value.

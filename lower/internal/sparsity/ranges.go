@@ -46,7 +46,7 @@ func (a *derivation) bounds(n *tree.Node) bounded {
 	case n.Kind == tree.Reduce && (n.Op == scalar.Minimum || n.Op == scalar.Maximum):
 		b = a.bounds(n.Args[0])
 	}
-	if s.Known() && (b.IsPoint() || !b.Narrows(n.Type) || b.Support.IsNever() && n.Kind != tree.Apply) {
+	if s.Known() && (b.IsPoint() || !b.Narrows(n.Type) || b.IsNever() && n.Kind != tree.Apply) {
 		b = bounded{s.Support, relation.Point(s.Value)}
 	}
 	a.ranges[n] = b
