@@ -205,9 +205,10 @@ func (w *writer) tacoEntries() string {
 	case w.fused, !dense && w.updates():
 		assemble, compute = entry{"Does nothing, since compute builds the index.", ""}, evaluate
 	case dense && w.updates():
-		assemble, compute.call = entry{"Allocates the result, unless it has values already.", "$result->vals ? TACO_OK : taco_assemble_dense($result)"}, "taco_compute_dense($all)"
+		call := fmt.Sprintf("$result->vals ? TACO_OK : taco_assemble_dense($result, %d)", 1+slices.IndexFunc(w.program.Inputs(), w.program.Updates))
+		assemble, compute.call = entry{"Allocates the result, unless it has values already.", call}, "taco_compute_dense($all)"
 	case dense:
-		assemble, compute.call = entry{"Allocates the result.", "taco_assemble_dense($result)"}, "taco_compute_dense($all)"
+		assemble, compute.call = entry{"Allocates the result.", "taco_assemble_dense($result, 0)"}, "taco_compute_dense($all)"
 	case w.refills():
 		compute.call = "taco_compute_values($all)"
 	}

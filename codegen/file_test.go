@@ -156,7 +156,7 @@ func (tr trial) entries() []string {
 // inputs returns the operands in order, with an empty one for any that may be left out.
 func (tr trial) inputs() (inputs []*storage.Tensor) {
 	planned, env := opaque.Open(tr.source), storage.NewEnv(0, 1)
-	for _, ref := range planned.Tree.Inputs() {
+	for _, ref := range planned.Inputs() {
 		t, layout := opaque.Open(tr.operands[ref.Name]), planned.Layouts[ref.Slot]
 		if t == nil {
 			none := testenv.Must(storage.NewEntries(env.Budget, opaque.Open(tr.want).Dims, layout.Type, 0))
@@ -223,7 +223,7 @@ func (tr trial) callTACO(c *strings.Builder, entry string) {
 	layout := planned.Result()
 	given, names := []*storage.Tensor{{Dims: opaque.Open(tr.want).Dims, Format: layout.Format}}, []string{"t0"}
 	for n, t := range tr.inputs() {
-		if ref := planned.Tree.Inputs()[n]; !planned.Updates(ref) {
+		if ref := planned.Inputs()[n]; !planned.Updates(ref) {
 			given, names = append(given, t), append(names, fmt.Sprint("t", len(names)))
 		} else if tr.operands[ref.Name] != nil {
 			given[0] = t

@@ -44,22 +44,10 @@ func (c *checker) index(e *expression, of tree.Mode) tree.Index {
 	if x, ok := tree.Affine(n); ok {
 		return x
 	}
-	markPicks(n)
-	return tree.Index{Pick: n}
-}
-
-// markPicks marks the tensors that must hold integers for n to be one.
-func markPicks(n *tree.Node) {
-	switch {
-	case n.Kind == tree.Access:
+	if n.Kind == tree.Access {
 		n.Tensor.Picks = true
-	case n.Kind == tree.Apply && n.Op.Definition == nil && n.Op.Result(scalar.Float64) == scalar.Float64:
-		for position, arg := range n.Args {
-			if n.Op.Promotes(position) {
-				markPicks(arg)
-			}
-		}
 	}
+	return tree.Index{Pick: n}
 }
 
 func (p *primary) isWindow() bool { return p.Brackets != nil && p.Brackets.Slice && p.Arguments == nil }

@@ -44,6 +44,20 @@ func (c *checker) scatter(t target, value *tree.Node) {
 	c.finish(c.newTensor(t.name, len(free), t.offset), free, body)
 }
 
+// markPicks marks the tensors that must hold integers for a computed coordinate to be one.
+func markPicks(n *tree.Node) {
+	switch {
+	case n.Kind == tree.Access:
+		n.Tensor.Picks = true
+	case n.Kind == tree.Apply && n.Op.Definition == nil && n.Op.Result(scalar.Float64) == scalar.Float64:
+		for position, arg := range n.Args {
+			if n.Op.Promotes(position) {
+				markPicks(arg)
+			}
+		}
+	}
+}
+
 // coordinate returns the expression that the place stands for.
 func (p place) coordinate() *tree.Node {
 	switch {

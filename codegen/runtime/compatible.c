@@ -106,13 +106,13 @@ static int taco_evaluate(taco_tensor_t *const *given, bool index_only) {
   return taco_export(&job, taco_enter(&job, t, given), given[0], t);
 }
 
-// Allocates a dense result, which has no index to build.
-static int taco_assemble_dense(taco_tensor_t *result) {
+// Allocates a dense result, which has no index to build. It starts at the fill of the nth tensor.
+static int taco_assemble_dense(taco_tensor_t *result, int n) {
   taco_job job = {.part = taco_index_only};
   taco_storage t[taco_tensors];
   taco_describe(t);
   int status = taco_read_shape(t, result);
-  if (status == TACO_OK && !taco_dense(&job, t, &t->fill)) status = TACO_NO_MEMORY;
+  if (status == TACO_OK && !taco_dense(&job, t, &t[n].fill)) status = TACO_NO_MEMORY;
   return taco_export(&job, status, result, t);
 }
 

@@ -70,7 +70,7 @@ func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, 
 		}
 		data, err := s.read(path, options)
 		if err != nil && t.Picks && j.types[t.Name] == 0 {
-			return nil, fmt.Errorf("%s is read as integers, since it stands in a tensor's brackets: %w", t.Name, err)
+			return nil, fmt.Errorf("%s is read as integers, since it stands in a tensor's brackets: %w; to round a coordinate down, cast it with int64()", t.Name, err)
 		}
 		if err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/engine"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/testkit/testenv"
 )
@@ -47,6 +48,13 @@ func TestComputedCoordinates(t *testing.T) {
 		{"y(i[0:4]) = x(i); y(4 + i) = f(i)", "[8] [2 100 3 4 0 0 5 0]"},
 		{"s max= x(i)", "[] [109]"}, // the implicit sum stays one
 		{"w(i[1:3]) max= x(i[0:2])", "[5] [1 2 100 1 1]"},
+		// Where nothing lands, the earlier value stays, though the values' identity would change it.
+		{"d(k) = w(k) * inf; d(p(i)) min= 1", "[5] [1 +Inf 1 +Inf +Inf]"},
+		{"d(k) = -2 * w(k); d(p(i)) max= uint8(7)", "[5] [7 -2 7 -2 -2]"},
+		{"d(k) = 1000 * int64(w(k)); d(p(i)) bitwise_and= uint8(255)", "[5] [232 1000 232 1000 1000]"},
+		{"d(k) = -4 * int64(w(k)); d(p(i)) gcd= 6", "[5] [2 -4 2 -4 -4]"},
+		{"d(k) = -4 * w(k); d(p(i)) hypot= 3 * (i == 2)", "[5] [5 -4 4 -4 -4]"},
+		{"d(k) = 5 * w(k); d(p(i)) any= false", "[5] [1 5 1 5 5]"},
 	} {
 		if got, err := testenv.Must(eng.Prepare(c[0])).Run(t.Context(), labelled()); err != nil || spelt(got) != c[1] {
 			t.Errorf("%s gives %v, %v; want %s", c[0], got, err, c[1])
@@ -58,6 +66,28 @@ func TestAnIntegerStartsAtItsTypesLimit(t *testing.T) {
 	got := testenv.Must(testenv.Must(shared().Prepare("y(p(i)) min= i")).Run(t.Context(), labelled()))
 	if values := testenv.Must(formats.Values[int64](got)); !slices.Equal(values, []int64{2, math.MaxInt64, 0}) {
 		t.Error(values)
+	}
+}
+
+func TestComputedCoordinatesTypeAsPlainOnesDo(t *testing.T) {
+	eng := privateEngine(t, engine.Config{Interpret: true})
+	for _, earlier := range []string{"int8", "int64", "uint64", "float32"} {
+		for _, update := range []string{"+= 1", "-= uint8(x(i))", "*= 0.5", "/= 2", "max= 1", "min= int16(x(i))"} {
+			run := func(index string) *formats.Tensor {
+				text := fmt.Sprintf("y(k) = %s(x(k)); y(%s) %s", earlier, index, update)
+				return testenv.Must(testenv.Must(eng.Prepare(text)).Run(t.Context(), labelled()))
+			}
+			if got, want := run("abs(i) + 0 * q(i)"), run("i"); got.Type() != want.Type() || spelt(got) != spelt(want) {
+				t.Errorf("%s %s gives %v, want %v", earlier, update, got, want)
+			}
+		}
+	}
+}
+
+func TestAnIdentityIsThatOfTheResultsType(t *testing.T) {
+	program := testenv.Must(shared().Prepare("y(p(i)) min= int8(x(i))", engine.Type("y", scalar.Float64)))
+	if got := spelt(testenv.Must(program.Run(t.Context(), labelled()))); got != "[3] [3 +Inf 2]" {
+		t.Error(got)
 	}
 }
 

@@ -80,7 +80,7 @@ func (f *File) Run(env storage.Env, operands []*storage.Tensor, dims []int64) (*
 	result := &storage.Tensor{Values: storage.Array{Type: layout.Type}, Fill: cmp.Or(layout.Fill, scalar.Zero(layout.Type))}
 	result.Reshape(dims, layout.Format)
 	given := []*storage.Tensor{result}
-	for n, input := range f.program.Tree.Inputs() {
+	for n, input := range f.program.Inputs() {
 		if f.program.Updates(input) {
 			given[0] = operands[n]
 		} else {

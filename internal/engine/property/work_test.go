@@ -92,7 +92,11 @@ mod(i - j, N) <= 1
 p(i) == j
 i == q(j) + 1
 abs(p(j) - i) < 2
-p(i) == q(j)`})
+(p(i) <= j && j < p(i) + 3)
+(i > q(j) - 2 && q(j) >= i)
+p(i) == q(j)
+p(i) / N == q(j) / N
+abs(p(i) - q(j)) == 0`})
 }
 
 func TestWorkOfRandomScattersFollowsTheEntries(t *testing.T) {

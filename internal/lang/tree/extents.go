@@ -115,7 +115,7 @@ func unsettledMode(what string) error {
 }
 
 func (s *Statement) unsettled(v *Var) error {
-	if v.Hidden() {
+	if v.Hidden() && v.Role != v.Name { // a copy of an index goes by its name
 		return unsettledMode(v.Role)
 	}
 	return UnsettledError{fmt.Errorf(`%w: nothing settles the extent of %[2]s in %[3]q; state it, as with taco.Extent(%[2]q, "100")`, ErrShape, v.Name, s.Text)}

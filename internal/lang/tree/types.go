@@ -112,7 +112,11 @@ func (t *typer) apply(n *Node, s setting) typed {
 		if !op.Promotes(position) {
 			inner.wanted = 0
 		}
-		args = append(args, t.node(arg, inner))
+		if earlier := t.joinedTo(n, arg); earlier != 0 && op.Promotes(position) {
+			args = append(args, t.joined(arg, earlier, inner))
+		} else {
+			args = append(args, t.node(arg, inner))
+		}
 		if weak = weak && args[position].weak; op.Promotes(position) {
 			promoted = append(promoted, args[position])
 		}
@@ -139,21 +143,11 @@ func (t *typer) apply(n *Node, s setting) typed {
 	if op.IsCast() {
 		return typed{Converted(nodes[0], natural), natural, false}
 	}
-	return typed{folded(Call(op, nodes...)), natural, weak}
-}
-
-// started applies n's operator to typed arguments, with the identity in place of the absent one.
-func (t *typer) started(n *Node, args []*Node, absent int) *Node {
-	starts := t.Absent.Starts
-	identity, ok := starts.Identity(args[absent].Type)
-	switch {
-	case !ok:
-		return t.fail(n, "%s has no earlier value, and %s has no identity to start from", t.Absent.Name, starts.Name).Node
-	case n.Op == starts, n.Op.Selects() && n.Args[0].Kind == Reduce: // where no value lands, their reduction is the identity too
-		return args[1]
+	result := typed{folded(Call(op, nodes...)), natural, weak}
+	if len(args) == 2 && n.Args[1].isGuarded() && n.Args[0].Kind == Access && t.err == nil {
+		return t.keepingUnreached(n, args[0], result)
 	}
-	args[absent] = Constant(identity)
-	return Call(n.Op, args...)
+	return result
 }
 
 // mixSigns reports whether no integer type holds both of two integer types.
@@ -266,7 +260,7 @@ func (t *typer) reduce(n *Node, s setting) typed {
 		natural = natural.Widened()
 	}
 	elem := carried(op, params, []typed{body}, setting{summed: widens, wanted: s.wanted, sameKind: s.sameKind})
-	if len(n.Args) > 1 {
+	if n.isGuarded() {
 		return typed{t.guarded(n, Converted(body.Node, elem)), natural, false}
 	}
 	if at := slices.IndexFunc(n.Vars, t.Empty.Has); at >= 0 {
@@ -278,18 +272,4 @@ func (t *typer) reduce(n *Node, s setting) typed {
 		return typed{Constant(identity), natural, false}
 	}
 	return typed{Reduction(op, n.Vars, Converted(body.Node, elem)), natural, false}
-}
-
-// guarded reduces a typed body where n's guard holds.
-func (t *typer) guarded(n, body *Node) *Node {
-	identity, ok := n.Op.Identity(body.Type)
-	switch guard := t.node(n.Args[1], setting{}).Node; {
-	case !ok:
-		return t.fail(n, `%s needs an identity to combine the values that land on a coordinate; declare it, as with taco.Properties(%[1]q, "identity=0")`, n.Op.Name).Node
-	case slices.ContainsFunc(n.Vars, t.Empty.Has):
-		return Constant(identity)
-	case guard.Kind != Literal:
-		body = Call(scalar.Choose, guard, body, Constant(identity))
-	}
-	return Reduction(n.Op, n.Vars, body)
 }

@@ -92,7 +92,7 @@ func (c *catalog) hashJoined(n *tree.Node) *tree.Node {
 		}
 		return n.Map(c.hashJoined)
 	}
-	left, right, equal := n.Args[0], n.Args[1], tree.Call(scalar.Equal, n.Args...)
+	left, right := sidesOf(n)
 	if left.Free == 0 || right.Free == 0 || left.Free.Within(right.Free) || right.Free.Within(left.Free) || n.Loops ||
 		!c.Sparsity(n).Support.IsAlways() && len(relation.Variables(n)) > 0 {
 		return n
@@ -102,11 +102,24 @@ func (c *catalog) hashJoined(n *tree.Node) *tree.Node {
 		return n
 	}
 	joined := tree.Call(scalar.And, tree.Reduction(scalar.Or, []*tree.Var{bucket},
-		tree.Call(scalar.And, fallsInto(bucket, left), ahead(new(tree.Tensor), fallsInto(bucket, right)))), equal)
+		tree.Call(scalar.And, fallsInto(bucket, left), ahead(new(tree.Tensor), fallsInto(bucket, right)))), tree.Call(scalar.Equal, n.Args...))
 	if n.Op == scalar.NotEqual {
 		return tree.Call(scalar.Not, joined)
 	}
 	return joined
+}
+
+// sidesOf returns two values that are equal wherever a comparison's arguments are.
+func sidesOf(comparison *tree.Node) (left, right *tree.Node) {
+	for position, side := range comparison.Args {
+		if side.Op == scalar.Absolute {
+			side = side.Args[0]
+		}
+		if other := comparison.Args[1-position]; side.Op == scalar.Subtract && other.Kind == tree.Literal && other.Value == scalar.Zero(other.Type) {
+			return side.Args[0], side.Args[1]
+		}
+	}
+	return comparison.Args[0], comparison.Args[1]
 }
 
 // addBucket adds a variable as long as the longest of some others, or returns nil.
@@ -126,6 +139,18 @@ func (c *catalog) addBucket(among tree.VarSet) *tree.Var {
 // fallsInto returns the equation between a bucket and the hash of a value.
 func fallsInto(bucket *tree.Var, value *tree.Node) *tree.Node {
 	const golden, poorBits = -0x61c8864680b583eb, 24 // 2^64 over the golden ratio
-	hash := tree.Call(scalar.RightShift, tree.Call(scalar.Multiply, tree.Converted(value, scalar.Int64), tree.Int(golden)), tree.Int(poorBits))
+	hash := tree.Call(scalar.RightShift, tree.Call(scalar.Multiply, digest(value), tree.Int(golden)), tree.Int(poorBits))
 	return tree.Call(scalar.Equal, tree.CoordinateOf(bucket), tree.Call(scalar.Mod, hash, tree.LengthOf(bucket)))
+}
+
+// digest returns an integer that tells most values apart. It uses no function that libraries round differently.
+func digest(value *tree.Node) *tree.Node {
+	const scale = 1<<53 - 111 // odd, so that the low bits of a short fraction vary too
+	if !value.Type.IsInexact() {
+		return tree.Converted(value, scalar.Int64)
+	}
+	number := tree.Converted(value, scalar.Float64)
+	whole := tree.Converted(number, scalar.Int64)
+	fraction := tree.Call(scalar.Subtract, number, tree.Converted(whole, scalar.Float64))
+	return tree.Call(scalar.Add, whole, tree.Converted(tree.Call(scalar.Multiply, fraction, tree.Constant(scalar.Of(float64(scale)))), scalar.Int64))
 }

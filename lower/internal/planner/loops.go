@@ -202,7 +202,7 @@ func (c *catalog) onlyTests(f sparsity.Fact, v *tree.Var, bound tree.VarSet) boo
 		return slices.ContainsFunc(f.Node.Indices, func(x tree.Index) bool { return x.Pick != nil && x.Free().Has(v) }) &&
 			!slices.ContainsFunc(f.Node.Indices, func(x tree.Index) bool { _, steps := x.Term(v); return steps })
 	}
-	return f.Node.Free.Has(v) && f.Node.Free.Within(bound|tree.Set(v)) && c.IsNarrow(f) && c.Solution(f, v, bound).IsAlways()
+	return f.Node.Free.Has(v) && f.Node.Free.Within(bound|tree.Set(v)) && c.IsRelation(f) && c.Solution(f, v, bound).IsAlways()
 }
 
 // tries returns the entries that a loop over v looks at, if it intersects operands. Each
