@@ -151,11 +151,11 @@ func (d *driver) hasWideExtents() bool {
 func (d *driver) checkReductions() {
 	s := d.plan.Statement
 	if s.Body.Any(func(n *tree.Node) bool {
-		return n.Kind == tree.Reduce && !s.Result.Reach && n.Op != scalar.Add && n.Op != scalar.Or
+		return n.IsAlong() && n.Along.Form.Binds() || n.Kind == tree.Reduce && !s.Result.Reach && n.Op != scalar.Add && n.Op != scalar.Or
 	}) {
 		var reduced tree.VarSet
 		s.Body.Walk(func(n *tree.Node) {
-			if n.Kind == tree.Reduce {
+			if n.Kind == tree.Reduce || n.IsAlong() && n.Along.Form.Binds() {
 				reduced |= tree.Set(n.Vars...)
 			}
 		})

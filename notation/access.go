@@ -2,6 +2,7 @@ package notation
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
@@ -17,7 +18,7 @@ func (c *checker) access(p *primary) *tree.Node {
 	n.Tensor.Optional = false
 	for mode, e := range list {
 		index := c.index(e, tree.Mode{Tensor: n.Tensor, Mode: mode})
-		if index.Pick != nil && !c.declared[p.Name] && (reductions[p.Name] != nil || index.Pick.Any(cannotPick)) {
+		if index.Pick != nil && !c.declared[p.Name] && (reductions[p.Name] != nil || cannotPick(index.Pick)) {
 			return c.fail(p.Pos.Offset, "there is no function %s%s", p.Name, cmp.Or(c.reductionHint(p), c.hint(p.Name),
 				`; define it with taco.Operator, or if it is a tensor, say so, as with taco.Declare("`+p.Name+`")`))
 		}
@@ -28,7 +29,11 @@ func (c *checker) access(p *primary) *tree.Node {
 
 // cannotPick reports whether n is so unlikely in an index that name(n) is a misspelt call.
 func cannotPick(n *tree.Node) bool {
-	return n.Reads() && len(n.Indices) > 1 || n.Kind == tree.Reduce || n.Kind == tree.Literal && n.Value.Type.IsInexact()
+	if n.IsAlong() && n.Along.Form.Binds() { // which gives a coordinate, whatever it reads
+		return false
+	}
+	return n.Reads() && len(n.Indices) > 1 || n.Kind == tree.Reduce || n.Kind == tree.Literal && n.Value.Type.IsInexact() ||
+		slices.ContainsFunc(n.Children(), cannotPick)
 }
 
 // index = window | expression

@@ -178,6 +178,8 @@ func (c *checker) reduction(p *primary) *tree.Node {
 	switch {
 	case p.Brackets.Slice:
 		return c.fail(offset, "a window must be a whole index of a tensor, as in A(i[2:7],j)")
+	case c.alongOperator(p.Name) != nil:
+		return c.along(p, c.alongOperator(p.Name))
 	case p.Arguments == nil || len(p.Arguments.List) != 1 || len(p.Brackets.List) == 0:
 		return c.fail(offset, "a reduction looks like max[j](A(i,j)), and an access like A(i,j)")
 	}

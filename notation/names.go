@@ -63,7 +63,7 @@ func (c *checker) functionNames(fits func(*scalar.Op) bool) (names []string) {
 
 func (c *checker) hint(name string) string {
 	return suggest.Hint(name, slices.Concat(slices.Sorted(maps.Keys(reductions)), []string{extentFunction, storedFunction, complexFunction},
-		c.functionNames(func(*scalar.Op) bool { return true })))
+		c.functionNames(func(*scalar.Op) bool { return true }), alongNames()))
 }
 
 // resembled returns the function that an access could be a misspelt call of, or "".

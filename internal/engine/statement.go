@@ -29,6 +29,7 @@ type statement struct {
 	probed   bool           // a later one asks where its result has entries
 	affine   []tree.Index   // the indices that could overflow
 	overruns []*tree.Tensor // the operands that it may read outside of
+	ranked   []*tree.Tensor // the operands whose fill a topk keeps
 	picks    []*tree.Tensor // the operands whose values are coordinates
 	deciding []int          // as from Deciding
 	variants lru.Table[*variant]
@@ -53,7 +54,7 @@ func (p *Program) add(s *tree.Statement, spec plan.Spec) {
 			spec.Intermediates = append(spec.Intermediates, ref.Name)
 		}
 	}
-	result := &statement{Statement: s, spec: spec, final: p.tree.Last(s.Result.Name) == s.Result, deciding: s.Deciding()}
+	result := &statement{Statement: s, ranked: s.Body.TopKOperands(), spec: spec, final: p.tree.Last(s.Result.Name) == s.Result, deciding: s.Deciding()}
 	result.probed = slices.ContainsFunc(p.tree.Statements, func(later *tree.Statement) bool {
 		return later.Body.Any(func(n *tree.Node) bool { return n.Kind == tree.Stored && n.Tensor == s.Result })
 	})
@@ -124,7 +125,7 @@ func (s *statement) appendAddedExtents(extents []int64, p *plan.Plan, shapes tre
 // seesFill reports whether the statement can meet the fill of its nth operand. That of a dense
 // result may change on every step of an iteration, and must not call for a new plan each time.
 func (s *statement) seesFill(n int, t *storage.Tensor) bool {
-	return !t.Format.IsDense() || slices.Contains(s.overruns, s.Reads[n])
+	return !t.Format.IsDense() || slices.Contains(s.overruns, s.Reads[n]) || slices.Contains(s.ranked, s.Reads[n])
 }
 
 func (s *statement) layoutsOf(tensors []*storage.Tensor) []plan.Layout {

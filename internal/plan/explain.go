@@ -66,7 +66,7 @@ func (s *Sink) Target() string {
 
 func (c *Compute) explain() []string {
 	body, loops := c.Body, tree.Names(c.Loops)
-	if summed := (^tree.Set(c.Vars...)).Filter(c.Loops); len(summed) > 0 {
+	if summed := (^tree.Set(c.Vars...)).Filter(c.Loops); len(summed) > 0 && c.Op != nil {
 		body = tree.Reduction(c.Op, summed, body)
 	}
 	var workspaces []string

@@ -30,7 +30,7 @@ func (t task) choose(ranks int) partition {
 	best, least := partition{}, math.Inf(1)
 	consider := func(p partition, cost float64) {
 		// What is left undivided costs time even where it holds no data.
-		if cost += t.fraction(p.v, ranks); cost < least {
+		if cost += t.fraction(p.v, ranks); cost < least && !t.body.RunsAlong(p.v) {
 			best, least = p, cost
 		}
 	}
@@ -173,6 +173,8 @@ func (t task) invariant(n *tree.Node, around tree.VarSet) *tree.Node {
 		if n.Free != around && (n.Free == 0 || t.volume(n) <= t.reading(n)) {
 			return n
 		}
+	}
+	if n.Kind == tree.Reduce || n.IsAlong() {
 		around |= tree.Set(n.Vars...)
 	}
 	for _, child := range n.Children() {

@@ -10,7 +10,7 @@ import (
 // Kind is the kind of a Node.
 type Kind uint8
 
-// The kinds of node, with the fields that each uses. The last five are made by the planner.
+// The kinds of node, with the fields that each uses. The last six are made by the planner.
 const (
 	Literal    Kind = iota // Value
 	Access                 // Tensor, Indices
@@ -20,11 +20,13 @@ const (
 	Apply                  // Op, Args
 	Reduce                 // Op, Vars, Args[0]; until it is typed, Args[1] may be a guard
 	Pick                   // Args[0] as a coordinate, until it is typed
+	Along                  // Along, Vars[0], Args
 	Length                 // the extent of Vars[0]
 	Fill                   // the fill of Tensor
 	Fold                   // Op applied Args[2] times to Args[0], each time with Args[1]
 	Workspace              // Args[0] reduced by Op over all Vars but the last, for every value of the last at once
 	Ahead                  // Args[0], which is to be computed ahead into the temporary Tensor
+	Fiber                  // Args[0] on its way into Along over Vars[0]; Args[1] may be a topk's k or a scan's mask
 )
 
 // Node is an expression. A size is a node made of integer literals and extents
@@ -33,6 +35,7 @@ type Node struct {
 	Kind    Kind
 	Type    scalar.Type // zero before typing
 	Op      *scalar.Op
+	Along   *AlongOperator
 	Args    []*Node
 	Vars    []*Var
 	Value   scalar.Value
@@ -117,6 +120,10 @@ func New(n Node) *Node {
 		n.Free = Set(n.Vars...)
 	case Reduce:
 		n.Free &^= Set(n.Vars...)
+	case Along:
+		if n.Free |= Set(n.Row()); n.Along.Form.Binds() {
+			n.Free &^= Set(n.Row())
+		}
 	case Workspace:
 		n.Free &^= Set(n.Vars[:len(n.Vars)-1]...)
 	}

@@ -122,6 +122,11 @@ func (n *Node) spellAtom() string {
 			return "stored(" + text + ")"
 		}
 		return text
+	case Along, Fiber:
+		if n.Along.Form == Scan {
+			args = join(n.Args, ", wanted where ", (*Node).String)
+		}
+		return n.Along.Name + "[" + Names(n.Vars) + "](" + args + ")"
 	case Pick:
 		return args
 	case Coordinate:

@@ -74,6 +74,8 @@ func (t *typer) node(n *Node, s setting) typed {
 		return t.apply(n, s)
 	case Reduce:
 		return t.reduce(n, s)
+	case Along:
+		return t.along(n, s)
 	case Pick:
 		return typed{t.pick(n.Args[0]), scalar.Int64, false}
 	}

@@ -97,7 +97,7 @@ func (n *Node) Reductions() []*Node {
 	return found
 }
 
-// Row returns the variable that a workspace holds a value for each of.
+// Row returns the variable that a workspace holds a value for each of, or that an operator runs along.
 func (n *Node) Row() *Var { return n.Vars[len(n.Vars)-1] }
 
 // Ready returns one of n's Reductions that is computed once the loops over bound are

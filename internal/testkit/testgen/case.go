@@ -127,13 +127,15 @@ const (
 	Relations
 	// Scatters is computed coordinates on the left, and compound assignments.
 	Scatters
+	// Along is argmax, scans, topk and sort, nested with each other, reductions and masks.
+	Along
 )
 
 // Families lists them all.
-var Families = []Family{Algebra, Arrays, Vast, Relations, Scatters}
+var Families = []Family{Algebra, Arrays, Vast, Relations, Scatters, Along}
 
 func (f Family) String() string {
-	return [...]string{"algebra", "arrays", "vast", "relations", "scatters"}[f]
+	return [...]string{"algebra", "arrays", "vast", "relations", "scatters", "along"}[f]
 }
 
 func (f Family) hasFills() bool { return f != Algebra && f != Vast }

@@ -111,6 +111,8 @@ func (g *generator) elementwise(name string) assignment {
 		body = g.general(free, pick(g, 1, 2, 2, 3))
 	case Vast:
 		body = g.join(free)
+	case Along:
+		body = g.alongAnIndex(free, 1)
 	case Relations:
 		body = g.relational(free)
 	}

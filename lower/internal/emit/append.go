@@ -22,7 +22,7 @@ func (s *step) sparseKernels() {
 	appending := func(kind, comment string, m mode) *plan.Call {
 		return s.kernel(kind, comment, m, func(e *emitter) { (&appender{emitter: e, format: s.nest.Written()}).emit() })
 	}
-	if !s.nest.CountFirst {
+	if !s.nest.CountFirst && !s.outgrowsFibers() {
 		k.Bound = appending("bound", "Adds to counts at least the size of each level of "+name+".", mode{estimate: true})
 	}
 	k.Count = appending("count", "Adds to counts the size of each level of "+name+".", mode{})
@@ -128,10 +128,10 @@ func (a *appender) descend(depth int, parent ir.Expr) (everyRow bool) {
 	l, innermost := max(depth-(len(a.nest.Loops)-a.format.Order()), -1), depth == len(a.nest.Loops)-1
 	r := a.ownLoop(depth, nil)
 	if a.mode.estimate && l == a.last().full-1 {
-		a.tally(a.last().size, r)
+		a.tallyEntries(a.last().size, r)
 		return false
 	}
-	r.predicated = innermost && a.speculates()
+	r.predicated = innermost && a.speculates() && a.nest.Along == nil
 	r.body = func() {
 		at := a.slot(l, parent)
 		inner := func() { everyRow = a.descend(depth+1, at) }
@@ -217,13 +217,13 @@ func (a *appender) appendCoordinates(s *segment) {
 
 // speculates reports whether the kernel may write an entry before it knows to keep it.
 func (a *appender) speculates() bool {
-	return a.mode.index == a.mode.values && !a.nest.CountFirst && a.last().full == a.last().end
+	return a.mode.index == a.mode.values && !a.nest.CountFirst && !a.outgrowsFibers() && a.last().full == a.last().end
 }
 
 // entry adds one at a position. Where the loop does not branch, it writes one
 // regardless, and counts it only if it is to be kept.
 func (a *appender) entry(at ir.Expr) {
-	s, value, keep := a.last(), a.value(a.nest.Body), ir.True
+	s, value, keep := a.last(), a.result(), ir.True
 	if a.nest.Drops && a.nest.Method == plan.Append {
 		value = a.Let("value", value)
 		keep = differs(value, a.fillOf(a.nest.Result))

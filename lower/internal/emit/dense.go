@@ -54,7 +54,7 @@ func (e *emitter) storeDense(depth int) {
 		a := e.resultArrays(l)
 		at = level.Of(n.Result.Format, l).Slot(a, at, nil, e.coordinates[a.over])
 	}
-	value := e.value(n.Body)
+	value := e.result()
 	if n.Op != nil {
 		value = ir.Apply(n.Op, &ir.Load{Array: e.vals(n.Result), At: at}, value)
 	}

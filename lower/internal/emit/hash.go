@@ -131,8 +131,8 @@ func (w workspace) listTable() {
 	s.sort()
 }
 
-// needsOrder reports whether a loop must take its values in ascending order. Only appending
-// does: reductions commute, a count is a sum, and the other sinks take entries as they come.
+// needsOrder reports whether a loop must take its values in ascending order. Appending does, and
+// an operator along an index: reductions commute, a count is a sum, and the other sinks take entries as they come.
 func (e *emitter) needsOrder(l *nest.Loop) bool {
-	return e.nest.Method == plan.Append && (e.mode.index || e.mode.values) && slices.Contains(e.nest.Loops, l)
+	return e.nest.RunsAlong(l) || e.nest.Method == plan.Append && (e.mode.index || e.mode.values) && slices.Contains(e.nest.Loops, l)
 }

@@ -38,6 +38,15 @@ type loop struct {
 }
 
 func (e *emitter) loop(r request) {
+	if e.nest.RunsAlong(r.Loop) {
+		e.fiber(r.body).transform()
+	} else {
+		e.iterateOver(r)
+	}
+}
+
+// iterateOver emits a loop that hands each value straight to its body.
+func (e *emitter) iterateOver(r request) {
 	switch w, inOrder := e.streamed(r); inOrder {
 	case ir.False:
 		e.loopOverRows(r)

@@ -62,6 +62,8 @@ func (e *emitter) value(n *tree.Node) ir.Expr {
 		return workspace{e, e.nest.Reductions[n]}.read()
 	case tree.Reduce:
 		return e.reduce(n)
+	case tree.Fiber:
+		return e.value(n.Args[0])
 	case tree.Fold:
 		acc := e.Declare("folded", e.value(n.Args[0]))
 		s := e.Sparsity(n.Args[1])

@@ -34,6 +34,11 @@ func (p *Program) New(o Outline) *Nest {
 		s = sparsity.Dense
 	}
 	n.Support = s.Support
+	if o.Along != nil {
+		p.share(n)
+		n.completeAlong()
+		return n
+	}
 	n.setBackground(s.Fill)
 	if n.Covers = o.Method == plan.InPlace && o.Op == nil && (len(o.Order) == 0 || n.Support.Holds(n.skipsNothing)); n.Covers {
 		n.Support = sparsity.Dense.Support
@@ -147,7 +152,7 @@ func (p *Program) Overwrite(n *Nest, operands []*plan.Tensor) {
 		refs = append(refs, t.Ref)
 	}
 	changes, ok := p.Changes(n.Body, n.Vars, refs)
-	if !ok || len(operands) == 0 || n.Method != plan.InPlace || n.Op != nil || n.Split == plan.Private {
+	if !ok || len(operands) == 0 || n.Method != plan.InPlace || n.Op != nil || n.Along != nil || n.Split == plan.Private {
 		return
 	}
 	if len(n.Order) > 0 && !changes.Holds(n.skipsNothing) {

@@ -52,7 +52,8 @@ type Outline struct {
 	Body *tree.Node
 	// Everywhere is set when the result's fill is not the body's, so that no coordinate can be skipped.
 	Everywhere bool
-	Perfect    bool // a schedule needs every loop to be one of the nest's own
+	Along      *Along // or nil
+	Perfect    bool   // a schedule needs every loop to be one of the nest's own
 }
 
 // Nest is one loop nest.

@@ -37,7 +37,7 @@ func (n *Nest) String() string {
 	if n.Split != plan.Serial {
 		fmt.Fprint(&p, ", threads", when(n.Threaded, " always"), " share ", n.Outer.Name, when(n.Split == plan.Private, " and merge their results"))
 	}
-	p.loops(1, n.Loops, 0, n.Target(), n.Op, n.Body)
+	p.loops(1, n.orderedLoops(), 0, n.Target(), n.Op, n.Body)
 	for _, fusion := range p.fusions {
 		for _, tile := range fusion.Tiles {
 			p.line(1, "around %s: %s", fusion.Name, p.tile(tile, "the fused loop", ""))

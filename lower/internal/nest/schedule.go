@@ -42,7 +42,7 @@ func (p *Program) Schedule(s *schedule.Schedule) {
 
 // allLoops returns the nest's own loops and those of its reductions.
 func (n *Nest) allLoops() []*Loop {
-	loops := slices.Clone(n.Loops)
+	loops := slices.Clone(n.orderedLoops())
 	for _, r := range n.Reductions {
 		loops = append(loops, r.Loops...)
 	}

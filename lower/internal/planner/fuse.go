@@ -48,9 +48,9 @@ func (p *planner) remainder(budget, spent cost) cost {
 // fuse returns the cheapest nest for a flattened body, or nil if none beats bound.
 func (p *planner) fuse(target request, body *tree.Node, bound cost) *step {
 	target.settle(p.catalog, body)
-	f := &fuser{planner: p, target: target, pending: tree.Set(target.vars...) | tree.Set(appearance(body)...), bound: bound}
+	f := &fuser{planner: p, target: target, pending: tree.Set(target.loopVars()...) | tree.Set(appearance(body)...), bound: bound}
 	f.patience = p.patience()
-	f.gather(factoredAll(body), target.inStorageOrder(), noLoops, cost{})
+	f.gather(factoredAll(body), target.loopVars(), noLoops, cost{})
 	if body.Kind == tree.Reduce && (len(target.vars) > 0 || p.wantsPerfectNest()) && !target.everywhere && p.Neutral(body.Op, body.Args[0]) {
 		f.scatterResult(body)
 		// A second search, so that the first is not cut short by it.
@@ -109,7 +109,7 @@ func (f *fuser) gather(body *tree.Node, free []*tree.Var, l loops, spent cost) {
 		inner, loopCost := f.enter(l, v, f.target.visits(f.catalog, body))
 		f.gather(body, (^tree.Set(v)).Filter(free), inner, spent.plus(loopCost))
 	}
-	for _, v := range f.candidates(free, body, l) {
+	for _, v := range f.candidates(f.target.mayOpen(free), body, l) {
 		outer := l
 		if len(free) == 1 && f.runsInLanes(v, body) {
 			outer.lanes = v

@@ -89,7 +89,7 @@ func (f *fuser) fitReduction(t term, l loops) (best fitted) {
 // runsInLanes reports whether the iterations of the result's last loop, over v, can
 // run side by side: they must take the same path, and touch neighbouring elements.
 func (f *fuser) runsInLanes(v *tree.Var, body *tree.Node) bool {
-	if f.inside || !f.target.isDense() || f.forbidsLanes(v) || f.target.vars[f.target.format.Mode(len(f.target.vars)-1)] != v {
+	if f.inside || f.target.along != nil || !f.target.isDense() || f.forbidsLanes(v) || f.target.vars[f.target.format.Mode(len(f.target.vars)-1)] != v {
 		return false
 	}
 	return !body.Any(func(n *tree.Node) bool {

@@ -70,7 +70,7 @@ func Plan(problem *plan.Problem) (*nest.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	best := c.choose(c.final(body), body)
+	best := c.routeToResult(body)
 	if err := c.failure(); err != nil {
 		return nil, err
 	}

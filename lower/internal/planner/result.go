@@ -26,7 +26,8 @@ type request struct {
 	everywhere bool // as in nest.Outline
 	// overwritten is the operands whose memory is the result's.
 	overwritten []*tree.Tensor
-	row         string // if set, the index of a workspace that the nest must have
+	along       *tree.Node // if set, the operator to apply to each of the body's fibers
+	row         string     // if set, the index of a workspace that the nest must have
 }
 
 func (r request) isDense() bool { return r.format != nil && r.format.IsDense() }
@@ -46,6 +47,7 @@ func (r request) inStorageOrder() []*tree.Var {
 func (r *request) settle(c *catalog, body *tree.Node) {
 	s := c.Sparsity(body)
 	switch {
+	case r.along != nil: // which has a fill of its own
 	case r.fill.Type != 0:
 		r.everywhere = !r.isDense() && !s.Support.IsAlways() && !s.Is(r.fill)
 		r.drops = r.drops || r.everywhere

@@ -33,7 +33,7 @@ func (f *fuser) write(l loops, op *scalar.Op, body fitted) *step {
 	target, free := f.target, tree.Set(f.target.vars...)
 	s := &step{Outline: nest.Outline{Sink: plan.Sink{Vars: target.vars, Op: op, Drops: target.drops && !target.isDense()},
 		Order: l.vars, Lanes: l.lanes, Body: body.node, Everywhere: target.everywhere,
-		Perfect: f.wantsPerfectNest() && len(l.vars) > 1 && !body.node.Any(func(n *tree.Node) bool { return n.Kind == tree.Workspace })}}
+		Perfect: f.wantsPerfectNest() && target.along == nil && len(l.vars) > 1 && !body.node.Any(func(n *tree.Node) bool { return n.Kind == tree.Workspace })}}
 	s.entries = l.innermost().least(f.volume(free))
 	if !target.everywhere && !target.isDense() {
 		s.entries = s.entries.least(f.projection(f.Sparsity(body.node).Support, free, 0))
@@ -124,11 +124,14 @@ func (c *catalog) modesOf(vars []*tree.Var) []modeSize {
 // declareResult adds the tensors that a step gives, with the degrees that later steps are planned by.
 func (f *fuser) declareResult(s *step) {
 	modes := f.modesOf(s.Vars)
-	for mode := 0; mode < len(modes) && len(modes) <= deepestNest && !s.Everywhere && !s.format.IsDense(); mode++ {
+	for mode := 0; mode < len(modes) && len(modes) <= deepestNest && !s.Everywhere && f.target.along == nil && !s.format.IsDense(); mode++ {
 		support, v := f.Sparsity(s.Body).Support, tree.Set(s.Vars[mode])
 		modes[mode].distinct, modes[mode].degree = f.projection(support, v, 0).actual, f.projection(support, tree.Set(s.Vars...), v).actual
 	}
 	layout := plan.Layout{Format: s.format, Type: s.Body.Type, Fill: f.target.fill}
+	if f.target.along != nil {
+		layout = f.completeAlong(s)
+	}
 	s.written = f.declare(f.target.name, layout, modes, s.entries)
 	if s.result = s.written; f.target.format != nil && *f.target.format != s.format {
 		layout.Format = *f.target.format

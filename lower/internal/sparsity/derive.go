@@ -35,11 +35,13 @@ func (a *derivation) derive(n *tree.Node) Sparsity {
 	switch {
 	case n.Kind == tree.Literal:
 		return Sparsity{formula.Never[Fact](), n, n.Value}
+	case n.Kind == tree.Fiber:
+		return a.fiber(n)
 	case n.Free.Within(a.fixed) && (n.Kind != tree.Apply || n.Free != 0):
 		return Sparsity{Support: formula.Never[Fact](), Fill: n}
 	case n.Reads():
 		return a.access(n)
-	case n.Kind == tree.Coordinate:
+	case n.Kind == tree.Coordinate, n.Kind == tree.Along:
 		return Dense
 	case n.Kind == tree.Reduce, n.Kind == tree.Workspace:
 		return a.reduction(n)
@@ -141,6 +143,15 @@ func (a *derivation) reduction(n *tree.Node) Sparsity {
 			count = tree.Call(scalar.Subtract, count, tree.Int(1))
 		}
 		s.Fill, s.Value = tree.Folding(n.Op, start, s.Fill, count), scalar.Value{}
+	}
+	return s
+}
+
+// fiber adds the coordinates of a scan's mask to those of its terms, since it is written there.
+func (a *derivation) fiber(n *tree.Node) Sparsity {
+	s := a.of(n.Args[0])
+	if len(n.Args) > 1 && n.Args[1].Type == scalar.Bool {
+		s.Support = formula.AnyOf(s.Support, a.of(n.Args[1]).Support)
 	}
 	return s
 }
