@@ -61,6 +61,11 @@ func TestAlongAnIndexAtTheEdges(t *testing.T) {
 		"y(i) = sort[i](x(i))":                                     "[0] -Inf [1] 2 [2] NaN [3] NaN",
 		"y(i) = topk[i](x(i), 1)":                                  "[1] NaN",
 		"y(i) = cummax[i](x(i))":                                   "[0] 2 [1] NaN [2] NaN [3] NaN",
+		"p = argmin[i](sort(i) > 2)":                               "[] 1",
+		"y(i) = sort[i](sort(i) > 2)":                              "[0] 0 [1] 1",
+		"y(i) = topk[i](uint8(sort(i)), 1)":                        "[0] 3",
+		"y(i) = cumsum[i](sort(i) > 0)":                            "[0] 1 [1] 2",
+		"y(i) = imag(cumprod[i](complex(0,1) * sort(i)))":          "[0] 3 [1] 0",
 		"y(i) = sort[i](sort(i))":                                  "[0] 1 [1] 3",
 		"y(i) = argmax[j](-abs(V(i,j)))":                           "[5] 2",
 		"C(i,j) = sort[j](V(i,j))":                                 "[5 0] -2 [5 1] -1 [5 1099511627775] 4",
@@ -80,6 +85,14 @@ func TestTopKHoldsOneRowOfAProduct(t *testing.T) {
 	_, plan, err := runAlong(t, "C(i,j) = topk[j](sum[k](A(i,k) * A(k,j)), 10)", graph("csr"))
 	if err != nil || !strings.Contains(plan, "workspace: a row over j") || strings.Contains(plan, "step 2") {
 		t.Errorf("got %v, want one step with a workspace:\n%s", err, plan)
+	}
+}
+
+func TestUsersOperatorHidesAnOperatorAlongAnIndex(t *testing.T) {
+	program := testenv.Must(newEngine(t, engine.Config{Interpret: true}).Prepare("s = argmax[i](x(i))",
+		engine.Operator("double argmax(double a, double b) { return a + b; }"), engine.Properties("argmax", "commutative,associative")))
+	if got := entriesOf(testenv.Must(program.Run(t.Context(), engine.Tensors{"x": formats.Vector([]float64{3, 4})}))); got != "[] 7" {
+		t.Errorf("got %s, want the sum 7", got)
 	}
 }
 

@@ -73,12 +73,7 @@ func (f fiber) extreme() ir.Expr {
 	if f.Node.Along.Form == tree.ArgMin {
 		worst, yields = scalar.Greatest(f.nest.Body.Type), scalar.GreaterEqual
 	}
-	beats := func(a, b ir.Expr) ir.Expr {
-		if !a.Type().IsInexact() {
-			return ir.Not(ir.Apply(yields, a, b))
-		}
-		return ir.Apply(scalar.BitwiseAnd, ir.Not(ir.Apply(yields, a, b)), ir.Eq(b, b))
-	}
+	beats := func(a, b ir.Expr) ir.Expr { return unlessNaN(b, ir.Not(ir.Apply(yields, a, b))) }
 	// If nothing beats the worst value, all are equal to it, and the first is at 0.
 	best, found, gap := f.Declare("best", ir.Const{Value: worst}), f.Declare("best_at", ir.Int(0)), f.Declare("first_gap", ir.Int(0))
 	f.each(func(at, value ir.Expr) {

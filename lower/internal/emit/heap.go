@@ -10,7 +10,15 @@ func precedes(a, b ir.Expr) ir.Expr {
 	if !a.Type().IsInexact() {
 		return ir.Less(a, b)
 	}
-	return ir.Apply(scalar.BitwiseAnd, ir.Not(ir.Apply(scalar.GreaterEqual, a, b)), ir.Eq(a, a))
+	return unlessNaN(a, ir.Not(ir.Apply(scalar.GreaterEqual, a, b)))
+}
+
+// unlessNaN is a condition that also needs x to be a number. It has no branch.
+func unlessNaN(x, cond ir.Expr) ir.Expr {
+	if constant, known := x.(ir.Const); !x.Type().IsInexact() || known && !constant.IsNaN() {
+		return cond
+	}
+	return ir.Apply(scalar.BitwiseAnd, cond, ir.Eq(x, x))
 }
 
 // heap emits the code of a binary heap of values, with the least at its root.

@@ -39,7 +39,8 @@ func (f fiber) sorted() {
 	f.For("rank", ir.Int(0), count, func(rank *ir.Var) {
 		least, at := f.Declare("least", h.at(ir.Int(0))), ir.Expr(rank)
 		if f.fill != nil {
-			at = f.Let("place", ir.Add(rank, ir.Choose(precedes(least, f.fill), ir.Int(0), ir.Sub(f.extent(), count))))
+			below := f.Declare("below_fill", precedes(least, f.fill))
+			at = f.Let("place", ir.Add(rank, ir.Choose(below, ir.Int(0), ir.Sub(f.extent(), count))))
 		}
 		f.put(at, least)
 		f.Assign(left, ir.Sub(left, ir.Int(1)))

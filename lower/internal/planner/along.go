@@ -65,7 +65,7 @@ func (a *alongRoutes) route(target request, n, mask *tree.Node) route {
 	case !target.temporary:
 		target.format = new(a.sparseFormat(target.vars))
 	}
-	target.along, target.patterned = n, !target.isDense()
+	target.along, target.patterned = n, !target.isDense() || n.Along.Form == tree.TopK
 	return a.routeFor(target, tree.New(fiber))
 }
 
@@ -147,16 +147,29 @@ func (f *fuser) completeAlong(s *step) plan.Layout {
 
 // alongFill returns the fill of the result of a step's operator.
 func (f *fuser) alongFill(s *step) *tree.Node {
-	n, values := f.target.along, s.Body.Args[0]
-	switch fill := f.Sparsity(values).Fill; {
+	n := f.target.along
+	switch fill := f.Sparsity(s.Body).Fill; {
 	case n.Along.Form.Binds(), s.Everywhere:
 	case fill != nil:
 		return fill
-	case n.Along.Form == tree.TopK && values.Kind == tree.Access: // even a dense tensor has one
-		if t := f.tensors[values.Tensor]; t.Fill.Type != 0 && t.Fill.ShapesCode() {
-			return tree.Constant(t.Fill)
-		}
-		return &tree.Node{Kind: tree.Fill, Type: n.Type, Tensor: values.Tensor}
+	case n.Along.Form == tree.TopK:
+		return f.writtenFill(n.Args[0])
+	}
+	return tree.Constant(scalar.Zero(n.Type))
+}
+
+// writtenFill returns the fill of an expression as the user wrote it, for a nest that reads it
+// from dense tensors. A topk shows that fill, so it must not depend on what is stored ahead.
+func (c *catalog) writtenFill(n *tree.Node) *tree.Node {
+	switch s := c.Sparsity(n); {
+	case n.Kind == tree.Ahead:
+		return c.writtenFill(n.Args[0])
+	case s.Known():
+		return tree.Constant(s.Value)
+	case s.Fill != nil && !s.Fill.Any((*tree.Node).Reads) && !s.Fill.Loops:
+		return s.Fill
+	case n.Kind == tree.Access && c.tensors[n.Tensor].Fill.Type != 0:
+		return tree.Constant(c.tensors[n.Tensor].Fill)
 	}
 	return tree.Constant(scalar.Zero(n.Type))
 }
