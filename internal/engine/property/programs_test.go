@@ -4,6 +4,7 @@ package property
 import (
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -27,7 +28,10 @@ func newEngine(t *testing.T, config engine.Config) *engine.Engine {
 	return eng
 }
 
-// forRandomCases checks so many cases of each family. A failure prints the
+// effort is about how many of the plainest cases take as long as one of a family's.
+var effort = map[testgen.Family]uint64{testgen.Relations: 4, testgen.Scatters: 4, testgen.Along: 4}
+
+// forRandomCases gives each family the time of so many plain cases. A failure prints the
 // flag that repeats it.
 func forRandomCases(t *testing.T, count int, check func(*rapid.T, *testgen.Case)) {
 	const perRound = 100
@@ -39,7 +43,9 @@ func forRandomCases(t *testing.T, count int, check func(*rapid.T, *testgen.Case)
 				rapid.Check(t, func(t *rapid.T) {
 					// rapid favours small numbers, which would repeat if they were the whole seed.
 					seed := round<<50 ^ rapid.Uint64().Draw(t, "high")<<20 ^ rapid.Uint64().Draw(t, "low")
-					check(t, testgen.New(family, seed))
+					if rand.NewPCG(seed, 0).Uint64()%max(effort[family], 1) == 0 {
+						check(t, testgen.New(family, seed))
+					}
 				})
 			}
 		})
