@@ -73,5 +73,5 @@ type Trace struct {
 
 // WithTrace returns a context under which runs report to trace.
 func WithTrace(ctx context.Context, trace Trace) context.Context {
-	return engine.WithTrace(ctx, engine.Trace(trace))
+	return engine.WithTrace(ctx, engine.Trace{Plan: trace.Plan, Progress: trace.Progress})
 }

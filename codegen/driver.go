@@ -22,6 +22,7 @@ type driver struct {
 	named   map[*tree.Tensor]string // the variable of each of the program's tensors
 	spare   map[string]string       // the line that declares each variable that nothing has used yet
 	fills   []scalar.Type           // the members that taco_value needs
+	live    []bool                  // by statement: whether the result needs it
 	order   int                     // the greatest of any tensor
 
 	// For the current statement.
@@ -92,10 +93,8 @@ func (d *driver) drive() string {
 		d.named[t] = d.offer(kind, t.Name, fmt.Sprintf("&t[%d]", n))
 	}
 	d.checkOperands()
-	for n, statement := range d.program.Plans {
-		d.statement(statement, d.program.Extents[n])
-		d.freeResults(d.program.Plans[n+1:])
-	}
+	d.live = d.program.Live()
+	d.block(nil)
 	d.line("return TACO_OK;")
 	text := d.end()
 	for _, line := range d.spare {
@@ -128,6 +127,12 @@ func (d *driver) statement(p *plan.Plan, planned []int64) {
 	}
 	d.text.WriteString("\n")
 	d.comment(s.Text)
+	if d.checkDefined(s); isHeld(s) {
+		d.declareHolder(s.Result)
+	}
+	if p.InPlace() {
+		d.tensors[p.Result().Index] = d.named[s.Result]
+	}
 	for _, v := range s.Vars {
 		d.settle(v, planned[v.ID])
 	}
@@ -149,7 +154,11 @@ func (d *driver) statement(p *plan.Plan, planned []int64) {
 	for _, temporary := range p.Tensors[len(s.Reads) : len(p.Tensors)-1] {
 		d.code("taco_free(job, %s);", d.tensor(temporary))
 	}
-	d.named[s.Result] = d.tensor(p.Result())
+	if isHeld(s) {
+		d.handOver(s, d.tensor(p.Result()))
+	} else {
+		d.named[s.Result] = d.tensor(p.Result())
+	}
 }
 
 // freeResults frees the results that the current statement is the last to read.

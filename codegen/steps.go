@@ -144,9 +144,11 @@ func (d *driver) background(b *binding) {
 }
 
 func (d *driver) inPlace(b binding) {
-	if b.Covers && b.Split != plan.Private {
+	switch {
+	case len(b.Aliases) > 0: // a recurrence has its array
+	case b.Covers && b.Split != plan.Private:
 		d.must("taco_dense(job, %s, NULL)", b.written)
-	} else {
+	default:
 		d.must("taco_dense(job, %s, %s)", b.written, b.background)
 	}
 	if b.Split == plan.Serial && len(b.Workspaces) == 0 {

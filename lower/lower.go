@@ -70,6 +70,9 @@ func Statement(problem *plan.Problem) (*plan.Plan, error) {
 	if err := checkDebug(l.Debug); err != nil {
 		return nil, err
 	}
+	if l.Forecast {
+		return planner.Forecast(l.Problem)
+	}
 	for _, stage := range stages {
 		result, err := stage.run(&l)
 		if err != nil {

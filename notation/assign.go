@@ -16,6 +16,7 @@ type target struct {
 	offset int
 	op     *scalar.Op   // that joins a value to the earlier one; nil for a plain assignment
 	old    *tree.Tensor // its earlier value, if any of that is kept
+	isNew  bool         // the name had no value before the statement
 	free   []*tree.Var
 	modes  []place
 }
@@ -30,7 +31,7 @@ type place struct {
 }
 
 // assignedBy returns the operator of a compound assignment, or nil.
-func (c *checker) assignedBy(a *assignment) *scalar.Op {
+func (c *checker) assignedBy(a *assigner) *scalar.Op {
 	if a.Name != "" {
 		return c.reducer(a.Name, a.Pos.Offset)
 	}
@@ -49,41 +50,52 @@ func (t target) scatters() bool {
 	return slices.ContainsFunc(t.modes, func(p place) bool { return p.computed != nil })
 }
 
-func (c *checker) assign(left *primary, op *scalar.Op, right *expression) {
-	t := c.target(left, op)
-	body := c.placeSums(c.expression(right), t.free)
+// isPlain reports whether each mode has an index of its own, from end to end.
+func (t target) isPlain() bool {
+	return len(t.free) == len(t.modes) && !slices.ContainsFunc(t.modes, func(p place) bool { return p.v == nil || p.window != nil })
+}
+
+func (c *checker) assign(s *assignment) {
+	t := c.target(s)
+	body := c.placeSums(c.expression(s.Right), t.free)
 	if earlier := c.current[t.name]; earlier != nil {
 		c.checkOrder(earlier, len(t.modes), t.offset)
 	}
 	if c.err != nil {
 		return
 	}
-	if t.scatters() {
+	if t.op != nil && !t.scatters() {
+		body = apply(t.op, t.offset, c.readOld(t), body)
+	}
+	switch {
+	case s.Sweep != nil:
+		c.recur(t, s.Sweep, body)
+	case t.scatters():
 		c.scatter(t, body)
-		return
+	case t.isPlain():
+		c.finish(c.resultFor(t, len(t.free)), t.free, body)
+	default:
+		c.replacePart(t, body)
 	}
-	if op != nil {
-		body = apply(op, t.offset, c.readOld(t), body)
-	}
-	if len(t.free) == len(t.modes) && !slices.ContainsFunc(t.modes, func(p place) bool { return p.window != nil }) {
-		c.finish(c.newTensor(t.name, len(t.free), t.offset), t.free, body)
-		return
-	}
+}
+
+// replacePart ends a statement that has windows, fixed coordinates or a diagonal on its left.
+func (c *checker) replacePart(t target, body *tree.Node) {
 	part := c.hiddenTensor(t, "part")
 	c.finish(part, t.free, body)
 	c.insert(t, c.spread(t, part))
 }
 
-func (c *checker) target(left *primary, op *scalar.Op) target {
-	t := target{name: left.Name, offset: left.Pos.Offset, op: op}
+func (c *checker) target(s *assignment) target {
+	left, op := s.Left, c.assignedBy(s.Assign)
+	t := target{name: left.Name, offset: left.Pos.Offset, op: op, isNew: c.current[left.Name] == nil}
 	var list []*expression
 	if left.Arguments != nil {
 		list = left.Arguments.List
 	}
-	isNew := c.current[t.name] == nil
-	if op != nil || slices.ContainsFunc(list, func(e *expression) bool { return !c.indices[e.bareName()] }) {
+	if op != nil || s.Sweep != nil || slices.ContainsFunc(list, func(e *expression) bool { return !c.indices[e.bareName()] }) {
 		t.old = c.tensor(t.name, len(list), t.offset)
-		t.old.Optional = t.old.Optional || isNew
+		t.old.Optional = t.old.Optional || t.isNew
 	}
 	for mode, e := range list {
 		p := c.place(t, mode, e)
@@ -94,7 +106,7 @@ func (c *checker) target(left *primary, op *scalar.Op) target {
 			}
 		}
 	}
-	if isNew && (t.scatters() || op != nil && op != scalar.Add) {
+	if t.isNew && (t.scatters() || op != nil && op != scalar.Add) {
 		t.old.Starts, t.old.Replaced = t.combining(), op == nil
 	}
 	return t
@@ -230,7 +242,7 @@ func (c *checker) insert(t target, part *tree.Tensor) {
 	if t.old != nil {
 		elsewhere = tree.Read(t.old, 0, vars)
 	}
-	c.finish(c.newTensor(t.name, len(vars), t.offset), vars, choose(conditions, tree.New(read), elsewhere))
+	c.finish(c.resultFor(t, len(vars)), vars, choose(conditions, tree.New(read), elsewhere))
 }
 
 // reaches returns the conditions under which the place includes the coordinate v.

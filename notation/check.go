@@ -21,7 +21,9 @@ type checker struct {
 	declared   map[string]bool         // names that are tensors, whatever else they could be
 	current    map[string]*tree.Tensor // the value that each name has now
 	extentUses []extentUse
-	twins      map[*tree.Var]*tree.Var // the variable whose stated extent each shares
+	twins      map[*tree.Var]*tree.Var       // the variable whose stated extent each shares
+	loop       *openLoop                     // the innermost one around the statement, or nil
+	fresh      map[*tree.Tensor]*tree.Tensor // the input of each variable that has not been assigned to yet
 	err        error
 
 	// The statement being checked.
@@ -34,7 +36,7 @@ type checker struct {
 
 func check(text string, syntax *program, context Context) (*tree.Program, error) {
 	c := &checker{Context: context, source: text, program: &tree.Program{Text: text},
-		declared: map[string]bool{}, current: map[string]*tree.Tensor{}, twins: map[*tree.Var]*tree.Var{}}
+		declared: map[string]bool{}, current: map[string]*tree.Tensor{}, twins: map[*tree.Var]*tree.Var{}, fresh: map[*tree.Tensor]*tree.Tensor{}}
 	if operators := opaque.Open(context.Operators); operators != nil {
 		c.operators = *operators
 	}
@@ -44,16 +46,38 @@ func check(text string, syntax *program, context Context) (*tree.Program, error)
 	for _, name := range context.Tensors {
 		c.declared[name] = true
 	}
-	for _, s := range syntax.Statements {
-		c.respell(s.Left)
-		c.declared[s.Left.Name] = true
+	c.declare(syntax.Statements)
+	if c.checkAll(syntax.Statements); c.err != nil {
+		return nil, c.err
 	}
-	for _, s := range syntax.Statements {
-		if c.checkStatement(s); c.err != nil {
-			return nil, c.err
+	numberLoops(c.program)
+	return c.program, c.stateExtents()
+}
+
+// declare notes the names that statements assign to.
+func (c *checker) declare(statements []*statement) {
+	for _, s := range statements {
+		if s.Loop != nil {
+			c.declare(s.Loop.Body.Statements)
+			continue
+		}
+		c.respell(s.Assignment.Left)
+		c.declared[s.Assignment.Left.Name] = true
+	}
+}
+
+func (c *checker) checkAll(statements []*statement) {
+	for _, s := range statements {
+		switch {
+		case c.err != nil:
+		case s.Loop != nil:
+			c.checkLoop(s.Loop)
+		case s.Assignment.Sweep != nil:
+			c.checkRecurrence(s.Assignment)
+		default:
+			c.checkAssignment(s.Assignment)
 		}
 	}
-	return c.program, c.stateExtents()
 }
 
 func (c *checker) fail(offset int, format string, args ...any) *tree.Node {
@@ -70,25 +94,30 @@ func counted(n int, one, many string) string {
 	return fmt.Sprint(n, " ", many)
 }
 
-func (c *checker) checkStatement(s *statement) {
+func (c *checker) checkAssignment(s *assignment) {
 	if s.Left.Name == "" || s.Left.Brackets != nil {
-		c.fail(s.Pos.Offset, "the left side must be a tensor, as in y(i)")
+		c.fail(s.Left.Pos.Offset, "the left side must be a tensor, as in y(i)")
 		return
 	}
+	c.begin(c.textOf(s.Pos.Offset, s.EndPos.Offset), s.Pos.Offset)
+	c.findIndices(&expression{First: &unary{Operand: s.Left}}, false)
+	c.findIndices(s.Right, false)
+	c.assign(s)
+}
+
+// textOf returns a part of the source on one line, without its comments.
+func (c *checker) textOf(begin, end int) string {
 	var words []string
-	for line := range strings.Lines(c.source[s.Pos.Offset:min(s.EndPos.Offset, len(c.source))]) {
+	for line := range strings.Lines(c.source[begin:min(end, len(c.source))]) {
 		line, _, _ = strings.Cut(line, "#")
 		words = append(words, strings.Fields(line)...)
 	}
-	c.begin(strings.Join(words, " "), s.Pos.Offset)
-	c.findIndices(&expression{First: &unary{Operand: s.Left}}, false)
-	c.findIndices(s.Right, false)
-	c.assign(s.Left, c.assignedBy(s.Assign), s.Right)
+	return strings.Join(words, " ")
 }
 
 // begin starts a statement of the checked program.
 func (c *checker) begin(text string, offset int) {
-	c.statement = &tree.Statement{Source: c.source, Text: text, Offset: offset}
+	c.statement = &tree.Statement{Source: c.source, Text: text, Offset: offset, Loop: c.loop.tree()}
 	c.indices, c.scope, c.unbound, c.implicit = map[string]bool{}, map[string]*tree.Var{}, nil, map[*tree.Node]bool{}
 }
 
@@ -143,6 +172,7 @@ func (c *checker) tensor(name string, order, offset int) *tree.Tensor {
 	if t == nil {
 		t = c.newTensor(name, order, offset)
 		t.Input, t.Resembles, c.current[name] = true, c.resembled(name, order), t
+		t = c.carriedIfAssigned(t)
 	}
 	c.checkOrder(t, order, offset)
 	return t

@@ -14,16 +14,43 @@ type program struct {
 	Statements []*statement `parser:"';'* (@@ (';'+ @@?)*)?"`
 }
 
-// statement = primary ("=" | "+=" | "-=" | "*=" | "/=" | name "=") expression
+// statement = loop | assignment
 type statement struct {
+	Loop       *loop       `parser:"  @@"`
+	Assignment *assignment `parser:"| @@"`
+}
+
+// loop = ("repeat" | "while") expression "{" program "}", whose words and braces are marks by now
+type loop struct {
+	Pos     lexer.Position
+	Keyword string      `parser:"@Keyword"`
+	Control *expression `parser:"@@"`
+	Body    *block      `parser:"@@"`
+}
+
+type block struct {
+	Pos        lexer.Position
+	Statements []*statement `parser:"Open ';'* @@ (';'+ @@?)* Shut"`
+}
+
+// assignment = [ sweep ] primary ("=" | "+=" | "-=" | "*=" | "/=" | name "=") expression
+type assignment struct {
 	Pos    lexer.Position
+	Sweep  *sweep      `parser:"((?= 'for' Name 'down'? ':') @@)?"`
 	Left   *primary    `parser:"@@"`
-	Assign *assignment `parser:"@@"`
+	Assign *assigner   `parser:"@@"`
 	Right  *expression `parser:"@@"`
 	EndPos lexer.Position
 }
 
-type assignment struct {
+// sweep = "for" name [ "down" ] ":"
+type sweep struct {
+	Pos   lexer.Position
+	Index string `parser:"'for' @Name"`
+	Down  bool   `parser:"@'down'? ':'"`
+}
+
+type assigner struct {
 	Pos    lexer.Position
 	Symbol string `parser:"  @('=' | '+=' | '-=' | '*=' | '/=')"`
 	Name   string `parser:"| (?= Name '=') @Name '='"`
@@ -83,6 +110,9 @@ var (
 		{Name: "space", Pattern: `\s+`},
 		{Name: "Name", Pattern: `[\pL_][\pL\pN_]*`},
 		{Name: "Number", Pattern: `(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?u?`},
+		{Name: "Open", Pattern: `\x01`},
+		{Name: "Shut", Pattern: `\x02`},
+		{Name: "Keyword", Pattern: `[\x03\x04]`},
 		{Name: "Symbol", Pattern: `\*\*|[-<>=!+*/]=|&&|\|\||\S`},
 	})
 	programParser = participle.MustBuild[program](participle.Lexer(tokens), participle.UseLookahead(0))
@@ -103,5 +133,5 @@ func parse[T any](parser *participle.Parser[T], text string) (*T, error) {
 		return nil, err
 	}
 	offset := located.Position().Offset
-	return nil, tree.Errorf(text, offset, "syntax error: %s", complaint(scanned, offset))
+	return nil, tree.Errorf(text, offset, "syntax error: %s", complaint(unmarked.Replace(scanned), offset))
 }

@@ -31,13 +31,31 @@ func scan(text string) (string, error) {
 	if mark := "\ufeff"; strings.HasPrefix(text, mark) {
 		copy(scanned, strings.Repeat(" ", len(mark)))
 	}
-	depth, operators, inComment, last := 0, 0, false, byte(';')
+	inComment := false
 	for offset, c := range scanned {
-		switch inComment = c != '\n' && (inComment || c == '#'); {
-		case inComment:
-			c = ' '
-		case c == '\n' && depth == 0 && strings.IndexByte(continuers, last) < 0, c == ';':
-			c, operators = ';', 0
+		if inComment = c != '\n' && (inComment || c == '#'); inComment {
+			scanned[offset] = ' '
+		}
+	}
+	if err := markBlocks(text, scanned); err != nil {
+		return "", err
+	}
+	err := partStatements(text, scanned)
+	return string(scanned), err
+}
+
+// partStatements turns line ends into ';' where they part statements, and marks the keyword of each block.
+func partStatements(text string, scanned []byte) (err error) {
+	depth, blocks, operators, start, last := 0, 0, 0, 0, byte(';')
+	for offset, c := range scanned {
+		switch {
+		case c == '\n' && depth == 0 && strings.IndexByte(continuers+":", last) < 0, c == ';':
+			c, operators, start = ';', 0, offset+1
+		case c == markOpen:
+			err = markKeyword(text, scanned, start, offset)
+			blocks, operators, start = blocks+1, 0, offset+1
+		case c == markShut:
+			blocks, start = blocks-1, offset+1
 		case strings.IndexByte("([{", c) >= 0:
 			depth++
 			operators++
@@ -46,15 +64,17 @@ func scan(text string) (string, error) {
 		case c != ',' && strings.IndexByte(continuers, c) >= 0:
 			operators++
 		}
-		if scanned[offset] = c; c > ' ' {
+		if scanned[offset] = c; c > ' ' || c <= markShut {
 			last = c
 		}
-		if depth > maxNesting {
-			return "", tree.Errorf(text, offset, "brackets are nested more than %d deep", maxNesting)
-		}
-		if operators > maxOperators {
-			return "", tree.Errorf(text, offset, "a statement has more than %d operators and brackets; split it", maxOperators)
+		switch {
+		case err != nil:
+			return err
+		case depth+blocks > maxNesting:
+			return tree.Errorf(text, offset, "brackets are nested more than %d deep", maxNesting)
+		case operators > maxOperators:
+			return tree.Errorf(text, offset, "a statement has more than %d operators and brackets; split it", maxOperators)
 		}
 	}
-	return string(scanned), nil
+	return nil
 }

@@ -41,7 +41,7 @@ func (c *checker) scatter(t target, value *tree.Node) {
 		body = apply(scalar.Choose, t.offset, tree.Guarded(scalar.Or, sources, literal(scalar.Of(true), t.offset), lands), body, old)
 	}
 	c.statement.Scatters = true
-	c.finish(c.newTensor(t.name, len(free), t.offset), free, body)
+	c.finish(c.resultFor(t, len(free)), free, body)
 }
 
 // markPicks marks the tensors that must hold integers for a computed coordinate to be one.
@@ -108,16 +108,12 @@ func (c *checker) length(t target, v *tree.Var) *tree.Node {
 // computeAhead adds a statement that computes a reach, and returns its result. It goes as early
 // as it can, so that a new tensor is made large enough for all the statements that write into it.
 func (c *checker) computeAhead(t target, reach *tree.Node) *tree.Tensor {
-	s := &tree.Statement{Source: c.source, Text: c.statement.Text, Offset: c.statement.Offset, Result: c.newTensor(t.name+"_reach", 0, t.offset)}
+	s := &tree.Statement{Source: c.source, Text: c.statement.Text, Offset: c.statement.Offset, Loop: c.statement.Loop, Result: c.newTensor(t.name+"_reach", 0, t.offset)}
 	s.Result.Hidden, s.Result.Reach, s.Result.Part = true, true, &tree.Part{Of: t.name}
-	var needed []*tree.Tensor
 	for _, v := range c.statement.Vars {
 		twin := &tree.Var{Name: v.Name, ID: v.ID, Role: v.Name, Stated: integer(1)}
 		if renamed := reach.Renamed(v, twin); renamed.Mentions(twin) {
 			reach, twin.Stated, twin.Walks, c.twins[twin] = renamed, nil, v.Walks, v
-		}
-		for _, m := range twin.Walks {
-			needed = append(needed, m.Tensor)
 		}
 		for _, w := range c.statement.Windows {
 			if w.Var == v && twin.Stated == nil {
@@ -127,16 +123,11 @@ func (c *checker) computeAhead(t target, reach *tree.Node) *tree.Tensor {
 		s.Vars = append(s.Vars, twin)
 	}
 	s.SetBody(reach)
-	reach.Walk(func(n *tree.Node) { needed = append(needed, n.Tensor) })
-	for _, use := range c.extentUses {
-		needed = append(needed, use.node.Tensor)
-	}
-	for _, w := range c.statement.Windows {
-		needed = append(needed, w.Of.Tensor)
-	}
-	at := len(c.program.Statements)
-	for at > 0 && !slices.Contains(needed, c.program.Statements[at-1].Result) {
-		at--
+	at, needed := len(c.program.Statements), s.Needs()
+	for ; at > 0; at-- {
+		if earlier := c.program.Statements[at-1]; earlier.Loop != s.Loop || s.Loop != nil && s.Loop.Condition == earlier || slices.Contains(needed, earlier.Result) {
+			break
+		}
 	}
 	c.program.Statements = slices.Insert(c.program.Statements, at, s)
 	return s.Result

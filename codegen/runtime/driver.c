@@ -69,6 +69,18 @@ static void taco_free(taco_job *job, const void *owner) {
   }
 }
 
+// Makes one tensor what another is, and the owner of its arrays.
+static void taco_assign(taco_job *job, taco_storage *to, const taco_storage *from) {
+  taco_free(job, to);
+  *to = *from;
+  for (size_t n = 0; n < job->used; n++)
+    if (job->blocks[n].owner == from) job->blocks[n].owner = to;
+}
+
+static bool taco_same_shape(const taco_storage *a, const taco_storage *b) {
+  return memcmp(a->dims, b->dims, sizeof a->dims) == 0;
+}
+
 // Frees everything but the arrays of one tensor, which pass to the caller.
 static void taco_finish(taco_job *job, const taco_storage *kept) {
   for (size_t n = 0; n < job->used; n++)

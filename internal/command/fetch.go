@@ -97,7 +97,7 @@ func (c console) dataSets() datasets.Store {
 func (c console) downloadProgress() func(file string, done, total int64) {
 	interval, start, end := 30*time.Second, "", "\n"
 	if terminalWidth(c.errs) > 0 {
-		interval, start, end = 200*time.Millisecond, "\r\x1b[K", ""
+		interval, start, end = statusInterval, eraseLine, ""
 	}
 	last := time.Now()
 	return func(file string, done, total int64) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/lang/tree"
@@ -120,12 +121,38 @@ type outcome struct {
 	times   []time.Duration // those that -time asks for
 }
 
+// wanted returns a place for each result that is to be shown, written or compared.
+func (j *job) wanted() engine.Tensors {
+	program, results := treeOf(j.program), engine.Tensors{}
+	for _, t := range program.Tensors {
+		if _, written := j.outputs[t.Name]; t == program.Last(t.Name) && !t.Input && (written || j.keepsAll || t == program.Result()) {
+			results[t.Name] = new(formats.Tensor)
+		}
+	}
+	return results
+}
+
+// traced returns a context under which runs explain themselves, if that is asked, and
+// long loops show their progress on a terminal. The function clears that away.
+func (j *job) traced(ctx context.Context) (context.Context, func()) {
+	var trace engine.Trace
+	if j.explain {
+		trace.Plan = func(text string) { fmt.Fprint(j.out, text) }
+	}
+	line := statusLine{to: j.errs, last: time.Now()}
+	if terminalWidth(j.errs) > 0 {
+		trace.Iteration = line.showIteration
+	}
+	if trace.Plan != nil || trace.Iteration != nil {
+		ctx = engine.WithTrace(ctx, trace)
+	}
+	return ctx, line.clear
+}
+
 // evaluate runs the setup, the program, and the timed repetitions.
 func (j *job) evaluate(ctx context.Context, operands engine.Tensors) (outcome, error) {
-	traced := ctx
-	if j.explain {
-		traced = engine.WithTrace(ctx, engine.Trace{Plan: func(text string) { fmt.Fprint(j.out, text) }})
-	}
+	traced, finish := j.traced(ctx)
+	defer finish()
 	if j.setup != nil {
 		prepared, err := j.setup.RunAll(traced, operands)
 		if err != nil {
@@ -134,16 +161,21 @@ func (j *job) evaluate(ctx context.Context, operands engine.Tensors) (outcome, e
 		maps.Copy(operands, prepared)
 	}
 	before, start := j.engine.Stats().CompileTime, time.Now()
-	results, err := j.program.RunAll(traced, operands)
-	if err != nil {
+	results := j.wanted()
+	if err := j.program.RunSome(traced, results, operands); err != nil {
 		return outcome{}, err
 	}
 	o := outcome{tensors: maps.Clone(operands), compile: j.engine.Stats().CompileTime - before}
 	o.first = time.Since(start) - o.compile
+	for name, result := range results {
+		if opaque.Open(result) == nil {
+			return outcome{}, tree.NoValue(name)
+		}
+	}
 	maps.Copy(o.tensors, results)
 	for range j.repeats {
 		start := time.Now()
-		if err := j.program.RunInto(ctx, results[j.whole.Result().Name], operands); err != nil {
+		if err := j.program.RunSome(ctx, results, operands); err != nil {
 			return outcome{}, err
 		}
 		o.times = append(o.times, time.Since(start))

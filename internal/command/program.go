@@ -96,6 +96,7 @@ func (in *invocation) run(ctx context.Context, j *job) error {
 	if in.timeFile != "" {
 		in.repeats = max(in.repeats, 1)
 	}
+	in.keepsAll = in.outputDir != "" || len(in.edited) > 0
 	wantsResult := len(in.outputs) > 0 || in.outputDir != "" || in.repeats > 0
 	hasData, missing := len(in.inputs)+len(in.generated) > 0, j.missing(in.inputs)
 	if err := checkCalls(j); err != nil {

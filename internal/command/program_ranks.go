@@ -8,6 +8,7 @@ import (
 	"github.com/taco-go/taco/internal/cluster/distribute"
 	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/files"
+	"github.com/taco-go/taco/internal/lang/tree"
 )
 
 // runShared runs a program as one of several ranks.
@@ -74,7 +75,15 @@ type amongRanks struct {
 func (h amongRanks) names() []string { return keys(h.tensors) }
 
 func (h amongRanks) write(ctx context.Context, name, path string, options files.WriteOptions) error {
+	if h.tensors[name] == nil {
+		return tree.NoValue(name)
+	}
 	return h.rank.Write(ctx, path, h.tensors[name], options)
 }
 
-func (h amongRanks) view(name string) (string, error) { return h.rank.View(h.tensors[name]) }
+func (h amongRanks) view(name string) (string, error) {
+	if h.tensors[name] == nil {
+		return "", tree.NoValue(name)
+	}
+	return h.rank.View(h.tensors[name])
+}

@@ -25,6 +25,7 @@ type settings struct {
 	extents   map[string]string
 	inputs    map[string]string
 	outputs   outputs
+	keepsAll  bool // every result is needed, and not only those in outputs and the last
 	generated map[string]generate.Recipe
 	seed      uint64
 	options   []engine.Option // those that name no tensor

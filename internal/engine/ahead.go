@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -54,6 +55,11 @@ func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, e
 		}
 	}
 	for n, s := range p.statements {
+		if s.settles > 0 {
+			if planned.Layouts, err = p.settled(context.Background(), n, planned.Layouts, planned.Extents, planned.Absent); err != nil {
+				return nil, err
+			}
+		}
 		reads, data := make([]plan.Layout, len(s.Reads)), make([]*storage.Tensor, len(s.Reads))
 		for k, ref := range s.Reads {
 			if reads[k] = planned.Layouts[ref.Slot]; ref.Input {
@@ -61,6 +67,12 @@ func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, e
 			}
 		}
 		spec, extents := s.spec, planned.Extents[n]
+		if s.Result.Variable {
+			spec = spec.StoredAs(&planned.Layouts[s.Result.Slot])
+		}
+		if standalone { // whose driver hoists nothing
+			spec.Invariant = 0
+		}
 		for id := 0; standalone && id < len(extents); id++ {
 			extents[id] = max(extents[id], 1)
 		}
@@ -72,7 +84,9 @@ func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, e
 			return nil, err
 		}
 		planned.Extents[n] = s.appendAddedExtents(extents, statement, shapes)
-		planned.Plans, planned.Layouts[s.Result.Slot] = append(planned.Plans, statement), statement.Result().Layout
+		if planned.Plans = append(planned.Plans, statement); !s.Result.Variable {
+			planned.Layouts[s.Result.Slot] = statement.Result().Layout
+		}
 	}
 	return planned, nil
 }

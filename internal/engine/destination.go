@@ -46,7 +46,7 @@ func (f *frame) destinationOf(s *statement, to results) destination {
 	given := to.tensorFor(f.tree, s.Statement)
 	switch existing := opaque.Open(given); {
 	case given == nil:
-		return destination{tensor: &f.temporaries[s.Result.Slot], updates: to.updates}
+		return destination{tensor: &f.temporaries[s.Result.Slot], shaped: s.Result.Variable && !s.Moves && f.tensors[s.Result.Slot] != nil, updates: to.updates}
 	case existing == nil:
 		return destination{tensor: new(storage.Tensor), refill: to.refill, empty: given, updates: to.updates}
 	default:
@@ -64,7 +64,7 @@ func (d destination) publish() {
 
 // variantFor returns a plan whose result suits the destination.
 func (f *frame) variantFor(ctx context.Context, s *statement, to destination) (*variant, error) {
-	spec, t := s.spec, to.tensor
+	spec, t := f.specOf(s), to.tensor
 	spec.Iteration, spec.Absent = f.iteration(s, to), s.ReadsOneOf(f.absent)
 	if spec.Parts = to.refill; !to.shaped {
 		return s.variant(ctx, f, spec)
@@ -91,7 +91,7 @@ func (f *frame) variantFor(ctx context.Context, s *statement, to destination) (*
 
 // iteration says how much a statement may count on being run again.
 func (f *frame) iteration(s *statement, to destination) plan.Iteration {
-	it := plan.Iteration{Step: to.shaped || to.refill || to.updates, Hidden: to.updates && !to.shaped && to.empty == nil && !s.probed}
+	it := plan.Iteration{Step: to.shaped || to.refill || to.updates || s.Loop != nil, Hidden: (to.updates || s.Loop != nil) && !to.shaped && to.empty == nil && !s.probed}
 	if to.updates && slices.ContainsFunc(f.operands, func(t *storage.Tensor) bool { return t.Order() == 1 && !t.Format.IsDense() }) {
 		for n, t := range f.operands[:min(len(f.operands), 64)] {
 			if s.Reads[n].Input && t.Order() > 1 && !t.Format.IsDense() && t.Revisit() {
@@ -107,6 +107,9 @@ func (f *frame) shapeError(s *statement, t *storage.Tensor) error {
 	for _, v := range s.Free {
 		dims = append(dims, f.extents[v.ID])
 	}
+	if s.Result.Variable {
+		return s.ChangedShape(storage.Shape(dims), storage.Shape(t.Dims))
+	}
 	return fmt.Errorf("%w: %s is %s, but the tensor given for it is %s", tree.ErrShape, s.Result.Name, storage.Shape(dims), storage.Shape(t.Dims))
 }
 
@@ -114,7 +117,10 @@ func (f *frame) shapeError(s *statement, t *storage.Tensor) error {
 func (f *frame) execute(ctx context.Context, s *statement, to destination) error {
 	job, t := &f.runner.Job, to.tensor
 	// A read-only dense tensor needs new memory, and must keep the old until it has that.
-	temporary := &f.temporaries[job.Plan.Statement.Result.Slot]
+	temporary := &f.temporaries[s.Result.Slot]
+	if s.Result.Variable {
+		temporary = &f.spares[s.Result.Slot]
+	}
 	if job.Result = t; to.shaped && (t.ReadOnly && t.Format.IsDense() || !job.Plan.InPlace() && f.overlapsOperand(t)) {
 		job.Result = temporary
 		f.runner.Recording.Erase() // it would miss the copy
@@ -135,7 +141,7 @@ func (f *frame) execute(ctx context.Context, s *statement, to destination) error
 	case refills && !job.Refill:
 		t.RecordSources(job.Plan.ID, job.Operands, s.deciding)
 	case job.Result == t:
-	case t.Format.IsDense() && !t.ReadOnly:
+	case t.Format.IsDense() && !t.ReadOnly && !s.Result.Variable:
 		copy(t.Values.Bytes, job.Result.Values.Bytes)
 		t.Fill = job.Result.Fill
 	default:

@@ -3,9 +3,11 @@ package engine
 import (
 	"context"
 	"errors"
+	"maps"
 	"sync"
 
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/base/lru"
 	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
@@ -23,8 +25,10 @@ type Program struct {
 	tree       *tree.Program
 	specs      map[string]plan.Spec
 	statements []*statement
+	hasLoops   bool
 	warnings   warnings
-	frames     sync.Pool // of *frame; the collector empties it, so an idle program holds no data
+	liveness   lru.Table[[]bool] // by the results that are wanted
+	frames     sync.Pool         // of *frame; the collector empties it, so an idle program holds no data
 }
 
 // Prepare checks a program. It compiles nothing until the program meets its operands.
@@ -51,6 +55,7 @@ func (e *Engine) prepare(text string, declared []string, options []Option) (*Pro
 		spec.Schedule = schedules[n]
 		p.add(s, spec)
 	}
+	p.analyseLoops()
 	return p, nil
 }
 
@@ -95,7 +100,13 @@ func (p *Program) RunAll(ctx context.Context, operands Tensors) (Tensors, error)
 	if err := p.run(ctx, operands, results{named: all}); err != nil {
 		return nil, err
 	}
+	maps.DeleteFunc(all, func(_ string, t *formats.Tensor) bool { return opaque.Open(t) == nil }) // of a loop that did not run
 	return all, nil
+}
+
+// RunSome writes the last value of each name in some, as by RunInto, and computes only what those need.
+func (p *Program) RunSome(ctx context.Context, some, operands Tensors) error {
+	return p.run(ctx, operands, results{named: some})
 }
 
 // RunInto is like Run, but overwrites result, which may also be an operand.
@@ -124,6 +135,8 @@ func (p *Program) Update(ctx context.Context, tensors Tensors) error {
 type Trace struct {
 	Plan     func(explanation string)
 	Progress func(done float64)
+	// Iteration is told when an outermost loop has gone round. count is 0 for a while.
+	Iteration func(loop string, done, count int64)
 }
 
 type traceKey struct{}

@@ -9,7 +9,9 @@ import (
 
 	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/base/suggest"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/exec"
 	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
@@ -24,8 +26,11 @@ type frame struct {
 	tensors     []*storage.Tensor // by slot
 	temporaries []storage.Tensor  // by slot: the memory of results that the caller does not get
 	shapes      tree.Shapes
-	missing     []*tree.Tensor // the inputs that are only updated, were not given, and are yet to be made
-	absent      []*tree.Tensor // those that start at an identity
+	missing     []*tree.Tensor   // the inputs that are only updated, were not given, and are yet to be made
+	absent      []*tree.Tensor   // those that start at an identity
+	spares      []storage.Tensor // by slot: where a result is computed that cannot be written in place
+	live        []bool           // by statement: whether any result that the caller takes needs it
+	looping
 	recordedRun
 
 	// For the current statement.
@@ -39,7 +44,8 @@ type frame struct {
 func (p *Program) newFrame() *frame {
 	slots := len(p.tree.Tensors)
 	return &frame{Program: p, env: storage.Env{Budget: memory.NewBudget(p.engine.config.MemoryLimit), Threads: p.engine.config.Threads},
-		tensors: make([]*storage.Tensor, slots), temporaries: make([]storage.Tensor, slots), shapes: make(tree.Shapes, slots)}
+		tensors: make([]*storage.Tensor, slots), temporaries: make([]storage.Tensor, slots), shapes: make(tree.Shapes, slots),
+		spares: make([]storage.Tensor, slots), looping: looping{done: make([]bool, len(p.statements))}}
 }
 
 func (p *Program) run(ctx context.Context, operands Tensors, to results) error {
@@ -56,7 +62,7 @@ func (p *Program) run(ctx context.Context, operands Tensors, to results) error {
 
 func (f *frame) run(ctx context.Context, operands Tensors, to results) error {
 	f.trace, _ = ctx.Value(traceKey{}).(*Trace)
-	repeatable := f.listArguments(operands, to)
+	repeatable := f.listArguments(operands, to) && !f.hasLoops
 	if repeatable {
 		if played, err := f.replay(ctx, to); played {
 			return err
@@ -79,18 +85,70 @@ func (f *frame) runStatements(ctx context.Context, operands Tensors, to results)
 	if err := f.bind(operands); err != nil {
 		return err
 	}
-	for n, s := range f.statements {
-		f.number = n
-		if err := f.supplyMissing(s, to); err != nil {
+	f.findLive(to)
+	_, err := f.runBlock(ctx, nil, to)
+	return err
+}
+
+// findLive notes the statements that the caller's results need.
+func (f *frame) findLive(to results) {
+	wanted := func(s *tree.Statement) bool { return to.tensorFor(f.tree, s) != nil }
+	f.guard = f.guard[:0]
+	for _, s := range f.statements {
+		f.guard = append(f.guard, byte(scalar.OfBool(wanted(s.Statement)).Uint()))
+	}
+	var known bool
+	if f.live, known = f.liveness.Get(f.guard); !known {
+		f.live = f.tree.Live(wanted)
+		f.liveness.Put(f.guard, f.live, maxVariants)
+	}
+}
+
+// runBlock runs a loop's body once, or the whole program. It reports whether the loop goes on.
+func (f *frame) runBlock(ctx context.Context, l *tree.Loop, to results) (goesOn bool, err error) {
+	goesOn = f.tree.Each(l, func(n int) bool {
+		s := f.statements[n]
+		err = f.runStatement(ctx, n, to)
+		return err == nil && (l == nil || l.Condition != s.Statement || f.tensors[s.Result.Slot].Values.Bytes[0] != 0)
+	}, func(inner *tree.Loop) bool {
+		if l == nil {
+			err = f.prepareLoop(ctx, inner.First, to)
+		}
+		if err == nil {
+			err = f.runLoop(ctx, inner, to)
+		}
+		return err == nil
+	})
+	return goesOn, err
+}
+
+func (f *frame) runStatement(ctx context.Context, n int, to results) error {
+	s := f.statements[n]
+	if s.Loop == nil {
+		if err := f.prepareLoop(ctx, n, to); err != nil {
 			return err
 		}
-		result := f.destinationOf(s, to)
+	}
+	if f.number = n; !f.live[n] || s.invariant && f.done[n] {
+		return nil
+	}
+	if err := f.supplyMissing(s, to); err != nil {
+		return err
+	}
+	if err := f.checkDefined(s); err != nil && s.Moves && (to.last == nil || s.Result != f.tree.Result()) {
+		return nil // it is an error only if something reads it
+	} else if err != nil {
+		return err
+	}
+	result := f.destinationOf(s, to)
+	if !s.Moves || !f.moved(s, f.specOf(s), result) {
 		if err := f.evaluate(ctx, s, result); err != nil {
 			return err
 		}
-		f.set(s.Result, result.tensor)
-		result.publish()
 	}
+	f.set(s.Result, result.tensor)
+	result.publish()
+	f.done[n] = true
 	return nil
 }
 
@@ -197,10 +255,12 @@ func (f *frame) evaluate(ctx context.Context, s *statement, to destination) erro
 	}
 	if pinned != nil {
 		defer pinned.Unpin()
-		f.kernels = append(f.kernels, pinned)
+		if f.runner.Recording.Whole() {
+			f.kernels = append(f.kernels, pinned)
+		}
 	}
 	f.runner.Job = exec.Job{Env: f.env, Plan: v.Plan, Kernels: kernels, Operands: f.operands, Shapes: f.shapes, Extents: f.extents, LeastWork: f.engine.config.leastWork()}
-	if f.trace != nil {
+	if f.trace != nil && !s.Moves && (s.Loop == nil || !f.done[f.number]) {
 		f.report(v, string(origin))
 	}
 	return f.execute(ctx, s, to)
@@ -208,9 +268,13 @@ func (f *frame) evaluate(ctx context.Context, s *statement, to destination) erro
 
 func (f *frame) report(v *variant, origin string) {
 	if f.trace.Plan != nil {
-		f.trace.Plan(v.Explain(f.runner.ThreadsFor) + "  kernel: " + origin + "\n")
+		text := v.Explain(f.runner.ThreadsFor) + "  kernel: " + origin + "\n"
+		if f.statements[f.number].invariant {
+			text += "  hoisted: it runs in the first iteration only\n"
+		}
+		f.trace.Plan(plan.Indented(text, v.Statement.Loop))
 	}
-	if progress := f.trace.Progress; progress != nil {
+	if progress := f.trace.Progress; progress != nil && v.Statement.Loop == nil {
 		f.runner.Progress = func(step, done, total int) {
 			share := (float64(step) + float64(done)/float64(total)) / float64(len(v.Steps))
 			progress((float64(f.number) + share) / float64(len(f.statements)))

@@ -32,7 +32,17 @@ type statement struct {
 	ranked   []*tree.Tensor // the operands whose fill a topk keeps
 	picks    []*tree.Tensor // the operands whose values are coordinates
 	deciding []int          // as from Deciding
+	needs    []*tree.Tensor // as from Needs
 	variants lru.Table[*variant]
+
+	// These are for a statement in a loop.
+	invariant, readsInvariant bool
+	writers                   int64 // the statements there that write its result
+
+	// These are for the first statement that leads into an outermost loop.
+	settles     int            // the loop's end
+	liveIn      []*tree.Tensor // what it needs from before
+	settlements lru.Table[[]plan.Layout]
 }
 
 // variant is a plan, and the way to its kernels.
@@ -49,12 +59,15 @@ var needsMeasuring = new(variant)
 
 // add appends one of the statements of p's tree.
 func (p *Program) add(s *tree.Statement, spec plan.Spec) {
+	if s.Recurrence != nil {
+		spec.Schedule = nil // which could only break its order
+	}
 	for _, ref := range s.Reads {
 		if !ref.Input && p.specFor(ref).Format == nil {
 			spec.Intermediates = append(spec.Intermediates, ref.Name)
 		}
 	}
-	result := &statement{Statement: s, ranked: s.Body.TopKOperands(), spec: spec, final: p.tree.Last(s.Result.Name) == s.Result, deciding: s.Deciding()}
+	result := &statement{Statement: s, ranked: s.Body.TopKOperands(), spec: spec, final: p.tree.Last(s.Result.Name) == s.Result, deciding: s.Deciding(), needs: s.Needs()}
 	result.probed = slices.ContainsFunc(p.tree.Statements, func(later *tree.Statement) bool {
 		return later.Body.Any(func(n *tree.Node) bool { return n.Kind == tree.Stored && n.Tensor == s.Result })
 	})

@@ -31,6 +31,9 @@ func (p *Plan) describe(more func(*Compute) []string) string {
 		case *Compute:
 			lines = append(step.explain(), more(step)...)
 		}
+		if step.Writes().Invariant {
+			lines = append(lines, "hoisted: it runs in the first iteration only")
+		}
 		fmt.Fprintf(&text, "  step %d: %s\n", n+1, strings.Join(lines, "\n    "))
 	}
 	return text.String()

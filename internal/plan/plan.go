@@ -62,6 +62,8 @@ type Tensor struct {
 	// Kept marks a copy whose index stays with its source from run to run. In place of
 	// values, which may change, it has the positions of the source's.
 	Kept bool
+	// Invariant marks one that is the same in every iteration of the loop around the statement.
+	Invariant bool
 }
 
 // Holder returns the tensor that has t's values.

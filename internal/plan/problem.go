@@ -26,6 +26,8 @@ type Problem struct {
 	// so the planner asks only when they could change a costly plan.
 	Measure func() Statistics
 	Context context.Context // ends the planning when it is done; nil if nothing does
+	// Forecast asks only for the layout of the result, which is sparse if it has gaps at all. The plan has no steps.
+	Forecast bool
 	Spec
 	Target target.Machine
 	Memory int64 // the bytes that a run may take, if that is limited and known; otherwise 0 or less
@@ -57,6 +59,8 @@ type Spec struct {
 	// Intermediates names the operands that earlier statements wrote in a format that
 	// nobody chose. The statement may read them in whichever suits it.
 	Intermediates []string
+	// Invariant has a bit for each operand that the loop around the statement does not change.
+	Invariant uint64
 	Iteration
 	// Absent is the operand that stands for the result's earlier value, if there is none; or nil.
 	Absent *tree.Tensor
@@ -136,7 +140,10 @@ func LayoutOf(t *storage.Tensor) Layout {
 func levelOf(t *storage.Tensor, level int) Level {
 	described := Level{Extent: ClassOf(t.Extent(level)), Positions: ClassOf(t.Positions(level))}
 	if described.Longest = described.Extent; !t.Format.Kind(level).Full() {
-		described.Crd, described.Longest = t.Levels[level].Crd.Type, ClassOf(t.Longest()[level])
+		// A vector is its one fiber, which spares a frontier the memory of measuring.
+		if described.Crd, described.Longest = t.Levels[level].Crd.Type, described.Positions; t.Order() > 1 {
+			described.Longest = ClassOf(t.Longest()[level])
+		}
 	}
 	return described
 }
@@ -158,7 +165,7 @@ func AppendGuard(guard []byte, t *storage.Tensor, fillMatters bool) []byte {
 }
 
 // AppendGuard appends bytes that tell apart the specs that one statement may get.
-// Its fill, its schedule and its intermediates never vary.
+// Its fill, its schedule, its intermediates and its invariants never vary.
 func (w Spec) AppendGuard(guard []byte) []byte {
 	guard = binary.AppendUvarint(append(guard, byte(w.Type)), w.Steady)
 	for _, flag := range [...]bool{w.Parts, w.Step, w.Hidden, w.Absent != nil, w.Format != nil} {
@@ -172,4 +179,15 @@ func (w Spec) AppendGuard(guard []byte) []byte {
 		guard = binary.AppendUvarint(guard, uint64(operand))
 	}
 	return guard
+}
+
+// StoredAs returns the spec with the format and the type that a variable has settled on.
+func (w Spec) StoredAs(layout *Layout) Spec {
+	w.Format, w.Type = &layout.Format, layout.Type
+	return w
+}
+
+// Admits reports whether a tensor can be the result as it is.
+func (w Spec) Admits(t *storage.Tensor) bool {
+	return (w.Format == nil || *w.Format == t.Format) && (w.Type == 0 || w.Type == t.Type()) && w.Fill.Type == 0
 }

@@ -22,6 +22,11 @@ func (p *Program) Inputs() []*tree.Tensor {
 	return slices.DeleteFunc(p.Tree.Inputs(), func(t *tree.Tensor) bool { return slices.Contains(p.Absent, t) })
 }
 
+// Live returns, by statement, whether the result needs it.
+func (p *Program) Live() []bool {
+	return p.Tree.Live(func(s *tree.Statement) bool { return s.Result == p.Tree.Result() })
+}
+
 // Result describes the last statement's result.
 func (p *Program) Result() Layout { return p.Layouts[p.Tree.Result().Slot] }
 
@@ -57,20 +62,31 @@ func (p *Program) Refillable() bool {
 
 // Explain describes every plan in words.
 func (p *Program) Explain() string {
-	var text strings.Builder
-	for _, statement := range p.Plans {
-		text.WriteString(statement.Explain(nil))
-	}
-	return text.String()
+	return p.describe(func(statement *Plan) string { return statement.Explain(nil) })
 }
 
 // Describe is like Explain, but leaves out the estimates, which hold only for some sizes.
 func (p *Program) Describe() string {
+	return p.describe(func(statement *Plan) string { return statement.describe(func(*Compute) []string { return nil }) })
+}
+
+func (p *Program) describe(words func(*Plan) string) string {
 	var text strings.Builder
-	for _, statement := range p.Plans {
-		text.WriteString(statement.describe(func(*Compute) []string { return nil }))
+	for n, statement := range p.Plans {
+		if !statement.Statement.Moves {
+			text.WriteString(p.Tree.Headings(n) + Indented(words(statement), statement.Statement.Loop))
+		}
 	}
 	return text.String()
+}
+
+// Indented indents the description of a statement by the loops around it.
+func Indented(text string, l *tree.Loop) string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		lines = append(lines, strings.Repeat("  ", l.Depth())+line)
+	}
+	return strings.Join(lines, "")
 }
 
 // Steps returns the steps of every plan.

@@ -6,10 +6,13 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/taco-go/taco/internal/base/lru"
 	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/memory"
+	"github.com/taco-go/taco/internal/storage"
 )
 
 // Evaluation is a program that has been run. It remembers its steps, so that it can be
@@ -20,43 +23,84 @@ type Evaluation struct {
 
 	rank     *Rank
 	program  *engine.Program
+	checked  *tree.Program
+	operands map[string]*Tensor
 	steps    []step
 	computed map[*Tensor]bool // the tensors that the steps write
+	derived  *lru.Table[*engine.Program]
+	silent   bool // all that there is to explain has been
 }
 
 type step func(context.Context) error
 
 // Evaluate runs a program. It may move its operands among the ranks.
 func (r *Rank) Evaluate(ctx context.Context, program *engine.Program, operands map[string]*Tensor) (*Evaluation, error) {
-	e := &Evaluation{Tensors: maps.Clone(operands), rank: r, program: program, computed: map[*Tensor]bool{}}
-	checked := opaque.Open(program.Notation())
-	b, err := e.bind(checked)
+	e := &Evaluation{Tensors: map[string]*Tensor{}, rank: r, program: program, checked: opaque.Open(program.Notation()), operands: operands,
+		computed: map[*Tensor]bool{}, derived: new(lru.Table[*engine.Program])}
+	if err := e.whole(ctx); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(e.checked.Statements, func(s *tree.Statement) bool { return s.Loop != nil }) {
+		e.steps = []step{func(ctx context.Context) error {
+			again, ctx := e.again(ctx)
+			return again.whole(ctx)
+		}}
+	}
+	return e, nil
+}
+
+func (e *Evaluation) whole(ctx context.Context) error {
+	maps.Copy(e.Tensors, e.operands)
+	b, err := e.bind()
+	if err == nil {
+		_, err = e.block(ctx, b, nil)
+	}
+	return err
+}
+
+// statement evaluates the nth one.
+func (e *Evaluation) statement(ctx context.Context, b *binding, n int) (err error) {
+	s, spec := e.checked.Statements[n], e.program.Spec(n)
+	if s.Result.Variable {
+		spec = spec.StoredAs(&b.layouts[s.Result.Slot])
+	}
+	if spec.Absent, err = e.supplyMissing(b, s); err != nil {
+		return err
+	}
+	for _, ref := range s.Needs() {
+		if b.values[ref] == nil && !ref.Input && s.Moves {
+			return nil // it is an error only if something reads it
+		} else if b.values[ref] == nil && !ref.Input {
+			return tree.Errorf(s.Source, s.Offset, "%v", tree.NoValue(ref.Written()))
+		}
+	}
+	result, err := e.resultOf(ctx, b, s, spec)
+	if err != nil {
+		return err
+	}
+	if s.Result.Variable && !s.Moves && b.values[s.Result] != nil && !slices.Equal(result.dims, b.shapes[s.Result.Slot]) {
+		return s.ChangedShape(storage.Shape(result.dims), storage.Shape(b.shapes[s.Result.Slot]))
+	}
+	if b.values[s.Result], b.shapes[s.Result.Slot] = result, result.dims; s.Result.Reach {
+		b.shapes.Set(s.Result, result.local)
+	} else if !s.Result.Hidden {
+		e.Tensors[s.Result.Name] = result
+	}
+	return nil
+}
+
+func (e *Evaluation) resultOf(ctx context.Context, b *binding, s *tree.Statement, spec plan.Spec) (*Tensor, error) {
+	if s.Moves && spec.Absent == nil && spec.Admits(b.values[s.Reads[0]].local) {
+		return b.values[s.Reads[0]], nil
+	}
+	t, err := newTask(s, spec, b.shapes, maps.Clone(b.values))
 	if err != nil {
 		return nil, err
 	}
-	for n, s := range checked.Statements {
-		spec := program.Spec(n)
-		if spec.Absent, err = e.supplyMissing(b, checked, s); err != nil {
-			return nil, err
-		}
-		t, err := newTask(s, spec, b.shapes, b.values)
-		if err != nil {
-			return nil, err
-		}
-		if err := r.checkDivisible(t); err != nil {
-			return nil, err
-		}
-		result, err := e.evaluate(ctx, t)
-		if err != nil {
-			return nil, err
-		}
-		if b.values[s.Result], b.shapes[s.Result.Slot] = result, result.dims; s.Result.Reach {
-			b.shapes.Set(s.Result, result.local)
-		} else if !s.Result.Hidden {
-			e.Tensors[s.Result.Name] = result
-		}
+	if err := e.rank.checkDivisible(t); err != nil {
+		return nil, err
 	}
-	return e, nil
+	return e.evaluate(ctx, t)
 }
 
 // Repeat computes the results again, and returns when every rank has.
@@ -81,13 +125,14 @@ type binding struct {
 	shapes  tree.Shapes
 	missing []*tree.Tensor // the inputs that are only updated, were not given, and are yet to be made
 	absent  []*tree.Tensor // those that start at an identity
+	layouts []plan.Layout  // by slot: what the present loop's variables have settled on
 }
 
 // bind finds the program's inputs.
-func (e *Evaluation) bind(p *tree.Program) (*binding, error) {
-	b := &binding{values: map[*tree.Tensor]*Tensor{}, shapes: p.UnknownShapes()}
-	for _, ref := range p.Inputs() {
-		switch t := e.Tensors[ref.Name]; {
+func (e *Evaluation) bind() (*binding, error) {
+	b := &binding{values: map[*tree.Tensor]*Tensor{}, shapes: e.checked.UnknownShapes()}
+	for _, ref := range e.checked.Inputs() {
+		switch t := e.operands[ref.Name]; {
 		case t != nil:
 			b.values[ref] = t
 			copy(b.shapes[ref.Slot], t.dims)
@@ -102,7 +147,8 @@ func (e *Evaluation) bind(p *tree.Program) (*binding, error) {
 
 // supplyMissing makes an empty tensor for the missing input that a statement reads, if there
 // is one. It returns the operand that is absent, or nil.
-func (e *Evaluation) supplyMissing(b *binding, p *tree.Program, s *tree.Statement) (*tree.Tensor, error) {
+func (e *Evaluation) supplyMissing(b *binding, s *tree.Statement) (*tree.Tensor, error) {
+	p := e.checked
 	if len(b.missing) > 0 {
 		if err := p.SettleMissing(b.missing, s, b.shapes, func(*tree.Statement) []int64 { return nil }); err != nil {
 			return nil, err

@@ -53,9 +53,9 @@ func (e *Evaluation) localise(ctx context.Context, t task, p partition) (*local,
 	if s := t.spec.Schedule; s != nil && (len(s.Precomputes) > 0 || p.v != nil && s.Index(p.v).Extent != 0) {
 		e.unschedule(&t, "precompute and bound speak of whole operands, and each rank has a slab")
 	}
-	l.program = e.program.Derive(checked, t.spec)
-	if r.Explain != nil {
-		r.Explain(describe(t, p, l.spans, needs))
+	description := describe(t, p, l.spans, needs)
+	if l.program = e.derive(t, checked, description); r.Explain != nil {
+		r.Explain(description)
 	}
 	for _, n := range needs {
 		fetch := func(context.Context) error {
@@ -75,6 +75,18 @@ func (e *Evaluation) localise(ctx context.Context, t task, p partition) (*local,
 		}
 	}
 	return l, nil
+}
+
+// derive prepares this rank's share of a task. It keeps the plans of an earlier iteration that was partitioned alike.
+func (e *Evaluation) derive(t task, checked *tree.Program, partition string) *engine.Program {
+	const kept = 256
+	key := fmt.Appendf(nil, "%p %s %v %v %v %v", t.statement, partition, checked.Statements[0].Body, t.extents, *t.spec.Format, t.spec.Type)
+	program, known := e.derived.Get(key)
+	if !known {
+		program = e.program.Derive(checked, t.spec)
+		e.derived.Put(key, program, kept)
+	}
+	return program
 }
 
 // spansOf cuts v's extent by the entries of the operands that v divides.

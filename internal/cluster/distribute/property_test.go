@@ -133,7 +133,11 @@ func TestRandomProgramsOnRanks(t *testing.T) {
 					}
 					return r.checkCase(ctx, program, c, opaque.Open(alone), seed)
 				})
-				if err != nil {
+				if family == testgen.Recurrences {
+					if err == nil || !strings.Contains(err.Error(), c.Result+" cannot be partitioned") {
+						t.Fatalf("seed %d: got %v, want a refusal by name\n%v", seed, err, c)
+					}
+				} else if err != nil {
 					t.Fatalf("seed %d: %v\n%v%s", seed, err, c, &plan)
 				}
 			}

@@ -44,6 +44,9 @@ type Node struct {
 	Indices []Index
 	// Places marks a sum with at most one term, which is therefore not widened.
 	Places bool
+	Counts bool // marks a Pick that is a count, and no coordinate
+	// During is set on a recurrence's read of its own result, whose value depends on how far that variable has come.
+	During *Var
 	Offset int // in the program's text
 
 	Free  VarSet // the variables that it depends on
@@ -114,6 +117,9 @@ func New(n Node) *Node {
 	}
 	for _, child := range n.Children() {
 		n.Free, n.Loops = n.Free|child.Free, n.Loops || child.Loops
+	}
+	if n.During != nil {
+		n.Free |= Set(n.During)
 	}
 	switch n.Kind {
 	case Coordinate:

@@ -13,7 +13,7 @@ import (
 	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
-// Program is a list of statements over tensors that are each written at most once.
+// Program is a list of statements over tensors that are each written at most once, but for the variables of loops.
 type Program struct {
 	Text       string
 	Tensors    []*Tensor // by Slot
@@ -35,6 +35,8 @@ type Tensor struct {
 	Starts *scalar.Op
 	// Replaced marks such an input that only gives the values wherever none land.
 	Replaced bool
+	// Variable marks one that a loop carries, and so keeps its shape, its type and its format through many assignments.
+	Variable bool
 	// Reach marks a hidden scalar that is an extent. Sizes read its value as that of its mode 0.
 	Reach bool
 	// Resembles is the function that an input's name may be a misspelling of, or "".
@@ -81,6 +83,10 @@ type Statement struct {
 	Windows []Window
 	// Scatters is set if the user computed coordinates on the left. Body then relates those to Free.
 	Scatters bool
+	// Moves is set if it only copies a tensor into a loop or out of one, and nothing reads that again.
+	Moves      bool
+	Loop       *Loop       // the innermost one around it, or nil
+	Recurrence *Recurrence // or nil
 }
 
 // SetBody sets the body, and the operands that it reads.

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
@@ -18,6 +19,10 @@ type Typing struct {
 // conversion explicit. Its type is the result's.
 func (s *Statement) Typed(typing Typing) (*Node, error) {
 	t := typer{Typing: typing, source: s.Source}
+	if s.Moves && typing.Absent != nil { // a bool adapts to any type that it meets
+		start := t.start(s.Body, cmp.Or(typing.Result, scalar.Bool))
+		return start, t.err
+	}
 	body := t.node(s.Body, setting{wanted: typing.Result})
 	if typing.Result != 0 {
 		return Converted(body.Node, typing.Result), t.err
@@ -77,6 +82,9 @@ func (t *typer) node(n *Node, s setting) typed {
 	case Along:
 		return t.along(n, s)
 	case Pick:
+		if count := t.node(n.Args[0], setting{}); n.Counts && count.Type.IsInexact() {
+			return t.fail(n, "a count must be an integer, but %v is %v; cast it with int64()", n, count.Type)
+		}
 		return typed{t.pick(n.Args[0]), scalar.Int64, false}
 	}
 	leaf := *n.Map(t.pick)

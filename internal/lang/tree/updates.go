@@ -13,16 +13,21 @@ func (n *Node) isGuarded() bool { return n.Kind == Reduce && len(n.Args) > 1 }
 
 // started applies n's operator to typed arguments, with the identity in place of the absent one.
 func (t *typer) started(n *Node, args []*Node, absent int) *Node {
-	starts := t.Absent.Starts
-	identity, ok := starts.Identity(args[absent].Type)
-	switch {
-	case !ok:
-		return t.fail(n, "%s has no earlier value, and %s has no identity to start from", t.Absent.Name, starts.Name).Node
-	case n.Op == starts, n.Op.Selects() && n.Args[0].Kind == Reduce: // where no value lands, their reduction is the identity too
+	args[absent] = t.start(n, args[absent].Type)
+	// Where no value lands, their reduction is the identity too.
+	if n.Op == t.Absent.Starts || n.Op.Selects() && n.Args[0].Kind == Reduce {
 		return args[1]
 	}
-	args[absent] = Constant(identity)
 	return Call(n.Op, args...)
+}
+
+// start returns the value that the absent operand stands for.
+func (t *typer) start(at *Node, elem scalar.Type) *Node {
+	identity, ok := t.Absent.Starts.Identity(elem)
+	if !ok {
+		return t.fail(at, "%s has no earlier value, and %s has no identity to start from", t.Absent.Name, t.Absent.Starts.Name).Node
+	}
+	return Constant(identity.Convert(elem))
 }
 
 // joinedTo returns the type of the earlier value that n joins one of its arguments to, or 0 if that is reduced as any other is.

@@ -41,6 +41,7 @@ type Job struct {
 // workspaces (scratch.go), but nothing that was computed, so that a repeated job allocates nothing.
 type Runner struct {
 	Job
+	Hoisted   Hoisted
 	Recording Recording // of the calls since its Start
 
 	ctx         context.Context
@@ -73,13 +74,19 @@ func (r *Runner) Run(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 		r.progress.step, r.progress.done = n, 0
-		if err := r.step(step); err != nil {
+		run := (*Runner).step
+		if step.Writes().Invariant {
+			run = (*Runner).hoistedStep
+		}
+		if err := run(r, step); err != nil {
 			return err
 		}
 		r.record(step)
 	}
-	for _, t := range r.tensors[len(r.Operands) : len(r.tensors)-1] {
-		r.Budget.Release(t.Bytes())
+	for _, t := range r.Plan.Tensors[len(r.Operands) : len(r.tensors)-1] {
+		if !t.Invariant {
+			r.Budget.Release(r.tensors[t.Index].Bytes())
+		}
 	}
 	return nil
 }

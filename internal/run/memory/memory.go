@@ -33,6 +33,9 @@ func NewBudget(limit int64) *Budget {
 // Limit returns the bytes that may be reserved in all.
 func (b *Budget) Limit() int64 { return b.limit }
 
+// Used returns the bytes that are reserved.
+func (b *Budget) Used() int64 { return b.used.Load() }
+
 // Left returns the bytes not yet reserved.
 func (b *Budget) Left() int64 { return b.limit - b.used.Load() }
 

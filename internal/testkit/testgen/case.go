@@ -129,13 +129,17 @@ const (
 	Scatters
 	// Along is argmax, scans, topk and sort, nested with each other, reductions and masks.
 	Along
+	// Loops is repeat and while, around assignments that read one another.
+	Loops
+	// Recurrences is statements that read their own result, a slice at a time.
+	Recurrences
 )
 
 // Families lists them all.
-var Families = []Family{Algebra, Arrays, Vast, Relations, Scatters, Along}
+var Families = []Family{Algebra, Arrays, Vast, Relations, Scatters, Along, Loops, Recurrences}
 
 func (f Family) String() string {
-	return [...]string{"algebra", "arrays", "vast", "relations", "scatters", "along"}[f]
+	return [...]string{"algebra", "arrays", "vast", "relations", "scatters", "along", "loops", "recurrences"}[f]
 }
 
 func (f Family) hasFills() bool { return f != Algebra && f != Vast }

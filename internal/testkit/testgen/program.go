@@ -49,6 +49,9 @@ func (g *generator) program() {
 	g.Extents = sizes
 	var statements []string
 	count := pick(g, 1, 1, 1, 2)
+	if g.family == Recurrences {
+		count = 1
+	}
 	for n := range count {
 		g.last = n == count-1
 		statements = append(statements, g.statement(fmt.Sprint("R", n)))
@@ -122,8 +125,13 @@ func (g *generator) elementwise(name string) assignment {
 
 func (g *generator) statement(name string) string {
 	draw := g.elementwise
-	if g.family == Scatters {
+	switch g.family {
+	case Scatters:
 		draw = g.scatterOrUpdate
+	case Loops:
+		draw = g.looped
+	case Recurrences:
+		draw = g.recurrence
 	}
 	s := draw(name)
 	result := s.result

@@ -17,7 +17,7 @@ func (s *step) denseKernels() {
 			e.locate(s.nest.Body)
 			e.storeDense(0)
 		} else {
-			e.settle(e.ownLoop(0, func() { e.storeDense(0) }))
+			e.inOrder(func() { e.settle(e.ownLoop(0, func() { e.storeDense(0) })) })
 		}
 	})
 	if s.nest.Split != plan.Private {
@@ -29,6 +29,20 @@ func (s *step) denseKernels() {
 		e.For("p", begin, end, func(p *ir.Var) {
 			e.Store(values, p, ir.Apply(s.nest.MergeOp(), &ir.Load{Array: values, At: p}, &ir.Load{Array: partial, At: p}))
 		})
+	})
+}
+
+// inOrder emits the nest's loops. Those only go up, so a recurrence that goes down runs them for one slice at a time.
+func (e *emitter) inOrder(loops func()) {
+	r := e.Statement.Recurrence
+	if !e.nest.Recurs || !r.Down {
+		loops()
+		return
+	}
+	e.For("step", ir.Int(0), e.extentOf(r.Var), func(step *ir.Var) {
+		slice := e.Let("slice", ir.Sub(ir.Sub(e.extentOf(r.Var), ir.Int(1)), step))
+		e.ranges[r.Var] = loopRange{span: span{lo: slice, hi: ir.Next(slice), cond: ir.True}}
+		loops()
 	})
 }
 

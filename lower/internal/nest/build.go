@@ -117,8 +117,8 @@ func (p *Program) share(n *Nest) {
 	default:
 		return
 	}
-	if len(WorkspacesOver(n.Outer, inside)) > 0 {
-		n.Split = plan.Serial // or every range would fill the whole row
+	if n.Recurs || len(WorkspacesOver(n.Outer, inside)) > 0 { // every range would fill the whole of such a row
+		n.Split = plan.Serial
 	}
 	n.Body.Walk(func(node *tree.Node) {
 		if access := n.Accesses[node]; access != nil && !access.Tensor.Format.IsDense() {
@@ -147,6 +147,10 @@ func WorkspacesOver(v *tree.Var, expression *tree.Node) []*tree.Node {
 // memory, and visit only what can change. It does so only if each of their elements is read
 // just to compute that same element.
 func (p *Program) Overwrite(n *Nest, operands []*plan.Tensor) {
+	if n.Recurs { // for which notation has made sure of the rest
+		n.Aliases = slices.DeleteFunc(slices.Clone(p.Tensors[:len(p.Statement.Reads)]), func(t *plan.Tensor) bool { return t.Ref != p.Statement.Result })
+		return
+	}
 	var refs []*tree.Tensor
 	for _, t := range operands {
 		refs = append(refs, t.Ref)

@@ -52,6 +52,7 @@ type Outline struct {
 	Body *tree.Node
 	// Everywhere is set when the result's fill is not the body's, so that no coordinate can be skipped.
 	Everywhere bool
+	Recurs     bool   // it is the statement's Recurrence, whose variable comes first in Order
 	Along      *Along // or nil
 	Perfect    bool   // a schedule needs every loop to be one of the nest's own
 }

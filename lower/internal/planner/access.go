@@ -36,6 +36,8 @@ func (c *catalog) fitAccess(n *tree.Node, l loops) fitted {
 		conversion := conversionCost(t.source.entries(), t.Format, t.levels)
 		if t.Kept {
 			conversion.actual = l.each(costStride).actual
+		} else if t.Invariant {
+			conversion.actual /= likelyIterations
 		}
 		n, spent = redirected(n, t), spent.plus(conversion)
 	}

@@ -103,7 +103,9 @@ func (a *assembly) nest(s *step) *nest.Nest {
 		a.fail("%s differs from its fill almost everywhere, and there is not enough time or memory for that; "+
 			"let its fill follow from the operands' by leaving out taco.Fill(%[1]q, …)", s.written.Name)
 	}
-	s.Result = s.written.Tensor
+	if s.Result = s.written.Tensor; s.Result.Invariant {
+		s.cost.actual *= likelyIterations
+	}
 	s.Hashed = ^tree.VarSet(0)
 	s.Body.Walk(func(n *tree.Node) {
 		if n.Kind == tree.Workspace && !a.hashes[n] { // rows over one variable are all of a kind

@@ -17,7 +17,7 @@ func (c *catalog) final(body *tree.Node) request {
 	if s.Scatters {
 		plain = c.Sparsity(body)
 	}
-	r := request{name: s.Result.Name, vars: s.Free, format: c.Format, drops: c.drops(body)}
+	r := request{name: s.Result.Name, vars: s.Free, format: c.Format, drops: c.drops(body), recurs: s.Recurrence != nil}
 	if r.format == nil && c.isDenseByDefault(plain.Support, body) {
 		r.format = new(storage.Uniform(storage.Dense, len(s.Free)))
 	} else if r.format == nil {
@@ -46,7 +46,7 @@ func (c *catalog) isDenseByDefault(s sparsity.Support, body *tree.Node) bool {
 	sparse := c.sparseVars(free, s, shifts)
 	switch {
 	case len(sparse) == 0:
-	case c.Statement.Result.Hidden, c.Hidden && p.isScant(s, free):
+	case c.Statement.Result.Hidden, c.Forecast, c.Hidden && p.isScant(s, free):
 		return false
 	case c.Statement.Scatters && c.rearranges(body):
 		return !p.isScant(s, free)

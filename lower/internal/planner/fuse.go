@@ -105,18 +105,19 @@ func (f *fuser) gather(body *tree.Node, free []*tree.Var, l loops, spent cost) {
 		f.offer(l, nil, fitted{inner.node, spent.plus(inner.cost)})
 		return
 	}
+	ordered := f.target.recurs && len(l.vars) == 0 // the next loop's iterations must run one by one
 	descend := func(v *tree.Var, l loops, body *tree.Node, spent cost) {
 		inner, loopCost := f.enter(l, v, f.target.visits(f.catalog, body))
 		f.gather(body, (^tree.Set(v)).Filter(free), inner, spent.plus(loopCost))
 	}
-	for _, v := range f.candidates(f.target.mayOpen(free), body, l) {
+	for _, v := range f.candidates(f.outermostFirst(f.target.mayOpen(free), f.target, l), body, l) {
 		outer := l
-		if len(free) == 1 && f.runsInLanes(v, body) {
+		if len(free) == 1 && !ordered && f.runsInLanes(v, body) {
 			outer.lanes = v
 		}
 		descend(v, outer, body, spent)
 	}
-	if len(free) == 1 {
+	if len(free) == 1 && !ordered {
 		if f.Sparsity(body).Support.Mentions(f.IsNarrow) { // whose many orders of inner loops may have used the patience up
 			f.patience = f.planner.patience()
 		}

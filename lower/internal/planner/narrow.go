@@ -64,7 +64,7 @@ func (c *catalog) setAside(n *tree.Node) *tree.Node {
 			operands += c.tensors[part.Tensor].entries().typical
 		}
 	})
-	if p := (planner{catalog: c}); c.weight(n) <= weightOfMerge || p.projection(c.Sparsity(n).Support, n.Free, 0).typical > roomier*operands {
+	if p := (planner{catalog: c}); c.weight(n) <= weightOfMerge || recurs(n) || p.projection(c.Sparsity(n).Support, n.Free, 0).typical > roomier*operands {
 		return n
 	}
 	return ahead(new(tree.Tensor), n)

@@ -82,7 +82,7 @@ func Plan(problem *plan.Problem) (*nest.Program, error) {
 func (c *catalog) choose(target request, body *tree.Node) route {
 	best := c.routeToFinal(target, body)
 	for _, rewrite := range rewrites {
-		if c.isCheap(best.cost(), body, wideMargin) {
+		if target.recurs || c.isCheap(best.cost(), body, wideMargin) {
 			break
 		}
 		incumbent := best.cost()
@@ -120,7 +120,7 @@ func (c *catalog) routeFor(target request, body *tree.Node) route {
 	usual := search(false)
 	if c.mayShrink(usual.cost()) {
 		// A pass for the degrees pays only over an operand that stays.
-		if c.Steady != 0 && c.measure() {
+		if c.Steady|c.Invariant != 0 && c.measure() {
 			usual = search(false)
 		}
 		if fitted := search(true); c.isCheap(fitted.cost(), body, m) && c.beats(fitted.cost().actual, usual.cost().actual, stepMargin) {

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
@@ -22,6 +23,7 @@ type request struct {
 	// patterned is set if the statement's result is sparse, so that it matters where this one has entries.
 	patterned bool
 
+	recurs     bool // it is the result of a recurrence
 	temporary  bool // no other statement reads it
 	everywhere bool // as in nest.Outline
 	// overwritten is the operands whose memory is the result's.
@@ -48,6 +50,8 @@ func (r *request) settle(c *catalog, body *tree.Node) {
 	s := c.Sparsity(body)
 	switch {
 	case r.along != nil: // which has a fill of its own
+	case r.recurs:
+		r.everywhere, r.overwritten, r.fill = true, nil, cmp.Or(r.fill, scalar.Zero(body.Type))
 	case r.fill.Type != 0:
 		r.everywhere = !r.isDense() && !s.Support.IsAlways() && !s.Is(r.fill)
 		r.drops = r.drops || r.everywhere

@@ -65,7 +65,9 @@ func (p *planner) partsOf(target request, body *tree.Node) (parts []part) {
 		body = body.Args[0]
 	}
 	for _, n := range body.Reductions() {
-		if !slices.ContainsFunc(parts, func(other part) bool { return other.node == n }) {
+		if recurs(n) {
+			parts = append(parts, p.partsOf(target, n)...)
+		} else if !slices.ContainsFunc(parts, func(other part) bool { return other.node == n }) {
 			parts = append(parts, p.ahead("", n, target))
 		}
 	}

@@ -33,6 +33,7 @@ func (f *fuser) write(l loops, op *scalar.Op, body fitted) *step {
 	target, free := f.target, tree.Set(f.target.vars...)
 	s := &step{Outline: nest.Outline{Sink: plan.Sink{Vars: target.vars, Op: op, Drops: target.drops && !target.isDense()},
 		Order: l.vars, Lanes: l.lanes, Body: body.node, Everywhere: target.everywhere,
+		Recurs:  target.recurs,
 		Perfect: f.wantsPerfectNest() && target.along == nil && len(l.vars) > 1 && !body.node.Any(func(n *tree.Node) bool { return n.Kind == tree.Workspace })}}
 	s.entries = l.innermost().least(f.volume(free))
 	if !target.everywhere && !target.isDense() {
@@ -46,6 +47,9 @@ func (f *fuser) write(l loops, op *scalar.Op, body fitted) *step {
 	levels := sizesOf(s.format, modes, s.entries)
 	stored := levels[len(levels)-1].positions
 	s.cost = s.cost.plus(stored.plus(levels[0].positions).each(costLoad))
+	if target.temporary && f.isInvariant(body.node) {
+		s.cost.actual /= likelyIterations
+	}
 	if target.temporary {
 		s.cost.actual += f.costOfKeeping(stored.actual, body.node.Type)
 	}
@@ -133,9 +137,10 @@ func (f *fuser) declareResult(s *step) {
 		layout = f.completeAlong(s)
 	}
 	s.written = f.declare(f.target.name, layout, modes, s.entries)
+	s.written.Invariant = f.target.temporary && f.isInvariant(s.Body)
 	if s.result = s.written; f.target.format != nil && *f.target.format != s.format {
 		layout.Format = *f.target.format
 		s.result = f.declare(f.target.name, layout, modes, s.entries)
-		s.result.source = s.written
+		s.result.source, s.result.Invariant = s.written, s.written.Invariant
 	}
 }
