@@ -14,33 +14,27 @@ import (
 )
 
 // The frontier is sparse, so a step follows only the edges that leave it.
-const advance = `next(j) = any[i](frontier(i) && stored(A(i,j))) && level(j) < 0`
+const breadthFirst = `
+	frontier(i) = i == source
+	level(i) = -1
+	depth = 0
+	while any[i](frontier(i)) {
+		level(i) = where(frontier(i), depth, level(i))
+		frontier(j) = any[i](frontier(i) && stored(A(i,j))) && level(j) < 0
+		depth += 1
+	}`
 
 // search returns the fewest edges on a way from source to each node, or -1 if there is none.
 func search(ctx context.Context, a *taco.Tensor, source int) ([]int64, error) {
-	step, err := taco.Prepare(advance)
+	program, err := taco.Prepare(breadthFirst, taco.Extent("i", "extent(A,0)"), taco.Format("frontier", "s"))
 	if err != nil {
 		return nil, err
 	}
-	nodes, _ := a.Dims()
-	frontier, err := formats.FromEntries("s", []int{nodes}, [][]int{{source}}, []bool{true})
+	results, err := program.RunAll(ctx, taco.Tensors{"A": a, "source": formats.Scalar(source)})
 	if err != nil {
 		return nil, err
 	}
-	level := make([]int64, nodes)
-	for node := range level {
-		level[node] = -1
-	}
-	operands := taco.Tensors{"A": a, "frontier": frontier, "level": formats.Vector(level)}
-	for depth := int64(0); frontier.Stored() > 0; depth++ {
-		for node := range formats.All[bool](frontier) {
-			level[node[0]] = depth
-		}
-		if err := step.RunInto(ctx, frontier, operands); err != nil {
-			return nil, err
-		}
-	}
-	return level, nil
+	return formats.Values[int64](results["level"])
 }
 
 func run(ctx context.Context, a *taco.Tensor) error {

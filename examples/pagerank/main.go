@@ -13,40 +13,27 @@ import (
 	"github.com/taco-go/taco/formats"
 )
 
-// P is transposed once, so that each iteration gathers along its rows.
-const setup = `
-	degree(i) = stored(A(i,j))
-	P(j,i)    = stored(A(i,j)) / degree(i)`
-
 // A surfer who is stranded at a node with no way out jumps anywhere.
-const iteration = `
-	stranded = where(degree(i) == 0, rank(i), 0)
-	next(j)  = damping * P(j,i) * rank(i) + (1 - damping + damping * stranded) / extent(rank,0)
-	change   = abs(next(i) - rank(i))
-	rank(i)  = next(i)`
+const powerMethod = `
+	degree(i) = stored(A(i,j))
+	rank(i)   = 1 / extent(A,0)
+	change    = inf
+	while change > tolerance {
+		stranded = where(degree(i) == 0, rank(i), 0)
+		share(i) = damping * rank(i) / max(degree(i), 1)
+		next(j)  = share(i) * stored(A(i,j)) + (1 - damping + damping * stranded) / extent(A,0)
+		change   = abs(next(i) - rank(i))
+		rank(i)  = next(i)
+	}`
 
 func pageRank(ctx context.Context, a *taco.Tensor, damping, tolerance float64) ([]float64, error) {
-	prepare, err := taco.Prepare(setup, taco.Format("degree", "dense"), taco.Format("P", "csr"))
-	if err != nil {
-		return nil, err
-	}
-	step, err := taco.Prepare(iteration)
-	if err != nil {
-		return nil, err
-	}
-	state, err := prepare.RunAll(ctx, taco.Tensors{"A": a})
+	program, err := taco.Prepare(powerMethod, taco.Extent("i", "extent(A,0)"))
 	if err != nil {
 		return nil, err
 	}
 	nodes, _ := a.Dims()
-	rank := slices.Repeat([]float64{1 / float64(nodes)}, nodes)
-	state["rank"], state["damping"], state["change"] = formats.Vector(rank), formats.Scalar(damping), formats.Scalar(1.0)
-	for state["change"].At(0, 0) > tolerance {
-		if err := step.Update(ctx, state); err != nil {
-			return nil, err
-		}
-	}
-	return rank, nil
+	rank := make([]float64, nodes)
+	return rank, program.RunInto(ctx, formats.Vector(rank), taco.Tensors{"A": a, "damping": formats.Scalar(damping), "tolerance": formats.Scalar(tolerance)})
 }
 
 func run(ctx context.Context, a *taco.Tensor) error {

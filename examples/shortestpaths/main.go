@@ -15,15 +15,23 @@ import (
 	"github.com/taco-go/taco/formats"
 )
 
+// Only the nodes whose distance has just fallen are followed. A shortest way has fewer edges than there are nodes.
 const relax = `
-	next(j) = min(d(j), min[i](d(i) + W(i,j)))
-	changed = any[j](next(j) < d(j))
-	d(j)    = next(j)`
+	fallen(i) = where(i == source, 0.0, inf)
+	d(i) = fallen(i)
+	edges = 0
+	while any[i](fallen(i) < inf) && edges < extent(W,0) {
+		edges += 1
+		tried(j)  = min[i](fallen(i) + W(i,j))
+		fallen(j) = where(tried(j) < d(j), tried(j), inf)
+		d(j) min= fallen(j)
+	}
+	endless = any[i](fallen(i) < inf)`
 
 var errNegativeCycle = errors.New("a cycle has a negative length")
 
 func distances(ctx context.Context, a *taco.Tensor, source int) (*taco.Tensor, error) {
-	step, err := taco.Prepare(relax)
+	program, err := taco.Prepare(relax, taco.Extent("i", "extent(W,0)"), taco.Format("fallen", "s"), taco.Format("d", "dense"))
 	if err != nil {
 		return nil, err
 	}
@@ -32,24 +40,14 @@ func distances(ctx context.Context, a *taco.Tensor, source int) (*taco.Tensor, e
 	if err != nil {
 		return nil, err
 	}
-	nodes, _ := a.Dims()
-	d, err := formats.Full(math.Inf(1), "dense", nodes)
+	results, err := program.RunAll(ctx, taco.Tensors{"W": w, "source": formats.Scalar(source)})
 	if err != nil {
 		return nil, err
 	}
-	if err := formats.Set(d, 0.0, source); err != nil {
-		return nil, err
+	if results["endless"].At(0, 0) != 0 {
+		return nil, errNegativeCycle
 	}
-	state := taco.Tensors{"W": w, "d": d, "changed": formats.Scalar(true)}
-	for range nodes {
-		if err := step.Update(ctx, state); err != nil {
-			return nil, err
-		}
-		if state["changed"].At(0, 0) == 0 {
-			return d, nil
-		}
-	}
-	return nil, errNegativeCycle
+	return results["d"], nil
 }
 
 func run(ctx context.Context, a *taco.Tensor) error {
