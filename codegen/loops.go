@@ -13,7 +13,7 @@ import (
 // block prints a loop's body, or the whole program.
 func (d *driver) block(l *tree.Loop) {
 	d.program.Tree.Each(l, func(n int) bool {
-		if p := d.program.Plans[n]; d.live[n] || !p.Statement.Moves {
+		if p := d.program.Plans[n]; d.live[n] {
 			d.statement(p, d.program.Extents[n])
 			if l == nil {
 				d.freeResults(d.program.Plans[n+1:])
@@ -23,7 +23,9 @@ func (d *driver) block(l *tree.Loop) {
 		}
 		return true
 	}, func(inner *tree.Loop) bool {
-		d.loop(inner)
+		if slices.Contains(d.live[inner.First:inner.End], true) {
+			d.loop(inner)
+		}
 		return true
 	})
 }
@@ -31,8 +33,10 @@ func (d *driver) block(l *tree.Loop) {
 func (d *driver) loop(l *tree.Loop) {
 	d.text.WriteString("\n")
 	d.comment(l.Text)
-	for _, p := range d.program.Plans[l.First:l.End] {
-		d.declareHolder(p.Statement.Result)
+	for n := l.First; n < l.End; n++ {
+		if d.live[n] {
+			d.declareHolder(d.program.Tree.Statements[n].Result)
+		}
 	}
 	if l.Count == nil {
 		d.line("for (;;) {")

@@ -32,6 +32,9 @@ func TestTrapsEarnOneWarning(t *testing.T) {
 		var warnings []string
 		eng := engine.New(engine.Config{Interpret: true, Warn: func(err error) { warnings = append(warnings, err.Error()) }})
 		program, state := testenv.Must(eng.Prepare(c.program)), engine.Tensors{"x": formats.Vector(ramp(3))}
+		if strings.Contains(c.program, "y(i) =") { // which runs only if it is wanted
+			state["y"] = new(formats.Tensor)
+		}
 		for name, tensor := range c.extra {
 			state[name] = tensor
 		}
