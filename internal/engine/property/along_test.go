@@ -88,6 +88,15 @@ func TestTopKHoldsOneRowOfAProduct(t *testing.T) {
 	}
 }
 
+func TestARowIsMaskedBeforeItIsRanked(t *testing.T) {
+	operands := graph("csr")
+	fused, plan, err := runAlong(t, "C(i,j) = sort[j](sum[k](A(i,k) * A(k,j)) * (A(i,j) + A(j,i) + A(i,j-1)))", operands)
+	apart, _, _ := runAlong(t, "T(i,j) = sum[k](A(i,k) * A(k,j)) * (A(i,j) + A(j,i) + A(i,j-1)); C(i,j) = sort[j](T(i,j))", operands)
+	if err != nil || entriesOf(fused) != entriesOf(apart) || !strings.Contains(plan, "workspace: a row over j") {
+		t.Errorf("got %v, %v; want %v, through a workspace:\n%s", fused, err, apart, plan)
+	}
+}
+
 func TestUsersOperatorHidesAnOperatorAlongAnIndex(t *testing.T) {
 	program := testenv.Must(newEngine(t, engine.Config{Interpret: true}).Prepare("s = argmax[i](x(i))",
 		engine.Operator("double argmax(double a, double b) { return a + b; }"), engine.Properties("argmax", "commutative,associative")))

@@ -26,7 +26,7 @@ func (e *emitter) fillMasked(r request, workspaces []workspace) {
 		w.row().sums = w.array("row_sums", w.Node.Type)
 	}
 	// Only the operands' entries count, since a mask's value may depend on a row.
-	e.loop(request{Loop: r.Loop, node: r.node, support: r.support.Keeping(sparsity.Fact.IsEntry), indexOnly: true, body: func() {
+	e.iterateOver(request{Loop: r.Loop, node: r.node, support: r.support.Keeping(sparsity.Fact.IsEntry), indexOnly: true, body: func() {
 		at := e.coordinates[r.Var]
 		e.Store(m.wanted, at, ir.True)
 		e.Store(m.crd, m.count, at)
