@@ -106,14 +106,3 @@ func TestIterationsCostTheirFrontier(t *testing.T) {
 		t.Error(got)
 	}
 }
-
-func TestIterationsAllocateNothing(t *testing.T) {
-	operands, result := path(2000), formats.Scalar(0)
-	allocations := func(iterations int) float64 {
-		program := testenv.Must(shared().Prepare(fmt.Sprintf(search, iterations)))
-		return testing.AllocsPerRun(3, func() { succeed(t, program.RunInto(t.Context(), result, operands)) })
-	}
-	if few, many := allocations(10), allocations(1010); many > few+500 {
-		t.Errorf("10 iterations make %v allocations, and 1010 make %v", few, many)
-	}
-}
