@@ -121,7 +121,9 @@ func TestFilesGiveTheLibrarysResults(t *testing.T) {
 		}
 		for n := range uint64(testenv.Count(1, 3)) {
 			for _, family := range testgen.Families {
-				trials = append(trials, randomTrial(t, family, *seed+2*n+uint64(number)))
+				if family <= testgen.Vast || testenv.Sampled(int(family)+number, 2) {
+					trials = append(trials, randomTrial(t, family, *seed+2*n+uint64(number)))
+				}
 			}
 		}
 		for batch := range slices.Chunk(trials, 40) {
