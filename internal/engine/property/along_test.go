@@ -13,7 +13,6 @@ import (
 )
 
 func TestWorkAlongAnIndexFollowsTheEntries(t *testing.T) {
-	t.Parallel()
 	checkWork(t, map[string]string{
 		"program": `y(i) = {extreme}[j]({values})
 y(j) = {extreme}[i]({values})

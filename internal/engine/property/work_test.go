@@ -60,7 +60,6 @@ func checkWork(t *testing.T, lists map[string]string) {
 }
 
 func TestWorkOfRandomRelationsFollowsTheEntries(t *testing.T) {
-	t.Parallel()
 	checkWork(t, map[string]string{
 		"program": `C(i,j) = {term} @ C:N,N
 C(j,i) = {term} + A(i,j)
@@ -100,7 +99,6 @@ abs(p(i) - q(j)) == 0`})
 }
 
 func TestWorkOfRandomScattersFollowsTheEntries(t *testing.T) {
-	t.Parallel()
 	checkWork(t, map[string]string{
 		"program": `y({of i}) {operator} x(i)
 x({inside i}) {operator} x(i)
@@ -123,7 +121,6 @@ A({inside i}, j) {on zeros} {value}`,
 }
 
 func TestWorkOfComputedReadsFollowsTheEntries(t *testing.T) {
-	t.Parallel()
 	checkWork(t, map[string]string{
 		"program": `C(r,c) = A(floor_divide(r,4), floor_divide(c,4)) * B(mod(r,4), mod(c,4)) @ C:4*N,4*N
 C(r,c) = A(i,j) * B(r - 4*i, c - 4*j) @ C:4*N,4*N
