@@ -187,9 +187,7 @@ func conditionOf(s sparsity.Support) *tree.Node {
 	return formula.Fold(s, func(f sparsity.Fact) *tree.Node {
 		switch f.Kind {
 		case sparsity.Present:
-			stored := *f.Node
-			stored.Kind, stored.Type = tree.Stored, scalar.Bool
-			return &stored
+			return storedIn(f.Node)
 		case sparsity.IsFalse:
 			return tree.Call(scalar.Not, f.Node)
 		}
