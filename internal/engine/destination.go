@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -28,6 +29,7 @@ type destination struct {
 	shaped  bool            // the tensor's shape, format and type are to stay
 	refill  bool            // its index may stay too
 	updates bool            // the run is an Update
+	format  *storage.Format // if set, that which a fresh result is to have
 	empty   *formats.Tensor // the caller's zero Tensor, if that is to receive it
 }
 
@@ -62,11 +64,19 @@ func (d destination) publish() {
 	d.tensor.Scatter()
 }
 
+// discard leaves the caller's tensor valid, if a plan has failed to write it.
+func (d destination) discard(p *plan.Plan) {
+	if d.shaped && !d.tensor.Format.IsDense() {
+		d.tensor.Clear(p.Result().Type)
+	}
+}
+
 // variantFor returns a plan whose result suits the destination.
 func (f *frame) variantFor(ctx context.Context, s *statement, to destination) (*variant, error) {
 	spec, t := f.specOf(s), to.tensor
 	spec.Iteration, spec.Absent = f.iteration(s, to), s.ReadsOneOf(f.absent)
 	if spec.Parts = to.refill; !to.shaped {
+		spec.Format = cmp.Or(to.format, spec.Format)
 		return s.variant(ctx, f, spec)
 	}
 	fits := t.Order() == len(s.Free)
@@ -132,8 +142,8 @@ func (f *frame) execute(ctx context.Context, s *statement, to destination) error
 	refills := to.refill && job.Result == t && job.Plan.Refillable()
 	job.Refill, job.Maps = refills && t.BuiltFrom(job.Plan.ID, job.Operands), refills
 	if err := f.runner.Run(ctx); err != nil {
-		if job.Result == t && to.shaped && !t.Format.IsDense() {
-			t.Clear(job.Plan.Result().Type)
+		if job.Result == t {
+			to.discard(job.Plan)
 		}
 		return err
 	}

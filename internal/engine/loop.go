@@ -6,6 +6,7 @@ import (
 
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/run/exec"
 )
 
 // This file runs loops. A variable lies in the frame's own memory, and each assignment writes it as
@@ -15,17 +16,18 @@ import (
 type looping struct {
 	layouts []plan.Layout // by slot: what its variables have settled on
 	done    []bool        // by statement: whether it has run in the loop
-	outside int64         // the bytes that were reserved when the loop began
+	hoisted exec.Hoisted
+	outside int64 // the bytes that were reserved when the loop began
 }
 
 // prepareLoop settles an outermost loop's variables, if the nth statement is the first that leads into it.
-func (f *frame) prepareLoop(ctx context.Context, n int, to results) error {
+func (f *frame) prepareLoop(ctx context.Context, n int) error {
 	end := f.statements[n].settles
-	if end == 0 || !slices.Contains(f.live[n:end], true) {
+	if end == 0 || !f.isLive(n, end) {
 		return nil
 	}
 	for _, s := range f.statements[n:end] {
-		if err := f.supplyMissing(s, to); err != nil {
+		if err := f.supplyMissing(s); err != nil {
 			return err
 		}
 	}
@@ -41,14 +43,14 @@ func (f *frame) specOf(s *statement) plan.Spec {
 }
 
 // runLoop runs a loop to its end.
-func (f *frame) runLoop(ctx context.Context, l *tree.Loop, to results) error {
-	if !slices.Contains(f.live[l.First:l.End], true) {
+func (f *frame) runLoop(ctx context.Context, l *tree.Loop) error {
+	if !f.isLive(l.First, l.End) {
 		return nil
 	}
 	if l.Outer == nil {
 		f.outside = f.env.Budget.Used()
 		clear(f.done)
-		defer f.runner.Hoisted.Clear()
+		defer f.hoisted.Clear()
 	}
 	if f.trace != nil && f.trace.Plan != nil && !l.Recurs && !slices.Contains(f.done[l.First:l.End], true) {
 		f.trace.Plan(l.Heading())
@@ -59,7 +61,7 @@ func (f *frame) runLoop(ctx context.Context, l *tree.Loop, to results) error {
 			return context.Cause(ctx)
 		}
 		f.recount(l)
-		if goesOn, err := f.runBlock(ctx, l, to); !goesOn {
+		if goesOn, err := f.runBlock(ctx, l); !goesOn {
 			return err
 		}
 		f.reportIteration(l, iteration+1, count)
@@ -72,7 +74,7 @@ func (f *frame) recount(l *tree.Loop) {
 	for l.Outer != nil {
 		l = l.Outer
 	}
-	held := f.outside + f.runner.Hoisted.Bytes()
+	held := f.outside + f.hoisted.Bytes()
 	for n := l.First; n < l.End; n++ {
 		if s := f.statements[n]; s.Result.Variable || s.invariant && f.done[n] {
 			held += f.temporaries[s.Result.Slot].Bytes() / s.writers

@@ -27,8 +27,8 @@ type Program struct {
 	statements []*statement
 	hasLoops   bool
 	warnings   warnings
-	liveness   lru.Table[[]bool] // by the results that are wanted
-	frames     sync.Pool         // of *frame; the collector empties it, so an idle program holds no data
+	usage      lru.Table[[]use] // by the results that are wanted
+	frames     sync.Pool        // of *frame; the collector empties it, so an idle program holds no data
 }
 
 // Prepare checks a program. It compiles nothing until the program meets its operands.

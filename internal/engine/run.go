@@ -11,7 +11,6 @@ import (
 	"github.com/taco-go/taco/internal/base/suggest"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
-	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/exec"
 	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
@@ -23,29 +22,34 @@ type frame struct {
 	env         storage.Env
 	runner      exec.Runner
 	trace       *Trace
+	progress    float64           // the most that the trace has been told
 	tensors     []*storage.Tensor // by slot
 	temporaries []storage.Tensor  // by slot: the memory of results that the caller does not get
 	shapes      tree.Shapes
 	missing     []*tree.Tensor   // the inputs that are only updated, were not given, and are yet to be made
 	absent      []*tree.Tensor   // those that start at an identity
 	spares      []storage.Tensor // by slot: where a result is computed that cannot be written in place
-	live        []bool           // by statement: whether any result that the caller takes needs it
+	results     results          // that the caller takes
+	uses        []use            // by statement
 	looping
+	fusing
 	recordedRun
 
 	// For the current statement.
-	number   int
-	operands []*storage.Tensor
-	aliases  []int // see plan.Spec.Overwrites
-	extents  []int64
-	guard    []byte
+	number     int
+	operands   []*storage.Tensor
+	measurable []*storage.Tensor // see existing
+	aliases    []int             // see plan.Spec.Overwrites
+	extents    []int64
+	guard      []byte
 }
 
 func (p *Program) newFrame() *frame {
 	slots := len(p.tree.Tensors)
 	return &frame{Program: p, env: storage.Env{Budget: memory.NewBudget(p.engine.config.MemoryLimit), Threads: p.engine.config.Threads},
 		tensors: make([]*storage.Tensor, slots), temporaries: make([]storage.Tensor, slots), shapes: make(tree.Shapes, slots),
-		spares: make([]storage.Tensor, slots), looping: looping{done: make([]bool, len(p.statements))}}
+		spares: make([]storage.Tensor, slots), looping: looping{done: make([]bool, len(p.statements))},
+		fusing: fusing{promises: make([]promise, slots), deferred: make([]deferral, slots), ranAhead: make([]bool, len(p.statements))}}
 }
 
 func (p *Program) run(ctx context.Context, operands Tensors, to results) error {
@@ -85,78 +89,131 @@ func (f *frame) runStatements(ctx context.Context, operands Tensors, to results)
 	if err := f.bind(operands); err != nil {
 		return err
 	}
-	f.findLive(to)
-	_, err := f.runBlock(ctx, nil, to)
+	f.results, f.progress = to, 0
+	f.findUses()
+	_, err := f.runBlock(ctx, nil)
 	return err
 }
 
-// findLive notes the statements that the caller's results need.
-func (f *frame) findLive(to results) {
-	wanted := func(s *tree.Statement) bool { return to.tensorFor(f.tree, s) != nil }
+// findUses notes what becomes of each statement's result.
+func (f *frame) findUses() {
+	wanted := func(s *tree.Statement) bool { return f.results.tensorFor(f.tree, s) != nil }
 	f.guard = f.guard[:0]
 	for _, s := range f.statements {
 		f.guard = append(f.guard, byte(scalar.OfBool(wanted(s.Statement)).Uint()))
 	}
 	var known bool
-	if f.live, known = f.liveness.Get(f.guard); !known {
-		f.live = f.tree.Live(wanted)
-		f.liveness.Put(f.guard, f.live, maxVariants)
+	if f.uses, known = f.usage.Get(f.guard); !known {
+		f.uses = f.usesFor(wanted)
+		f.usage.Put(f.guard, f.uses, maxVariants)
 	}
 }
 
+// isLive reports whether any of some statements is needed.
+func (f *frame) isLive(first, end int) bool {
+	return slices.ContainsFunc(f.uses[first:end], func(u use) bool { return u.live })
+}
+
 // runBlock runs a loop's body once, or the whole program. It reports whether the loop goes on.
-func (f *frame) runBlock(ctx context.Context, l *tree.Loop, to results) (goesOn bool, err error) {
+func (f *frame) runBlock(ctx context.Context, l *tree.Loop) (goesOn bool, err error) {
 	goesOn = f.tree.Each(l, func(n int) bool {
 		s := f.statements[n]
-		err = f.runStatement(ctx, n, to)
+		err = f.runStatement(ctx, n)
 		return err == nil && (l == nil || l.Condition != s.Statement || f.tensors[s.Result.Slot].Values.Bytes[0] != 0)
 	}, func(inner *tree.Loop) bool {
 		if l == nil {
-			err = f.prepareLoop(ctx, inner.First, to)
+			err = f.prepareLoop(ctx, inner.First)
 		}
 		if err == nil {
-			err = f.runLoop(ctx, inner, to)
+			err = f.runLoop(ctx, inner)
 		}
 		return err == nil
 	})
 	return goesOn, err
 }
 
-func (f *frame) runStatement(ctx context.Context, n int, to results) error {
+// skips reports whether the nth statement need not run: nothing needs it, or it is hoisted and has run.
+func (f *frame) skips(n int) bool { return !f.uses[n].live || f.statements[n].invariant && f.done[n] }
+
+func (f *frame) runStatement(ctx context.Context, n int) error {
 	s := f.statements[n]
 	if s.Loop == nil {
-		if err := f.prepareLoop(ctx, n, to); err != nil {
+		if err := f.prepareLoop(ctx, n); err != nil {
 			return err
 		}
 	}
-	if f.number = n; !f.live[n] || s.invariant && f.done[n] {
+	if f.number = n; f.hasRunAhead(n) || f.skips(n) {
 		return nil
 	}
-	if err := f.supplyMissing(s, to); err != nil {
+	if err := f.supplyMissing(s); err != nil {
 		return err
 	}
-	if err := f.checkDefined(s); err != nil && s.Moves && (to.last == nil || s.Result != f.tree.Result()) {
+	if err := f.checkDefined(s); err != nil && s.Moves && (f.results.last == nil || s.Result != f.tree.Result()) {
 		return nil // it is an error only if something reads it
 	} else if err != nil {
 		return err
 	}
-	result := f.destinationOf(s, to)
-	if !s.Moves || !f.moved(s, f.specOf(s), result) {
-		if err := f.evaluate(ctx, s, result); err != nil {
+	to := f.destinationOf(s, f.results)
+	if s.Moves && f.moved(s, f.specOf(s), to) {
+		f.finish(n, to)
+		return nil
+	}
+	f.deferred[s.Result.Slot] = deferral{} // of the iteration before
+	return f.compute(ctx, n, to, true)
+}
+
+// compute gives the nth statement its result: alone, with others, or only once that is read.
+func (f *frame) compute(ctx context.Context, n int, to destination, mayDefer bool) error {
+	s := f.statements[n]
+	v, err := f.plan(ctx, s, to)
+	if err != nil || mayDefer && f.deferIfVast(n, v, to) {
+		return err
+	}
+	if slices.ContainsFunc(s.Reads, f.isDeferred) {
+		joint, jointPlan := f.inlineIfCheaper(ctx, s, v, to)
+		if joint == nil {
+			if err := f.force(ctx, n); err != nil || f.hasRunAhead(n) {
+				return err
+			}
+			return f.compute(ctx, n, to, false)
+		}
+		s, v, to.format = joint, jointPlan, &jointPlan.Result().Format
+	}
+	if !s.Moves && exec.MayFuse(v.Plan, f.engine.config.leastWork()) && f.neighbour(n) >= 0 {
+		if done, err := f.fuse(ctx, fused{s, n, v, to}); done {
+			return err
+		}
+		if v, err = f.plan(ctx, s, to); err != nil {
 			return err
 		}
 	}
-	f.set(s.Result, result.tensor)
-	result.publish()
-	f.done[n] = true
+	if err := f.evaluate(ctx, s, v, to); err != nil {
+		return err
+	}
+	f.finish(n, to)
 	return nil
+}
+
+// finish makes the nth statement's result known.
+func (f *frame) finish(n int, to destination) {
+	result := f.statements[n].Result
+	f.forgetPromise(result)
+	f.deferred[result.Slot], f.done[n] = deferral{}, true
+	f.set(result, to.tensor)
+	to.publish()
 }
 
 // dropTensors lets go of the tensors that the statements used.
 func (f *frame) dropTensors() {
 	clear(f.tensors)
 	clear(f.operands[:cap(f.operands)])
-	f.runner.Job = exec.Job{}
+	clear(f.measurable[:cap(f.measurable)])
+	clear(f.deferred)
+	clear(f.ranAhead)
+	for _, t := range f.tree.Tensors {
+		f.forgetPromise(t)
+	}
+	f.runner.Job, f.results = exec.Job{}, results{}
 }
 
 // release returns the frame to its pool. It holds nothing of the caller's but its recording.
@@ -198,12 +255,12 @@ func orderError(ref *tree.Tensor, t *storage.Tensor) error {
 }
 
 // supplyMissing makes an empty tensor for the missing input that a statement reads, if there is one.
-func (f *frame) supplyMissing(s *statement, to results) error {
+func (f *frame) supplyMissing(s *statement) error {
 	if len(f.missing) == 0 {
 		return nil
 	}
 	err := f.tree.SettleMissing(f.missing, s.Statement, f.shapes, func(writer *tree.Statement) []int64 {
-		if given := opaque.Open(to.tensorFor(f.tree, writer)); given != nil {
+		if given := opaque.Open(f.results.tensorFor(f.tree, writer)); given != nil {
 			return given.Dims
 		}
 		return nil
@@ -221,63 +278,4 @@ func (f *frame) supplyMissing(s *statement, to results) error {
 		f.absent = append(f.absent, ref)
 	}
 	return nil
-}
-
-// evaluate runs one statement.
-func (f *frame) evaluate(ctx context.Context, s *statement, to destination) error {
-	f.operands = f.operands[:0]
-	for _, ref := range s.Reads {
-		t := f.tensors[ref.Slot]
-		if t.Home != nil { // an earlier statement may have written its memory under another name
-			if err := t.Gather(f.env.Budget, &f.temporaries[ref.Slot]); err != nil {
-				return err
-			}
-			t = &f.temporaries[ref.Slot]
-		}
-		f.operands = append(f.operands, t)
-	}
-	f.checkPicks(s)
-	f.extents = slices.Grow(f.extents[:0], len(s.Vars))[:len(s.Vars)]
-	if err := s.Extents(f.shapes, f.extents); err != nil {
-		return err
-	}
-	if err := f.shapes.CheckReach(s.affine, f.extents); err != nil {
-		return err
-	}
-	v, err := f.variantFor(ctx, s, to)
-	if err != nil {
-		return err
-	}
-	f.extents = s.appendAddedExtents(f.extents, v.Plan, f.shapes)
-	kernels, pinned, origin, err := f.engine.load(ctx, v)
-	if err != nil {
-		return err
-	}
-	if pinned != nil {
-		defer pinned.Unpin()
-		if f.runner.Recording.Whole() {
-			f.kernels = append(f.kernels, pinned)
-		}
-	}
-	f.runner.Job = exec.Job{Env: f.env, Plan: v.Plan, Kernels: kernels, Operands: f.operands, Shapes: f.shapes, Extents: f.extents, LeastWork: f.engine.config.leastWork()}
-	if f.trace != nil && !s.Moves && (s.Loop == nil || !f.done[f.number]) {
-		f.report(v, string(origin))
-	}
-	return f.execute(ctx, s, to)
-}
-
-func (f *frame) report(v *variant, origin string) {
-	if f.trace.Plan != nil {
-		text := v.Explain(f.runner.ThreadsFor) + "  kernel: " + origin + "\n"
-		if f.statements[f.number].invariant {
-			text += "  hoisted: it runs in the first iteration only\n"
-		}
-		f.trace.Plan(plan.Indented(text, v.Statement.Loop))
-	}
-	if progress := f.trace.Progress; progress != nil && v.Statement.Loop == nil {
-		f.runner.Progress = func(step, done, total int) {
-			share := (float64(step) + float64(done)/float64(total)) / float64(len(v.Steps))
-			progress((float64(f.number) + share) / float64(len(f.statements)))
-		}
-	}
 }

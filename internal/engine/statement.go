@@ -35,6 +35,10 @@ type statement struct {
 	needs    []*tree.Tensor // as from Needs
 	variants lru.Table[*variant]
 
+	inlines     []string // the results whose statements are a part of this one
+	inlineMutex sync.Mutex
+	inlinings   map[*statement]*statement // this one with another inlined, or nil if that is too large
+
 	// These are for a statement in a loop.
 	invariant, readsInvariant bool
 	writers                   int64 // the statements there that write its result
@@ -51,6 +55,7 @@ type variant struct {
 	// kernel is where the kernels were last time. It pins nothing between runs.
 	kernel      atomic.Pointer[kernelcache.Kernel]
 	interpreted func() exec.Kernels
+	warning     string // as from Warning
 }
 
 // needsMeasuring stands under a guard for which the planner asks for statistics. The plans
@@ -59,6 +64,10 @@ var needsMeasuring = new(variant)
 
 // add appends one of the statements of p's tree.
 func (p *Program) add(s *tree.Statement, spec plan.Spec) {
+	p.statements = append(p.statements, p.newStatement(s, spec))
+}
+
+func (p *Program) newStatement(s *tree.Statement, spec plan.Spec) *statement {
 	if s.Recurrence != nil {
 		spec.Schedule = nil // which could only break its order
 	}
@@ -86,7 +95,7 @@ func (p *Program) add(s *tree.Statement, spec plan.Spec) {
 			}
 		}
 	})
-	p.statements = append(p.statements, result)
+	return result
 }
 
 // variant returns the plan for the frame's operands and extents. The guard under
@@ -97,32 +106,35 @@ func (s *statement) variant(ctx context.Context, f *frame, spec plan.Spec) (*var
 		f.guard = append(f.guard, byte(plan.ClassOf(extent)))
 	}
 	for n, t := range f.operands {
-		f.guard = plan.AppendGuard(f.guard, t, s.seesFill(n, t))
+		if layout := f.promised(s.Reads[n]); layout != nil {
+			f.guard = layout.AppendGuard(f.guard, s.seesFill(n, layout.Format))
+		} else {
+			f.guard = plan.AppendGuard(f.guard, t, s.seesFill(n, t.Format))
+		}
 	}
 	classes := len(f.guard)
 	v, ok := s.variants.Get(f.guard)
 	if v == needsMeasuring {
-		f.guard = plan.AppendMeasuredGuard(f.guard, f.operands, f.extents)
+		f.guard = plan.AppendMeasuredGuard(f.guard, f.existing(s), f.extents)
 		v, ok = s.variants.Get(f.guard)
 	}
 	if ok {
 		return v, nil
 	}
 	f.guard = f.guard[:classes]
-	problem := f.problem(s, s.layoutsOf(f.operands), f.extents, spec, target.Host())
+	problem := f.problem(s, f.operandLayouts(s), f.extents, spec, target.Host())
 	problem.Memory = f.env.Budget.Limit()
 	problem.Context, problem.Measure = ctx, func() plan.Statistics {
 		s.variants.Put(f.guard, needsMeasuring, maxVariants)
-		f.guard = plan.AppendMeasuredGuard(f.guard, f.operands, f.extents)
-		return plan.Measure(f.operands, f.extents)
+		f.guard = plan.AppendMeasuredGuard(f.guard, f.existing(s), f.extents)
+		return plan.Measure(f.existing(s), f.extents)
 	}
 	p, err := lower.Statement(problem)
 	if err != nil {
 		return nil, err
 	}
-	v = &variant{Plan: p, interpreted: sync.OnceValue(func() exec.Kernels { return exec.Interpret(p) })}
+	v = &variant{Plan: p, warning: p.Warning(), interpreted: sync.OnceValue(func() exec.Kernels { return exec.Interpret(p) })}
 	s.variants.Put(f.guard, v, maxVariants)
-	f.checkCost(s, p)
 	return v, nil
 }
 
@@ -137,15 +149,20 @@ func (s *statement) appendAddedExtents(extents []int64, p *plan.Plan, shapes tre
 
 // seesFill reports whether the statement can meet the fill of its nth operand. That of a dense
 // result may change on every step of an iteration, and must not call for a new plan each time.
-func (s *statement) seesFill(n int, t *storage.Tensor) bool {
-	return !t.Format.IsDense() || slices.Contains(s.overruns, s.Reads[n]) || slices.Contains(s.ranked, s.Reads[n])
+func (s *statement) seesFill(n int, format storage.Format) bool {
+	return !format.IsDense() || slices.Contains(s.overruns, s.Reads[n]) || slices.Contains(s.ranked, s.Reads[n])
 }
 
-func (s *statement) layoutsOf(tensors []*storage.Tensor) []plan.Layout {
-	layouts := make([]plan.Layout, len(tensors))
-	for n, t := range tensors {
-		if layouts[n] = plan.LayoutOf(t); !s.seesFill(n, t) {
-			layouts[n].Fill = scalar.Zero(t.Type())
+func (f *frame) operandLayouts(s *statement) []plan.Layout {
+	layouts := make([]plan.Layout, len(f.operands))
+	for n, t := range f.operands {
+		if promised := f.promised(s.Reads[n]); promised != nil {
+			layouts[n] = *promised
+		} else {
+			layouts[n] = plan.LayoutOf(t)
+		}
+		if !s.seesFill(n, layouts[n].Format) {
+			layouts[n].Fill = scalar.Zero(layouts[n].Type)
 		}
 	}
 	return layouts

@@ -11,7 +11,6 @@ import (
 	"github.com/taco-go/taco/internal/base/suggest"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
-	"github.com/taco-go/taco/internal/plan"
 )
 
 // This file tells Config.Warn of what is legal, but seldom meant.
@@ -101,7 +100,7 @@ func (p *Program) checkNames(tensors Tensors, updates bool) {
 // checkPicks warns of bools that a statement takes for the coordinates 0 and 1, where NumPy takes a mask.
 func (f *frame) checkPicks(s *statement) {
 	for _, ref := range s.picks {
-		if f.engine.config.Warn != nil && f.tensors[ref.Slot].Type() == scalar.Bool {
+		if f.engine.config.Warn != nil && f.promised(ref) == nil && f.tensors[ref.Slot].Type() == scalar.Bool {
 			f.warnOnce(subject{boolCoordinates, ref.Name}, func() error {
 				return fmt.Errorf("%s holds bools, and as coordinates they are 0 and 1, not a mask; "+
 					"to mask, use where(), and to pick, cast them with int64()", ref.Name)
@@ -110,9 +109,9 @@ func (f *frame) checkPicks(s *statement) {
 	}
 }
 
-// checkCost warns of a new plan that will take long for walking far more than its operands.
-func (p *Program) checkCost(s *statement, planned *plan.Plan) {
-	if warning := planned.Warning(); warning != "" && p.engine.config.Warn != nil {
-		p.warnOnce(subject{vastSpace, s.Text}, func() error { return errors.New(warning) })
+// checkCost warns of a plan that will take long for walking far more than its operands.
+func (p *Program) checkCost(s *statement, v *variant) {
+	if v.warning != "" && p.engine.config.Warn != nil {
+		p.warnOnce(subject{vastSpace, s.Text}, func() error { return errors.New(v.warning) })
 	}
 }

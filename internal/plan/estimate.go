@@ -36,6 +36,24 @@ func (e Estimate) explain() []string {
 	return lines
 }
 
+// Work returns that of all the steps. A copy's is part of its reader's.
+func (p *Plan) Work() (work float64) {
+	for _, step := range p.Steps {
+		if c, ok := step.(*Compute); ok {
+			work += c.Work
+		}
+	}
+	return work
+}
+
+// Entries returns how many the result is expected to store.
+func (p *Plan) Entries() float64 {
+	if last := p.last(); last != nil {
+		return last.Entries
+	}
+	return float64(p.Result().Entries().Bound())
+}
+
 // Warning says which step will take long for walking a space far larger than the operands, or is "".
 func (p *Plan) Warning() string {
 	const long = 1e9

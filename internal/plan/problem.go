@@ -74,6 +74,11 @@ type Iteration struct {
 	Steady uint64
 }
 
+// IsDefault reports whether the user asks nothing.
+func (w Spec) IsDefault() bool {
+	return w.Format == nil && w.Type == 0 && w.Fill.Type == 0 && w.Schedule == nil
+}
+
 // IsAbsent reports whether an input that was not given starts at an identity, and not as Empty.
 // A sum starts at the fill, if that is stated.
 func (w Spec) IsAbsent(ref *tree.Tensor) bool {
@@ -122,6 +127,11 @@ func (l Layout) Entries() Class {
 	return l.Levels[len(l.Levels)-1].Positions
 }
 
+// HasFillOf reports whether two tensors are known to have one fill.
+func (l Layout) HasFillOf(other Layout) bool {
+	return l.Fill.Type != 0 && l.Fill.Type == other.Fill.Type && l.Fill.Same(other.Fill)
+}
+
 // Level describes one level of a tensor.
 type Level struct {
 	Crd                        scalar.Type // 0 for a level that locates
@@ -150,18 +160,35 @@ func levelOf(t *storage.Tensor, level int) Level {
 
 // AppendGuard appends bytes that are equal for two tensors just when LayoutOf is, apart from the fill unless that matters.
 func AppendGuard(guard []byte, t *storage.Tensor, fillMatters bool) []byte {
-	if guard = append(guard, byte(t.Type()), byte(scalar.OfBool(fillMatters).Uint())); fillMatters {
-		guard = binary.LittleEndian.AppendUint64(guard, t.Fill.Uint())
-	}
-	if fillMatters && t.Type().Kind() == scalar.Complex {
-		guard = binary.LittleEndian.AppendUint64(guard, scalar.Of(imag(t.Fill.Complex())).Uint())
-	}
+	guard = appendValuesGuard(guard, t.Type(), t.Fill, fillMatters)
 	for level := range t.Levels {
-		l := levelOf(t, level)
-		guard = append(guard, byte(t.Format.Kind(level)), byte(t.Format.Mode(level)),
-			byte(l.Crd), byte(l.Extent), byte(l.Positions), byte(l.Longest))
+		guard = levelOf(t, level).appendGuard(guard, t.Format, level)
 	}
 	return guard
+}
+
+// AppendGuard appends the bytes that a tensor of this layout would.
+func (l *Layout) AppendGuard(guard []byte, fillMatters bool) []byte {
+	guard = appendValuesGuard(guard, l.Type, l.Fill, fillMatters)
+	for level, described := range l.Levels {
+		guard = described.appendGuard(guard, l.Format, level)
+	}
+	return guard
+}
+
+func appendValuesGuard(guard []byte, t scalar.Type, fill scalar.Value, fillMatters bool) []byte {
+	if !fillMatters {
+		return append(guard, byte(t), 0xff)
+	}
+	guard = binary.LittleEndian.AppendUint64(append(guard, byte(t), byte(fill.Type)), fill.Uint())
+	if t.Kind() == scalar.Complex {
+		guard = binary.LittleEndian.AppendUint64(guard, scalar.Of(imag(fill.Complex())).Uint())
+	}
+	return guard
+}
+
+func (l Level) appendGuard(guard []byte, format storage.Format, level int) []byte {
+	return append(guard, byte(format.Kind(level)), byte(format.Mode(level)), byte(l.Crd), byte(l.Extent), byte(l.Positions), byte(l.Longest))
 }
 
 // AppendGuard appends bytes that tell apart the specs that one statement may get.

@@ -3,6 +3,7 @@ package plan
 import (
 	"math"
 
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
 )
 
@@ -42,7 +43,7 @@ func Measure(operands []*storage.Tensor, extents []int64) Statistics {
 		s.Extents = append(s.Extents, MagnitudeOf(float64(extent)))
 	}
 	for n, t := range operands {
-		for level := 0; t != nil && isWorthMeasuring(t) && level < t.Order(); level++ {
+		for level := 0; isWorthMeasuring(t) && level < t.Order(); level++ {
 			s.Operands[n] = append(s.Operands[n], measureLevel(t, level))
 		}
 	}
@@ -50,7 +51,9 @@ func Measure(operands []*storage.Tensor, extents []int64) Statistics {
 }
 
 // isWorthMeasuring leaves out a sparse vector. It has no degrees, and as a frontier it would call for a plan at every size.
-func isWorthMeasuring(t *storage.Tensor) bool { return t.Order() > 1 || t.Format.IsDense() }
+func isWorthMeasuring(t *storage.Tensor) bool {
+	return t != nil && (t.Order() > 1 || t.Format.IsDense())
+}
 
 func measureLevel(t *storage.Tensor, level int) LevelStatistics {
 	d := t.Degrees()[level]
@@ -64,6 +67,7 @@ func AppendMeasuredGuard(guard []byte, operands []*storage.Tensor, extents []int
 		guard = append(guard, byte(MagnitudeOf(float64(extent))))
 	}
 	for _, t := range operands {
+		guard = append(guard, byte(scalar.OfBool(t == nil).Uint()))
 		for level := 0; isWorthMeasuring(t) && level < t.Order(); level++ {
 			l := measureLevel(t, level)
 			guard = append(guard, byte(l.Extent), byte(l.Positions), byte(l.Fiber), byte(l.Distinct), byte(l.Degree))

@@ -134,7 +134,7 @@ func (p *Program) Live(wanted func(*Statement) bool) []bool {
 				continue
 			}
 			live[n], changed = true, true
-			for _, t := range append(s.Needs(), s.Loop.controls()...) {
+			for _, t := range append(s.Needs(), s.Loop.Controls()...) {
 				needed[t] = true
 			}
 		}
@@ -142,8 +142,8 @@ func (p *Program) Live(wanted func(*Statement) bool) []bool {
 	return live
 }
 
-// controls returns the tensors that decide how often the loop, and those around it, run.
-func (l *Loop) controls() (tensors []*Tensor) {
+// Controls returns the tensors that decide how often the loop, and those around it, run.
+func (l *Loop) Controls() (tensors []*Tensor) {
 	for ; l != nil; l = l.Outer {
 		if l.Count == nil {
 			tensors = append(tensors, l.Condition.Result)

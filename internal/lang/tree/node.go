@@ -20,6 +20,7 @@ const (
 	Apply                  // Op, Args
 	Reduce                 // Op, Vars, Args[0]; until it is typed, Args[1] may be a guard
 	Pick                   // Args[0] as a coordinate, until it is typed
+	Inlined                // Args[0] as an earlier statement's result, until it is typed
 	Along                  // Along, Vars[0], Args
 	Length                 // the extent of Vars[0]
 	Fill                   // the fill of Tensor

@@ -127,7 +127,7 @@ func (n *Node) spellAtom() string {
 			args = join(n.Args, ", wanted where ", (*Node).String)
 		}
 		return n.Along.Name + "[" + Names(n.Vars) + "](" + args + ")"
-	case Pick:
+	case Pick, Inlined:
 		return args
 	case Coordinate:
 		return n.Vars[0].Name

@@ -81,6 +81,9 @@ func (t *typer) node(n *Node, s setting) typed {
 		return t.reduce(n, s)
 	case Along:
 		return t.along(n, s)
+	case Inlined:
+		result := t.node(n.Args[0], setting{})
+		return typed{result.Node, result.Type, false}
 	case Pick:
 		if count := t.node(n.Args[0], setting{}); n.Counts && count.Type.IsInexact() {
 			return t.fail(n, "a count must be an integer, but %v is %v; cast it with int64()", n, count.Type)

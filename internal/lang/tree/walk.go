@@ -61,6 +61,12 @@ func (n *Node) Walk(visit func(*Node)) {
 	visit(n)
 }
 
+// Size counts n and the nodes under it.
+func (n *Node) Size() (size int) {
+	n.Walk(func(*Node) { size++ })
+	return size
+}
+
 // Any reports whether holds is true of n or of a node under it.
 func (n *Node) Any(holds func(*Node) bool) bool {
 	return holds(n) || slices.ContainsFunc(n.Children(), func(child *Node) bool { return child.Any(holds) })

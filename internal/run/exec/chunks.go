@@ -16,10 +16,10 @@ const (
 )
 
 // chunkCount returns how many chunks a step deserves.
-func (r *Runner) chunkCount(step *plan.Compute) int {
-	work := max(step.Work, r.LeastWork)
+func (j *Job) chunkCount(step *plan.Compute) int {
+	work := max(step.Work, j.LeastWork)
 	if step.Threaded {
-		work = max(work, serialWork, smallChunk*float64(r.Threads))
+		work = max(work, serialWork, smallChunk*float64(j.Threads))
 	}
 	if step.Split == plan.Serial || work < serialWork {
 		return 1
@@ -28,12 +28,12 @@ func (r *Runner) chunkCount(step *plan.Compute) int {
 	if step.Method == plan.Append {
 		perThread *= 2 // so that a chunk is still in the cache when it is moved down
 	}
-	wanted := max(float64(perThread*(r.Threads-1)), work/largeChunk)
-	return int(max(1, min(wanted, work/smallChunk, mostChunks, float64(r.Extents[step.Outer.ID]))))
+	wanted := max(float64(perThread*(j.Threads-1)), work/largeChunk)
+	return int(max(1, min(wanted, work/smallChunk, mostChunks, float64(j.Extents[step.Outer.ID]))))
 }
 
 // ThreadsFor returns the most threads that a step of the job will use.
-func (r *Runner) ThreadsFor(step *plan.Compute) int { return min(r.Threads, r.chunkCount(step)) }
+func (j *Job) ThreadsFor(step *plan.Compute) int { return min(j.Threads, j.chunkCount(step)) }
 
 // cut divides the outermost loop into count ranges of about equal weight.
 func (r *Runner) cut(step *plan.Compute, count int) {

@@ -5,7 +5,8 @@
 //
 // A dense result is written in place (dense.go). A sparse one is bounded or counted
 // first (sizing.go), and then appended to by all chunks at once (append.go, compact.go),
-// or collected and sorted (collect.go). A Recording repeats the calls of small dense jobs.
+// or collected and sorted (collect.go). A Recording repeats the calls of small dense jobs,
+// and a Pipeline fuses the loops of large ones.
 package exec
 
 import (
@@ -27,6 +28,7 @@ type Job struct {
 	Shapes   tree.Shapes
 	Extents  []int64         // by variable ID
 	Result   *storage.Tensor // overwritten, in its own memory where that has the room
+	Hoisted  *Hoisted        // needed if some step is Invariant
 	// Refill says that Result holds this plan's index for these operands' patterns,
 	// and that the last step's Values kernel is to compute only the values.
 	Refill bool
@@ -41,7 +43,6 @@ type Job struct {
 // workspaces (scratch.go), but nothing that was computed, so that a repeated job allocates nothing.
 type Runner struct {
 	Job
-	Hoisted   Hoisted
 	Recording Recording // of the calls since its Start
 
 	ctx         context.Context
@@ -60,7 +61,22 @@ type Runner struct {
 
 // Run runs r.Job.
 func (r *Runner) Run(ctx context.Context) error {
-	r.ctx, r.tensors = ctx, append(r.tensors[:0], r.Operands...)
+	r.ctx = ctx
+	r.listTensors()
+	defer r.forget()
+	for n, step := range r.Plan.Steps {
+		if err := r.runStep(n); err != nil {
+			return err
+		}
+		r.record(step)
+	}
+	r.releaseTemporaries()
+	return nil
+}
+
+// listTensors gives each of the plan's tensors its memory.
+func (r *Runner) listTensors() {
+	r.tensors = append(r.tensors[:0], r.Operands...)
 	for n := range len(r.Plan.Steps) - 1 {
 		if n == len(r.temporaries) {
 			r.temporaries = append(r.temporaries, new(storage.Tensor))
@@ -68,27 +84,25 @@ func (r *Runner) Run(ctx context.Context) error {
 		r.tensors = append(r.tensors, r.temporaries[n])
 	}
 	r.tensors = append(r.tensors, r.Result)
-	defer r.forget()
-	for n, step := range r.Plan.Steps {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		r.progress.step, r.progress.done = n, 0
-		run := (*Runner).step
-		if step.Writes().Invariant {
-			run = (*Runner).hoistedStep
-		}
-		if err := run(r, step); err != nil {
-			return err
-		}
-		r.record(step)
+}
+
+func (r *Runner) runStep(n int) error {
+	if r.ctx.Err() != nil {
+		return context.Cause(r.ctx)
 	}
+	r.progress.step, r.progress.done = n, 0
+	if step := r.Plan.Steps[n]; step.Writes().Invariant {
+		return r.hoistedStep(step)
+	}
+	return r.step(r.Plan.Steps[n])
+}
+
+func (r *Runner) releaseTemporaries() {
 	for _, t := range r.Plan.Tensors[len(r.Operands) : len(r.tensors)-1] {
 		if !t.Invariant {
 			r.Budget.Release(r.tensors[t.Index].Bytes())
 		}
 	}
-	return nil
 }
 
 // forget lets go of the caller's tensors.
@@ -106,13 +120,10 @@ func (r *Runner) step(step plan.Step) error {
 	if !ok {
 		return r.restore(step.(*plan.Restore), result)
 	}
-	r.dims = r.dims[:0]
-	for _, v := range compute.Vars {
-		r.dims = append(r.dims, r.Extents[v.ID])
-	}
+	dims := r.dimsOf(compute)
 	refill := r.Refill && result == r.Result && (compute.Method != plan.Collect || result.Map != nil)
 	if !refill {
-		result.Reshape(r.dims, compute.Result.Format)
+		result.Reshape(dims, compute.Result.Format)
 	}
 	r.worker(0)
 	background, err := r.background(compute)
@@ -132,10 +143,25 @@ func (r *Runner) step(step plan.Step) error {
 	default:
 		err = r.collect(compute, result)
 	}
-	if err != nil && r.ctx.Err() == nil {
-		return fmt.Errorf("computing %s, a %s tensor in format %q: %w", r.nameOf(compute.Result), storage.Shape(r.dims), compute.Result.Format, err)
+	return r.failed(compute, err)
+}
+
+// dimsOf sets r.dims to the shape of a step's result, and returns that.
+func (r *Runner) dimsOf(step *plan.Compute) []int64 {
+	r.dims = r.dims[:0]
+	for _, v := range step.Vars {
+		r.dims = append(r.dims, r.Extents[v.ID])
 	}
-	return err
+	return r.dims
+}
+
+// failed says which step an error comes from.
+func (r *Runner) failed(step *plan.Compute, err error) error {
+	if err == nil || r.ctx.Err() != nil {
+		return err
+	}
+	shape := storage.Shape(r.tensors[step.Result.Index].Dims)
+	return fmt.Errorf("computing %s, a %s tensor in format %q: %w", r.nameOf(step.Result), shape, step.Result.Format, err)
 }
 
 // nameOf returns what the user would call a tensor that a step writes.

@@ -29,7 +29,7 @@ func (h *Hoisted) Clear() {
 
 // hoistedStep runs a step, unless an earlier iteration has.
 func (r *Runner) hoistedStep(step plan.Step) error {
-	key, h, index := hoistedKey{step: step}, &r.Hoisted, step.Writes().Index
+	key, h, index := hoistedKey{step: step}, r.Hoisted, step.Writes().Index
 	if restore, ok := step.(*plan.Restore); ok && restore.Modes == nil {
 		key = hoistedKey{from: r.tensors[restore.From.Index], Conversion: restore.Conversion}
 	}

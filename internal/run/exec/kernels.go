@@ -30,16 +30,17 @@ func Interpret(p *plan.Plan) Kernels {
 
 // arguments is what a compiled kernel is passed.
 type arguments struct {
-	arrays  []unsafe.Pointer
-	scalars [][2]uint64
-	list    *loader.Args // the two above
+	arrays    []unsafe.Pointer // which keep the memory alive
+	addresses []uintptr        // of their elements 0, which for a slab lie before it
+	scalars   [][2]uint64
+	list      *loader.Args // the two above
 }
 
 // reserve makes room for so many arguments of either kind.
 func (a *arguments) reserve(count int) {
 	if len(a.arrays) <= count {
-		a.arrays, a.scalars = make([]unsafe.Pointer, count+1), make([][2]uint64, count+1)
-		a.list = loader.NewArgs(unsafe.Pointer(&a.arrays[0]), unsafe.Pointer(&a.scalars[0]))
+		a.arrays, a.addresses, a.scalars = make([]unsafe.Pointer, count+1), make([]uintptr, count+1), make([][2]uint64, count+1)
+		a.list = loader.NewArgs(unsafe.Pointer(&a.addresses[0]), unsafe.Pointer(&a.scalars[0]))
 	}
 }
 
@@ -60,7 +61,7 @@ func (w *worker) invoke(call *plan.Call, begin, end int64) error {
 		args := make([]interp.Arg, len(call.Args))
 		for n := range call.Args {
 			if arg := &call.Args[n]; arg.IsArray() {
-				args[n].Bytes = w.array(arg)
+				args[n].Bytes, args[n].Origin = w.array(arg), w.origin(arg)
 			} else {
 				args[n].Value = w.scalar(arg, begin, end)
 			}
@@ -73,6 +74,7 @@ func (w *worker) invoke(call *plan.Call, begin, end int64) error {
 	for n := range call.Args {
 		if arg := &call.Args[n]; arg.IsArray() {
 			w.arrays[arrays] = unsafe.Pointer(unsafe.SliceData(w.array(arg)))
+			w.addresses[arrays] = uintptr(w.arrays[arrays]) - uintptr(w.origin(arg))
 			arrays++
 		} else {
 			w.scalar(arg, begin, end).Store(unsafe.Pointer(&w.scalars[scalars]))
@@ -87,12 +89,38 @@ func bytesOf[T int64 | uint64](words []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
 }
 
+// tensor returns what holds an argument's data.
+func (w *worker) tensor(arg *plan.Arg) *storage.Tensor {
+	if s := w.slab(arg); s != nil {
+		return &s.Tensor
+	}
+	return w.tensors[arg.Tensor.Index]
+}
+
+func (w *worker) slab(arg *plan.Arg) *slab {
+	if w.slabs == nil || arg.Tensor == nil {
+		return nil
+	}
+	return w.slabs[arg.Tensor.Index]
+}
+
+// origin returns how many bytes of the whole array lie before those that the worker has.
+func (w *worker) origin(arg *plan.Arg) int64 {
+	switch s := w.slab(arg); {
+	case s != nil && arg.Source == plan.Pos:
+		return s.origin(arg.Level) * int64(scalar.Index.Size())
+	case s != nil && arg.Source == plan.Values:
+		return s.origin(s.Order()) * int64(s.Type().Size())
+	}
+	return 0
+}
+
 func (w *worker) array(arg *plan.Arg) []byte {
 	switch arg.Source {
 	case plan.Pos:
-		return bytesOf(w.tensors[arg.Tensor.Index].Levels[arg.Level].Pos)
+		return bytesOf(w.tensor(arg).Levels[arg.Level].Pos)
 	case plan.Crd:
-		return w.tensors[arg.Tensor.Index].Levels[arg.Level].Crd.Bytes
+		return w.tensor(arg).Levels[arg.Level].Crd.Bytes
 	case plan.Scratch:
 		return w.scratch.bytes(arg.Level)
 	case plan.Counts:
@@ -107,7 +135,7 @@ func (w *worker) array(arg *plan.Arg) []byte {
 	if w.output != nil && arg.Tensor == w.step.Result {
 		return w.output
 	}
-	return w.tensors[arg.Tensor.Index].Values.Bytes
+	return w.tensor(arg).Values.Bytes
 }
 
 func (w *worker) scalar(arg *plan.Arg, begin, end int64) scalar.Value {
@@ -116,11 +144,11 @@ func (w *worker) scalar(arg *plan.Arg, begin, end int64) scalar.Value {
 	case plan.Literal:
 		return arg.Value
 	case plan.Fill:
-		return w.tensors[arg.Tensor.Index].Fill
+		return w.tensor(arg).Fill
 	case plan.Dim:
-		size = w.tensors[arg.Tensor.Index].Extent(arg.Level)
+		size = w.tensor(arg).Extent(arg.Level)
 	case plan.Positions:
-		size = w.tensors[arg.Tensor.Index].Positions(arg.Level)
+		size = w.tensor(arg).Positions(arg.Level)
 	case plan.Extent:
 		size = w.Extents[arg.Var.ID]
 	case plan.Size:

@@ -79,6 +79,7 @@ func (r *Runner) record(step plan.Step) {
 	}
 	call.reserve(len(compute.Run.Args))
 	copy(call.arrays, made.arrays)
+	copy(call.addresses, made.addresses)
 	copy(call.scalars, made.scalars)
 }
 

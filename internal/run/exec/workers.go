@@ -19,6 +19,7 @@ type worker struct {
 	scratch scratchPool
 	output  []byte // stands in for the result's values, if set
 	partial []byte
+	slabs   []*slab // by Index: those that stand in for tensors, in a pipeline
 	fill    [2]uint64
 	step    *plan.Compute
 	arguments
@@ -139,12 +140,19 @@ type progress struct {
 
 // runChunk calls a kernel that does a chunk's real work, and reports the progress.
 func (w *worker) runChunk(call *plan.Call, chunk int) error {
-	if err := w.call(call, w.cuts[chunk], w.cuts[chunk+1]); err != nil || w.Progress == nil {
-		return err
+	err := w.call(call, w.cuts[chunk], w.cuts[chunk+1])
+	if err == nil {
+		w.reportChunk()
 	}
-	w.progress.Lock()
-	defer w.progress.Unlock()
-	w.progress.done++
-	w.Progress(w.progress.step, w.progress.done, len(w.cuts)-1)
-	return nil
+	return err
+}
+
+func (r *Runner) reportChunk() {
+	if r.Progress == nil {
+		return
+	}
+	r.progress.Lock()
+	defer r.progress.Unlock()
+	r.progress.done++
+	r.Progress(r.progress.step, r.progress.done, len(r.cuts)-1)
 }

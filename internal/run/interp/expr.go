@@ -33,7 +33,10 @@ func (t translator) expr(e ir.Expr) evaluator {
 func (t translator) element(array *ir.Var) func(*frame, int64) unsafe.Pointer {
 	slot, size := t.slot(array), int64(array.Elem.Size())
 	return func(fr *frame, at int64) unsafe.Pointer {
-		bytes := fr.slots[slot].Bytes
+		bytes, origin := fr.slots[slot].Bytes, fr.slots[slot].Origin
+		if origin != 0 {
+			at -= origin / size
+		}
 		if at < 0 || at >= int64(len(bytes)) || at*size >= int64(len(bytes)) {
 			fr.err = fmt.Errorf("%s[%d] is outside its %d elements", array.Name, at, int64(len(bytes))/size)
 			return unsafe.Pointer(new(complex128))

@@ -18,8 +18,9 @@ var errOutOfSteps = errors.New("it does not end")
 
 // Arg is an argument: the bytes of an array, or a scalar.
 type Arg struct {
-	Bytes []byte
-	Value scalar.Value
+	Bytes  []byte
+	Origin int64 // where Bytes starts in the whole array, if it is only a part
+	Value  scalar.Value
 }
 
 // Func is a translated function. It is safe for concurrent use.

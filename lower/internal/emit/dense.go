@@ -77,9 +77,6 @@ func (e *emitter) storeDense(depth int) {
 
 // outgrowsCaches is the condition that nothing of the dense result will be in a cache when it is next read.
 func (e *emitter) outgrowsCaches() ir.Expr {
-	elements := ir.Int(1)
-	for _, v := range e.nest.Vars {
-		elements = ir.Mul(elements, e.extentOf(v))
-	}
+	elements := e.resultArrays(len(e.nest.Vars) - 1).size()
 	return ir.Apply(scalar.GreaterEqual, elements, ir.Int(int64(e.Target.UncachedBytes()/e.nest.Result.Type.Size())))
 }
