@@ -5,6 +5,7 @@ import (
 
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
 )
 
@@ -37,10 +38,14 @@ func (w workspace) bitmap(level int) *ir.Var {
 		plan.Workspace{Shift: uint(wordShift * (level + 1)), Type: scalar.Uint64, Initial: scalar.Zero(scalar.Uint64)})
 }
 
-func (w workspace) scatterWithBitmap() {
+func (w workspace) scatterWithBitmap(lookups []*tree.Node) {
 	r := w.row()
 	r.sums = w.cleanArray("row_sums", w.identity())
 	w.scatter(nil, func(at ir.Expr) {
+		for _, n := range lookups {
+			w.locate(n)
+			w.Emit(&ir.Prefetch{Array: w.vals(w.Tensor(n.Tensor)), At: w.progressOf(n).At, Count: ir.Int(1), Line: w.Target.CacheLine})
+		}
 		w.accumulate(r.sums, at)
 		for level := range bitmapLevels {
 			bits, bit := w.bitmap(level), ir.Cast(ir.Apply(scalar.BitwiseAnd, above(at, level), ir.Int(1<<wordShift-1)), scalar.Uint64)

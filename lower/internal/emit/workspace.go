@@ -1,8 +1,11 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/lower/internal/formula"
 	"github.com/taco-go/taco/lower/internal/level"
@@ -97,19 +100,34 @@ func (e *emitter) fillRows(r request, estimate bool) (leading []workspace) {
 		}
 	default:
 		for _, w := range pending {
-			w.fill()
+			w.fill(e.lookups(r))
 		}
 		return pending
 	}
 	return nil
 }
 
-// fill scatters all of the row's terms.
-func (w workspace) fill() {
+// lookups returns the dense elements that a loop tests before it reads its row, if that is filled only once.
+// They lie anywhere, and each test would wait for memory by itself.
+func (e *emitter) lookups(r request) (accesses []*tree.Node) {
+	for _, f := range r.support.Atoms() {
+		if e.bound == 0 && f.IsCondition() && !f.Node.Loops && f.Node.Free == tree.Set(r.Var) {
+			f.Node.Walk(func(n *tree.Node) {
+				if n.Kind == tree.Access && n.Free != 0 && len(n.Children()) == 0 && e.Tensor(n.Tensor).Format.IsDense() && !slices.Contains(accesses, n) {
+					accesses = append(accesses, n)
+				}
+			})
+		}
+	}
+	return accesses
+}
+
+// fill scatters all of the row's terms. It asks early for the lookups at each term's coordinate.
+func (w workspace) fill(lookups []*tree.Node) {
 	if w.isHashed() {
 		w.scatterIntoTable()
 	} else {
-		w.scatterWithBitmap()
+		w.scatterWithBitmap(lookups)
 	}
 	w.row().listed = true
 }

@@ -41,8 +41,10 @@ var passes = []pass{
 	{name: "prefetch-fibers", run: prefetchFibers, after: []string{"block"}},
 	// Each copy of an unrolled body would ask again.
 	{name: "prefetch-picks", run: prefetchPicks, after: []string{"unroll"}},
+	// It leaves no counted loop for the others to find.
+	{name: "walk-once", run: walkOnce, after: []string{"prefetch-fibers", "prefetch-picks"}},
 	// It is for the reader, and must not change which values a block keeps in registers.
-	{name: "tidy", run: tidy, after: []string{"block"}},
+	{name: "tidy", run: tidy, after: []string{"block", "walk-once"}},
 	// Prefetching rows starts to use a level's size, and blocking may drop a test of the extents.
 	{name: "unused-parameters", run: removeUnusedParams, after: []string{"prefetch-rows", "block"}},
 }

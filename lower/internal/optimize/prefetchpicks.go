@@ -7,13 +7,14 @@ import (
 	"github.com/taco-go/taco/internal/target"
 )
 
-// prefetchPicks asks early for the fibers that an outermost loop picks, as in A(p(i),j). It
+// prefetchPicks asks early for the fibers that an outermost loop picks, as in A(p(i),j), or
+// x(i) * A(i,j) with a sparse x. It
 // repeats, for a later iteration, the part of the body that finds a fiber. Far ahead it
 // asks for the fiber's bounds, and half as far, when those have come, for its entries.
 func prefetchPicks(f *ir.Func, machine target.Machine) {
 	for _, s := range f.Body {
 		loop, ok := s.(*ir.For)
-		if !ok || loop.Limit != nil || loop.Independent {
+		if !ok || loop.Independent {
 			continue
 		}
 		ahead := func(distance int, entries bool) []ir.Stmt {
@@ -27,17 +28,6 @@ func prefetchPicks(f *ir.Func, machine target.Machine) {
 		}
 		loop.Body = slices.Concat(ahead(machine.RowsAhead(), false), ahead(machine.RowsAhead()/2, true), loop.Body)
 	}
-}
-
-func assigned(block []ir.Stmt) map[*ir.Var]bool {
-	vars := map[*ir.Var]bool{}
-	ir.Walk(block, func(s ir.Stmt) {
-		switch s.(type) {
-		case *ir.Assign, *ir.Store:
-			vars[*ir.Target(s)] = true
-		}
-	})
-	return vars
 }
 
 // runAhead cuts a loop's body down to what its prefetches need.
@@ -80,12 +70,15 @@ func (r runAhead) isLoaded(e ir.Expr) bool {
 }
 
 func (r runAhead) prefetches(fiber *ir.For, begin *ir.Load) (prefetches []ir.Stmt) {
+	// The second line holds the end of what starts in the first, and the fibers next to it, which a search tends to pick next.
+	twoLines := func(array *ir.Var, at ir.Expr) ir.Stmt {
+		return &ir.Prefetch{Array: array, At: at, Count: ir.Int(int64(2 * r.CacheLine / array.Elem.Size())), Line: r.CacheLine}
+	}
 	if !r.entries {
-		return []ir.Stmt{&ir.Prefetch{Array: begin.Array, At: begin.At, Count: ir.Int(1), Line: r.CacheLine}}
+		return []ir.Stmt{twoLines(begin.Array, begin.At)}
 	}
 	for _, array := range walkedBy(fiber) {
-		twoLines := ir.Int(int64(2 * r.CacheLine / array.Elem.Size()))
-		prefetches = append(prefetches, &ir.Prefetch{Array: array, At: begin, Count: twoLines, Line: r.CacheLine})
+		prefetches = append(prefetches, twoLines(array, begin))
 	}
 	return prefetches
 }

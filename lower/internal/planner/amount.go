@@ -65,6 +65,8 @@ const (
 	costCursor    = 2.0 // for each cursor in a loop that merges
 	costLoad      = 0.3
 	costStride    = 2.0 // more for a dense element that is far from the last one read
+	costGather    = 1.0 // of a dense element that a sparse loop picks, beyond the nearest caches
+	costFunction  = 8.0
 	costSearch    = 8.0
 	costDivision  = 5.0
 	costScatter   = 0.5

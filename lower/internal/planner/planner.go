@@ -80,7 +80,7 @@ func Plan(problem *plan.Problem) (*nest.Program, error) {
 
 // choose returns the route for body, or for a rewrite of it.
 func (c *catalog) choose(target request, body *tree.Node) route {
-	best := c.routeToFinal(target, body)
+	best, chosen := c.routeToFinal(target, body), target
 	for _, rewrite := range rewrites {
 		if target.recurs || c.isCheap(best.cost(), body, wideMargin) {
 			break
@@ -92,11 +92,11 @@ func (c *catalog) choose(target request, body *tree.Node) route {
 			r := c.routeToFinal(target, other)
 			if spent := r.cost(); spent.violations <= incumbent.violations &&
 				c.beats(spent.actual, incumbent.actual, rewrite.margin) && c.beats(spent.actual, best.cost().actual, noMargin) {
-				best, body = r, other
+				best, body, chosen = r, other, target
 			}
 		}
 	}
-	return best
+	return c.orFactorsAhead(best, body, func(other *tree.Node) route { return c.routeToFinal(chosen, other) })
 }
 
 // A statement with more variables than mostTypicalVars is a long product. If statistics
