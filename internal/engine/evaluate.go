@@ -50,7 +50,8 @@ func (f *frame) listOperands(s *statement) error {
 
 // job returns that of the current statement, without its kernels and its result.
 func (f *frame) job(v *variant) exec.Job {
-	return exec.Job{Env: f.env, Plan: v.Plan, Operands: f.operands, Shapes: f.shapes, Extents: f.extents, Hoisted: &f.hoisted, LeastWork: f.engine.config.leastWork()}
+	return exec.Job{Env: f.env, Plan: v.Plan, Operands: f.operands, Shapes: f.shapes, Extents: f.extents, Team: &f.team, Hoisted: &f.hoisted,
+		LeastWork: f.engine.config.leastWork()}
 }
 
 // load is Engine.load for a plan that is about to run.

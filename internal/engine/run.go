@@ -13,6 +13,7 @@ import (
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/run/exec"
 	"github.com/taco-go/taco/internal/run/memory"
+	"github.com/taco-go/taco/internal/run/parallel"
 	"github.com/taco-go/taco/internal/storage"
 )
 
@@ -21,6 +22,7 @@ type frame struct {
 	*Program
 	env         storage.Env
 	runner      exec.Runner
+	team        parallel.Team
 	trace       *Trace
 	progress    float64           // the most that the trace has been told
 	tensors     []*storage.Tensor // by slot

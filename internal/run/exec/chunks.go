@@ -10,6 +10,7 @@ import (
 const (
 	serialWork      = 5e5 // below which threads cost more than they save
 	smallChunk      = 1e5
+	lighter         = 4   // both may be so many times less if the chunks need not be measured, moved or merged
 	largeChunk      = 5e7 // so that cancellation is heard soon
 	chunksPerThread = 32  // beyond the first, so that an uneven chunk leaves no thread idle for long
 	mostChunks      = 1 << 14
@@ -21,7 +22,11 @@ func (j *Job) chunkCount(step *plan.Compute) int {
 	if step.Threaded {
 		work = max(work, serialWork, smallChunk*float64(j.Threads))
 	}
-	if step.Split == plan.Serial || work < serialWork {
+	least, small := serialWork, smallChunk
+	if step.Method == plan.InPlace && (step.Split == plan.Disjoint || len(step.Vars) == 0) {
+		least, small = least/lighter, small/lighter
+	}
+	if step.Split == plan.Serial || work < least {
 		return 1
 	}
 	perThread := chunksPerThread
@@ -29,7 +34,7 @@ func (j *Job) chunkCount(step *plan.Compute) int {
 		perThread *= 2 // so that a chunk is still in the cache when it is moved down
 	}
 	wanted := max(float64(perThread*(j.Threads-1)), work/largeChunk)
-	return int(max(1, min(wanted, work/smallChunk, mostChunks, float64(j.Extents[step.Outer.ID]))))
+	return int(max(1, min(wanted, work/small, mostChunks, float64(j.Extents[step.Outer.ID]))))
 }
 
 // ThreadsFor returns the most threads that a step of the job will use.

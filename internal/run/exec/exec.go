@@ -16,6 +16,7 @@ import (
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/run/parallel"
 	"github.com/taco-go/taco/internal/storage"
 )
 
@@ -28,6 +29,7 @@ type Job struct {
 	Shapes   tree.Shapes
 	Extents  []int64         // by variable ID
 	Result   *storage.Tensor // overwritten, in its own memory where that has the room
+	Team     *parallel.Team  // if set, it serves one job after another
 	Hoisted  *Hoisted        // needed if some step is Invariant
 	// Refill says that Result holds this plan's index for these operands' patterns,
 	// and that the last step's Values kernel is to compute only the values.

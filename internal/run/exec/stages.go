@@ -5,7 +5,6 @@ import (
 
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/memory"
-	"github.com/taco-go/taco/internal/run/parallel"
 	"github.com/taco-go/taco/internal/storage"
 )
 
@@ -52,7 +51,7 @@ func (p *Pipeline) runStages() error {
 			return s.failed(s.step, err)
 		}
 	}
-	err := parallel.Tasks(workers, chunks, func(worker, chunk int) error {
+	err := lead.team().Tasks(workers, chunks, func(worker, chunk int) error {
 		for n, s := range p.stages {
 			if err := s.runChunk(&s.workers[worker], p.slabs[worker][n], chunk, lead.cuts[chunk], lead.cuts[chunk+1]); err != nil {
 				return s.failed(s.step, err)

@@ -124,12 +124,19 @@ func resizeApart(budget *memory.Budget, a *storage.Array, t scalar.Type, count i
 
 // each runs tasks on so many workers, until one fails or the job is cancelled.
 func (r *Runner) each(workers, tasks int, run func(w *worker, task int) error) error {
-	return parallel.Tasks(workers, tasks, func(worker, task int) error {
+	return r.team().Tasks(workers, tasks, func(worker, task int) error {
 		if r.ctx.Err() != nil {
 			return context.Cause(r.ctx)
 		}
 		return run(r.workers[worker], task)
 	})
+}
+
+func (j *Job) team() *parallel.Team {
+	if j.Team == nil {
+		j.Team = new(parallel.Team)
+	}
+	return j.Team
 }
 
 // progress counts the chunks of the current step that are done.

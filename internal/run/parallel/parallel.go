@@ -3,7 +3,6 @@ package parallel
 
 import (
 	"sync"
-	"sync/atomic"
 )
 
 // fork calls work(0) to work(count-1) at once, the first on the caller's goroutine.
@@ -16,22 +15,9 @@ func fork(count int, work func(worker int)) {
 	group.Wait()
 }
 
-// Tasks runs tasks 0 to count-1 on at most workers goroutines, starting them in
-// order. After an error it starts no more, and returns one of the errors.
+// Tasks is Team.Tasks, for one list.
 func Tasks(workers, count int, run func(worker, task int) error) error {
-	var next atomic.Int64
-	var failure atomic.Pointer[error]
-	fork(min(workers, count), func(worker int) {
-		for task := int(next.Add(1)) - 1; task < count && failure.Load() == nil; task = int(next.Add(1)) - 1 {
-			if err := run(worker, task); err != nil {
-				failure.CompareAndSwap(nil, new(err))
-			}
-		}
-	})
-	if err := failure.Load(); err != nil {
-		return *err
-	}
-	return nil
+	return new(Team).Tasks(workers, count, run)
 }
 
 // Parts returns how many goroutines it pays to spend on so many cheap items.

@@ -1,0 +1,101 @@
+package parallel
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// linger is how long a goroutine waits for something without sleeping. Waking a thread takes about as long.
+const linger = 100 * time.Microsecond
+
+// Team runs one list of tasks after another. Its helpers linger after each, so that a series of short
+// lists does not wait for threads to wake. Then they end, so an idle Team holds no goroutine.
+// The zero Team is ready, and serves one caller at a time.
+type Team struct {
+	current atomic.Pointer[taskList]
+	helpers atomic.Int64
+}
+
+// taskList is one call of Tasks.
+type taskList struct {
+	run            func(worker, task int) error
+	workers, count int64
+	lingers        bool // every worker has a core
+
+	joined, started, finished atomic.Int64
+	failure                   atomic.Pointer[error]
+	done                      chan struct{}
+}
+
+// Tasks runs tasks 0 to count-1 on at most workers goroutines, starting them in
+// order. After an error it starts no more, and returns one of the errors.
+func (t *Team) Tasks(workers, count int, run func(worker, task int) error) error {
+	if workers = min(workers, count); workers <= 1 {
+		for task := range count {
+			if err := run(0, task); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	list := &taskList{run: run, workers: int64(workers), count: int64(count), lingers: workers <= Cores(), done: make(chan struct{})}
+	t.current.Store(list)
+	defer t.current.Store(nil)
+	for t.helpers.Load() < list.workers-1 {
+		t.helpers.Add(1)
+		go t.help()
+	}
+	// The caller waits for the tasks, and not for helpers that have yet to start.
+	if list.work(0); !list.lingers || !spinUntil(func() bool { return list.finished.Load() == list.count }) {
+		<-list.done
+	}
+	if err := list.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// help works on each list that it finds.
+func (t *Team) help() {
+	var last *taskList
+	isNew := func() bool { list := t.current.Load(); return list != nil && list != last }
+	for {
+		if list := t.current.Load(); list != nil && list != last {
+			if worker := list.joined.Add(1); worker < list.workers {
+				list.work(int(worker))
+			}
+			last = list
+		}
+		if (last == nil || last.lingers) && spinUntil(isNew) {
+			continue
+		}
+		// A caller that has just counted on this helper has also just stored its list.
+		if t.helpers.Add(-1); !isNew() {
+			return
+		}
+		t.helpers.Add(1)
+	}
+}
+
+func (l *taskList) work(worker int) {
+	for task := l.started.Add(1) - 1; task < l.count; task = l.started.Add(1) - 1 {
+		if l.failure.Load() == nil {
+			if err := l.run(worker, int(task)); err != nil {
+				l.failure.CompareAndSwap(nil, new(err))
+			}
+		}
+		if l.finished.Add(1) == l.count {
+			close(l.done)
+		}
+	}
+}
+
+// spinUntil reports whether a condition comes to hold while it lingers.
+func spinUntil(holds func() bool) bool {
+	for start := time.Now(); !holds(); {
+		if time.Since(start) > linger {
+			return false
+		}
+	}
+	return true
+}
