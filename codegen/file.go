@@ -92,7 +92,7 @@ func (f *file) definition(fn *ir.Func, linkage, name string) string {
 
 // helperComments explains the helpers whose names do not, by the first word of each.
 var helperComments = map[string]string{
-	"store":    "Copies a block of lanes into a result, past the caches if that is too large for them.",
+	"stream":   "Copies lanes into a result that is too large for the caches, past those.",
 	"gallop":   "Searches on from p, where the coordinate is too small, in steps that double.",
 	"seek":     "Returns the first position in [p, end) whose coordinate is at least target, or end.",
 	"pick":     "Returns first ? a : b without a branch, which would be hard to predict.",

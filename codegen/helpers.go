@@ -96,7 +96,7 @@ func (f *file) vectorHint() string {
 
 // fence orders a kernel's non-temporal stores before whatever its caller stores next.
 func (f *file) fence() string {
-	return f.helper("fence", "inline void %s(void)", `#if defined(__AVX__) && defined(__GNUC__)
+	return f.helper("fence", "inline void %s(void)", `#if defined(__SSE2__) && defined(__GNUC__)
 __builtin_ia32_sfence();
 #endif`)
 }
@@ -104,21 +104,20 @@ __builtin_ia32_sfence();
 // nonTemporalStore saves reading a line that is about to be overwritten whole.
 func (f *file) nonTemporalStore() string {
 	f.headers["string.h"] = true
-	return f.helper("store", "inline void %s(void *to, const void *from, size_t size, int bypass)", `#if defined(__AVX__) && defined(__GNUC__)
-typedef long long part __attribute__((vector_size(32)));
-if (bypass && (uintptr_t)to % 64 == 0) {
+	return f.helper("stream", "inline void %s(void *to, const void *from, size_t size)", `#if defined(__SSE2__) && defined(__GNUC__)
+typedef long long part __attribute__((vector_size(16)));
+if (((uintptr_t)to | size) % sizeof(part) == 0) {
   for (size_t n = 0; n < size / sizeof(part); n++) {
     part value;
     memcpy(&value, (const char *)from + n * sizeof value, sizeof value);
 #if defined(__clang__)
     __builtin_nontemporal_store(value, (part *)to + n);
 #else
-    __builtin_ia32_movntdq256((part *)to + n, value);
+    __builtin_ia32_movntdq((part *)to + n, value);
 #endif
   }
   return;
 }
 #endif
-(void)bypass;
 memcpy(to, from, size);`)
 }

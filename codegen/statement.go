@@ -145,7 +145,7 @@ func (p *printer) nonTemporalCopy(s *ir.For) bool {
 	}
 	first := ir.Replace(store.At, s.Var, ir.Int(0))
 	p.bypasses = s.NonTemporal
-	p.line("%s(&%s, %s, sizeof %[3]s, %s);", p.nonTemporalStore(), p.expr(&ir.Load{Array: store.Array, At: first}, lowest), p.names[lanes.Array], p.expr(s.NonTemporal, lowest))
+	p.line("%s(&%s, %s, %s * sizeof *%[3]s);", p.nonTemporalStore(), p.expr(&ir.Load{Array: store.Array, At: first}, lowest), p.names[lanes.Array], p.expr(s.End, precedences["*"]))
 	return true
 }
 

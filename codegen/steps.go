@@ -214,6 +214,9 @@ func (d *driver) cut(b *binding) {
 
 // rowLength spells the most coordinates that a workspace's row can have.
 func (d *driver) rowLength(b *binding, w plan.Workspace) string {
+	if w.Length > 0 {
+		return fmt.Sprint(w.Length)
+	}
 	if !w.IsHashed() {
 		return d.extent(w.Var)
 	}
@@ -339,6 +342,8 @@ func (d *driver) argument(arg plan.Arg, b binding) string {
 		return b.background
 	case plan.Dim:
 		return fmt.Sprintf("%s->dims[%d]", t, arg.Tensor.Format.Mode(arg.Level))
+	case plan.Scattered:
+		return "1"
 	case plan.Positions:
 		return fmt.Sprintf(d.own("taco_positions(%s, %d)"), t, arg.Level)
 	case plan.Fill:

@@ -70,7 +70,7 @@ func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, e
 		if s.Result.Variable {
 			spec = spec.StoredAs(&planned.Layouts[s.Result.Slot])
 		}
-		if standalone { // whose driver hoists nothing
+		if spec.Standalone = standalone; standalone { // whose driver hoists nothing
 			spec.Invariant = 0
 		}
 		for id := 0; standalone && id < len(extents); id++ {

@@ -30,7 +30,7 @@ func (f *frame) isDeferred(t *tree.Tensor) bool { return f.deferred[t.Slot].stat
 
 // sizeOf returns what the current statement costs with the deferred ones that it reads, and whether its result is vast.
 func (f *frame) sizeOf(s *statement, v *variant) (d deferral, vast bool) {
-	d.work = v.Work()
+	d.work = v.work
 	for n, ref := range s.Reads {
 		switch earlier, promised := f.deferred[ref.Slot], f.promises[ref.Slot].plan; {
 		case earlier.statement != nil:
@@ -69,7 +69,7 @@ func (f *frame) inlineIfCheaper(ctx context.Context, s *statement, v *variant, t
 	}
 	to.format = &v.Result().Format
 	w, err := f.plan(ctx, joint, to)
-	if err != nil || w.Work() > apart.work && !f.engine.config.Debug.Eager || !w.Result().HasFillOf(v.Result().Layout) {
+	if err != nil || w.work > apart.work && !f.engine.config.Debug.Eager || !w.Result().HasFillOf(v.Result().Layout) {
 		return nil, nil
 	}
 	return joint, w

@@ -14,10 +14,11 @@ import (
 
 // looping is a frame's state inside an outermost loop.
 type looping struct {
-	layouts []plan.Layout // by slot: what its variables have settled on
-	done    []bool        // by statement: whether it has run in the loop
-	hoisted exec.Hoisted
-	outside int64 // the bytes that were reserved when the loop began
+	layouts  []plan.Layout // by slot: what its variables have settled on
+	done     []bool        // by statement: whether it has run in the loop
+	onesSeen []onesSeen    // by statement
+	hoisted  exec.Hoisted
+	outside  int64 // the bytes that were reserved when the loop began
 }
 
 // prepareLoop settles an outermost loop's variables, if the nth statement is the first that leads into it.

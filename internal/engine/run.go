@@ -50,7 +50,7 @@ func (p *Program) newFrame() *frame {
 	slots := len(p.tree.Tensors)
 	return &frame{Program: p, env: storage.Env{Budget: memory.NewBudget(p.engine.config.MemoryLimit), Threads: p.engine.config.Threads},
 		tensors: make([]*storage.Tensor, slots), temporaries: make([]storage.Tensor, slots), shapes: make(tree.Shapes, slots),
-		spares: make([]storage.Tensor, slots), looping: looping{done: make([]bool, len(p.statements))},
+		spares: make([]storage.Tensor, slots), looping: looping{done: make([]bool, len(p.statements)), onesSeen: make([]onesSeen, len(p.statements))},
 		fusing: fusing{promises: make([]promise, slots), deferred: make([]deferral, slots), ranAhead: make([]bool, len(p.statements))}}
 }
 
@@ -181,6 +181,9 @@ func (f *frame) compute(ctx context.Context, n int, to destination, mayDefer boo
 		}
 		s, v, to.format = joint, jointPlan, &jointPlan.Result().Format
 	}
+	if v, to.ones, err = f.forOnes(ctx, s, v, to); err != nil {
+		return err
+	}
 	if !s.Moves && exec.MayFuse(v.Plan, f.engine.config.leastWork()) && f.neighbour(n) >= 0 {
 		if done, err := f.fuse(ctx, fused{s, n, v, to}); done {
 			return err
@@ -212,6 +215,7 @@ func (f *frame) dropTensors() {
 	clear(f.measurable[:cap(f.measurable)])
 	clear(f.deferred)
 	clear(f.ranAhead)
+	clear(f.onesSeen)
 	for _, t := range f.tree.Tensors {
 		f.forgetPromise(t)
 	}

@@ -55,7 +55,8 @@ type variant struct {
 	// kernel is where the kernels were last time. It pins nothing between runs.
 	kernel      atomic.Pointer[kernelcache.Kernel]
 	interpreted func() exec.Kernels
-	warning     string // as from Warning
+	work        float64 // as from Work
+	warning     string  // as from Warning
 }
 
 // needsMeasuring stands under a guard for which the planner asks for statistics. The plans
@@ -133,7 +134,7 @@ func (s *statement) variant(ctx context.Context, f *frame, spec plan.Spec) (*var
 	if err != nil {
 		return nil, err
 	}
-	v = &variant{Plan: p, warning: p.Warning(), interpreted: sync.OnceValue(func() exec.Kernels { return exec.Interpret(p) })}
+	v = &variant{Plan: p, work: p.Work(), warning: p.Warning(), interpreted: sync.OnceValue(func() exec.Kernels { return exec.Interpret(p) })}
 	s.variants.Put(f.guard, v, maxVariants)
 	return v, nil
 }

@@ -15,6 +15,7 @@ type Func struct {
 	Params  []*Var
 	Result  scalar.Type
 	Body    []Stmt
+	Passes  []string // those that have reshaped it
 }
 
 // Definition is a user's operator together with its code.
@@ -120,14 +121,21 @@ type For struct {
 // Hints is what lowering knows about a loop and the passes cannot see.
 type Hints struct {
 	Independent bool // no iteration touches what another writes, and neighbours read neighbouring elements
-	Reduces     *Var // the accumulator of a dense reduction, whose terms may be taken in any order
+	Reduces     *Var // the accumulator of a reduction, whose terms may be taken in any order
 	Identity    Expr // of that reduction
-	Limit       Expr // the length of the coordinate array that the loop walks
+	Fiber            // if it is over a fiber of a tensor
 	// NonTemporal, if set, holds when what the loop stores is too large for any cache, and is
-	// not read first. Over lanes, it marks a copy of a local array that may bypass the caches.
+	// not read first. Over lanes, it marks a copy of a local array that runs only then, and may bypass the caches.
 	NonTemporal Expr
 	Vector      bool // the loop has a fixed length, and should become about one vector instruction
 	Directives
+}
+
+// Fiber describes the level that a loop walks a part of, with its variable for the position.
+type Fiber struct {
+	Coordinates *Var
+	Limit       Expr // their number; nil if the loop walks no tensor
+	Scattered   Expr // holds if they seldom lie near those just before them
 }
 
 // Directives are what a schedule asks the passes to do to a loop.

@@ -12,10 +12,14 @@ import (
 // if there are no operands to tell by.
 func (p *Plan) Explain(threads func(*Compute) int) string {
 	return p.describe(func(step *Compute) []string {
-		if threads == nil {
-			return step.Estimate.explain()
+		lines := step.Estimate.explain()
+		if passes := step.Run.Func.Passes; len(passes) > 0 {
+			lines = append(lines, "passes: "+strings.Join(passes, ", "))
 		}
-		return append(step.Estimate.explain(), step.explainThreads(threads(step)))
+		if threads != nil {
+			lines = append(lines, step.explainThreads(threads(step)))
+		}
+		return lines
 	})
 }
 
@@ -23,6 +27,11 @@ func (p *Plan) Explain(threads func(*Compute) int) string {
 func (p *Plan) describe(more func(*Compute) []string) string {
 	var text strings.Builder
 	text.WriteString(p.Statement.Text + "\n")
+	for _, t := range p.Tensors[:len(p.Statement.Reads)] {
+		if t.Ones {
+			fmt.Fprintf(&text, "  ones: the values of %s are all 1, and are not read\n", t.Name)
+		}
+	}
 	for n, step := range p.Steps {
 		var lines []string
 		switch step := step.(type) {
@@ -89,6 +98,12 @@ func (c *Compute) explain() []string {
 	if loops != "" {
 		lines = append(lines, "loops: "+loops, "visits: "+c.Visits)
 	}
+	if c.Marks {
+		lines = append(lines, "marks: the innermost loop looks its coordinates up in the fibers that it reuses")
+	}
+	if c.Panels {
+		lines = append(lines, "tiles: over "+tree.Names(c.Loops[len(c.Loops)-2:])+", for the registers and the caches")
+	}
 	if len(c.Schedule) > 0 {
 		lines = append(lines, "schedule: "+strings.Join(c.Schedule, ", "))
 	}
@@ -118,6 +133,9 @@ func (c *Compute) explainResult() string {
 	if c.Result.Fill.Type != 0 && c.Result.Fill.Bool() {
 		text += fmt.Sprint(", with fill ", c.Result.Fill)
 	}
+	if c.Flat {
+		text += ", in one loop over the entries of the operand whose pattern it has"
+	}
 	if c.Drops {
 		text += ", leaving out entries that equal the fill"
 	}
@@ -128,6 +146,8 @@ func (c *Compute) explainThreads(count int) string {
 	switch {
 	case count == 1:
 		return "threads: 1"
+	case c.Part != nil:
+		return fmt.Sprintf("threads: up to %d, over ranges of %s, and of %s in a heavy row", count, c.Outer.Name, c.Body.Vars[0].Name)
 	case c.Split == Private:
 		return fmt.Sprintf("threads: up to %d, over ranges of %s, each with a result of its own", count, c.Outer.Name)
 	}

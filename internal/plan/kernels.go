@@ -22,16 +22,20 @@ type Kernels struct {
 	Run           *Call
 	Index, Values *Call // the two halves of Run, if Spec.Parts asks for them
 	Slots         *Call // for Collect: writes the map through which Values then adds each term
+	Part          *Call // Run for the range [PartBegin, PartEnd) of the reduction that is all of the body
 	Merge         *Call // combines positions [Begin, End) of Partial into the result
 	Combine       *Call // joins the repeats among the first Counts[0] sorted entries, and updates Counts[0]
 
 	Workspaces []Workspace // that they take
+	Grain      int64       // if set, a range of the outermost loop that is much shorter repeats work
+	Flat       bool        // Run computes the values in one loop, and copies an operand's index
+	Marks      bool        // it intersects by looking coordinates up
 	Overshoots bool        // Run may write one entry past those that it keeps
 }
 
 // Calls lists the kernels that the step has.
 func (k *Kernels) Calls() []*Call {
-	return slices.DeleteFunc([]*Call{k.Fill, k.Bound, k.Count, k.Run, k.Index, k.Values, k.Slots, k.Merge, k.Combine}, func(c *Call) bool { return c == nil })
+	return slices.DeleteFunc([]*Call{k.Fill, k.Bound, k.Count, k.Run, k.Index, k.Values, k.Slots, k.Part, k.Merge, k.Combine}, func(c *Call) bool { return c == nil })
 }
 
 // Workspace is a scratch array that each thread has to itself. It is part of a row over Var.
@@ -43,6 +47,8 @@ type Workspace struct {
 	// of some levels. The array holds PerKey elements for each of those, and for one more.
 	Keys   []Arg
 	PerKey int64
+	// If it is no row, it holds Length elements.
+	Length int64
 
 	Type scalar.Type
 	// Initial is what every element holds before a kernel runs, and again once it has
@@ -80,12 +86,15 @@ const (
 	FillOut                 // one element
 	Dim                     // Tensor, Level: the extent of the level's mode
 	Positions               // Tensor, Level
+	Scattered               // Tensor, Level: as from storage's IsScattered
 	Fill                    // Tensor
 	Extent                  // Var
 	Size                    // Size
 	Literal                 // Value
 	Begin                   //
 	End                     //
+	PartBegin               //
+	PartEnd                 //
 )
 
 // Arg is an argument of a kernel.

@@ -64,6 +64,7 @@ type Tensor struct {
 	Kept bool
 	// Invariant marks one that is the same in every iteration of the loop around the statement.
 	Invariant bool
+	Ones      bool // every value that it stores is 1
 }
 
 // Holder returns the tensor that has t's values.
@@ -120,6 +121,7 @@ type Compute struct {
 	// These describe the nest.
 	Loops    []*tree.Var // from the outside in; those of Body's reductions are not listed
 	Body     *tree.Node
+	Panels   bool     // its last two loops are tiled
 	Schedule []string // the commands that shaped it
 	Visits   string   // the part of the space that the loops visit, in words
 }

@@ -61,6 +61,10 @@ type Spec struct {
 	Intermediates []string
 	// Invariant has a bit for each operand that the loop around the statement does not change.
 	Invariant uint64
+	// Ones has a bit for each whose stored values are all 1.
+	Ones uint64
+	// Standalone says that the kernels are to be printed with a driver of their own.
+	Standalone bool
 	Iteration
 	// Absent is the operand that stands for the result's earlier value, if there is none; or nil.
 	Absent *tree.Tensor
@@ -194,7 +198,7 @@ func (l Level) appendGuard(guard []byte, format storage.Format, level int) []byt
 // AppendGuard appends bytes that tell apart the specs that one statement may get.
 // Its fill, its schedule, its intermediates and its invariants never vary.
 func (w Spec) AppendGuard(guard []byte) []byte {
-	guard = binary.AppendUvarint(append(guard, byte(w.Type)), w.Steady)
+	guard = binary.AppendUvarint(binary.AppendUvarint(append(guard, byte(w.Type)), w.Ones), w.Steady)
 	for _, flag := range [...]bool{w.Parts, w.Step, w.Hidden, w.Absent != nil, w.Format != nil} {
 		guard = append(guard, byte(scalar.OfBool(flag).Uint()))
 	}

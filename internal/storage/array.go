@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"unsafe"
@@ -146,6 +147,12 @@ func (a Array) Fill(v scalar.Value) {
 	for done := a.Type.Size(); done < len(a.Bytes); {
 		done += copy(a.Bytes[done:], a.Bytes[:min(done, 1<<14)])
 	}
+}
+
+// AllOnes reports whether every element is 1, and there is one.
+func (a Array) AllOnes() bool {
+	size := a.Type.Size()
+	return len(a.Bytes) > 0 && a.At(0) == scalar.One(a.Type) && bytes.Equal(a.Bytes[size:], a.Bytes[:len(a.Bytes)-size])
 }
 
 func (a Array) clone(budget *memory.Budget) (Array, error) {

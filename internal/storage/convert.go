@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/internal/run/memory"
-	"github.com/taco-go/taco/internal/run/parallel"
 )
 
 // Conversion says how to store a tensor anew.
@@ -24,8 +23,11 @@ func (t *Tensor) Convert(env Env, format Format) (*Tensor, error) {
 
 // ConvertInto overwrites result, which must not share memory with t.
 func (t *Tensor) ConvertInto(env Env, result *Tensor, c Conversion) error {
-	if t.transposes(c) {
+	switch {
+	case t.transposes(c):
 		return t.transposeInto(env, result, c.Format)
+	case t.Format.IsDense() && c.Format.IsDense() && c.Flip == 0 && t.Home == nil:
+		return t.permuteInto(env, result, c.Format)
 	}
 	entries, err := t.Entries(env)
 	if err != nil {
@@ -48,55 +50,10 @@ func (t *Tensor) ConvertInto(env Env, result *Tensor, c Conversion) error {
 
 // As returns t if it has the format, and else a copy that has, as Convert makes it.
 func (t *Tensor) As(env Env, format Format) (*Tensor, error) {
-	switch {
-	case t.Format == format:
+	if t.Format == format {
 		return t, nil
-	case !t.Format.IsDense() || !format.IsDense():
-		return t.Convert(env, format)
 	}
-	values, err := NewArray(env.Budget, t.Type(), t.Stored())
-	if err != nil {
-		return nil, err
-	}
-	result := NewDense(slices.Clone(t.Dims), format, values)
-	result.Fill = t.Fill
-	strides := make([]int64, t.Order()) // in t, by mode
-	for level, stride := t.Order()-1, int64(1); level >= 0; level-- {
-		strides[t.Format.Mode(level)], stride = stride, stride*t.Extent(level)
-	}
-	parallel.Ranges(parallel.Parts(env.Threads, values.Len()), values.Len(), func(_, begin, end int) {
-		sources := make([]int64, min(blockLength, end-begin))
-		for ; begin < end; begin += blockLength {
-			length := min(blockLength, end-begin)
-			result.offsets(int64(begin), strides, sources[:length])
-			values.Slice(begin, begin+length).Gather(t.Values, sources[:length])
-		}
-	})
-	return result, nil
-}
-
-// offsets finds where a dense tensor's entries, from position first on, would lie under
-// other strides, which are by mode.
-func (t *Tensor) offsets(first int64, strides, found []int64) {
-	var levels [MaxOrder]struct{ coordinate, extent, stride int64 }
-	var offset int64
-	last := t.Order() - 1
-	for level := last; level >= 0; level-- {
-		l := &levels[level]
-		l.extent, l.stride = t.Extent(level), strides[t.Format.Mode(level)]
-		l.coordinate, first = first%l.extent, first/l.extent
-		offset += l.coordinate * l.stride
-	}
-	for n := range found {
-		found[n] = offset
-		for level := last; level >= 0; level-- { // count on, with a carry
-			l := &levels[level]
-			if l.coordinate, offset = l.coordinate+1, offset+l.stride; l.coordinate < l.extent {
-				break
-			}
-			l.coordinate, offset = 0, offset-l.extent*l.stride
-		}
-	}
+	return t.Convert(env, format)
 }
 
 // Clone returns a tensor with copies of t's arrays.

@@ -50,6 +50,9 @@ func (m Machine) BlockBytes() int { return m.VectorBytes * m.VectorRegisters / 2
 // AccumulatorBytes is enough partial sums to hide the latency of an addition.
 func (m Machine) AccumulatorBytes() int { return 2 * m.VectorBytes }
 
+// AdditionLatency is how many additions of floats can be under way at once in one unit.
+func (Machine) AdditionLatency() int { return 4 }
+
 // RowPrefetchBytes is how much of a gathered row to ask for. The hardware follows on from there.
 func (m Machine) RowPrefetchBytes() int { return 4 * m.CacheLine }
 
@@ -61,5 +64,29 @@ func (m Machine) RowsAhead() int { return m.L1 * 3 / 16 / m.RowPrefetchBytes() }
 // order: an eighth of the first cache, in words of eight bytes.
 func (m Machine) EntriesAhead() int { return m.L1 / 8 / 8 }
 
+// StreamBytes is the narrowest store that can bypass the caches, and its alignment.
+const StreamBytes = 16
+
 // UncachedBytes is the size from which nothing of a result is still cached when it is next read.
-func (m Machine) UncachedBytes() int { return 2 * m.LastLevel }
+func (m Machine) UncachedBytes() int { return m.LastLevel * 3 / 2 }
+
+// Tiling is the shape in which a product of dense operands passes through the registers and the caches.
+type Tiling struct {
+	Rows, Vectors, Lanes int // of a tile of sums, which fills the registers
+	Depth                int // of the panels, which fill the first cache
+	BlockRows            int // that share a panel
+}
+
+// Columns returns the width of a tile, and of a panel.
+func (t Tiling) Columns() int { return t.Vectors * t.Lanes }
+
+// Tiling returns that for elements of a size, so many panels, and a result with at least so many columns.
+func (m Machine) Tiling(size, panels int, columns int64) Tiling {
+	const mostRows, deepest = 8, 256 // each row takes a general register
+	t := Tiling{Lanes: int(max(1, min(int64(m.VectorBytes/size), columns)))}
+	t.Vectors = int(max(1, min(int64(m.VectorRegisters/8), columns/int64(t.Lanes))))
+	t.Rows = max(1, min(mostRows, (m.VectorRegisters-2)/t.Vectors-panels))
+	t.Depth = max(1, min(deepest, m.L1/(t.Columns()*size*max(panels, 1))))
+	t.BlockRows = max(1, min(deepest, 2*m.L1/(t.Columns()*size))/t.Rows) * t.Rows
+	return t
+}

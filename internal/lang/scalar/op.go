@@ -23,6 +23,8 @@ type Op struct {
 	ternary  func(a, b, c Value) Value // stands in for the rows' eval, given three arguments
 	identity func(Type) Value
 	absorbs  []absorption
+
+	Tame *Op // if set, the same function without a branch, for floats whose size is less than TameBelow
 }
 
 // Traits is a set of an operator's properties.

@@ -34,7 +34,13 @@ func (j *Job) chunkCount(step *plan.Compute) int {
 		perThread *= 2 // so that a chunk is still in the cache when it is moved down
 	}
 	wanted := max(float64(perThread*(j.Threads-1)), work/largeChunk)
-	return int(max(1, min(wanted, work/small, mostChunks, float64(j.Extents[step.Outer.ID]))))
+	if grains := (j.Extents[step.Outer.ID]-1)/max(step.Grain, 1) + 1; step.Grain > 0 {
+		wanted = min(wanted, math.Ceil(float64(grains)/float64(j.Threads))*float64(j.Threads))
+	}
+	if step.Part == nil {
+		wanted = min(wanted, float64(j.Extents[step.Outer.ID]))
+	}
+	return int(max(1, min(wanted, work/small, mostChunks)))
 }
 
 // ThreadsFor returns the most threads that a step of the job will use.

@@ -28,6 +28,9 @@ func (r *Runner) inPlace(step *plan.Compute, result *storage.Tensor, background 
 		return r.privately(step, result.Values, background, workers, chunks)
 	}
 	r.cut(step, chunks)
+	if chunks > 1 && step.Part != nil {
+		return r.sharingRows(step, result, workers)
+	}
 	if chunks > 1 {
 		return r.disjointly(step, result, background, workers)
 	}

@@ -54,6 +54,7 @@ type Runner struct {
 	shares      []storage.Array // private results
 	dims        []int64
 	cuts        []int64 // chunk n is [cuts[n], cuts[n+1])
+	pieces      []piece
 	progress    progress
 
 	// For a sparse result: the nodes of each chunk, and where it writes them.

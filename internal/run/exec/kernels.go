@@ -107,6 +107,8 @@ func (w *worker) slab(arg *plan.Arg) *slab {
 // origin returns how many bytes of the whole array lie before those that the worker has.
 func (w *worker) origin(arg *plan.Arg) int64 {
 	switch s := w.slab(arg); {
+	case arg.Source == plan.Partial, w.output != nil && arg.Source == plan.Values && arg.Tensor == w.step.Result:
+		return w.privateOrigin
 	case s != nil && arg.Source == plan.Pos:
 		return s.origin(arg.Level) * int64(scalar.Index.Size())
 	case s != nil && arg.Source == plan.Values:
@@ -145,6 +147,8 @@ func (w *worker) scalar(arg *plan.Arg, begin, end int64) scalar.Value {
 		return arg.Value
 	case plan.Fill:
 		return w.tensor(arg).Fill
+	case plan.Scattered:
+		return scalar.OfBool(w.tensor(arg).IsScattered(arg.Level))
 	case plan.Dim:
 		size = w.tensor(arg).Extent(arg.Level)
 	case plan.Positions:
@@ -153,6 +157,10 @@ func (w *worker) scalar(arg *plan.Arg, begin, end int64) scalar.Value {
 		size = w.Extents[arg.Var.ID]
 	case plan.Size:
 		size, _ = w.Shapes.Size(arg.Size)
+	case plan.PartBegin:
+		size = w.part[0]
+	case plan.PartEnd:
+		size = w.part[1]
 	case plan.Begin:
 		size = begin
 	}

@@ -76,9 +76,9 @@ func (p *Pipeline) cut() *stage {
 		handed = max(handed, s.step.Entries)
 	}
 	for _, s := range p.stages[1:] {
-		joint.Work += s.step.Work
+		joint.Work, joint.Grain = joint.Work+s.step.Work, max(joint.Grain, s.step.Grain)
 	}
-	chunks := max(float64(lead.chunkCount(&joint)), min(handed/slabEntries, joint.Work/smallChunk*4, mostFusedChunks, float64(lead.extent())))
+	chunks := max(float64(lead.chunkCount(&joint)), min(handed/slabEntries, joint.Work/smallChunk*4, mostFusedChunks, float64(lead.extent()/max(joint.Grain, 1))))
 	lead.cut(&joint, int(chunks))
 	lead.progress.step, lead.progress.done = len(lead.Plan.Steps)-1, 0
 	return lead

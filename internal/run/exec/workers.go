@@ -15,13 +15,15 @@ import (
 // worker is one goroutine's state.
 type worker struct {
 	*Runner
-	counts  []int64
-	scratch scratchPool
-	output  []byte // stands in for the result's values, if set
-	partial []byte
-	slabs   []*slab // by Index: those that stand in for tensors, in a pipeline
-	fill    [2]uint64
-	step    *plan.Compute
+	counts        []int64
+	scratch       scratchPool
+	output        []byte // stands in for the result's values, if set
+	partial       []byte
+	privateOrigin int64    // where either of those starts in the whole result, in bytes
+	part          [2]int64 // for a Part kernel
+	slabs         []*slab  // by Index: those that stand in for tensors, in a pipeline
+	fill          [2]uint64
+	step          *plan.Compute
 	arguments
 }
 
@@ -100,6 +102,9 @@ func (r *Runner) operandBytes() (bytes int64) {
 }
 
 func (r *Runner) workspaceLength(w plan.Workspace) int64 {
+	if w.Length > 0 {
+		return w.Length
+	}
 	if !w.IsHashed() {
 		return r.Extents[w.Var.ID]>>w.Shift + 1
 	}
@@ -160,6 +165,6 @@ func (r *Runner) reportChunk() {
 	}
 	r.progress.Lock()
 	defer r.progress.Unlock()
-	r.progress.done++
+	r.progress.done = min(r.progress.done+1, len(r.cuts)-1)
 	r.Progress(r.progress.step, r.progress.done, len(r.cuts)-1)
 }

@@ -77,16 +77,18 @@ func (a *appender) emit() {
 	loops := a.Nested(func() { a.settle(a.ownLoop(0, func() { everyRow = a.descend(0, level.Root.At) })) })
 	begin, end := a.chunk(a.nest.Outer.Name)
 	top.usesRow = top.first > 0 && !everyRow && a.mode.index
-	for n, s := range a.segments {
-		if s.usesRow && n == 0 {
-			a.Emit(&ir.Decl{Var: s.row, Init: a.firstUnder(begin, 1, s.first)})
-		} else if s.usesRow {
-			a.Emit(&ir.Decl{Var: s.row, Init: a.firstUnder(a.segments[n-1].size, a.segments[n-1].full, s.first)})
+	a.flatOr(a.Nested(func() {
+		for n, s := range a.segments {
+			if s.usesRow && n == 0 {
+				a.Emit(&ir.Decl{Var: s.row, Init: a.firstUnder(begin, 1, s.first)})
+			} else if s.usesRow {
+				a.Emit(&ir.Decl{Var: s.row, Init: a.firstUnder(a.segments[n-1].size, a.segments[n-1].full, s.first)})
+			}
 		}
-	}
-	if a.Emit(loops...); top.usesRow {
-		a.startRows(top, a.firstUnder(end, 1, top.first), top.size)
-	}
+		if a.Emit(loops...); top.usesRow {
+			a.startRows(top, a.firstUnder(end, 1, top.first), top.size)
+		}
+	}))
 	for _, s := range a.segments {
 		a.Store(a.counts(), ir.Int(int64(s.first)), s.size)
 	}

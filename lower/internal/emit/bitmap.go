@@ -34,7 +34,7 @@ func eachBit(b *ir.Block, bits *ir.Var, visit func(bit ir.Expr)) {
 }
 
 func (w workspace) bitmap(level int) *ir.Var {
-	return w.scratch(w.Reduction, fmt.Sprint("row_bits", level+1),
+	return w.own(fmt.Sprint("row_bits", level+1),
 		plan.Workspace{Shift: uint(wordShift * (level + 1)), Type: scalar.Uint64, Initial: scalar.Zero(scalar.Uint64)})
 }
 

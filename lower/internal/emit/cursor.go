@@ -16,7 +16,7 @@ type cursor struct {
 	iterator       *nest.Iterator // that it moves
 	name           func(what string) string
 	coordinates    level.Coordinates
-	limit          ir.Expr // the positions in its level, if it is a tensor's
+	fiber          ir.Fiber // if it is a tensor's
 	begin, end     ir.Expr
 	offset, stride ir.Expr
 	whole          bool // the loop's full extent is the level's
@@ -38,7 +38,7 @@ func (e *emitter) cursorsFor(v *tree.Var, n *tree.Node) []*cursor {
 		if l, ok := levelOf(p.next).(level.Stepped); ok {
 			a := e.arraysOf(p.next)
 			c := &cursor{iterator: p.next, name: a.Name, coordinates: l.Coordinates(a), offset: e.coordinate(p.next.Index, v), stride: e.stride(term),
-				limit: a.size(), whole: p.next.Index.Whole, repeats: l.Properties().Repeats, leaf: p.next.Level == len(access.Indices)-1}
+				fiber: a.fiber(), whole: p.next.Index.Whole, repeats: l.Properties().Repeats, leaf: p.next.Level == len(access.Indices)-1}
 			c.begin, c.end = level.Fiber(l, a, p.Position)
 			cursors = append(cursors, c)
 		}

@@ -4,6 +4,7 @@ import (
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/lower/internal/level"
 )
 
@@ -11,7 +12,7 @@ import (
 
 func (s *step) denseKernels() {
 	result := s.nest.Result
-	s.kernels.Run = s.kernel("compute", "Computes "+result.Name+" in place.", everything, func(e *emitter) {
+	compute := func(e *emitter) {
 		e.narrowToChunk()
 		if len(s.nest.Loops) == 0 {
 			e.locate(s.nest.Body)
@@ -19,8 +20,16 @@ func (s *step) denseKernels() {
 		} else {
 			e.inOrder(func() { e.settle(e.ownLoop(0, func() { e.storeDense(0) })) })
 		}
-	})
-	if s.nest.Split != plan.Private {
+	}
+	s.kernels.Run = s.kernel("compute", "Computes "+result.Name+" in place.", everything, compute)
+	if s.nest.HasHeavyRows() && !s.Standalone {
+		s.kernels.Part = s.kernel("part", "Computes a share of a heavy row.", everything, func(e *emitter) {
+			v := s.nest.Body.Vars[0]
+			lo, hi := e.param(plan.Arg{Source: plan.PartBegin}, v.Name+"_begin", scalar.Index), e.param(plan.Arg{Source: plan.PartEnd}, v.Name+"_end", scalar.Index)
+			e.ranges[v] = loopRange{span: span{lo: lo, hi: hi, cond: ir.True}}
+			compute(e)
+		})
+	} else if s.nest.Split != plan.Private {
 		return
 	}
 	s.kernels.Merge = s.kernel("merge", "Adds one thread's share to "+result.Name+".", everything, func(e *emitter) {
@@ -54,11 +63,15 @@ func (e *emitter) ownLoop(depth int, body func()) request {
 // storeDense emits the loops from a depth on, and the store in the last.
 func (e *emitter) storeDense(depth int) {
 	n := e.nest
+	if n.Panels && depth == len(n.Loops)-2 {
+		e.throughPanels(func() { e.storeDense(len(n.Loops)) })
+		return
+	}
 	if depth < len(n.Loops) {
 		r := e.ownLoop(depth, func() { e.storeDense(depth + 1) })
 		// What is read first is in the cache anyway.
 		if r.hints.Independent = r.Lanes; r.Lanes && n.Op == nil && len(n.Vars) > 1 && len(n.Aliases) == 0 {
-			r.hints.NonTemporal = e.outgrowsCaches()
+			r.hints.NonTemporal = e.bypassesCaches()
 		}
 		e.loop(r)
 		return
@@ -75,8 +88,10 @@ func (e *emitter) storeDense(depth int) {
 	e.Store(e.vals(n.Result), at, value)
 }
 
-// outgrowsCaches is the condition that nothing of the dense result will be in a cache when it is next read.
-func (e *emitter) outgrowsCaches() ir.Expr {
-	elements := e.resultArrays(len(e.nest.Vars) - 1).size()
-	return ir.Apply(scalar.GreaterEqual, elements, ir.Int(int64(e.Target.UncachedBytes()/e.nest.Result.Type.Size())))
+// bypassesCaches is the condition that nothing of the dense result will be in a cache when it is
+// next read, and that its rows divide into stores that can pass the caches by.
+func (e *emitter) bypassesCaches() ir.Expr {
+	last, size := e.resultArrays(len(e.nest.Vars)-1), e.nest.Result.Type.Size()
+	return ir.And(ir.Apply(scalar.GreaterEqual, last.size(), ir.Int(int64(e.Target.UncachedBytes()/size))),
+		ir.Eq(ir.Apply(scalar.BitwiseAnd, last.Extent(), ir.Int(int64(target.StreamBytes/size-1))), ir.Int(0)))
 }

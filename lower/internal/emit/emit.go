@@ -17,8 +17,8 @@ import (
 
 // Options is what the kernels are asked to be, beyond the nest.
 type Options struct {
-	Target target.Machine
-	Parts  bool // as in plan.Spec
+	Target            target.Machine
+	Parts, Standalone bool // as in plan.Spec
 }
 
 // Kernels returns the code of one of a program's nests.

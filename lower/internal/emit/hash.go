@@ -45,7 +45,7 @@ func (w workspace) keyLevels() []plan.Arg {
 // keyedArray returns an array with so many elements for each key that a row could have,
 // and for one more. Its content does not matter between rows.
 func (w workspace) keyedArray(name string, perKey int64, elem scalar.Type) *ir.Var {
-	return w.scratch(w.Reduction, name, plan.Workspace{Keys: w.keyLevels(), PerKey: perKey, Type: elem})
+	return w.own(name, plan.Workspace{Keys: w.keyLevels(), PerKey: perKey, Type: elem})
 }
 
 // newTable returns an empty table that is large enough for the row, and never full.
@@ -57,7 +57,7 @@ func (w workspace) newTable() *table {
 	terms := w.countTerms("row_terms")
 	wanted := w.Declare("least_slots", ir.Min(ir.Mul(ir.Int(slotsPerTerm), terms), ir.Apply(scalar.RightShift, ir.Mul(ir.Int(slotsPerKey), most), ir.Int(1))))
 	t := &table{
-		keys:     w.scratch(w.Reduction, "row_keys", plan.Workspace{Keys: levels, PerKey: slotsPerKey, Type: key, Initial: scalar.Zero(key)}),
+		keys:     w.own("row_keys", plan.Workspace{Keys: levels, PerKey: slotsPerKey, Type: key, Initial: scalar.Zero(key)}),
 		occupied: w.keyedArray("row_slots", 1, scalar.Index),
 		count:    w.Declare("row_size", ir.Int(0)),
 		size:     w.Declare("slots", ir.Int(2)),

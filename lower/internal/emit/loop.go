@@ -23,7 +23,7 @@ type request struct {
 	indexOnly bool
 	// predicated is set if the body heeds scope.predicate, and so may run without a branch.
 	predicated bool
-	hints      ir.Hints // for a dense loop
+	hints      ir.Hints // for a counted loop
 	// mask, if set, lets the loop leave out the values that it lacks, and go in any order.
 	mask *mask
 	// body emits the work for one value, once the node's parts that it completes are evaluated.
@@ -106,15 +106,17 @@ func (l *loop) emit() {
 	if len(l.spans) > 0 {
 		l.lo, l.hi = l.Let(l.Var.Name+"_lo", l.lo), l.Let(l.Var.Name+"_hi", l.hi)
 	}
-	for _, c := range l.cursors {
-		c.narrow(&l.Block, l.loopRange)
-	}
-	l.skips = l.skips || !l.space.IsAlways() || len(l.spans) > 0
-	if l.mask != nil && !l.Reshaped() {
-		l.intersectOrScatter(l.visit)
-	} else {
-		l.visit()
-	}
+	l.lookingUp(func() {
+		for _, c := range l.cursors {
+			c.narrow(&l.Block, l.loopRange)
+		}
+		l.skips = l.skips || !l.space.IsAlways() || len(l.spans) > 0
+		if l.mask != nil && !l.Reshaped() {
+			l.marking(func() { l.intersectOrScatter(l.visit) })
+		} else {
+			l.marking(l.visit)
+		}
+	})
 }
 
 // visit emits the form of loop that suits the space.
@@ -236,7 +238,10 @@ func (l *loop) drive(driver *cursor) {
 	}
 	plain := func() {
 		counted := l.For(name, driver.begin, driver.end, visit)
-		counted.Directives, counted.Limit = l.Directives, driver.limit
+		counted.Directives, counted.Fiber = l.Directives, driver.fiber
+		if len(others) == 0 && !l.Scalar {
+			counted.Reduces, counted.Identity = l.hints.Reduces, l.hints.Identity
+		}
 	}
 	if l.mask != nil && len(others) == 0 && !l.Reshaped() {
 		l.mask.filter(&l.Block, driver, visit, plain)

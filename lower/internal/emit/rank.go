@@ -16,7 +16,7 @@ func (f fiber) array(name string, elem scalar.Type) *ir.Var {
 	if keys := nest.BoundKeys(f.Node, f.nest.Support, f.Tensor); f.Vast && keys != nil {
 		array.Keys, array.PerKey = keys.Levels, 1
 	}
-	return f.scratch(&f.Reduction, name, array)
+	return f.scratch(f.Node.Row(), scratchKey{node: f.Node, name: name}, array)
 }
 
 // gather lists the fiber's values, and emits also for each with its place in the list.

@@ -26,7 +26,8 @@ type scope struct {
 	values      map[*tree.Node]ir.Expr
 	visits      map[*tree.Node]ir.Expr // whether a reduction had a term
 	rows        map[*tree.Node]*row    // the workspaces that are filled
-	truths      []ir.Expr              // conditions known to hold
+	marked      map[*nest.Iterator]*marks
+	truths      []ir.Expr // conditions known to hold
 	// predicate is true, except in a loop that runs its body regardless so as not to
 	// branch. The body must then have no effect unless it holds.
 	predicate ir.Expr
@@ -38,6 +39,7 @@ func newBuilder() builder {
 	return builder{scope: scope{
 		coordinates: map[*tree.Var]ir.Expr{}, ranges: map[*tree.Var]loopRange{}, positions: map[*nest.Iterator]level.Position{},
 		values: map[*tree.Node]ir.Expr{}, visits: map[*tree.Node]ir.Expr{}, rows: map[*tree.Node]*row{}, predicate: ir.True,
+		marked: map[*nest.Iterator]*marks{},
 	}}
 }
 
@@ -46,6 +48,7 @@ func (b *builder) scoped(build func()) {
 	outer := b.scope
 	b.coordinates, b.ranges, b.positions = maps.Clone(b.coordinates), maps.Clone(b.ranges), maps.Clone(b.positions)
 	b.values, b.visits, b.rows, b.truths = maps.Clone(b.values), maps.Clone(b.visits), maps.Clone(b.rows), slices.Clip(b.truths)
+	b.marked = maps.Clone(b.marked)
 	build()
 	b.scope = outer
 }

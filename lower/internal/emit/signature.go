@@ -114,19 +114,20 @@ func (s *signature) counts() *ir.Var {
 // scratchKey tells arrays apart by their initial values too, since a workspace may be
 // masked in one copy of a loop, which leaves its sums as they fall, and not in another.
 type scratchKey struct {
-	workspace *nest.Reduction
-	name      string
-	initial   scalar.Value
+	node     *tree.Node
+	iterator *nest.Iterator
+	name     string
+	initial  scalar.Value
 }
 
-// scratch returns one of a workspace's arrays.
-func (s *signature) scratch(w *nest.Reduction, name string, array plan.Workspace) *ir.Var {
-	key := scratchKey{w, name, array.Initial}
+// scratch returns the array over v that a node or an iterator has under a name.
+func (s *signature) scratch(v *tree.Var, key scratchKey, array plan.Workspace) *ir.Var {
+	key.initial = array.Initial
 	if _, ok := s.scratchNumbers[key]; !ok {
-		array.Var, s.scratchNumbers[key] = w.Node.Row(), len(s.kernels.Workspaces)
+		array.Var, s.scratchNumbers[key] = v, len(s.kernels.Workspaces)
 		s.kernels.Workspaces = append(s.kernels.Workspaces, array)
 	}
-	return s.param(plan.Arg{Source: plan.Scratch, Level: s.scratchNumbers[key]}, name, array.Type)
+	return s.param(plan.Arg{Source: plan.Scratch, Level: s.scratchNumbers[key]}, key.name, array.Type)
 }
 
 // coordinateType returns the narrowest type that holds v's values.
@@ -160,6 +161,11 @@ func (a arrays) Extent() ir.Expr {
 
 // size returns the number of positions in the level.
 func (a arrays) size() ir.Expr { return a.param(plan.Positions, "size", scalar.Index) }
+
+// fiber describes a loop over one of the level's fibers.
+func (a arrays) fiber() ir.Fiber {
+	return ir.Fiber{Coordinates: a.Crd(), Limit: a.size(), Scattered: a.param(plan.Scattered, "scattered", scalar.Bool)}
+}
 
 func (a arrays) Name(what string) string { return levelName(a.tensor.Name, a.level, what) }
 

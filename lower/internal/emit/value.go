@@ -78,6 +78,9 @@ func (e *emitter) value(n *tree.Node) ir.Expr {
 
 // entry returns a tensor's value at a position.
 func (e *emitter) entry(t *plan.Tensor, at level.Position) ir.Expr {
+	if t.Ones {
+		return ir.Choose(e.simplified(at.Present), ir.Const{Value: scalar.One(t.Type)}, e.fillOf(t.Holder()))
+	}
 	if t.Kept {
 		at.At = &ir.Load{Array: e.param(plan.Arg{Source: plan.Values, Tensor: t}, t.Name+"_from", scalar.Index), At: at.At}
 	}

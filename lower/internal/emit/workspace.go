@@ -59,14 +59,19 @@ func (w workspace) identity() scalar.Value {
 	return identity
 }
 
+// own returns one of the workspace's arrays.
+func (w workspace) own(name string, array plan.Workspace) *ir.Var {
+	return w.scratch(w.Node.Row(), scratchKey{node: w.Node, name: name}, array)
+}
+
 // array returns an array with an element for each coordinate, whose content does not matter between rows.
 func (w workspace) array(name string, elem scalar.Type) *ir.Var {
-	return w.scratch(w.Reduction, name, plan.Workspace{Type: elem})
+	return w.own(name, plan.Workspace{Type: elem})
 }
 
 // cleanArray returns one in which every row must leave the initial value.
 func (w workspace) cleanArray(name string, initial scalar.Value) *ir.Var {
-	return w.scratch(w.Reduction, name, plan.Workspace{Type: initial.Type, Initial: initial})
+	return w.own(name, plan.Workspace{Type: initial.Type, Initial: initial})
 }
 
 // reset sets one of the sums to the identity.

@@ -130,6 +130,22 @@ func (p *Program) share(n *Nest) {
 	})
 }
 
+// HasHeavyRows reports whether threads could share the reduction in one of the result's rows, and one may be long enough to need that.
+func (n *Nest) HasHeavyRows() bool {
+	const leastHeavy, heavyShare = 16, 4 // in classes
+	if n.Split != plan.Disjoint || !n.Covers || len(n.Aliases) > 0 || n.Along != nil || n.Commands != nil || n.Driver == nil || len(n.Driver.Levels) < 2 ||
+		n.Body.Kind != tree.Reduce || !hasIdentity(n.Body) || n.Outer != n.Vars[n.Result.Format.Mode(0)] || !level.IsStepped(n.Driver.Format, 1) {
+		return false
+	}
+	v, second := n.Body.Vars[0], n.Driver.Levels[1]
+	return second.Longest >= leastHeavy && second.Longest+heavyShare > second.Positions && !n.Body.Args[0].Any(func(part *tree.Node) bool {
+		return part.Kind == tree.Workspace || part.Loops && slices.Contains(part.Vars, v)
+	}) && n.Body.Any(func(part *tree.Node) bool {
+		access := n.Accesses[part]
+		return access != nil && access.Tensor == n.Driver && access.Iterators[0].Index.Same(tree.Plain(n.Outer)) && access.Iterators[1].Index.Same(tree.Plain(v))
+	})
+}
+
 func hasIdentity(reduction *tree.Node) bool {
 	_, ok := reduction.Op.Identity(reduction.Type)
 	return ok

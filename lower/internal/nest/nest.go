@@ -47,6 +47,7 @@ type Outline struct {
 	Order  []*tree.Var // of the nest's own loops, from the outside in
 	Lanes  *tree.Var   // the one whose iterations run side by side in vectors, or nil
 	Hashed tree.VarSet // the variables over which a workspace is a hash table
+	Marks  tree.VarSet // those whose extent may size an array of marks
 	// Body is evaluated in the innermost of those. Each of its reductions is over one
 	// variable, and each of its accesses agrees with the loops around it.
 	Body *tree.Node
@@ -54,7 +55,9 @@ type Outline struct {
 	Everywhere bool
 	Recurs     bool   // it is the statement's Recurrence, whose variable comes first in Order
 	Along      *Along // or nil
-	Perfect    bool   // a schedule needs every loop to be one of the nest's own
+	// Panels is set if Body has one reduction, of a dense term whose parts each lack one of the last two loops' variables.
+	Panels  bool
+	Perfect bool // a schedule needs every loop to be one of the nest's own
 }
 
 // Nest is one loop nest.

@@ -8,8 +8,8 @@ import (
 	"github.com/taco-go/taco/internal/target"
 )
 
-// splitAccumulators gives a dense reduction one accumulator for each lane of a few
-// vectors. A C compiler may not do that itself, since it reorders the terms.
+// splitAccumulators gives a reduction several accumulators, so that each term need not wait for the one
+// before. A C compiler may not do that itself, since it reorders the terms.
 func splitAccumulators(f *ir.Func, machine target.Machine) {
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
 		loop, ok := s.(*ir.For)
@@ -17,33 +17,87 @@ func splitAccumulators(f *ir.Func, machine target.Machine) {
 			return []ir.Stmt{s}
 		}
 		acc, op, _ := accumulation(loop.Body[len(loop.Body)-1])
-		lanes := machine.AccumulatorBytes() / acc.Elem.Size()
+		split := splitIntoLanes
+		if loop.Limit != nil {
+			if split = splitIntoScalars; !acc.Elem.IsInexact() || !op.Is(scalar.Arithmetic) {
+				return []ir.Stmt{s} // the others take one cycle
+			}
+		}
 		var b ir.Block
 		start := b.Declare(loop.Var.Name+"_block", loop.Begin)
-		fits := ir.Apply(scalar.LessEqual, ir.Add(start, ir.Int(int64(lanes))), loop.End)
-		b.If(fits, func() {
-			partial := declareLanes(&b, acc, lanes)
-			partial.Name += "_lanes"
-			forLanes(&b, machine, lanes, func(lane *ir.Var) { b.Store(partial, lane, loop.Identity) })
-			b.While(fits, func() {
-				forLanes(&b, machine, lanes, func(lane *ir.Var) {
-					body := ir.Clone(loop.Body, map[*ir.Var]ir.Expr{loop.Var: ir.Add(start, lane)})
-					_, _, term := accumulation(body[len(body)-1])
-					b.Emit(body[:len(body)-1]...)
-					b.Store(partial, lane, ir.Apply(op, &ir.Load{Array: partial, At: lane}, term))
-				})
-				b.Assign(start, ir.Add(start, ir.Int(int64(lanes))))
-			})
-			for half := lanes / 2; half > 0; half /= 2 {
-				forLanes(&b, machine, half, func(lane *ir.Var) {
-					b.Store(partial, lane, ir.Apply(op, &ir.Load{Array: partial, At: lane}, &ir.Load{Array: partial, At: ir.Add(lane, ir.Int(int64(half)))}))
-				})
-			}
-			b.Assign(acc, ir.Apply(op, acc, &ir.Load{Array: partial, At: ir.Int(0)}))
-		})
+		split(&b, reduction{loop, acc, op, start}, machine)
 		loop.Begin, loop.Reduces = start, nil
 		b.Emit(loop)
 		return b.Stmts
+	})
+}
+
+// reduction is a loop that only accumulates. Its iterations from start on are yet to run.
+type reduction struct {
+	*ir.For
+	acc   *ir.Var
+	op    *scalar.Op
+	start *ir.Var
+}
+
+// has is the condition that so many iterations are left.
+func (r reduction) has(count int) ir.Expr {
+	return ir.Apply(scalar.LessEqual, ir.Add(r.start, ir.Int(int64(count))), r.End)
+}
+
+// term emits the declarations of an iteration some way from start, and returns its term.
+func (r reduction) term(b *ir.Block, offset ir.Expr) ir.Expr {
+	body := ir.Clone(r.Body, map[*ir.Var]ir.Expr{r.Var: ir.Add(r.start, offset)})
+	_, _, term := accumulation(body[len(body)-1])
+	b.Emit(body[:len(body)-1]...)
+	return term
+}
+
+// splitIntoLanes gives a dense loop one accumulator for each lane of a few vectors.
+func splitIntoLanes(b *ir.Block, r reduction, machine target.Machine) {
+	lanes := machine.AccumulatorBytes() / r.acc.Elem.Size()
+	b.If(r.has(lanes), func() {
+		partial := declareLanes(b, r.acc, lanes)
+		partial.Name += "_lanes"
+		forLanes(b, machine, lanes, func(lane *ir.Var) { b.Store(partial, lane, r.Identity) })
+		b.While(r.has(lanes), func() {
+			forLanes(b, machine, lanes, func(lane *ir.Var) {
+				term := r.term(b, lane)
+				b.Store(partial, lane, ir.Apply(r.op, &ir.Load{Array: partial, At: lane}, term))
+			})
+			b.Assign(r.start, ir.Add(r.start, ir.Int(int64(lanes))))
+		})
+		for half := lanes / 2; half > 0; half /= 2 {
+			forLanes(b, machine, half, func(lane *ir.Var) {
+				b.Store(partial, lane, ir.Apply(r.op, &ir.Load{Array: partial, At: lane}, &ir.Load{Array: partial, At: ir.Add(lane, ir.Int(int64(half)))}))
+			})
+		}
+		b.Assign(r.acc, ir.Apply(r.op, r.acc, &ir.Load{Array: partial, At: ir.Int(0)}))
+	})
+}
+
+// splitIntoScalars gives a long fiber a few accumulators, and asks for its entries as it goes. Short
+// fibers overlap one another anyway, and a second loop would cost each a mispredicted branch.
+func splitIntoScalars(b *ir.Block, r reduction, machine target.Machine) {
+	const shortest = 4 // rounds
+	count := machine.AdditionLatency()
+	b.If(r.has(shortest*count), func() {
+		partials := []*ir.Var{r.acc}
+		for len(partials) < count {
+			partials = append(partials, b.Declare(r.acc.Name, r.Identity))
+		}
+		b.While(r.has(count), func() {
+			b.Emit(prefetchesFor(r.For, r.start, machine)...)
+			for n, partial := range partials {
+				b.Assign(partial, ir.Apply(r.op, partial, r.term(b, ir.Int(int64(n)))))
+			}
+			b.Assign(r.start, ir.Add(r.start, ir.Int(int64(count))))
+		})
+		total := ir.Expr(r.acc)
+		for _, partial := range partials[1:] {
+			total = ir.Apply(r.op, total, partial)
+		}
+		b.Assign(r.acc, total)
 	})
 }
 

@@ -31,7 +31,9 @@ func blockLoops(f *ir.Func, machine target.Machine) {
 		if !ok || !loop.Independent {
 			return []ir.Stmt{s}
 		}
-		if ir.Size(loop.Body) > largestBlocked || !isUniform(loop) {
+		// A C compiler vectorises an innermost loop by itself.
+		flat := ir.Depth(loop.Body) == 0
+		if flat && loop.NonTemporal == nil || ir.Size(loop.Body) > largestBlocked || !isUniform(loop) {
 			loop.NonTemporal = nil // only blocks bypass the caches
 			return []ir.Stmt{s}
 		}
@@ -43,7 +45,11 @@ func blockLoops(f *ir.Func, machine target.Machine) {
 			if lanes > mostLanes || lanes < 2 {
 				continue
 			}
-			b.While(ir.Less(ir.Add(low, ir.Int(lanes)), loop.End), func() {
+			fits := scalar.Less
+			if bytes == narrowestHalf { // whose halves may coincide
+				fits = scalar.LessEqual
+			}
+			b.While(ir.Apply(fits, ir.Add(low, ir.Int(lanes)), loop.End), func() {
 				high := b.Declare(loop.Var.Name+"_high", ir.Min(ir.Add(low, ir.Int(lanes)), ir.Sub(loop.End, ir.Int(lanes))))
 				b.Emit(widen(ir.Clone([]ir.Stmt{loop}, map[*ir.Var]ir.Expr{})[0].(*ir.For), [2]*ir.Var{low, high}, int(lanes), machine)...)
 				b.Assign(low, ir.Add(high, ir.Int(lanes)))
@@ -58,6 +64,8 @@ func blockLoops(f *ir.Func, machine target.Machine) {
 func withoutPrefetches(block []ir.Stmt) []ir.Stmt {
 	return ir.Rewrite(block, func(s ir.Stmt) []ir.Stmt {
 		if _, ok := s.(*ir.Prefetch); ok {
+			return nil
+		} else if branch, ok := s.(*ir.If); ok && len(branch.Then)+len(branch.Else) == 0 {
 			return nil
 		}
 		return []ir.Stmt{s}
@@ -145,12 +153,7 @@ func widen(loop *ir.For, starts [2]*ir.Var, lanes int, machine target.Machine) [
 				k.declare(&b, value)
 				k.assign(&b, value, s.Value)
 			}
-			for half := range starts {
-				forLanes(&b, machine, lanes, func(lane *ir.Var) { b.Store(s.Array, k.at(s.At, half, lane), k.at(value, half, lane)) })
-				if lanes*value.Elem.Size() >= 2*machine.CacheLine {
-					b.Stmts[len(b.Stmts)-1].(*ir.For).NonTemporal = loop.NonTemporal
-				}
-			}
+			k.store(&b, s, value)
 		case *ir.Prefetch:
 			for half := 0; half < len(starts) && reads(s, k.varies); half++ {
 				b.Emit(&ir.Prefetch{Array: s.Array, At: k.at(s.At, half, ir.Int(0)), Count: ir.Int(int64(lanes)), Line: s.Line})
@@ -161,6 +164,27 @@ func widen(loop *ir.For, starts [2]*ir.Var, lanes int, machine target.Machine) [
 		}
 		return b.Stmts
 	})
+}
+
+// store writes the lanes of a value. Past the caches it writes no element twice, which would send a line to memory in parts.
+func (k block) store(b *ir.Block, s *ir.Store, value *ir.Var) {
+	element := func(half int) func(*ir.Var) {
+		return func(lane *ir.Var) { b.Store(s.Array, k.at(s.At, half, lane), k.at(value, half, lane)) }
+	}
+	cached := b.Nested(func() {
+		for half := range k.starts {
+			forLanes(b, k.machine, k.lanes, element(half))
+		}
+	})
+	if k.loop.NonTemporal == nil {
+		b.Emit(cached...)
+		return
+	}
+	b.Emit(&ir.If{Cond: k.loop.NonTemporal, Else: cached, Then: b.Nested(func() {
+		for half, count := range [2]ir.Expr{ir.Sub(k.starts[1], k.starts[0]), ir.Int(int64(k.lanes))} {
+			b.For("lane", ir.Int(0), count, element(half)).NonTemporal = k.loop.NonTemporal
+		}
+	})})
 }
 
 func (k block) declare(b *ir.Block, v *ir.Var) {

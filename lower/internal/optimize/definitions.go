@@ -10,9 +10,9 @@ type definitions struct {
 	uses    map[*ir.Var]int
 }
 
-func definitionsOf(f *ir.Func) definitions {
-	d := definitions{map[*ir.Var]ir.Expr{}, assigned(f.Body), map[*ir.Var]int{}}
-	ir.Walk(f.Body, func(s ir.Stmt) {
+func definitionsIn(block []ir.Stmt) definitions {
+	d := definitions{map[*ir.Var]ir.Expr{}, assigned(block), map[*ir.Var]int{}}
+	ir.Walk(block, func(s ir.Stmt) {
 		for _, e := range ir.Exprs(s) {
 			eachVar(*e, func(v *ir.Var) { d.uses[v]++ })
 		}
@@ -40,6 +40,18 @@ func (d definitions) expanded(e ir.Expr) ir.Expr {
 // equal reports whether two expressions have one value wherever both can be evaluated.
 func (d definitions) equal(a, b ir.Expr) bool {
 	return ir.Equal(d.expanded(a), d.expanded(b)) && !ir.Mentions(a, func(v *ir.Var) bool { return d.changes[v] })
+}
+
+// declared returns the variables that a block declares.
+func declared(block []ir.Stmt) map[*ir.Var]bool {
+	vars := map[*ir.Var]bool{}
+	ir.Walk(block, func(s ir.Stmt) {
+		switch s.(type) {
+		case *ir.Decl, *ir.For:
+			vars[*ir.Target(s)] = true
+		}
+	})
+	return vars
 }
 
 // assigned returns the scalars that a block assigns to, and the arrays that it stores to.

@@ -99,8 +99,8 @@ func finishFusion(b *ir.Block, loop *ir.For) {
 // isAt reports whether e loads the element at v plus something else.
 func isAt(e ir.Expr, v *ir.Var) bool {
 	at := e.(*ir.Load).At
-	_, right := split(at, scalar.Add)
-	return at == ir.Expr(v) || right == ir.Expr(v)
+	sum, ok := at.(*ir.Call)
+	return at == ir.Expr(v) || ok && sum.Op == scalar.Add && sum.Args[1] == ir.Expr(v)
 }
 
 func assigns(block []ir.Stmt, vars map[*ir.Var]bool) (found bool) {

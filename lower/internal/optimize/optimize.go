@@ -20,6 +20,7 @@ type pass struct {
 	// after names the passes that must have run already, if they run at all. It need not
 	// repeat what those follow in turn. Any two passes that are not ordered so commute.
 	after []string
+	shown bool // an explanation says where it applies
 }
 
 // passes are run in this order. A kernel is right without any of them.
@@ -30,19 +31,21 @@ var passes = []pass{
 	// Fusion makes loops that are to be unrolled.
 	{name: "unroll", run: unrollLoops, after: []string{"fuse"}},
 	// Each copy of an unrolled body would ask again.
-	{name: "prefetch-rows", run: prefetchRows, after: []string{"unroll"}},
+	{name: "prefetch-rows", run: prefetchRows, after: []string{"unroll"}, shown: true},
 	// Blocking widens a prefetch to its lanes, and hides the loop that prefetch-rows looks for.
-	{name: "block", run: blockLoops, after: []string{"prefetch-rows"}},
-	// A dead count of terms would hide a reduction. One in a block has a sum for each lane already.
-	{name: "accumulators", run: splitAccumulators, after: []string{"dead-code", "block"}},
-	// What it leaves is no longer a plain reduction.
-	{name: "defer-nan", run: deferNaN, after: []string{"accumulators"}},
+	{name: "block", run: blockLoops, after: []string{"prefetch-rows"}, shown: true},
 	// Blocking strips the prefetches from the loop that takes the last columns.
-	{name: "prefetch-fibers", run: prefetchFibers, after: []string{"block"}},
+	{name: "prefetch-fibers", run: prefetchFibers, after: []string{"block"}, shown: true},
 	// Each copy of an unrolled body would ask again.
-	{name: "prefetch-picks", run: prefetchPicks, after: []string{"unroll"}},
+	{name: "prefetch-picks", run: prefetchPicks, after: []string{"unroll"}, shown: true},
 	// It leaves no counted loop for the others to find.
-	{name: "walk-once", run: walkOnce, after: []string{"prefetch-fibers", "prefetch-picks"}},
+	{name: "walk-once", run: walkOnce, after: []string{"prefetch-fibers", "prefetch-picks"}, shown: true},
+	// Blocking does not reach into its branches.
+	{name: "tame-angles", run: tameAngles, after: []string{"block"}, shown: true},
+	// What it leaves of a fiber's loop starts anywhere.
+	{name: "accumulators", run: splitAccumulators, after: []string{"walk-once", "tame-angles"}, shown: true},
+	// What it leaves is no longer a plain reduction.
+	{name: "defer-nan", run: deferNaN, after: []string{"accumulators"}, shown: true},
 	// It is for the reader, and must not change which values a block keeps in registers.
 	{name: "tidy", run: tidy, after: []string{"block", "walk-once"}},
 	// Prefetching rows starts to use a level's size, and blocking may drop a test of the extents.
@@ -68,7 +71,7 @@ func Run(kernels ir.Funcs, machine target.Machine, debug plan.Debug) error {
 		}
 		if !slices.Contains(debug.Skip, pass.name) {
 			for _, kernel := range kernels {
-				pass.run(kernel, machine)
+				pass.apply(kernel, machine)
 			}
 			last = pass.name
 		}
@@ -77,6 +80,17 @@ func Run(kernels ir.Funcs, machine target.Machine, debug plan.Debug) error {
 		}
 	}
 	return verify(kernels)
+}
+
+func (p pass) apply(kernel *ir.Func, machine target.Machine) {
+	if !p.shown {
+		p.run(kernel, machine)
+		return
+	}
+	before := ir.Size(kernel.Body)
+	if p.run(kernel, machine); ir.Size(kernel.Body) != before {
+		kernel.Passes = append(kernel.Passes, p.name)
+	}
 }
 
 func verify(kernels ir.Funcs) error {

@@ -8,17 +8,17 @@ import (
 	"github.com/taco-go/taco/internal/target"
 )
 
-// prefetchRows asks early for the dense rows that a sparse loop gathers. The
-// hardware cannot guess them, but their numbers lie a few coordinates ahead, even
+// prefetchRows asks early for the dense rows that a sparse loop gathers, if they are long or
+// lie scattered. The hardware cannot guess the rows, but their numbers lie a few coordinates ahead, even
 // across the end of a fiber.
 func prefetchRows(f *ir.Func, machine target.Machine) {
-	var visit func(block []ir.Stmt, lanes *ir.Var)
-	visit = func(block []ir.Stmt, lanes *ir.Var) {
+	var visit func(block []ir.Stmt, lanes *ir.For)
+	visit = func(block []ir.Stmt, lanes *ir.For) {
 		for _, s := range block {
 			inner := lanes
 			if loop, ok := s.(*ir.For); ok && loop.Independent {
-				inner = loop.Var
-			} else if ok && loop.Limit != nil && len(loop.Body) > 0 {
+				inner = loop
+			} else if ok && loop.Limit != nil {
 				prefetchIn(loop, lanes, machine)
 			}
 			for _, nested := range ir.Blocks(s) {
@@ -29,47 +29,81 @@ func prefetchRows(f *ir.Func, machine target.Machine) {
 	visit(f.Body, nil)
 }
 
-// prefetchIn looks for loads of array[coordinate*width + column], where the column
-// is the variable of lanes or of a loop inside.
-func prefetchIn(loop *ir.For, lanes *ir.Var, machine target.Machine) {
-	first, ok := loop.Body[0].(*ir.Decl)
-	if !ok || !reads(first, map[*ir.Var]bool{loop.Var: true}) {
-		return
-	}
-	dense := map[ir.Expr]bool{}
-	ir.Walk(loop.Body, func(s ir.Stmt) {
-		if inner, ok := s.(*ir.For); ok && inner.Limit == nil {
-			dense[inner.Var] = true
-		}
-	})
-	ahead := ir.Replace(first.Init, loop.Var, ir.Min(ir.Add(loop.Var, ir.Int(int64(machine.RowsAhead()))), ir.Sub(loop.Limit, ir.Int(1))))
-	var prefetches []ir.Stmt
-	var arrays []*ir.Var
-	ir.WalkExprs(loop.Body, func(e ir.Expr) {
-		load, ok := e.(*ir.Load)
-		if !ok || slices.Contains(arrays, load.Array) {
-			return
-		}
-		row, column := split(load.At, scalar.Add)
-		coordinate, width := split(row, scalar.Multiply)
-		switch {
-		case coordinate != ir.Expr(first.Var):
-			return
-		case dense[column]:
-			count := ir.Min(width, ir.Int(int64(machine.RowPrefetchBytes()/load.Array.Elem.Size())))
-			prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ir.Mul(ahead, width), Count: count, Line: machine.CacheLine})
-		case column == ir.Expr(lanes):
-			prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ir.Add(ir.Mul(ahead, width), column), Count: ir.Int(1), Line: machine.CacheLine})
-		}
-		arrays = append(arrays, load.Array)
-	})
-	loop.Body = slices.Insert(loop.Body, 1, prefetches...)
+// gathers is what a sparse loop's body does to find its elements.
+type gathers struct {
+	definitions
+	loop  *ir.For
+	local map[*ir.Var]bool    // declared in the body
+	dense map[*ir.Var]*ir.For // the loops there that run over a fixed range
 }
 
-// split returns the arguments of e if it applies op, and else nothing.
-func split(e ir.Expr, op *scalar.Op) (left, right ir.Expr) {
-	if call, ok := e.(*ir.Call); ok && call.Op == op {
-		return call.Args[0], call.Args[1]
+// prefetchIn looks for loads whose place follows from the loop's coordinate, and from a
+// column: the variable of lanes, or those of dense loops inside.
+func prefetchIn(loop *ir.For, lanes *ir.For, machine target.Machine) {
+	g := gathers{definitionsIn(loop.Body), loop, declared(loop.Body), map[*ir.Var]*ir.For{}}
+	ir.Walk(loop.Body, func(s ir.Stmt) {
+		if inner, ok := s.(*ir.For); ok && inner.Limit == nil && !reads(inner, g.local) {
+			g.dense[inner.Var] = inner
+		}
+	})
+	later := ir.Min(ir.Add(loop.Var, ir.Int(int64(machine.RowsAhead()))), ir.Sub(loop.Limit, ir.Int(1)))
+	var prefetches []ir.Stmt
+	var arrays []*ir.Var
+	worthwhile := loop.Scattered
+	ir.WalkExprs(loop.Body, func(e ir.Expr) {
+		load, ok := e.(*ir.Load)
+		if !ok || slices.Contains(arrays, load.Array) || g.local[load.Array] {
+			return
+		}
+		start, length := g.row(g.expanded(load.At))
+		if start == nil {
+			return
+		}
+		most, width := ir.Int(int64(machine.RowPrefetchBytes()/load.Array.Elem.Size())), length
+		if lanes != nil && ir.Mentions(start, func(v *ir.Var) bool { return v == lanes.Var }) {
+			width = ir.Sub(lanes.End, lanes.Begin)
+		} else if length == ir.Int(1) {
+			return
+		}
+		count := ir.Min(length, most)
+		if len(prefetches) == 0 {
+			worthwhile = ir.Or(worthwhile, ir.Apply(scalar.GreaterEqual, width, most))
+		}
+		prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ir.Replace(start, loop.Var, later), Count: count, Line: machine.CacheLine})
+		arrays = append(arrays, load.Array)
+	})
+	if len(prefetches) > 0 {
+		loop.Body = slices.Insert(loop.Body, 0, ir.Stmt(&ir.If{Cond: worthwhile, Then: prefetches}))
 	}
-	return nil, nil
+}
+
+// row returns the first place that at takes in one iteration, and how many it takes; or nil if that is
+// not a matter of the loop's coordinate and of what is known outside the loop.
+func (g gathers) row(at ir.Expr) (start, length ir.Expr) {
+	gathered, safe := false, true
+	ir.Inspect(at, func(part ir.Expr) {
+		switch part := part.(type) {
+		case *ir.Load: // only the level's own coordinates are sure to exist further on
+			gathered, safe = true, safe && part.At == ir.Expr(g.loop.Var) && part.Array == g.loop.Coordinates
+		case *ir.Seek:
+			safe = false
+		case *ir.Var:
+			safe = safe && (!g.local[part] || g.dense[part] != nil)
+		case *ir.Call:
+			safe = safe && (part.Op.Is(scalar.Cheap) || part.Op == scalar.Quotient)
+		}
+	})
+	if !gathered || !safe {
+		return nil, nil
+	}
+	length = ir.Int(1)
+	start = ir.Substitute(at, func(v *ir.Var) ir.Expr {
+		inner := g.dense[v]
+		if inner == nil {
+			return v
+		}
+		length = ir.Mul(length, ir.Sub(inner.End, inner.Begin))
+		return inner.Begin
+	})
+	return start, length
 }

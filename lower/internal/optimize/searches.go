@@ -12,7 +12,7 @@ import (
 // last coordinate with no search for that, and it finds a diagonal by counting the
 // coordinates before it. On short fibers, each search would cost a mispredicted branch or two.
 func walkOnce(f *ir.Func, _ target.Machine) {
-	defs := definitionsOf(f)
+	defs := definitionsIn(f.Body)
 	var visit func(block []ir.Stmt) []ir.Stmt
 	visit = func(block []ir.Stmt) []ir.Stmt {
 		for n := 0; n < len(block); n++ {
@@ -34,7 +34,7 @@ func counting(block []ir.Stmt, defs definitions) []ir.Stmt {
 	loop := block[len(block)-1].(*ir.For)
 	for n, s := range block {
 		decl, search := searchIn(s)
-		if search == nil || !slices.Contains(walkedBy(loop), search.Array) || !defs.equal(search.Begin, loop.Begin) || !defs.isFixed(decl.Var) {
+		if search == nil || loop.End == ir.Expr(decl.Var) || search.Array != loop.Coordinates || !defs.equal(search.Begin, loop.Begin) || !defs.isFixed(decl.Var) {
 			continue
 		}
 		if kept, moved, ok := sunk(block[n:]); ok {

@@ -75,6 +75,8 @@ const (
 	costFresh     = 6.0   // more for an entry of a vast temporary
 	costOverflow  = 200.0 // in place of that, if it may not fit in memory
 	costTranspose = 12.0
+	costPermute   = 3.0
+	costPanelTerm = 0.04
 	costSort      = 40.0
 	costStep      = 1000.0
 	laneShare     = 0.15 // of all that, for one lane of a vector

@@ -80,7 +80,8 @@ func newCatalog(problem *plan.Problem) *catalog {
 	c.Analysis = sparsity.New(func(ref *tree.Tensor) *plan.Layout { return &c.tensors[ref].Layout }, relation.NewSolver(c.classOf))
 	for n, ref := range problem.Statement.Reads {
 		layout := problem.Operands[n]
-		c.tensors[ref] = &tensor{Tensor: &plan.Tensor{Name: ref.Name, Index: n, Ref: ref, Layout: layout, Invariant: problem.Invariant>>n&1 != 0}, levels: operandSizes(layout)}
+		c.tensors[ref] = &tensor{Tensor: &plan.Tensor{Name: ref.Name, Index: n, Ref: ref, Layout: layout,
+			Invariant: problem.Invariant>>n&1 != 0, Ones: problem.Ones>>n&1 != 0}, levels: operandSizes(layout)}
 		for _, level := range layout.Levels {
 			c.mostAffordable = max(c.mostAffordable, min(level.Positions+2, 62).Bound())
 		}
@@ -275,7 +276,7 @@ func (c *catalog) copyOf(t *tensor, format storage.Format, flip uint64) *tensor 
 		}
 		copied := c.declare("", plan.Layout{Format: format, Type: t.Type, Fill: t.Fill}, modes, t.entries())
 		copied.source, copied.flip, c.copies[key] = t, flip, copied
-		copied.Invariant = t.Invariant
+		copied.Invariant, copied.Ones = t.Invariant, t.Ones && !format.IsDense() && !format.HasBlocks()
 		copied.Kept = !t.Invariant && flip == 0 && !format.IsDense() && c.isSteady(t)
 	}
 	return c.copies[key]

@@ -11,22 +11,25 @@ import (
 // over A would gather two values and call a function for each entry, where once for each j will do.
 
 // orFactorsAhead returns a route that computes such parts ahead, if best repeats them often enough. Otherwise it returns best.
-func (c *catalog) orFactorsAhead(best route, body *tree.Node, routeFor func(*tree.Node) route) route {
+// It returns the route's body too.
+func (c *catalog) orFactorsAhead(best route, target request, body *tree.Node) (route, *tree.Node) {
 	if c.Schedule != nil || best.cost().actual < leastFactorSaving && !c.Debug.Eager {
-		return best
+		return best, body
 	}
 	h := factorHoist{planner: planner{catalog: c}, around: map[*tree.Var]tree.VarSet{}}
 	for _, s := range append(slices.Clip(best.earlier), best.step) {
-		h.noteLoops(s.Body, h.enter(s.Order, 0))
+		if !s.Panels { // which hold such parts already
+			h.noteLoops(s.Body, h.enter(s.Order, 0))
+		}
 	}
 	other := h.rewritten(body, body)
 	if other == body {
-		return best
+		return best, body
 	}
-	if r := routeFor(other); r.cost().actual <= best.cost().actual+h.saving || c.Debug.Eager {
-		return r
+	if r := c.routeToFinal(target, other); r.cost().actual <= best.cost().actual+h.saving || c.Debug.Eager {
+		return r, other
 	}
-	return best
+	return best, body
 }
 
 // leastFactorSaving is worth a further step, and a kernel that small operands do not share.
@@ -108,7 +111,7 @@ func (h *factorHoist) pays(n, scope *tree.Node) bool {
 	for _, v := range n.Free.Filter(h.Statement.Vars) {
 		loops |= h.around[v]
 	}
-	if loops == n.Free || !n.Free.Within(h.affordable) || !h.isDenseFormula(n) || !h.Sparsity(n).Support.IsAlways() {
+	if loops.Within(n.Free) || !n.Free.Within(h.affordable) || !h.isDenseFormula(n) || !h.Sparsity(n).Support.IsAlways() {
 		return false
 	}
 	volume := h.volume(n.Free).actual

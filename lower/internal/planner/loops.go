@@ -5,6 +5,7 @@ import (
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/lower/internal/formula"
 	"github.com/taco-go/taco/lower/internal/level"
 	"github.com/taco-go/taco/lower/internal/nest"
@@ -245,4 +246,20 @@ func accessVars(s sparsity.Support) (vars tree.VarSet) {
 		return false
 	})
 	return vars
+}
+
+// orMarked returns the cost of a reduction's loop over v, or less if it can look fibers up that the last of l reuses.
+func (f *fuser) orMarked(spent cost, l loops, v *tree.Var, term *tree.Node) cost {
+	if term.Loops || len(l.vars) == 0 || !f.affordable.Has(v) || f.Schedule != nil {
+		return spent
+	}
+	outer, s := l.vars[len(l.vars)-1], f.Sparsity(term).Support
+	reused := nest.Markable(s, v, outer, func(t *tree.Tensor) storage.Format { return f.tensors[t].Format })
+	if len(reused) == 0 {
+		return spent
+	}
+	alone := s.Keeping(func(fact sparsity.Fact) bool { return !slices.Contains(reused, fact.Node) })
+	tries := l.innermost().times(f.points(alone, tree.Set(v), tree.Set(l.vars...)))
+	spent.amount = spent.least(tries.scaled(costIteration * l.share()))
+	return spent
 }

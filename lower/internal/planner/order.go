@@ -68,6 +68,7 @@ func (f *fuser) fitReduction(t term, l loops) (best fitted) {
 	for _, v := range f.candidates(t.vars, t.body(), l) {
 		try := func(rest fitted) {
 			inner, spent := f.enter(l, v, f.Reducing(rest.node, bound).Support)
+			spent = f.orMarked(spent, l, v, rest.node)
 			if spent = spent.plus(rest.cost); !f.exceeds(spent) && (best.node == nil || f.prefers(spent, best.cost)) {
 				body := f.fit(rest.node, inner)
 				best = f.cheaper(best, fitted{tree.Reduction(t.op, []*tree.Var{v}, body.node), spent.plus(body.cost)})

@@ -96,7 +96,8 @@ func (c *catalog) choose(target request, body *tree.Node) route {
 			}
 		}
 	}
-	return c.orFactorsAhead(best, body, func(other *tree.Node) route { return c.routeToFinal(chosen, other) })
+	best, body = c.orFactorsAhead(best, chosen, body)
+	return c.orLaidOut(best, chosen, body)
 }
 
 // A statement with more variables than mostTypicalVars is a long product. If statistics

@@ -124,7 +124,7 @@ func (c *catalog) sparseFormat(vars []*tree.Var, modes ...int) storage.Format {
 func (p *planner) temporary(name string, vars []*tree.Var, part *tree.Node, reader request) request {
 	r, s := request{name: name, vars: vars, patterned: reader.patterned, temporary: true}, p.Sparsity(part).Support
 	if sparse := p.sparseVars(vars, s, p.solves); p.suitsDense(vars, sparse, s, part) && (len(sparse) == 0 || !r.patterned && !p.isRelationAlone(part) && (!p.byActual || !p.isScant(s, vars))) {
-		r.format = new(storage.Uniform(storage.Dense, len(vars)))
+		r.format, r.vars = new(storage.Uniform(storage.Dense, len(vars))), p.inDenseOrder(vars, part, reader)
 	}
 	return r
 }

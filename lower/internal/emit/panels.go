@@ -1,0 +1,218 @@
+package emit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/target"
+)
+
+// This file emits the last two loops of a nest with Panels, over rows and columns, and the reduction inside them.
+//
+// A block of the result's sums is completed before the next. For some way along the reduction, the parts of
+// the term that depend on the column are evaluated into panels, whatever their operands' layouts. The
+// block then passes through the registers a tile at a time, and each tile takes its terms from the panels.
+// At an edge, the last row or column is repeated, and the repeats are never stored.
+
+// panelling is the state of that.
+type panelling struct {
+	*emitter
+	target.Tiling
+	row, column *tree.Var
+	sum, term   *tree.Node
+	reduced     []*tree.Var  // from the outside in
+	parts       []*tree.Node // of the term: those that depend on the column and not on the row
+	panels      []*ir.Var    // one for each of them
+	block       *ir.Var
+
+	rows, columns span // that the block covers
+}
+
+// throughPanels emits those loops, and store for each element.
+func (e *emitter) throughPanels(store func()) {
+	order := e.nest.Order
+	p := &panelling{emitter: e, row: order[len(order)-2], column: order[len(order)-1], sum: e.nest.Body.Reductions()[0]}
+	for p.term = p.sum; p.term.Kind == tree.Reduce; p.term = p.term.Args[0] {
+		p.reduced = append(p.reduced, p.term.Vars[0])
+	}
+	p.parts = p.partsIn(p.term, p.column, p.row, nil)
+	size := p.sum.Type.Size()
+	for _, part := range p.parts {
+		size = max(size, part.Type.Size())
+	}
+	// Only the class of the columns' extent shapes the tile, so that few columns do not leave most lanes idle.
+	p.Tiling = e.Target.Tiling(size, len(p.parts), e.Extents[p.column.ID].Bound()/2+1)
+	if p.row == e.nest.Outer {
+		e.kernels.Grain = int64(p.BlockRows)
+	}
+	p.block = p.buffer("block", p.sum, p.BlockRows*p.Columns())
+	for n, part := range p.parts {
+		p.panels = append(p.panels, p.buffer(fmt.Sprint("panel", n+1), part, p.Depth*p.Columns()))
+	}
+	p.blocks(p.row, p.BlockRows, func(rows span) {
+		p.blocks(p.column, p.Columns(), func(columns span) {
+			p.rows, p.columns = rows, columns
+			p.clear()
+			p.reduce(p.reduced)
+			p.finish(store)
+		})
+	})
+}
+
+// partsIn appends the largest parts of n that depend on one variable and not on another.
+func (p *panelling) partsIn(n *tree.Node, with, without *tree.Var, parts []*tree.Node) []*tree.Node {
+	switch {
+	case !n.Free.Has(with) || slices.Contains(parts, n):
+		return parts
+	case !n.Free.Has(without):
+		return append(parts, n)
+	}
+	for _, arg := range n.Args {
+		parts = p.partsIn(arg, with, without, parts)
+	}
+	return parts
+}
+
+// buffer returns a workspace for so many values like n's. Beside a local array, gcc would not keep a tile in registers.
+func (p *panelling) buffer(name string, n *tree.Node, length int) *ir.Var {
+	return p.scratch(p.column, scratchKey{node: p.sum, name: name}, plan.Workspace{Type: n.Type, Length: int64(length)})
+}
+
+// local declares an array for values like n's.
+func (p *panelling) local(name string, n *tree.Node, length int) *ir.Var {
+	array := &ir.Var{Name: name, Elem: n.Type, Array: true, Lanes: length}
+	p.Emit(&ir.Decl{Var: array})
+	return array
+}
+
+// blocks cuts v's range into blocks of a size.
+func (p *panelling) blocks(v *tree.Var, size int, build func(span)) {
+	whole := p.rangeOf(v)
+	p.StripMine(ir.Tile{Name: v.Name + "_block", Size: int64(size)}, v.Name, whole.lo, whole.hi, 0, func(lo, hi ir.Expr) { build(span{lo: lo, hi: hi}) })
+}
+
+// at runs build with v bound to a value.
+func (p *panelling) at(v *tree.Var, value ir.Expr, build func()) {
+	p.scoped(func() {
+		p.bound |= tree.Set(v)
+		p.coordinates[v] = value
+		build()
+	})
+}
+
+// each emits a plain loop over a part of v's range.
+func (p *panelling) each(v *tree.Var, s span, build func(value ir.Expr)) {
+	p.For(v.Name, s.lo, s.hi, func(value *ir.Var) { p.at(v, value, func() { build(value) }) })
+}
+
+func (p *panelling) evaluated(n *tree.Node) ir.Expr {
+	p.locate(n)
+	return p.value(n)
+}
+
+// slot returns a place in the block or in a panel.
+func (p *panelling) slot(row, column ir.Expr) ir.Expr {
+	return ir.Add(ir.Mul(row, number(p.Columns())), column)
+}
+
+func number(n int) ir.Expr { return ir.Int(int64(n)) }
+
+// tiles returns how many the block's rows take.
+func (p *panelling) tiles() ir.Expr { return ir.Ceiling(ir.Sub(p.rows.hi, p.rows.lo), number(p.Rows)) }
+
+func (p *panelling) identity() ir.Expr {
+	identity, _ := p.sum.Op.Identity(p.sum.Type)
+	return ir.Const{Value: identity}
+}
+
+func (p *panelling) clear() {
+	p.For("p", ir.Int(0), ir.Mul(p.tiles(), number(p.Rows*p.Columns())), func(at *ir.Var) { p.Store(p.block, at, p.identity()) })
+}
+
+// reduce adds to the block the terms over some variables.
+func (p *panelling) reduce(vars []*tree.Var) {
+	v := vars[0]
+	if len(vars) > 1 {
+		p.each(v, p.rangeOf(v).span, func(ir.Expr) { p.reduce(vars[1:]) })
+		return
+	}
+	p.blocks(v, p.Depth, func(depth span) {
+		p.pack(v, depth)
+		p.For("tile", ir.Int(0), p.tiles(), func(tile *ir.Var) { p.tile(p.Let("first", ir.Mul(tile, number(p.Rows))), v, depth) })
+	})
+}
+
+// pack fills the panels.
+func (p *panelling) pack(v *tree.Var, depth span) {
+	packing := func(clamp func(ir.Expr) ir.Expr) []ir.Stmt {
+		return p.Nested(func() {
+			p.each(v, depth, func(k ir.Expr) {
+				p.For("lane", ir.Int(0), number(p.Columns()), func(lane *ir.Var) {
+					p.at(p.column, clamp(ir.Add(p.columns.lo, lane)), func() {
+						for n, part := range p.parts {
+							p.Store(p.panels[n], p.slot(ir.Sub(k, depth.lo), lane), p.evaluated(part))
+						}
+					})
+				})
+			})
+		})
+	}
+	p.Emit(&ir.If{Cond: ir.Eq(ir.Sub(p.columns.hi, p.columns.lo), number(p.Columns())),
+		Then: packing(func(column ir.Expr) ir.Expr { return column }),
+		Else: packing(func(column ir.Expr) ir.Expr { return ir.Min(column, ir.Sub(p.columns.hi, ir.Int(1))) })})
+}
+
+// tile adds the panels' terms to some rows of the block, through the registers.
+func (p *panelling) tile(first ir.Expr, v *tree.Var, depth span) {
+	rows, sums := make([]ir.Expr, p.Rows), make([][]*ir.Var, p.Rows)
+	for m := range rows {
+		rows[m] = p.Let(p.row.Name, ir.Min(ir.Add(ir.Add(p.rows.lo, first), number(m)), ir.Sub(p.rows.hi, ir.Int(1))))
+		for range p.Vectors {
+			sums[m] = append(sums[m], p.local("sums", p.sum, p.Lanes))
+		}
+		p.across(sums[m], func(sum *ir.Var, lane, _ ir.Expr) { p.Store(sum, lane, p.identity()) })
+	}
+	p.each(v, depth, func(k ir.Expr) {
+		for m, row := range rows {
+			p.at(p.row, row, func() {
+				p.locate(p.term)
+				p.hoist(p.term)
+				p.across(sums[m], func(sum *ir.Var, lane, column ir.Expr) {
+					for n, part := range p.parts {
+						p.values[part] = &ir.Load{Array: p.panels[n], At: p.slot(ir.Sub(k, depth.lo), column)}
+					}
+					p.Store(sum, lane, ir.Apply(p.sum.Op, &ir.Load{Array: sum, At: lane}, p.value(p.term)))
+				})
+			})
+		}
+	})
+	for m := range rows {
+		p.across(sums[m], func(sum *ir.Var, lane, column ir.Expr) {
+			at := p.slot(ir.Add(first, number(m)), column)
+			p.Store(p.block, at, ir.Apply(p.sum.Op, &ir.Load{Array: p.block, At: at}, &ir.Load{Array: sum, At: lane}))
+		})
+	}
+}
+
+// across emits build for each lane of a row of a tile.
+func (p *panelling) across(sums []*ir.Var, build func(sum *ir.Var, lane, column ir.Expr)) {
+	for n, sum := range sums {
+		p.For("lane", ir.Int(0), number(p.Lanes), func(lane *ir.Var) {
+			p.scoped(func() { build(sum, lane, ir.Add(lane, number(n*p.Lanes))) })
+		}).Vector = p.Lanes > 2
+	}
+}
+
+// finish evaluates the nest's body around each of the block's sums.
+func (p *panelling) finish(store func()) {
+	p.each(p.row, p.rows, func(row ir.Expr) {
+		p.each(p.column, p.columns, func(column ir.Expr) {
+			p.values[p.sum] = &ir.Load{Array: p.block, At: p.slot(ir.Sub(row, p.rows.lo), ir.Sub(column, p.columns.lo))}
+			p.locate(p.nest.Body)
+			store()
+		})
+	})
+}

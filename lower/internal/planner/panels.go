@@ -1,0 +1,108 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
+)
+
+// This file finds the nests that reuse each operand along one of the result's indices, as a product
+// of dense matrices does in any semiring. Those are tiled for the registers and the caches.
+
+// The least sizes that are worth tiles.
+const (
+	leastPanelTerms   = 1 << 22
+	leastPanelRows    = 16
+	leastPanelColumns = 7
+	leastPanelDepth   = 7
+	mostPanels        = 2
+	mostPanelBody     = 48 // nodes, since each is copied for every register
+)
+
+// panels offers the nest that does so, if body allows one.
+func (f *fuser) panels(body *tree.Node) {
+	sums, order := body.Reductions(), f.target.inStorageOrder()
+	if len(sums) != 1 || len(order) < 2 || !f.target.isDense() || f.target.along != nil || f.target.recurs || f.Schedule != nil || !f.isPlainlyDense(body) {
+		return
+	}
+	sum, column := flattened(sums[0]), order[len(order)-1]
+	terms := f.volume(tree.Set(order...) | tree.Set(sum.Vars...))
+	if _, hasIdentity := sum.Op.Identity(sum.Type); !hasIdentity || !sum.Op.Is(scalar.Cheap) || sum.Type.Kind() == scalar.Complex || sum.Args[0].Loops ||
+		!sum.Free.Has(column) || !f.isAtLeast(terms, leastPanelTerms) || !f.isAtLeast(f.extent(column), leastPanelColumns) {
+		return
+	}
+	rows, vars := f.longestFirst(sum.Free.Filter(order[:len(order)-1])), f.longestFirst(sum.Vars)
+	for _, row := range rows {
+		term := separated(sum.Args[0], row, column)
+		if term == nil || !f.isAtLeast(f.extent(row), leastPanelRows) || !f.isAtLeast(f.extent(vars[0]), leastPanelDepth) {
+			continue
+		}
+		for _, v := range vars {
+			term = tree.Reduction(sum.Op, []*tree.Var{v}, term)
+		}
+		l := noLoops
+		for _, v := range append((^tree.Set(row, column)).Filter(order), row, column) {
+			l.vars, l.iterations = append(l.vars, v), append(slices.Clip(l.iterations), l.innermost().times(f.extent(v)))
+		}
+		spent := terms.each(costPanelTerm)
+		spent.iterations, spent.sure = terms.actual, terms.actual
+		f.best = f.write(l, nil, fitted{body.Replace(sums[0], term), spent})
+		if f.best.Panels = true; f.exceeds(f.best.cost) && !f.Debug.Eager {
+			f.best = nil
+		}
+		return
+	}
+}
+
+func (c *catalog) isAtLeast(size amount, least float64) bool {
+	return size.actual >= least || c.Debug.Eager
+}
+
+func (c *catalog) longestFirst(vars []*tree.Var) []*tree.Var {
+	return slices.SortedStableFunc(slices.Values(vars), func(v, w *tree.Var) int { return int(c.Extents[w.ID]) - int(c.Extents[v.ID]) })
+}
+
+// isPlainlyDense reports whether n has a value everywhere, and reads only dense tensors.
+func (c *catalog) isPlainlyDense(n *tree.Node) bool {
+	return !n.Any(func(part *tree.Node) bool {
+		return part.Reads() && !c.tensors[part.Tensor].Format.IsDense() || part.Kind == tree.Reduce && !c.Sparsity(part.Args[0]).Support.IsAlways()
+	}) && c.Sparsity(n).Support.IsAlways()
+}
+
+// separated returns a term as cheap operators on parts that each lack the row or the column, or nil if it is not that.
+func separated(term *tree.Node, row, column *tree.Var) *tree.Node {
+	both, panels, size := tree.Set(row, column), 0, 0
+	var separate func(n *tree.Node) *tree.Node
+	separate = func(n *tree.Node) *tree.Node {
+		switch size++; {
+		case n.Free&both == tree.Set(column):
+			panels++
+			return n
+		case n.Free&both != both:
+			size += n.Size()
+			return n
+		case n.Kind != tree.Apply || !n.Op.Is(scalar.Cheap):
+			size += mostPanelBody
+			return n
+		case !n.Op.Is(scalar.Commutative | scalar.Associative):
+			return n.Map(separate)
+		}
+		var groups []*tree.Node
+		for _, vars := range []tree.VarSet{tree.Set(row), tree.Set(column), both} {
+			group := slices.DeleteFunc(n.Operands(n.Op), func(operand *tree.Node) bool { return cmp.Or(operand.Free&both, tree.Set(column)) != vars })
+			if vars != both && len(group) > 0 {
+				group = []*tree.Node{tree.Chain(n.Op, group)}
+			}
+			for _, operand := range group {
+				groups = append(groups, separate(operand))
+			}
+		}
+		return tree.Chain(n.Op, groups)
+	}
+	if term = separate(term); panels > mostPanels || size > mostPanelBody {
+		return nil
+	}
+	return term
+}
