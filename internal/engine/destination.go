@@ -76,6 +76,7 @@ func (d destination) discard(p *plan.Plan) {
 func (f *frame) variantFor(ctx context.Context, s *statement, to destination) (*variant, error) {
 	spec, t := f.specOf(s), to.tensor
 	spec.Iteration, spec.Absent, spec.Ones = f.iteration(s, to), s.ReadsOneOf(f.absent), to.ones
+	spec.Inside = s.staysInside(f.shapes, f.extents)
 	if spec.Parts = to.refill; !to.shaped {
 		spec.Format = cmp.Or(to.format, spec.Format)
 		return s.variant(ctx, f, spec)

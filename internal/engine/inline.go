@@ -116,7 +116,7 @@ func (p *Program) inlining(s, earlier *statement) *statement {
 	var joint *statement
 	if inlined := s.Inlined(earlier.Statement); inlined != nil && inlined.Body.Size() <= mostNodes {
 		spec := s.spec
-		spec.Intermediates, spec.Invariant = nil, 0
+		spec.Intermediates, spec.Invariant, spec.Staged = nil, 0, true
 		joint = p.newStatement(inlined, spec)
 		joint.invariant, joint.inlines = s.invariant, append(slices.Clip(s.inlines), earlier.Result.Written())
 		for n, ref := range inlined.Reads[:min(len(inlined.Reads), 64)] {

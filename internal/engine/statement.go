@@ -28,6 +28,7 @@ type statement struct {
 	final    bool           // no later one assigns to its name
 	probed   bool           // a later one asks where its result has entries
 	affine   []tree.Index   // the indices that could overflow
+	affineIn []tree.Mode    // the mode of each
 	overruns []*tree.Tensor // the operands that it may read outside of
 	ranked   []*tree.Tensor // the operands whose fill a topk keeps
 	picks    []*tree.Tensor // the operands whose values are coordinates
@@ -70,7 +71,7 @@ func (p *Program) add(s *tree.Statement, spec plan.Spec) {
 
 func (p *Program) newStatement(s *tree.Statement, spec plan.Spec) *statement {
 	if s.Recurrence != nil {
-		spec.Schedule = nil // which could only break its order
+		p.dropSchedule(s, &spec)
 	}
 	for _, ref := range s.Reads {
 		if !ref.Input && p.specFor(ref).Format == nil {
@@ -85,12 +86,12 @@ func (p *Program) newStatement(s *tree.Statement, spec plan.Spec) *statement {
 		if n.Kind == tree.Pick && n.Args[0].Kind == tree.Access && n.Free != 0 {
 			result.picks = append(result.picks, n.Args[0].Tensor)
 		}
-		for _, x := range n.Indices {
+		for mode, x := range n.Indices {
 			if !x.Inside {
 				result.overruns = append(result.overruns, n.Tensor)
 			}
 			if !x.Inside && x.Pick == nil {
-				result.affine = append(result.affine, x)
+				result.affine, result.affineIn = append(result.affine, x), append(result.affineIn, tree.Mode{Tensor: n.Tensor, Mode: mode})
 			} else if x.Pick != nil && x.Pick.Kind == tree.Access && len(x.Pick.Indices) > 0 {
 				result.picks = append(result.picks, x.Pick.Tensor)
 			}
@@ -146,6 +147,16 @@ func (s *statement) appendAddedExtents(extents []int64, p *plan.Plan, shapes tre
 		extents = append(extents, shapes.Of(added.Walks[0]))
 	}
 	return extents
+}
+
+// staysInside reports whether the statement has affine indices, and none leaves its tensor.
+func (s *statement) staysInside(shapes tree.Shapes, extents []int64) bool {
+	for n, x := range s.affine {
+		if least, greatest := shapes.Reach(x, extents); least < 0 || greatest >= float64(shapes.Of(s.affineIn[n])) {
+			return false
+		}
+	}
+	return len(s.affine) > 0
 }
 
 // seesFill reports whether the statement can meet the fill of its nth operand. That of a dense

@@ -11,6 +11,7 @@ import (
 	"github.com/taco-go/taco/internal/base/suggest"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/plan"
 )
 
 // This file tells Config.Warn of what is legal, but seldom meant.
@@ -39,6 +40,7 @@ const (
 	nameOfIndex
 	boolCoordinates
 	vastSpace
+	idleSchedule
 )
 
 func tensorOnlyNames(program *tree.Program) map[string]bool {
@@ -114,4 +116,14 @@ func (p *Program) checkCost(s *statement, v *variant) {
 	if v.warning != "" && p.engine.config.Warn != nil {
 		p.warnOnce(subject{vastSpace, s.Text}, func() error { return errors.New(v.warning) })
 	}
+}
+
+// dropSchedule takes the schedule from a recurrence, whose order it could only break, and warns of that.
+func (p *Program) dropSchedule(s *tree.Statement, spec *plan.Spec) {
+	if spec.Schedule != nil && p.engine.config.Warn != nil {
+		p.warnOnce(subject{idleSchedule, s.Text}, func() error {
+			return fmt.Errorf("the schedule does not apply to %q, since a recurrence has its own order", s.Text)
+		})
+	}
+	spec.Schedule = nil
 }

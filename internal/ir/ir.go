@@ -135,6 +135,7 @@ type Hints struct {
 type Fiber struct {
 	Coordinates *Var
 	Limit       Expr // their number; nil if the loop walks no tensor
+	Streams     bool // it follows on from the fiber before, and its entries are asked for ahead
 	Scattered   Expr // holds if they seldom lie near those just before them
 }
 

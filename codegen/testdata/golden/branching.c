@@ -29,7 +29,7 @@ static inline int64_t taco_min(int64_t a, int64_t b) {
 void compute_C(
     double *restrict C_vals, const double *restrict U_vals, const int64_t *restrict A2_pos,
     const int32_t *restrict A2_crd, const double *restrict A_vals, const double *restrict V_vals,
-    int64_t A2_size, int64_t l_extent, int64_t i_begin, int64_t i_end) {
+    int64_t A2_size, bool A2_scattered, int64_t l_extent, int64_t i_begin, int64_t i_end) {
   for (int64_t i = i_begin; i < i_end; i++) {
     for (int64_t l = 0; l < l_extent; l++) {
       bool t = U_vals[i * l_extent + l] > 0.0;
@@ -37,10 +37,14 @@ void compute_C(
         double t_2 = 0.0;
         if (t) {
           double sum_j = 0.0;
+          taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
+          taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
           for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+            if (A2_scattered || l_extent >= 32) {
+              taco_prefetch(V_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * l_extent + l, 1,
+                  sizeof *V_vals);
+            }
             int64_t j = A2_crd[A2_p];
-            taco_prefetch(V_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * l_extent + l, 1,
-                sizeof *V_vals);
             sum_j += A_vals[A2_p] * V_vals[j * l_extent + l];
           }
           t_2 = sum_j;

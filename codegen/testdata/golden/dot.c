@@ -38,11 +38,11 @@ void compute_tmp1(
     const float *restrict x_vals, const float *restrict y_vals, int64_t i_begin, int64_t i_end) {
   float sum_i = 0.0f;
   int64_t x1_stop = x1_pos[1];
-  int64_t x1_begin = taco_seek_int32(x1_crd, x1_pos[0], x1_stop, i_begin);
-  int64_t x1_end = taco_seek_int32(x1_crd, x1_begin, x1_stop, i_end);
-  for (int64_t x1_p = x1_begin; x1_p < x1_end; x1_p++) {
+  int64_t x1_p = taco_seek_int32(x1_crd, x1_pos[0], x1_stop, i_begin);
+  while (x1_p < x1_stop && x1_crd[x1_p] < i_end) {
     int64_t i = x1_crd[x1_p];
     sum_i += y_vals[i] * x_vals[x1_p];
+    x1_p++;
   }
   tmp1_vals[0] = sum_i;
 }

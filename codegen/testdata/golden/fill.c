@@ -9,7 +9,7 @@
 //   step 1: C(i,j) = exp(A(i,j)) + s
 //     loops: i,j
 //     visits: only where A(i,j) is stored
-//     result: float64 in format ds, appended in order, leaving out entries that equal the fill
+//     result: float64 in format ds, appended in order, in one loop over the entries of the operand whose pattern it has, leaving out entries that equal the fill
 // D(i,j) = C(i,j) * B(i,j)
 //   step 1: D(i,j) = C(i,j) * B(i,j)
 //     loops: i,j
@@ -20,13 +20,47 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+static inline int64_t taco_min(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
+static inline double taco_exp_float64(double a) {
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FLT_EVAL_METHOD__ == 2
+  return exp(a);
+#else
+  double x = a, y;
+  x = x < -750 ? -750 : x;
+  x = x > 750 ? 750 : x;
+  union { double value; uint64_t bits; } whole = {x * 1.4426950408889634 + 0x1.8p52};
+  double k = whole.value - 0x1.8p52;
+  double lead = x - k * 0x1.62e42feep-1, r = lead - k * 0x1.a39ef35793c76p-33;
+  double rest = r * r * (1.0 / 2 +
+      r * r * (1.0 / 24 + r * r *
+      (1.0 / 720 + r * r * (1.0 / 40320 + r * r * (1.0 / 3628800 + r * r * (1.0 / 479001600))))) +
+      r * (1.0 / 6 + r * r * (1.0 / 120 +
+      r * r * (1.0 / 5040 + r * r *
+      (1.0 / 362880 + r * r * (1.0 / 39916800 + r * r * (1.0 / 6227020800)))))));
+  rest -= k * 0x1.a39ef35793c76p-33;
+  uint64_t twice = (whole.bits + 2046) & 4095;
+  union { uint64_t bits; double value; } low = {twice >> 1 << 52},
+      high = {(twice - (twice >> 1)) << 52};
+  y = 1 + lead;
+  y = (y + ((lead - (y - 1)) + rest)) * low.value * high.value;
+  return (double)y;
+#endif
+}
+
 // Returns a != b, taking NaN to equal NaN.
 static inline bool taco_differs_float64(double a, double b) {
   return a != b && (a == a || b == b);
 }
 
-static inline int64_t taco_min(int64_t a, int64_t b) {
-  return a < b ? a : b;
+// Asks early for count elements from array[at] on. They need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+#if defined(__GNUC__)
+  for (int64_t byte = 0; byte < count * size; byte += 64)
+    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+#endif
 }
 
 // Returns first ? a : b without a branch, which would be hard to predict.
@@ -48,18 +82,47 @@ void evaluate_C(
     const double *restrict s_vals, int64_t *restrict counts, double C_fill, int64_t i_begin,
     int64_t i_end) {
   int64_t C2_size = counts[1];
+  int64_t first = A2_pos[i_begin];
+  int64_t last = A2_pos[i_end];
+  int64_t shift = C2_size - first;
   double s_val = s_vals[0];
-  for (int64_t i = i_begin; i < i_end; i++) {
-    for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-      int64_t j = A2_crd[A2_p];
-      double value = s_val + exp(A_vals[A2_p]);
-      if (taco_differs_float64(value, C_fill)) {
-        C2_crd[C2_size] = j;
-        C_vals[C2_size] = value;
-        C2_size++;
-      }
+  int64_t fills = 0;
+  double values[256];
+  for (int64_t block = 0; block < (last - first + 255) / 256; block++) {
+    int64_t p_from = first + block * 256;
+    int64_t p_to = taco_min(p_from + 256, last);
+    for (int64_t p = p_from; p < p_to; p++)
+      values[p - p_from] = s_val + taco_exp_float64(A_vals[p]);
+    for (int64_t p = 0; p < p_to - p_from; p++)
+      fills += !taco_differs_float64(values[p], C_fill);
+    if (0 < fills) {
+      break;
     }
-    C2_pos[i + 1] = C2_size;
+    for (int64_t p = p_from; p < p_to; p++)
+      C_vals[p + shift] = values[p - p_from];
+  }
+  if (fills == 0) {
+    for (int64_t p = first; p < last; p++)
+      C2_crd[p + shift] = (int64_t)A2_crd[p];
+    for (int64_t row = i_begin; row < i_end; row++)
+      C2_pos[row + 1] = A2_pos[row + 1] + shift;
+    C2_size = last + shift;
+  } else {
+    double s_val_2 = s_vals[0];
+    for (int64_t i = i_begin; i < i_end; i++) {
+      taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
+      for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+        int64_t j = A2_crd[A2_p];
+        double value = s_val_2 + taco_exp_float64(A_vals[A2_p]);
+        if (taco_differs_float64(value, C_fill)) {
+          C2_crd[C2_size] = j;
+          C_vals[C2_size] = value;
+          C2_size++;
+        }
+      }
+      C2_pos[i + 1] = C2_size;
+    }
   }
   counts[1] = C2_size;
 }

@@ -118,6 +118,8 @@ void evaluate_C(
     }
     for (int64_t mask_p = 0; mask_p < mask_size; mask_p++)
       row_wanted[mask_crd[mask_p]] = false;
+    taco_prefetch(M2_crd, M2_pos[i] + 512, 1, sizeof *M2_crd);
+    taco_prefetch(M_vals, M2_pos[i] + 512, 1, sizeof *M_vals);
     for (int64_t M2_p = M2_pos[i]; M2_p < M2_pos[i + 1]; M2_p++) {
       int64_t j = M2_crd[M2_p];
       if (row_marks[j]) {

@@ -31,9 +31,9 @@ void compute_d(
     int64_t i_end) {
   for (int64_t i = i_begin; i < i_end; i++) {
     double min_j = INFINITY;
-    bool nan = false;
     taco_prefetch(W2_crd, W2_pos[i] + 512, 1, sizeof *W2_crd);
     taco_prefetch(W_vals, W2_pos[i] + 512, 1, sizeof *W_vals);
+    bool nan = false;
     for (int64_t W2_p = W2_pos[i]; W2_p < W2_pos[i + 1]; W2_p++) {
       int64_t j = W2_crd[W2_p];
       double term = old_d_vals[j] + W_vals[W2_p];

@@ -10,6 +10,7 @@
 //   visits: only where B(i,j,k) is stored
 //   result: float64 in format dd, written in place
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -43,24 +44,23 @@ static inline void taco_prefetch(const void *array, int64_t at, int64_t count, i
 #endif
 }
 
-// Copies a block of lanes into a result, past the caches if that is too large for them.
-static inline void taco_store(void *to, const void *from, size_t size, int bypass) {
-#if defined(__AVX__) && defined(__GNUC__)
-  typedef long long part __attribute__((vector_size(32)));
-  if (bypass && (uintptr_t)to % 64 == 0) {
+// Copies lanes into a result that is too large for the caches, past those.
+static inline void taco_stream(void *to, const void *from, size_t size) {
+#if defined(__SSE2__) && defined(__GNUC__)
+  typedef long long part __attribute__((vector_size(16)));
+  if (((uintptr_t)to | size) % sizeof(part) == 0) {
     for (size_t n = 0; n < size / sizeof(part); n++) {
       part value;
       memcpy(&value, (const char *)from + n * sizeof value, sizeof value);
 #if defined(__clang__)
       __builtin_nontemporal_store(value, (part *)to + n);
 #else
-      __builtin_ia32_movntdq256((part *)to + n, value);
+      __builtin_ia32_movntdq((part *)to + n, value);
 #endif
     }
     return;
   }
 #endif
-  (void)bypass;
   memcpy(to, from, size);
 }
 
@@ -71,7 +71,7 @@ static inline void taco_store(void *to, const void *from, size_t size, int bypas
 #endif
 
 static inline void taco_fence(void) {
-#if defined(__AVX__) && defined(__GNUC__)
+#if defined(__SSE2__) && defined(__GNUC__)
   __builtin_ia32_sfence();
 #endif
 }
@@ -81,8 +81,8 @@ void compute_A(
     double *restrict A_vals, const int64_t *restrict B1_pos, const int32_t *restrict B1_crd,
     const int64_t *restrict B2_pos, const int32_t *restrict B2_crd, const int64_t *restrict B3_pos,
     const int32_t *restrict B3_crd, const double *restrict B_vals, const double *restrict C_vals,
-    const double *restrict D_vals, int64_t B2_size, int64_t B3_size, int64_t i_extent,
-    int64_t r_extent, int64_t i_begin, int64_t i_end) {
+    const double *restrict D_vals, int64_t A2_size, int64_t B2_size, int64_t B3_size,
+    bool B2_scattered, bool B3_scattered, int64_t r_extent, int64_t i_begin, int64_t i_end) {
   int64_t B1_stop = B1_pos[1];
   int64_t B1_begin = taco_seek_int32(B1_crd, B1_pos[0], B1_stop, i_begin);
   int64_t B1_end = taco_seek_int32(B1_crd, B1_begin, B1_stop, i_end);
@@ -98,11 +98,13 @@ void compute_A(
       for (int64_t lane = 0; lane < 16; lane++)
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
+        if (B2_scattered || r_extent >= 32) {
+          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 16,
+              sizeof *C_vals);
+          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 16,
+              sizeof *C_vals);
+        }
         int64_t j = B2_crd[B2_p];
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 16,
-            sizeof *C_vals);
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 16,
-            sizeof *C_vals);
         double sum_k_low[16];
         double sum_k_high[16];
         for (int64_t lane = 0; lane < 16; lane++)
@@ -112,11 +114,13 @@ void compute_A(
         taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
         taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
+          if (B3_scattered || r_extent >= 32) {
+            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 16,
+                sizeof *D_vals);
+            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 16,
+                sizeof *D_vals);
+          }
           int64_t k = B3_crd[B3_p];
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 16,
-              sizeof *D_vals);
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 16,
-              sizeof *D_vals);
           for (int64_t lane = 0; lane < 16; lane++)
             sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
           for (int64_t lane = 0; lane < 16; lane++)
@@ -133,10 +137,15 @@ void compute_A(
         for (int64_t lane = 0; lane < 16; lane++)
           sum_j_high[lane] += t_high[lane];
       }
-      taco_store(&A_vals[i * r_extent + r_low], sum_j_low, sizeof sum_j_low,
-          i_extent * r_extent >= 8388608);
-      taco_store(&A_vals[i * r_extent + r_high], sum_j_high, sizeof sum_j_high,
-          i_extent * r_extent >= 8388608);
+      if (A2_size >= 6291456 && (r_extent & 1) == 0) {
+        taco_stream(&A_vals[i * r_extent + r_low], sum_j_low, (r_high - r_low) * sizeof *sum_j_low);
+        taco_stream(&A_vals[i * r_extent + r_high], sum_j_high, 16 * sizeof *sum_j_high);
+      } else {
+        for (int64_t lane = 0; lane < 16; lane++)
+          A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
+        for (int64_t lane = 0; lane < 16; lane++)
+          A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
+      }
       r_low = r_high + 16;
     }
     while (r_low + 8 < r_extent) {
@@ -150,11 +159,13 @@ void compute_A(
       for (int64_t lane = 0; lane < 8; lane++)
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
+        if (B2_scattered || r_extent >= 32) {
+          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 8,
+              sizeof *C_vals);
+          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 8,
+              sizeof *C_vals);
+        }
         int64_t j = B2_crd[B2_p];
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 8,
-            sizeof *C_vals);
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 8,
-            sizeof *C_vals);
         double sum_k_low[8];
         double sum_k_high[8];
         TACO_LANES
@@ -166,11 +177,13 @@ void compute_A(
         taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
         taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
+          if (B3_scattered || r_extent >= 32) {
+            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 8,
+                sizeof *D_vals);
+            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 8,
+                sizeof *D_vals);
+          }
           int64_t k = B3_crd[B3_p];
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 8,
-              sizeof *D_vals);
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 8,
-              sizeof *D_vals);
           TACO_LANES
           for (int64_t lane = 0; lane < 8; lane++)
             sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
@@ -193,12 +206,17 @@ void compute_A(
         for (int64_t lane = 0; lane < 8; lane++)
           sum_j_high[lane] += t_high[lane];
       }
-      TACO_LANES
-      for (int64_t lane = 0; lane < 8; lane++)
-        A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
-      TACO_LANES
-      for (int64_t lane = 0; lane < 8; lane++)
-        A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
+      if (A2_size >= 6291456 && (r_extent & 1) == 0) {
+        taco_stream(&A_vals[i * r_extent + r_low], sum_j_low, (r_high - r_low) * sizeof *sum_j_low);
+        taco_stream(&A_vals[i * r_extent + r_high], sum_j_high, 8 * sizeof *sum_j_high);
+      } else {
+        TACO_LANES
+        for (int64_t lane = 0; lane < 8; lane++)
+          A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 8; lane++)
+          A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
+      }
       r_low = r_high + 8;
     }
     while (r_low + 4 < r_extent) {
@@ -212,11 +230,13 @@ void compute_A(
       for (int64_t lane = 0; lane < 4; lane++)
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
+        if (B2_scattered || r_extent >= 32) {
+          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 4,
+              sizeof *C_vals);
+          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 4,
+              sizeof *C_vals);
+        }
         int64_t j = B2_crd[B2_p];
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 4,
-            sizeof *C_vals);
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 4,
-            sizeof *C_vals);
         double sum_k_low[4];
         double sum_k_high[4];
         TACO_LANES
@@ -228,11 +248,13 @@ void compute_A(
         taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
         taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
+          if (B3_scattered || r_extent >= 32) {
+            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 4,
+                sizeof *D_vals);
+            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 4,
+                sizeof *D_vals);
+          }
           int64_t k = B3_crd[B3_p];
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 4,
-              sizeof *D_vals);
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 4,
-              sizeof *D_vals);
           TACO_LANES
           for (int64_t lane = 0; lane < 4; lane++)
             sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
@@ -255,15 +277,20 @@ void compute_A(
         for (int64_t lane = 0; lane < 4; lane++)
           sum_j_high[lane] += t_high[lane];
       }
-      TACO_LANES
-      for (int64_t lane = 0; lane < 4; lane++)
-        A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
-      TACO_LANES
-      for (int64_t lane = 0; lane < 4; lane++)
-        A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
+      if (A2_size >= 6291456 && (r_extent & 1) == 0) {
+        taco_stream(&A_vals[i * r_extent + r_low], sum_j_low, (r_high - r_low) * sizeof *sum_j_low);
+        taco_stream(&A_vals[i * r_extent + r_high], sum_j_high, 4 * sizeof *sum_j_high);
+      } else {
+        TACO_LANES
+        for (int64_t lane = 0; lane < 4; lane++)
+          A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 4; lane++)
+          A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
+      }
       r_low = r_high + 4;
     }
-    while (r_low + 2 < r_extent) {
+    while (r_low + 2 <= r_extent) {
       int64_t r_high = taco_min(r_low + 2, r_extent - 2);
       double sum_j_low[2];
       double sum_j_high[2];
@@ -272,11 +299,13 @@ void compute_A(
       for (int64_t lane = 0; lane < 2; lane++)
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
+        if (B2_scattered || r_extent >= 32) {
+          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 2,
+              sizeof *C_vals);
+          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 2,
+              sizeof *C_vals);
+        }
         int64_t j = B2_crd[B2_p];
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 2,
-            sizeof *C_vals);
-        taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 2,
-            sizeof *C_vals);
         double sum_k_low[2];
         double sum_k_high[2];
         for (int64_t lane = 0; lane < 2; lane++)
@@ -286,11 +315,13 @@ void compute_A(
         taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
         taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
+          if (B3_scattered || r_extent >= 32) {
+            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 2,
+                sizeof *D_vals);
+            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 2,
+                sizeof *D_vals);
+          }
           int64_t k = B3_crd[B3_p];
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 2,
-              sizeof *D_vals);
-          taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 2,
-              sizeof *D_vals);
           for (int64_t lane = 0; lane < 2; lane++)
             sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
           for (int64_t lane = 0; lane < 2; lane++)
@@ -307,10 +338,15 @@ void compute_A(
         for (int64_t lane = 0; lane < 2; lane++)
           sum_j_high[lane] += t_high[lane];
       }
-      for (int64_t lane = 0; lane < 2; lane++)
-        A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
-      for (int64_t lane = 0; lane < 2; lane++)
-        A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
+      if (A2_size >= 6291456 && (r_extent & 1) == 0) {
+        taco_stream(&A_vals[i * r_extent + r_low], sum_j_low, (r_high - r_low) * sizeof *sum_j_low);
+        taco_stream(&A_vals[i * r_extent + r_high], sum_j_high, 2 * sizeof *sum_j_high);
+      } else {
+        for (int64_t lane = 0; lane < 2; lane++)
+          A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
+        for (int64_t lane = 0; lane < 2; lane++)
+          A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
+      }
       r_low = r_high + 2;
     }
     for (int64_t r = r_low; r < r_extent; r++) {
@@ -320,7 +356,27 @@ void compute_A(
         double sum_k = 0.0;
         taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
         taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
-        for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
+        int64_t B3_p_block = B3_pos[B2_p];
+        if (B3_p_block + 16 <= B3_pos[B2_p + 1]) {
+          double sum_k_2 = 0.0;
+          double sum_k_3 = 0.0;
+          double sum_k_4 = 0.0;
+          while (B3_p_block + 4 <= B3_pos[B2_p + 1]) {
+            taco_prefetch(B3_crd, B3_p_block + 512, 1, sizeof *B3_crd);
+            taco_prefetch(B_vals, B3_p_block + 512, 1, sizeof *B_vals);
+            int64_t k = B3_crd[B3_p_block];
+            sum_k += D_vals[k * r_extent + r] * B_vals[B3_p_block];
+            int64_t k_2 = B3_crd[B3_p_block + 1];
+            sum_k_2 += D_vals[k_2 * r_extent + r] * B_vals[B3_p_block + 1];
+            int64_t k_3 = B3_crd[B3_p_block + 2];
+            sum_k_3 += D_vals[k_3 * r_extent + r] * B_vals[B3_p_block + 2];
+            int64_t k_4 = B3_crd[B3_p_block + 3];
+            sum_k_4 += D_vals[k_4 * r_extent + r] * B_vals[B3_p_block + 3];
+            B3_p_block += 4;
+          }
+          sum_k = sum_k + sum_k_2 + sum_k_3 + sum_k_4;
+        }
+        for (int64_t B3_p = B3_p_block; B3_p < B3_pos[B2_p + 1]; B3_p++) {
           int64_t k = B3_crd[B3_p];
           sum_k += D_vals[k * r_extent + r] * B_vals[B3_p];
         }
@@ -329,5 +385,5 @@ void compute_A(
       A_vals[i * r_extent + r] = sum_j;
     }
   }
-  if (i_extent * r_extent >= 8388608) taco_fence();
+  if (A2_size >= 6291456 && (r_extent & 1) == 0) taco_fence();
 }

@@ -23,16 +23,6 @@ static inline void taco_prefetch(const void *array, int64_t at, int64_t count, i
 #endif
 }
 
-static inline int64_t taco_min(int64_t a, int64_t b) {
-  return a < b ? a : b;
-}
-
-#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
-#define TACO_LANES _Pragma("GCC unroll 2")
-#else
-#define TACO_LANES
-#endif
-
 // Computes tmp1 in place.
 void compute_tmp1(
     double *restrict tmp1_vals, const int64_t *restrict A2_pos, const int32_t *restrict A2_crd,
@@ -52,71 +42,6 @@ void compute_tmp1(
 void compute_y(
     double *restrict y_vals, const double *restrict old_y_vals, const double *restrict tmp1_vals,
     int64_t i_begin, int64_t i_end) {
-  int64_t i_low = i_begin;
-  while (i_low + 16 < i_end) {
-    int64_t i_high = taco_min(i_low + 16, i_end - 16);
-    double value_low[16];
-    double value_high[16];
-    for (int64_t lane = 0; lane < 16; lane++)
-      value_low[lane] = old_y_vals[i_low + lane] + 2.5 * tmp1_vals[i_low + lane];
-    for (int64_t lane = 0; lane < 16; lane++)
-      value_high[lane] = old_y_vals[i_high + lane] + 2.5 * tmp1_vals[i_high + lane];
-    for (int64_t lane = 0; lane < 16; lane++)
-      y_vals[i_low + lane] = value_low[lane];
-    for (int64_t lane = 0; lane < 16; lane++)
-      y_vals[i_high + lane] = value_high[lane];
-    i_low = i_high + 16;
-  }
-  while (i_low + 8 < i_end) {
-    int64_t i_high = taco_min(i_low + 8, i_end - 8);
-    double value_low[8];
-    double value_high[8];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 8; lane++)
-      value_low[lane] = old_y_vals[i_low + lane] + 2.5 * tmp1_vals[i_low + lane];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 8; lane++)
-      value_high[lane] = old_y_vals[i_high + lane] + 2.5 * tmp1_vals[i_high + lane];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 8; lane++)
-      y_vals[i_low + lane] = value_low[lane];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 8; lane++)
-      y_vals[i_high + lane] = value_high[lane];
-    i_low = i_high + 8;
-  }
-  while (i_low + 4 < i_end) {
-    int64_t i_high = taco_min(i_low + 4, i_end - 4);
-    double value_low[4];
-    double value_high[4];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 4; lane++)
-      value_low[lane] = old_y_vals[i_low + lane] + 2.5 * tmp1_vals[i_low + lane];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 4; lane++)
-      value_high[lane] = old_y_vals[i_high + lane] + 2.5 * tmp1_vals[i_high + lane];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 4; lane++)
-      y_vals[i_low + lane] = value_low[lane];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 4; lane++)
-      y_vals[i_high + lane] = value_high[lane];
-    i_low = i_high + 4;
-  }
-  while (i_low + 2 < i_end) {
-    int64_t i_high = taco_min(i_low + 2, i_end - 2);
-    double value_low[2];
-    double value_high[2];
-    for (int64_t lane = 0; lane < 2; lane++)
-      value_low[lane] = old_y_vals[i_low + lane] + 2.5 * tmp1_vals[i_low + lane];
-    for (int64_t lane = 0; lane < 2; lane++)
-      value_high[lane] = old_y_vals[i_high + lane] + 2.5 * tmp1_vals[i_high + lane];
-    for (int64_t lane = 0; lane < 2; lane++)
-      y_vals[i_low + lane] = value_low[lane];
-    for (int64_t lane = 0; lane < 2; lane++)
-      y_vals[i_high + lane] = value_high[lane];
-    i_low = i_high + 2;
-  }
-  for (int64_t i = i_low; i < i_end; i++)
+  for (int64_t i = i_begin; i < i_end; i++)
     y_vals[i] = old_y_vals[i] + 2.5 * tmp1_vals[i];
 }

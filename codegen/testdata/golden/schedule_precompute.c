@@ -25,16 +25,6 @@ static inline void taco_prefetch(const void *array, int64_t at, int64_t count, i
 #endif
 }
 
-static inline int64_t taco_min(int64_t a, int64_t b) {
-  return a < b ? a : b;
-}
-
-#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
-#define TACO_LANES _Pragma("GCC unroll 2")
-#else
-#define TACO_LANES
-#endif
-
 // Computes workspace in place.
 void compute_workspace(
     double *restrict workspace_vals, const int64_t *restrict A2_pos, const int32_t *restrict A2_crd,
@@ -43,7 +33,27 @@ void compute_workspace(
     double sum_j = 0.0;
     taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
     taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
-    for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+    int64_t A2_p_block = A2_pos[i];
+    if (A2_p_block + 16 <= A2_pos[i + 1]) {
+      double sum_j_2 = 0.0;
+      double sum_j_3 = 0.0;
+      double sum_j_4 = 0.0;
+      while (A2_p_block + 4 <= A2_pos[i + 1]) {
+        taco_prefetch(A2_crd, A2_p_block + 512, 1, sizeof *A2_crd);
+        taco_prefetch(A_vals, A2_p_block + 512, 1, sizeof *A_vals);
+        int64_t j = A2_crd[A2_p_block];
+        sum_j += x_vals[j] * A_vals[A2_p_block];
+        int64_t j_2 = A2_crd[A2_p_block + 1];
+        sum_j_2 += x_vals[j_2] * A_vals[A2_p_block + 1];
+        int64_t j_3 = A2_crd[A2_p_block + 2];
+        sum_j_3 += x_vals[j_3] * A_vals[A2_p_block + 2];
+        int64_t j_4 = A2_crd[A2_p_block + 3];
+        sum_j_4 += x_vals[j_4] * A_vals[A2_p_block + 3];
+        A2_p_block += 4;
+      }
+      sum_j = sum_j + sum_j_2 + sum_j_3 + sum_j_4;
+    }
+    for (int64_t A2_p = A2_p_block; A2_p < A2_pos[i + 1]; A2_p++) {
       int64_t j = A2_crd[A2_p];
       sum_j += x_vals[j] * A_vals[A2_p];
     }
@@ -54,71 +64,6 @@ void compute_workspace(
 // Computes y in place.
 void compute_y(
     double *restrict y_vals, const double *restrict workspace_vals, int64_t i_begin, int64_t i_end) {
-  int64_t i_low = i_begin;
-  while (i_low + 16 < i_end) {
-    int64_t i_high = taco_min(i_low + 16, i_end - 16);
-    double value_low[16];
-    double value_high[16];
-    for (int64_t lane = 0; lane < 16; lane++)
-      value_low[lane] = workspace_vals[i_low + lane];
-    for (int64_t lane = 0; lane < 16; lane++)
-      value_high[lane] = workspace_vals[i_high + lane];
-    for (int64_t lane = 0; lane < 16; lane++)
-      y_vals[i_low + lane] = value_low[lane];
-    for (int64_t lane = 0; lane < 16; lane++)
-      y_vals[i_high + lane] = value_high[lane];
-    i_low = i_high + 16;
-  }
-  while (i_low + 8 < i_end) {
-    int64_t i_high = taco_min(i_low + 8, i_end - 8);
-    double value_low[8];
-    double value_high[8];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 8; lane++)
-      value_low[lane] = workspace_vals[i_low + lane];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 8; lane++)
-      value_high[lane] = workspace_vals[i_high + lane];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 8; lane++)
-      y_vals[i_low + lane] = value_low[lane];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 8; lane++)
-      y_vals[i_high + lane] = value_high[lane];
-    i_low = i_high + 8;
-  }
-  while (i_low + 4 < i_end) {
-    int64_t i_high = taco_min(i_low + 4, i_end - 4);
-    double value_low[4];
-    double value_high[4];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 4; lane++)
-      value_low[lane] = workspace_vals[i_low + lane];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 4; lane++)
-      value_high[lane] = workspace_vals[i_high + lane];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 4; lane++)
-      y_vals[i_low + lane] = value_low[lane];
-    TACO_LANES
-    for (int64_t lane = 0; lane < 4; lane++)
-      y_vals[i_high + lane] = value_high[lane];
-    i_low = i_high + 4;
-  }
-  while (i_low + 2 < i_end) {
-    int64_t i_high = taco_min(i_low + 2, i_end - 2);
-    double value_low[2];
-    double value_high[2];
-    for (int64_t lane = 0; lane < 2; lane++)
-      value_low[lane] = workspace_vals[i_low + lane];
-    for (int64_t lane = 0; lane < 2; lane++)
-      value_high[lane] = workspace_vals[i_high + lane];
-    for (int64_t lane = 0; lane < 2; lane++)
-      y_vals[i_low + lane] = value_low[lane];
-    for (int64_t lane = 0; lane < 2; lane++)
-      y_vals[i_high + lane] = value_high[lane];
-    i_low = i_high + 2;
-  }
-  for (int64_t i = i_low; i < i_end; i++)
+  for (int64_t i = i_begin; i < i_end; i++)
     y_vals[i] = workspace_vals[i];
 }

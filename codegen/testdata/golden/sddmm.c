@@ -10,6 +10,7 @@
 //   visits: only where M(i,j) is stored
 //   result: float64 in format ds, appended in order
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // Asks early for count elements from array[at] on. They need not exist.
@@ -35,13 +36,15 @@ void evaluate_C(
     int64_t *restrict C2_pos, int32_t *restrict C2_crd, double *restrict C_vals,
     const int64_t *restrict M2_pos, const int32_t *restrict M2_crd, const double *restrict M_vals,
     const double *restrict U_vals, const double *restrict V_vals, int64_t *restrict counts,
-    int64_t M2_size, int64_t k_extent, int64_t i_begin, int64_t i_end) {
+    int64_t M2_size, bool M2_scattered, int64_t k_extent, int64_t i_begin, int64_t i_end) {
   int64_t C2_size = counts[1];
   for (int64_t i = i_begin; i < i_end; i++) {
     for (int64_t M2_p = M2_pos[i]; M2_p < M2_pos[i + 1]; M2_p++) {
+      if (M2_scattered || k_extent >= 32) {
+        taco_prefetch(V_vals, M2_crd[taco_min(M2_p + 24, M2_size - 1)] * k_extent,
+            taco_min(k_extent, 32), sizeof *V_vals);
+      }
       int64_t j = M2_crd[M2_p];
-      taco_prefetch(V_vals, M2_crd[taco_min(M2_p + 24, M2_size - 1)] * k_extent,
-          taco_min(k_extent, 32), sizeof *V_vals);
       double sum_k = 0.0;
       int64_t k_block = 0;
       if (k_block + 8 <= k_extent) {

@@ -12,6 +12,18 @@
 
 #include <stdint.h>
 
+static inline int64_t taco_min(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
+// Asks early for count elements from array[at] on. They need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+#if defined(__GNUC__)
+  for (int64_t byte = 0; byte < count * size; byte += 64)
+    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+#endif
+}
+
 static inline uint64_t taco_lowest_bit_uint64(uint64_t a) {
 #if defined(__GNUC__)
   return (uint64_t)__builtin_ctzll(a);
@@ -31,9 +43,16 @@ void evaluate_y(
     int64_t *restrict counts, int64_t j_extent) {
   int64_t y1_size = counts[0];
   for (int64_t x1_p = x1_pos[0]; x1_p < x1_pos[1]; x1_p++) {
-    int64_t i = x1_crd[x1_p];
+    int64_t x1_p_ahead = taco_min(x1_p + 24, x1_pos[1] - 1);
+    int64_t i = x1_crd[x1_p_ahead];
+    taco_prefetch(A2_pos, i, 16, sizeof *A2_pos);
+    int64_t x1_p_ahead_2 = taco_min(x1_p + 12, x1_pos[1] - 1);
+    int64_t i_2 = x1_crd[x1_p_ahead_2];
+    taco_prefetch(A2_crd, A2_pos[i_2], 32, sizeof *A2_crd);
+    taco_prefetch(A_vals, A2_pos[i_2], 16, sizeof *A_vals);
+    int64_t i_3 = x1_crd[x1_p];
     double x_val = x_vals[x1_p];
-    for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+    for (int64_t A2_p = A2_pos[i_3]; A2_p < A2_pos[i_3 + 1]; A2_p++) {
       int64_t j = A2_crd[A2_p];
       row_sums[j] += x_val * A_vals[A2_p];
       row_bits1[j >> 6] |= UINT64_C(1) << (j & 63);

@@ -9,6 +9,7 @@
 //   visits: only where A(i,j) is stored
 //   result: float64 in format dd, written in place
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -24,24 +25,23 @@ static inline void taco_prefetch(const void *array, int64_t at, int64_t count, i
 #endif
 }
 
-// Copies a block of lanes into a result, past the caches if that is too large for them.
-static inline void taco_store(void *to, const void *from, size_t size, int bypass) {
-#if defined(__AVX__) && defined(__GNUC__)
-  typedef long long part __attribute__((vector_size(32)));
-  if (bypass && (uintptr_t)to % 64 == 0) {
+// Copies lanes into a result that is too large for the caches, past those.
+static inline void taco_stream(void *to, const void *from, size_t size) {
+#if defined(__SSE2__) && defined(__GNUC__)
+  typedef long long part __attribute__((vector_size(16)));
+  if (((uintptr_t)to | size) % sizeof(part) == 0) {
     for (size_t n = 0; n < size / sizeof(part); n++) {
       part value;
       memcpy(&value, (const char *)from + n * sizeof value, sizeof value);
 #if defined(__clang__)
       __builtin_nontemporal_store(value, (part *)to + n);
 #else
-      __builtin_ia32_movntdq256((part *)to + n, value);
+      __builtin_ia32_movntdq((part *)to + n, value);
 #endif
     }
     return;
   }
 #endif
-  (void)bypass;
   memcpy(to, from, size);
 }
 
@@ -52,7 +52,7 @@ static inline void taco_store(void *to, const void *from, size_t size, int bypas
 #endif
 
 static inline void taco_fence(void) {
-#if defined(__AVX__) && defined(__GNUC__)
+#if defined(__SSE2__) && defined(__GNUC__)
   __builtin_ia32_sfence();
 #endif
 }
@@ -60,8 +60,8 @@ static inline void taco_fence(void) {
 // Computes C in place.
 void compute_C(
     double *restrict C_vals, const int64_t *restrict A2_pos, const int32_t *restrict A2_crd,
-    const double *restrict A_vals, const double *restrict B_vals, int64_t A2_size, int64_t i_extent,
-    int64_t k_extent, int64_t i_begin, int64_t i_end) {
+    const double *restrict A_vals, const double *restrict B_vals, int64_t C2_size, int64_t A2_size,
+    bool A2_scattered, int64_t k_extent, int64_t i_begin, int64_t i_end) {
   for (int64_t i = i_begin; i < i_end; i++) {
     int64_t k_low = 0;
     while (k_low + 16 < k_extent) {
@@ -75,20 +75,27 @@ void compute_C(
       taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
       taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+        if (A2_scattered || k_extent >= 32) {
+          taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 16,
+              sizeof *B_vals);
+          taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 16,
+              sizeof *B_vals);
+        }
         int64_t j = A2_crd[A2_p];
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 16,
-            sizeof *B_vals);
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 16,
-            sizeof *B_vals);
         for (int64_t lane = 0; lane < 16; lane++)
           sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
         for (int64_t lane = 0; lane < 16; lane++)
           sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
       }
-      taco_store(&C_vals[i * k_extent + k_low], sum_j_low, sizeof sum_j_low,
-          i_extent * k_extent >= 8388608);
-      taco_store(&C_vals[i * k_extent + k_high], sum_j_high, sizeof sum_j_high,
-          i_extent * k_extent >= 8388608);
+      if (C2_size >= 6291456 && (k_extent & 1) == 0) {
+        taco_stream(&C_vals[i * k_extent + k_low], sum_j_low, (k_high - k_low) * sizeof *sum_j_low);
+        taco_stream(&C_vals[i * k_extent + k_high], sum_j_high, 16 * sizeof *sum_j_high);
+      } else {
+        for (int64_t lane = 0; lane < 16; lane++)
+          C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+        for (int64_t lane = 0; lane < 16; lane++)
+          C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+      }
       k_low = k_high + 16;
     }
     while (k_low + 8 < k_extent) {
@@ -104,11 +111,13 @@ void compute_C(
       taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
       taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+        if (A2_scattered || k_extent >= 32) {
+          taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 8,
+              sizeof *B_vals);
+          taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 8,
+              sizeof *B_vals);
+        }
         int64_t j = A2_crd[A2_p];
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 8,
-            sizeof *B_vals);
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 8,
-            sizeof *B_vals);
         TACO_LANES
         for (int64_t lane = 0; lane < 8; lane++)
           sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
@@ -116,12 +125,17 @@ void compute_C(
         for (int64_t lane = 0; lane < 8; lane++)
           sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
       }
-      TACO_LANES
-      for (int64_t lane = 0; lane < 8; lane++)
-        C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
-      TACO_LANES
-      for (int64_t lane = 0; lane < 8; lane++)
-        C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+      if (C2_size >= 6291456 && (k_extent & 1) == 0) {
+        taco_stream(&C_vals[i * k_extent + k_low], sum_j_low, (k_high - k_low) * sizeof *sum_j_low);
+        taco_stream(&C_vals[i * k_extent + k_high], sum_j_high, 8 * sizeof *sum_j_high);
+      } else {
+        TACO_LANES
+        for (int64_t lane = 0; lane < 8; lane++)
+          C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 8; lane++)
+          C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+      }
       k_low = k_high + 8;
     }
     while (k_low + 4 < k_extent) {
@@ -137,11 +151,13 @@ void compute_C(
       taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
       taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+        if (A2_scattered || k_extent >= 32) {
+          taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 4,
+              sizeof *B_vals);
+          taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 4,
+              sizeof *B_vals);
+        }
         int64_t j = A2_crd[A2_p];
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 4,
-            sizeof *B_vals);
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 4,
-            sizeof *B_vals);
         TACO_LANES
         for (int64_t lane = 0; lane < 4; lane++)
           sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
@@ -149,15 +165,20 @@ void compute_C(
         for (int64_t lane = 0; lane < 4; lane++)
           sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
       }
-      TACO_LANES
-      for (int64_t lane = 0; lane < 4; lane++)
-        C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
-      TACO_LANES
-      for (int64_t lane = 0; lane < 4; lane++)
-        C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+      if (C2_size >= 6291456 && (k_extent & 1) == 0) {
+        taco_stream(&C_vals[i * k_extent + k_low], sum_j_low, (k_high - k_low) * sizeof *sum_j_low);
+        taco_stream(&C_vals[i * k_extent + k_high], sum_j_high, 4 * sizeof *sum_j_high);
+      } else {
+        TACO_LANES
+        for (int64_t lane = 0; lane < 4; lane++)
+          C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+        TACO_LANES
+        for (int64_t lane = 0; lane < 4; lane++)
+          C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+      }
       k_low = k_high + 4;
     }
-    while (k_low + 2 < k_extent) {
+    while (k_low + 2 <= k_extent) {
       int64_t k_high = taco_min(k_low + 2, k_extent - 2);
       double sum_j_low[2];
       double sum_j_high[2];
@@ -168,30 +189,59 @@ void compute_C(
       taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
       taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+        if (A2_scattered || k_extent >= 32) {
+          taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 2,
+              sizeof *B_vals);
+          taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 2,
+              sizeof *B_vals);
+        }
         int64_t j = A2_crd[A2_p];
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 2,
-            sizeof *B_vals);
-        taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 2,
-            sizeof *B_vals);
         for (int64_t lane = 0; lane < 2; lane++)
           sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
         for (int64_t lane = 0; lane < 2; lane++)
           sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
       }
-      for (int64_t lane = 0; lane < 2; lane++)
-        C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
-      for (int64_t lane = 0; lane < 2; lane++)
-        C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+      if (C2_size >= 6291456 && (k_extent & 1) == 0) {
+        taco_stream(&C_vals[i * k_extent + k_low], sum_j_low, (k_high - k_low) * sizeof *sum_j_low);
+        taco_stream(&C_vals[i * k_extent + k_high], sum_j_high, 2 * sizeof *sum_j_high);
+      } else {
+        for (int64_t lane = 0; lane < 2; lane++)
+          C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+        for (int64_t lane = 0; lane < 2; lane++)
+          C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+      }
       k_low = k_high + 2;
     }
     for (int64_t k = k_low; k < k_extent; k++) {
       double sum_j = 0.0;
-      for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+      taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
+      int64_t A2_p_block = A2_pos[i];
+      if (A2_p_block + 16 <= A2_pos[i + 1]) {
+        double sum_j_2 = 0.0;
+        double sum_j_3 = 0.0;
+        double sum_j_4 = 0.0;
+        while (A2_p_block + 4 <= A2_pos[i + 1]) {
+          taco_prefetch(A2_crd, A2_p_block + 512, 1, sizeof *A2_crd);
+          taco_prefetch(A_vals, A2_p_block + 512, 1, sizeof *A_vals);
+          int64_t j = A2_crd[A2_p_block];
+          sum_j += A_vals[A2_p_block] * B_vals[j * k_extent + k];
+          int64_t j_2 = A2_crd[A2_p_block + 1];
+          sum_j_2 += A_vals[A2_p_block + 1] * B_vals[j_2 * k_extent + k];
+          int64_t j_3 = A2_crd[A2_p_block + 2];
+          sum_j_3 += A_vals[A2_p_block + 2] * B_vals[j_3 * k_extent + k];
+          int64_t j_4 = A2_crd[A2_p_block + 3];
+          sum_j_4 += A_vals[A2_p_block + 3] * B_vals[j_4 * k_extent + k];
+          A2_p_block += 4;
+        }
+        sum_j = sum_j + sum_j_2 + sum_j_3 + sum_j_4;
+      }
+      for (int64_t A2_p = A2_p_block; A2_p < A2_pos[i + 1]; A2_p++) {
         int64_t j = A2_crd[A2_p];
         sum_j += A_vals[A2_p] * B_vals[j * k_extent + k];
       }
       C_vals[i * k_extent + k] = sum_j;
     }
   }
-  if (i_extent * k_extent >= 8388608) taco_fence();
+  if (C2_size >= 6291456 && (k_extent & 1) == 0) taco_fence();
 }

@@ -27,7 +27,27 @@ void compute_y(
     double sum_j = 0.0;
     taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
     taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
-    for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+    int64_t A2_p_block = A2_pos[i];
+    if (A2_p_block + 16 <= A2_pos[i + 1]) {
+      double sum_j_2 = 0.0;
+      double sum_j_3 = 0.0;
+      double sum_j_4 = 0.0;
+      while (A2_p_block + 4 <= A2_pos[i + 1]) {
+        taco_prefetch(A2_crd, A2_p_block + 512, 1, sizeof *A2_crd);
+        taco_prefetch(A_vals, A2_p_block + 512, 1, sizeof *A_vals);
+        int64_t j = A2_crd[A2_p_block];
+        sum_j += x_vals[j] * A_vals[A2_p_block];
+        int64_t j_2 = A2_crd[A2_p_block + 1];
+        sum_j_2 += x_vals[j_2] * A_vals[A2_p_block + 1];
+        int64_t j_3 = A2_crd[A2_p_block + 2];
+        sum_j_3 += x_vals[j_3] * A_vals[A2_p_block + 2];
+        int64_t j_4 = A2_crd[A2_p_block + 3];
+        sum_j_4 += x_vals[j_4] * A_vals[A2_p_block + 3];
+        A2_p_block += 4;
+      }
+      sum_j = sum_j + sum_j_2 + sum_j_3 + sum_j_4;
+    }
+    for (int64_t A2_p = A2_p_block; A2_p < A2_pos[i + 1]; A2_p++) {
       int64_t j = A2_crd[A2_p];
       sum_j += x_vals[j] * A_vals[A2_p];
     }

@@ -2,7 +2,6 @@ package scalar
 
 import (
 	"fmt"
-	"strings"
 )
 
 // This file spells the elementary functions of floats without a branch or a call, so that a C compiler
@@ -26,13 +25,17 @@ func periodic(op *Op, body string) *Op {
 	return vectorised(op, fmt.Sprintf("if (!(fabs(x) < %g)) return ($T)%s(x);\n", TameBelow, op.Name)+angle+body)
 }
 
-// series spells the polynomial in x whose nth coefficient is what the function gives.
+// series spells the polynomial in x whose nth coefficient is what the function gives, for an even number of
+// terms. Its even and its odd terms are summed side by side, which halves the wait.
 func series(x string, terms int, coefficient func(n int) string) string {
-	var text strings.Builder
-	for n := range terms - 1 {
-		fmt.Fprintf(&text, "%s + %s * (", coefficient(n), x)
+	horner := func(first int) string {
+		text := coefficient(first + terms - 2)
+		for n := first + terms - 4; n >= 0; n -= 2 {
+			text = fmt.Sprintf("%s + %s * %[2]s * (%s)", coefficient(n), x, text)
+		}
+		return text
 	}
-	return strings.TrimSuffix(text.String(), "(") + coefficient(terms-1) + strings.Repeat(")", terms-2)
+	return fmt.Sprintf("%s + %s * (%s)", horner(0), x, horner(1))
 }
 
 // overFactorial spells 1/n!, with the sign of (-1)**sign.
@@ -52,30 +55,32 @@ func nearest(value string) string {
 // The two parts of ln 2. The first has so few bits that its multiples are exact.
 const ln2High, ln2Low = "0x1.62e42feep-1", "0x1.a39ef35793c76p-33"
 
-// These write x as k ln 2 + r, and set p to exp(r) - 1.
+// These write x as k ln 2 + r, and exp(r) as 1 + lead + rest, where rest is the smaller.
 var (
-	smallExpm1 = "double p = r + r * r * (" + series("r", 12, func(n int) string { return overFactorial(0, n+2) }) + ");\n"
-	inOctaves  = nearest("x * 1.4426950408889634") + "double r = x - k * " + ln2High + " - k * " + ln2Low + ";\n" + smallExpm1
+	beyondLinear = "r * r * (" + series("r", 12, func(n int) string { return overFactorial(0, n+2) }) + ")"
+	inOctaves    = nearest("x * 1.4426950408889634") + "double lead = x - k * " + ln2High + ", r = lead - k * " + ln2Low + ";\n" +
+		"double rest = " + beyondLinear + ";\nrest -= k * " + ln2Low + ";\n"
 )
 
 func clamped(least, greatest int) string {
 	return fmt.Sprintf("x = x < %d ? %[1]d : x;\nx = x > %d ? %[2]d : x;\n", least, greatest)
 }
 
-// scaledUp multiplies by 2**k in two halves, each of which is a normal number.
+// scaledUp adds those up, with what the first addition loses. It multiplies by 2**k in two halves, each of which is a normal number.
 const scaledUp = `uint64_t twice = (whole.bits + 2046) & 4095;
 union { uint64_t bits; double value; } low = {twice >> 1 << 52}, high = {(twice - (twice >> 1)) << 52};
-y = (1 + p) * low.value * high.value;`
+y = 1 + lead;
+y = (y + ((lead - (y - 1)) + rest)) * low.value * high.value;`
 
 var (
 	expInC   = clamped(-750, 750) + inOctaves + scaledUp
-	exp2InC  = clamped(-1080, 1080) + nearest("x") + "double r = (x - k) * 0.6931471805599453;\n" + smallExpm1 + scaledUp
+	exp2InC  = clamped(-1080, 1080) + nearest("x") + "double r = (x - k) * 0.6931471805599453, lead = r, rest = " + beyondLinear + ";\n" + scaledUp
 	expm1InC = clamped(-40, 710) + inOctaves + `union { uint64_t bits; double value; } half = {(whole.bits + 1022) << 52};
-y = 2 * (half.value * p + (half.value - 0.5));
-y = k == 0 ? copysign(p, x) : y;`
+y = 2 * (half.value * rest + (half.value * lead + (half.value - 0.5)));
+y = k == 0 ? copysign(lead + rest, x) : y;`
 	tanhInC = "x = 2 * fabs(x);\n" + clamped(0, 40) + inOctaves + `union { uint64_t bits; double value; } scale = {(whole.bits + 1023) << 52};
-p = scale.value * p + (scale.value - 1);
-y = copysign(p / (p + 2), a);`
+y = scale.value * rest + (scale.value * lead + (scale.value - 1));
+y = copysign(y / (y + 2), a);`
 )
 
 // inBinade writes x as 2**k (1 + f), with f near 0, and sets rest to f - ln(1 + f).

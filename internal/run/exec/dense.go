@@ -29,7 +29,7 @@ func (r *Runner) inPlace(step *plan.Compute, result *storage.Tensor, background 
 	}
 	r.cut(step, chunks)
 	if chunks > 1 && step.Part != nil {
-		return r.sharingRows(step, result, workers)
+		return r.sharingRows(step, result, background, workers)
 	}
 	if chunks > 1 {
 		return r.disjointly(step, result, background, workers)
@@ -44,7 +44,7 @@ func (r *Runner) disjointly(step *plan.Compute, result *storage.Tensor, backgrou
 	// Where a chunk owns whole rows it sets them itself, while they are in its cache.
 	values, ownsRows := result.Values, step.Outer == step.Vars[result.Format.Mode(0)]
 	if step.NeedsBackground() && !ownsRows {
-		parallel.Ranges(parallel.Parts(workers, values.Len()), values.Len(), func(_, begin, end int) { values.Slice(begin, end).Fill(background) })
+		fillInParts(values, background, workers)
 	}
 	return r.each(workers, len(r.cuts)-1, func(w *worker, chunk int) error {
 		if step.NeedsBackground() && ownsRows {
@@ -52,6 +52,10 @@ func (r *Runner) disjointly(step *plan.Compute, result *storage.Tensor, backgrou
 		}
 		return w.runChunk(step.Run, chunk)
 	})
+}
+
+func fillInParts(values storage.Array, v scalar.Value, workers int) {
+	parallel.Ranges(parallel.Parts(workers, values.Len()), values.Len(), func(_, begin, end int) { values.Slice(begin, end).Fill(v) })
 }
 
 // privately gives each share of the chunks a result of its own, and merges those

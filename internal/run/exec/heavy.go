@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
@@ -16,16 +17,21 @@ type piece struct {
 }
 
 // sharingRows is disjointly for a step that has a Part kernel.
-func (r *Runner) sharingRows(step *plan.Compute, result *storage.Tensor, workers int) error {
+func (r *Runner) sharingRows(step *plan.Compute, result *storage.Tensor, background scalar.Value, workers int) error {
 	shares, size := r.cutPieces(step), int64(result.Type().Size())
 	for len(r.shares) <= shares {
 		r.shares = append(r.shares, storage.Array{})
 	}
+	identity, _ := step.Body.Op.Identity(result.Type())
 	for share := 1; share <= shares; share++ {
 		if err := resizeApart(r.Budget, &r.shares[share], result.Type(), result.EntriesBefore(1)); err != nil {
 			return err
 		}
 		defer memory.Free(r.Budget, r.shares[share].Bytes)
+		r.shares[share].Fill(identity) // which stays if the row is passed by
+	}
+	if step.NeedsBackground() {
+		fillInParts(result.Values, background, workers)
 	}
 	err := r.each(workers, len(r.pieces), func(w *worker, n int) error {
 		p := r.pieces[n]

@@ -7,7 +7,6 @@ import (
 
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/memory"
-	"github.com/taco-go/taco/internal/run/parallel"
 	"github.com/taco-go/taco/internal/storage"
 )
 
@@ -73,7 +72,7 @@ func (r *Runner) refillSlots(step *plan.Compute, result *storage.Tensor) error {
 		return err
 	}
 	defer r.releaseWorkers(workers)
-	parallel.Ranges(parallel.Parts(workers, values.Len()), values.Len(), func(_, begin, end int) { values.Slice(begin, end).Fill(result.Fill) })
+	fillInParts(values, result.Fill, workers)
 	run := func(w *worker, chunks []int) (err error) {
 		for n := 0; n < len(chunks) && err == nil; n++ {
 			if w.counts[0], err = m.Firsts[chunks[n]], context.Cause(r.ctx); err == nil {

@@ -133,13 +133,15 @@ const (
 	Loops
 	// Recurrences is statements that read their own result, a slice at a time.
 	Recurrences
+	// Chains is several statements that read one another's results, and so may be fused.
+	Chains
 )
 
 // Families lists them all.
-var Families = []Family{Algebra, Arrays, Vast, Relations, Scatters, Along, Loops, Recurrences}
+var Families = []Family{Algebra, Arrays, Vast, Relations, Scatters, Along, Loops, Recurrences, Chains}
 
 func (f Family) String() string {
-	return [...]string{"algebra", "arrays", "vast", "relations", "scatters", "along", "loops", "recurrences"}[f]
+	return [...]string{"algebra", "arrays", "vast", "relations", "scatters", "along", "loops", "recurrences", "chains"}[f]
 }
 
 func (f Family) hasFills() bool { return f != Algebra && f != Vast }

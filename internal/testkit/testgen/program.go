@@ -49,7 +49,7 @@ func (g *generator) program() {
 	g.Extents = sizes
 	var statements []string
 	count := pick(g, 1, 1, 1, 2)
-	if g.family == Recurrences {
+	if g.family == Recurrences || g.family == Chains {
 		count = 1
 	}
 	for n := range count {
@@ -132,6 +132,8 @@ func (g *generator) statement(name string) string {
 		draw = g.looped
 	case Recurrences:
 		draw = g.recurrence
+	case Chains:
+		draw = g.chain
 	}
 	s := draw(name)
 	result := s.result

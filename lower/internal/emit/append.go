@@ -74,7 +74,9 @@ func (a *appender) emit() {
 	}
 	a.narrowToChunk()
 	top, everyRow := a.segments[0], false
-	loops := a.Nested(func() { a.settle(a.ownLoop(0, func() { everyRow = a.descend(0, level.Root.At) })) })
+	loops := a.Nested(func() {
+		a.scoped(func() { a.settle(a.ownLoop(0, func() { everyRow = a.descend(0, level.Root.At) })) })
+	})
 	begin, end := a.chunk(a.nest.Outer.Name)
 	top.usesRow = top.first > 0 && !everyRow && a.mode.index
 	a.flatOr(a.Nested(func() {
@@ -134,6 +136,10 @@ func (a *appender) descend(depth int, parent ir.Expr) (everyRow bool) {
 		return false
 	}
 	r.predicated = innermost && a.speculates() && a.nest.Along == nil
+	if r.hints.Independent = r.Lanes; r.Lanes && !a.mode.values { // all lanes take one path, so the first tells the pattern
+		v := r.Var
+		a.ranges[v], r.hints.Independent = loopRange{span: span{lo: ir.Int(0), hi: ir.Min(a.extentOf(v), ir.Int(1)), cond: ir.True}}, false
+	}
 	r.body = func() {
 		at := a.slot(l, parent)
 		inner := func() { everyRow = a.descend(depth+1, at) }
@@ -252,7 +258,7 @@ func (a *appender) entry(at ir.Expr) {
 
 // openNode sets the values under a node to the fill, when the first of them is about to be written.
 func (a *appender) openNode(s *segment) {
-	if a.mode.values {
+	if a.mode.values && a.nest.Lanes == nil { // lanes write them all
 		a.If(ir.Not(s.written), func() {
 			a.For("p", a.firstUnder(s.size, s.full, s.end), a.firstUnder(ir.Next(s.size), s.full, s.end), func(p *ir.Var) {
 				a.Store(a.vals(a.nest.Result), p, a.fillOf(a.nest.Result))

@@ -25,7 +25,7 @@ type Options struct {
 func Kernels(p *nest.Program, n *nest.Nest, options Options) plan.Kernels {
 	s := &step{Program: p, nest: n, Options: options, scratchNumbers: map[scratchKey]int{}}
 	if n.Fill != nil {
-		s.kernels.Fill = s.kernel("fill", "Computes the value wherever the loops do not go.", everything, func(e *emitter) {
+		s.kernels.Fill = s.kernel("fill", "Computes the value wherever the loops do not go.", mode{index: true, values: true, bare: true}, func(e *emitter) {
 			e.locate(n.Fill)
 			e.Store(e.param(plan.Arg{Source: plan.FillOut}, "fill", n.Fill.Type), ir.Int(0), e.value(n.Fill))
 		})
@@ -51,6 +51,7 @@ type step struct {
 type mode struct {
 	index    bool // it writes the result's positions and coordinates
 	values   bool // it writes the result's values
+	bare     bool // it gets no workspaces
 	estimate bool // it bounds its innermost loop instead of running it
 }
 

@@ -94,7 +94,8 @@ func (a *appender) flatValues(source *tree.Node, entries span, shift ir.Expr) ir
 			})
 		})
 	}
-	if !a.nest.Drops {
+	a.locate(body)
+	if a.hoist(body); !a.nest.Drops {
 		each(entries, func(p *ir.Var, value ir.Expr) { a.Store(values, ir.Add(p, shift), value) })
 		return ir.True
 	}

@@ -26,7 +26,7 @@ type marks struct {
 func (l *loop) marking(build func()) {
 	var fibers []*cursor
 	for _, c := range l.markable(l.node, l.Var) {
-		if l.marked[c.iterator] == nil && !l.indexOnly {
+		if l.marked[c.iterator] == nil && !l.indexOnly && !l.mode.bare {
 			fibers = append(fibers, c)
 			l.mark(c)
 		}

@@ -133,7 +133,7 @@ func (p *Program) share(n *Nest) {
 // HasHeavyRows reports whether threads could share the reduction in one of the result's rows, and one may be long enough to need that.
 func (n *Nest) HasHeavyRows() bool {
 	const leastHeavy, heavyShare = 16, 4 // in classes
-	if n.Split != plan.Disjoint || !n.Covers || len(n.Aliases) > 0 || n.Along != nil || n.Commands != nil || n.Driver == nil || len(n.Driver.Levels) < 2 ||
+	if n.Split != plan.Disjoint || n.Op != nil || len(n.Aliases) > 0 || n.Along != nil || n.Commands != nil || n.Driver == nil || len(n.Driver.Levels) < 2 ||
 		n.Body.Kind != tree.Reduce || !hasIdentity(n.Body) || n.Outer != n.Vars[n.Result.Format.Mode(0)] || !level.IsStepped(n.Driver.Format, 1) {
 		return false
 	}

@@ -87,7 +87,9 @@ func splitIntoScalars(b *ir.Block, r reduction, machine target.Machine) {
 			partials = append(partials, b.Declare(r.acc.Name, r.Identity))
 		}
 		b.While(r.has(count), func() {
-			b.Emit(prefetchesFor(r.For, r.start, machine)...)
+			if r.Streams {
+				b.Emit(prefetchesFor(r.For, r.start, machine)...)
+			}
 			for n, partial := range partials {
 				b.Assign(partial, ir.Apply(r.op, partial, r.term(b, ir.Int(int64(n)))))
 			}

@@ -91,6 +91,10 @@ func varying(loop *ir.For) map[*ir.Var]bool {
 		ir.Walk(loop.Body, func(s ir.Stmt) {
 			if target := ir.Target(s); target != nil && !(*target).Array && reads(s, varies) {
 				varies[*target] = true
+			} else if branch, ok := s.(*ir.If); ok && reads(s, varies) {
+				for v := range assigned(branch.Then) {
+					varies[v] = varies[v] || !v.Array
+				}
 			}
 		})
 	}
@@ -102,7 +106,7 @@ func reads(s ir.Stmt, vars map[*ir.Var]bool) bool {
 }
 
 // isUniform reports whether all of a loop's iterations take the same path, and
-// none changes a scalar from outside it.
+// none changes a scalar from outside it, except to set a flag.
 func isUniform(loop *ir.For) bool {
 	varies, local, uniform := varying(loop), map[*ir.Var]bool{}, true
 	ir.Walk(loop.Body, func(s ir.Stmt) {
@@ -110,14 +114,26 @@ func isUniform(loop *ir.For) bool {
 		case *ir.Decl:
 			local[s.Var] = true
 		case *ir.Assign:
-			uniform = uniform && local[s.Var]
+			_, flags := s.Value.(ir.Const)
+			uniform = uniform && (local[s.Var] || flags && uses(loop.Body, s.Var) == 1)
 		case *ir.Store:
 			uniform = uniform && reads(s, varies)
-		case *ir.If, *ir.For, *ir.While:
+		case *ir.If:
+			uniform = uniform && (!reads(s, varies) || isMaskable(s, local))
+		case *ir.For, *ir.While:
 			uniform = uniform && !reads(s, varies)
 		}
 	})
 	return uniform
+}
+
+// isMaskable reports whether a branch only sets a loop's own scalars, which vectors can do under a mask.
+func isMaskable(branch *ir.If, local map[*ir.Var]bool) bool {
+	return len(branch.Else) == 0 && !slices.ContainsFunc(branch.Then, func(s ir.Stmt) bool {
+		assign, assigns := s.(*ir.Assign)
+		_, declares := s.(*ir.Decl)
+		return !declares && (!assigns || !local[assign.Var])
+	})
 }
 
 // block is a loop's lanes, in two halves.
@@ -133,37 +149,63 @@ type block struct {
 // widen returns the body of loop for two runs of lanes.
 func widen(loop *ir.For, starts [2]*ir.Var, lanes int, machine target.Machine) []ir.Stmt {
 	k := block{machine, loop, starts, lanes, varying(loop), map[*ir.Var][2]*ir.Var{}}
-	return ir.Rewrite(loop.Body, func(s ir.Stmt) []ir.Stmt {
-		var b ir.Block
-		switch s := s.(type) {
-		case *ir.Decl:
-			if k.varies[s.Var] {
-				k.declare(&b, s.Var)
-				k.assign(&b, s.Var, s.Init)
-			}
-		case *ir.Assign:
-			if k.varies[s.Var] {
-				k.assign(&b, s.Var, s.Value)
-			}
-		case *ir.Store:
-			// Both halves are computed before either is stored, since they may overlap.
-			value, named := s.Value.(*ir.Var)
-			if !named || !k.varies[value] {
-				value = &ir.Var{Name: "value", Elem: s.Array.Elem}
-				k.declare(&b, value)
-				k.assign(&b, value, s.Value)
-			}
-			k.store(&b, s, value)
-		case *ir.Prefetch:
-			for half := 0; half < len(starts) && reads(s, k.varies); half++ {
-				b.Emit(&ir.Prefetch{Array: s.Array, At: k.at(s.At, half, ir.Int(0)), Count: ir.Int(int64(lanes)), Line: s.Line})
-			}
+	return k.widened(loop.Body)
+}
+
+func (k block) widened(body []ir.Stmt) []ir.Stmt {
+	var b ir.Block
+	for _, s := range body {
+		if reads(s, k.varies) || ir.Target(s) != nil && k.varies[*ir.Target(s)] {
+			k.inLanes(&b, s)
+			continue
 		}
-		if len(b.Stmts) == 0 {
-			return []ir.Stmt{s}
+		for _, inner := range ir.Blocks(s) {
+			*inner = k.widened(*inner)
 		}
-		return b.Stmts
-	})
+		b.Emit(s)
+	}
+	return b.Stmts
+}
+
+// inLanes emits for every lane a statement that differs between them.
+func (k block) inLanes(b *ir.Block, s ir.Stmt) {
+	switch s := s.(type) {
+	case *ir.Decl:
+		k.declare(b, s.Var)
+		k.assign(b, s.Var, s.Init)
+	case *ir.Assign:
+		k.assign(b, s.Var, s.Value)
+	case *ir.Store:
+		// Both halves are computed before either is stored, since they may overlap.
+		value, named := s.Value.(*ir.Var)
+		if !named || !k.varies[value] {
+			value = &ir.Var{Name: "value", Elem: s.Array.Elem}
+			k.declare(b, value)
+			k.assign(b, value, s.Value)
+		}
+		k.store(b, s, value)
+	case *ir.Prefetch:
+		for half := range k.starts {
+			b.Emit(&ir.Prefetch{Array: s.Array, At: k.at(s.At, half, ir.Int(0)), Count: ir.Int(int64(k.lanes)), Line: s.Line})
+		}
+	case *ir.If:
+		for half := range k.starts {
+			forLanes(b, k.machine, k.lanes, func(lane *ir.Var) { b.If(k.at(s.Cond, half, lane), func() { k.masked(b, s.Then, half, lane) }) })
+		}
+	}
+}
+
+// masked emits the body of a maskable branch for one lane.
+func (k block) masked(b *ir.Block, body []ir.Stmt, half int, lane *ir.Var) {
+	for _, s := range ir.Clone(body, map[*ir.Var]ir.Expr{}) {
+		value := ir.Exprs(s)[0]
+		*value = k.at(*value, half, lane)
+		if arrays, wide := k.arrays[*ir.Target(s)]; wide {
+			b.Store(arrays[half], lane, *value)
+		} else {
+			b.Emit(s)
+		}
+	}
 }
 
 // store writes the lanes of a value. Past the caches it writes no element twice, which would send a line to memory in parts.

@@ -2,27 +2,36 @@ package optimize_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
 func TestIndependentLoopsAreBlocked(t *testing.T) {
 	adds(t, "block", matMul, "f=A:ds", `var sum_j_low \[16\]float64`, `var sum_j_high#4 \[2\]float64`, `prefetch 16 of B_vals`, `for k from k_low to k_extent\n`)
+	for _, c := range [][2]string{
+		{matMul, "f=A:ss f=C:sd"}, {"C(i,k) = A(i,j) * B(j,k+1)", "f=A:ds d=k:8"}, {"C(i,k) = (A(i,j) + E(i,j)) * B(j,k)", "f=A:ds f=E:ds"},
+	} {
+		adds(t, "block", c[0], c[1], `var sum_j_low \[16\]float64`)
+	}
 	adds(t, "block", sum, "", `for lane\S* from 0 to 16, non-temporal`)
 }
 
 func TestBlockDeclines(t *testing.T) {
 	declines(t, "block", matVec, "f=A:ds", `for i from`)
+	declines(t, "block", "y(i) = u(i) + x(i)", "", `independent`) // the C compiler vectorises it
 	declines(t, "block", "y(i) = where(u(i) > 0, sum[j](A(j,i) * x(j)), u(i))", "s=parallelize(i,CPUVector,NoRaces)", `(?s)independent.*\n *if `)
 }
 
 func TestBlockDeclinesALargeBody(t *testing.T) {
 	vectorSum := func(terms int) string {
-		program := "y(i) = x0(i)"
+		program := "y(i,j) = x0(i,j)"
 		for n := 1; n < terms; n++ {
-			program += fmt.Sprintf(" + x%d(i)", n)
+			program += fmt.Sprintf(" + x%d(i,j)", n)
 		}
 		return program
 	}
 	adds(t, "block", vectorSum(16), "", `for lane`)
-	declines(t, "block", vectorSum(140), "s=reorder(i)", `independent`)
+	if _, after := around(t, "block", vectorSum(140), "s=reorder(i,j)"); !strings.Contains(after, "independent") || strings.Contains(after, "for lane") {
+		t.Error(after)
+	}
 }

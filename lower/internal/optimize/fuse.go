@@ -70,8 +70,41 @@ func fuse(b *ir.Block, outer *ir.For) {
 		advance := &ir.While{Cond: ir.Apply(scalar.GreaterEqual, inner.Var, inner.End), Body: []ir.Stmt{&ir.Assign{Var: outer.Var, Value: ir.Next(outer.Var)}}}
 		fused.Var, fused.Body = inner.Var, slices.Insert(fused.Body, 0, ir.Stmt(advance))
 		fused.Begin, fused.End = ir.Replace(inner.Begin, outer.Var, outer.Begin), ir.Replace(inner.Begin, outer.Var, outer.End)
+		store := keepRow(b, outer, fused, advance)
 		finishFusion(b, fused)
+		b.Emit(store...)
 	})
+}
+
+// keepRow keeps in a scalar the element that a fused loop adds to, if that changes only when the loop
+// advances to another row. It returns the store that must follow the loop.
+func keepRow(b *ir.Block, outer, fused *ir.For, advance *ir.While) []ir.Stmt {
+	last := len(fused.Body) - 1
+	store, ok := fused.Body[last].(*ir.Store)
+	if !ok || uses(fused.Body, store.Array) != 2 {
+		return nil
+	}
+	element, local := &ir.Load{Array: store.Array, At: definitionsIn(outer.Body[:len(outer.Body)-1]).expanded(store.At)}, declared(outer.Body)
+	sum, ok := store.Value.(*ir.Call)
+	if !ok || len(sum.Args) != 2 || !ir.Equal(sum.Args[0], &ir.Load{Array: store.Array, At: store.At}) || !readsOnlyAt(element.At, outer.Var) ||
+		ir.Mentions(element.At, func(v *ir.Var) bool { return local[v] }) {
+		return nil
+	}
+	row := b.Declare("row", element)
+	fused.Body[last] = &ir.Assign{Var: row, Value: ir.Apply(sum.Op, row, sum.Args[1])}
+	advance.Body = slices.Concat([]ir.Stmt{&ir.Store{Array: store.Array, At: element.At, Value: row}}, advance.Body, []ir.Stmt{&ir.Assign{Var: row, Value: element}})
+	return []ir.Stmt{&ir.Store{Array: store.Array, At: element.At, Value: row}}
+}
+
+// readsOnlyAt reports whether each load in e is of a coordinate at the position v, and so safe for a row with no entries.
+func readsOnlyAt(e ir.Expr, v *ir.Var) bool {
+	safe := true
+	ir.Inspect(e, func(part ir.Expr) {
+		if load, ok := part.(*ir.Load); ok {
+			safe = safe && load.At == ir.Expr(v)
+		}
+	})
+	return safe
 }
 
 // finishFusion emits a fused loop, with any further part that can join it, inside its tiles.

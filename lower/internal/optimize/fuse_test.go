@@ -8,6 +8,12 @@ func TestFuseJoinsLoops(t *testing.T) {
 	removes(t, "fuse", matVec, "f=A:ds s=fuse(i,j,f)", `for i from`)
 }
 
+func TestAFusedLoopStoresOnceARow(t *testing.T) {
+	for _, format := range []string{"ds", "ss"} {
+		adds(t, "fuse", matVec, "f=A:"+format+" s=fuse(i,j,f),pos(f,fp,A),split(fp,f0,f1,16)", `row = row \+`, `y_vals\[.*\] = row`)
+	}
+}
+
 func TestFuseJoinsThreeLoopsAndCutsThem(t *testing.T) {
 	const program, settings = "C(i,j,k) = A(i,j,k) + B(i,j,k)", "s=fuse(i,j,f),fuse(f,k,g),split(g,g0,g1,16),unroll(g1,4)"
 	adds(t, "fuse", program, settings, `for g0 from 0`, `for g1 from g1_from to g1_to, unrolled by 4`)

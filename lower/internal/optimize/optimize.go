@@ -39,15 +39,15 @@ var passes = []pass{
 	// Each copy of an unrolled body would ask again.
 	{name: "prefetch-picks", run: prefetchPicks, after: []string{"unroll"}, shown: true},
 	// It leaves no counted loop for the others to find.
-	{name: "walk-once", run: walkOnce, after: []string{"prefetch-fibers", "prefetch-picks"}, shown: true},
+	{name: "walk-once", run: walkOnce, after: []string{"prefetch-fibers"}, shown: true},
 	// Blocking does not reach into its branches.
 	{name: "tame-angles", run: tameAngles, after: []string{"block"}, shown: true},
 	// What it leaves of a fiber's loop starts anywhere.
-	{name: "accumulators", run: splitAccumulators, after: []string{"walk-once", "tame-angles"}, shown: true},
+	{name: "accumulators", run: splitAccumulators, after: []string{"walk-once", "tame-angles", "prefetch-picks"}, shown: true},
 	// What it leaves is no longer a plain reduction.
 	{name: "defer-nan", run: deferNaN, after: []string{"accumulators"}, shown: true},
 	// It is for the reader, and must not change which values a block keeps in registers.
-	{name: "tidy", run: tidy, after: []string{"block", "walk-once"}},
+	{name: "tidy", run: tidy, after: []string{"block", "accumulators"}},
 	// Prefetching rows starts to use a level's size, and blocking may drop a test of the extents.
 	{name: "unused-parameters", run: removeUnusedParams, after: []string{"prefetch-rows", "block"}},
 }

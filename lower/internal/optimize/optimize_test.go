@@ -22,6 +22,8 @@ const (
 	scaled    = "C(i,j) = A(i,j) * x(i)"
 	rowMinima = "y(i) = min[j](A(i,j))"
 	mttkrp    = "A(i,r) = B(i,j,k) * C(j,r) * D(k,r)"
+	lowerHalf = "y(i) = sum[j](where(j < i, A(i,j) * x(j), 0))"
+	jacobi    = "y(i) = sum[j](A(i,j) * x(j)) / A(i,i)"
 	branching = "C(i,l) = where(U(i,l) > 0, sum[j](A(i,j) * V(j,l)), U(i,l))"
 )
 
@@ -105,6 +107,7 @@ func TestConstraintsAreNeededAndEnough(t *testing.T) {
 		{matMul, "f=A:ds s=unroll(j,2)"}, {matMul, "f=A:ds f=B:ds f=C:ds"}, {sampled, "f=M:ds f=C:ds"}, {sum, "f=A:ss f=B:uq f=C:ss"},
 		{scaled, "f=A:ds f=C:ds s=fuse(i,j,f)"}, {rowMinima, ""}, {rowMinima, "f=A:ds fill=A:inf"}, {mttkrp, "f=B:sss"}, {branching, "f=A:ds"},
 		{pickedRows, "f=A:ds f=C:ds"}, {pickedRows, "f=A:ds f=C:ds s=unroll(i,2)"},
+		{lowerHalf, "f=A:ds"}, {jacobi, "f=A:ds"}, {"y(i) = A(p(i),j) * x(j)", "f=A:ds"}, {"s = sum[i](sin(x(i)))", ""}, {"C(i,j) = sin(A(i,j))", ""},
 	} {
 		for _, call := range testplan.Plan(t, engine.Config{Debug: plan.Debug{Skip: optimize.Names()}}, c[0], c[1]).Calls {
 			kernels = append(kernels, call.Func)

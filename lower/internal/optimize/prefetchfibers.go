@@ -19,7 +19,7 @@ func prefetchFibers(f *ir.Func, machine target.Machine) {
 		for _, s := range block {
 			inner := moving
 			if loop, ok := s.(*ir.For); ok && loop.Limit != nil && isInnermost(loop) && followsOn(loop.Begin, moving, picked) {
-				result = append(result, prefetchesFor(loop, loop.Begin, machine)...)
+				result, loop.Streams = append(result, prefetchesFor(loop, loop.Begin, machine)...), true
 			}
 			switch s.(type) {
 			case *ir.For, *ir.While:

@@ -80,4 +80,5 @@ const (
 	costSort      = 40.0
 	costStep      = 1000.0
 	laneShare     = 0.15 // of all that, for one lane of a vector
+	blockShare    = 0.04 // of a loop inside the lanes, which runs once for a block of them
 )

@@ -116,7 +116,7 @@ func (f *fuser) gather(body *tree.Node, free []*tree.Var, l loops, spent cost) {
 	}
 	for _, v := range f.candidates(f.outermostFirst(f.target.mayOpen(free), f.target, l), body, l) {
 		outer := l
-		if len(free) == 1 && !ordered && f.runsInLanes(v, body) {
+		if len(free) == 1 && !ordered && f.runsInLanes(v, body) && (f.target.isDense() || slices.Equal(l.vars, f.target.inStorageOrder()[:len(l.vars)])) {
 			outer.lanes = v
 		}
 		descend(v, outer, body, spent)
@@ -158,7 +158,7 @@ func (f *fuser) scatter(t term, free []*tree.Var, l loops, yield func(scattering
 				continue // with every reduction inside, the values would come in order
 			}
 			// Lanes may enclose other loops, but threads need an outer one to share.
-			if len(rest) < len(free) && (len(rest) == 0 || len(l.vars) > 0) && f.runsInLanes(v, body) {
+			if len(rest) < len(free) && (len(rest) == 0 || len(l.vars) > 0) && f.target.isDense() && f.runsInLanes(v, body) {
 				outer.lanes = v
 			}
 			inner, loopCost := f.enter(outer, v, s)

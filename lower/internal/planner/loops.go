@@ -88,7 +88,11 @@ func (f *fuser) enter(l loops, v *tree.Var, s sparsity.Support) (loops, cost) {
 		time.actual += misses * costMiss * l.innermost().actual
 		inner.shuffled |= tree.Set(v)
 	}
-	spent := cost{amount: time.scaled(inner.share()), iterations: max(iterations.actual, tries.actual, tests.actual)}
+	share := inner.share()
+	if l.lanes != nil && l.lanes != v {
+		share = blockShare
+	}
+	spent := cost{amount: time.scaled(share), iterations: max(iterations.actual, tries.actual, tests.actual)}
 	if inner.filters == 0 {
 		spent.sure = spent.iterations
 	}

@@ -90,7 +90,11 @@ func (f *fuser) fitReduction(t term, l loops) (best fitted) {
 // runsInLanes reports whether the iterations of the result's last loop, over v, can
 // run side by side: they must take the same path, and touch neighbouring elements.
 func (f *fuser) runsInLanes(v *tree.Var, body *tree.Node) bool {
-	if f.inside || f.target.along != nil || !f.target.isDense() || f.forbidsLanes(v) || f.target.vars[f.target.format.Mode(len(f.target.vars)-1)] != v {
+	if f.inside || f.target.along != nil || f.target.format == nil || f.forbidsLanes(v) || f.target.vars[f.target.format.Mode(len(f.target.vars)-1)] != v {
+		return false
+	}
+	whole := !f.target.isDense() // a block of a sparse result is written whole, or not at all
+	if whole && (!f.target.endsInRows() || f.Sparsity(body).Support.Mentions(func(fact sparsity.Fact) bool { return fact.IsCondition() && fact.Node.Free.Has(v) })) {
 		return false
 	}
 	return !body.Any(func(n *tree.Node) bool {
@@ -100,7 +104,7 @@ func (f *fuser) runsInLanes(v *tree.Var, body *tree.Node) bool {
 		format := f.tensors[n.Tensor].Format
 		for l := range format.Order() {
 			x, last := n.Indices[format.Mode(l)], l == format.Order()-1
-			if x.Free().Has(v) && (!last || level.IsStepped(format, l) || !x.Inside || x.Terms[0].Stride != nil) {
+			if x.Free().Has(v) && (!last || level.IsStepped(format, l) || !x.Inside && (whole || len(x.Terms) != 1) || x.Terms[0].Stride != nil) {
 				return true
 			}
 		}

@@ -59,6 +59,7 @@ var rewrites = []struct {
 	{(*catalog).withHashJoins, narrowMargin},
 	{(*catalog).withAccessesBackwards, narrowMargin},
 	{(*catalog).withRelationsStored, narrowMargin},
+	{(*catalog).withReadsInside, narrowMargin},
 	{(*catalog).withDenseIntermediates, wideMargin},
 	{(*catalog).withOpenProducts, wideMargin},
 }

@@ -34,6 +34,12 @@ type request struct {
 
 func (r request) isDense() bool { return r.format != nil && r.format.IsDense() }
 
+// endsInRows reports whether a sparse result has one dense level, its last, under each entry of a sparse one, and keeps every value there.
+func (r request) endsInRows() bool {
+	last := len(r.vars) - 1
+	return last > 0 && !r.drops && !r.everywhere && !level.IsStepped(*r.format, last) && level.IsStepped(*r.format, last-1)
+}
+
 func (r request) inStorageOrder() []*tree.Var {
 	if r.format == nil {
 		return r.vars

@@ -138,6 +138,9 @@ func (p *planner) routeOver(target request, body *tree.Node, parts []part) route
 			}
 		}
 	}
+	if p.Staged {
+		return best
+	}
 	return p.orDistributed(best, target, body, parts)
 }
 
