@@ -33,7 +33,7 @@ func checkTuned(t *testing.T, eng *engine.Engine, text, settings, want string, o
 
 func TestDenseProductsAreTiled(t *testing.T) {
 	// With so small a cache, these sizes take several blocks and panels, and each ends short.
-	small := target.Machine{VectorBytes: 16, VectorRegisters: 16, CacheLine: 64, L1: 256, LastLevel: 1 << 20}
+	small := target.Machine{VectorBytes: 16, VectorRegisters: 16, CacheLine: 64, L1: 512, L2: 1024, LastLevel: 1 << 20}
 	operands := engine.Tensors{"U": table(37, 21), "V": table(21, 19), "W": testenv.Must(table(21, 19).Convert("dd:1,0")), "C": table(37, 19),
 		"T": testenv.Must(formats.Dense(ramp(3*37*21), 3, 37, 21)), "w": formats.Vector(ramp(21))}
 	for n, text := range []string{
@@ -47,6 +47,7 @@ func TestDenseProductsAreTiled(t *testing.T) {
 		}
 	}
 	checkTuned(t, shared(), "D(i,j) = U(i,k) * U(k,j)", "", "tiles:", engine.Tensors{"U": table(200, 200)})
+	checkTuned(t, privateEngine(t, engine.Config{Threads: 3}), "D(k,l) = U(i,k) * U(i,l)", "", "over ranges of i, each with a result", engine.Tensors{"U": table(20_000, 20)})
 }
 
 func TestDenseTensorsAreLaidOutForLanes(t *testing.T) {

@@ -8,5 +8,6 @@ func hostCaches() Machine {
 		bytes, _ := unix.SysctlUint64(name) // 0 if there is no such cache
 		return int(bytes)
 	}
-	return Machine{CacheLine: size("hw.cachelinesize"), L1: size("hw.l1dcachesize"), LastLevel: max(size("hw.l2cachesize"), size("hw.l3cachesize"))}
+	return Machine{CacheLine: size("hw.cachelinesize"), L1: size("hw.l1dcachesize"), L2: size("hw.l2cachesize"),
+		LastLevel: max(size("hw.l2cachesize"), size("hw.l3cachesize"))}
 }

@@ -24,6 +24,8 @@ func readCaches(folder fs.FS) (m Machine) {
 		}
 		if m.LastLevel = max(m.LastLevel, kibibytes<<10); field("level") == "1" {
 			m.L1, m.CacheLine = kibibytes<<10, line
+		} else if field("level") == "2" {
+			m.L2 = kibibytes << 10
 		}
 	}
 	return m

@@ -13,7 +13,7 @@ func TestCachesAreRead(t *testing.T) {
 			folder[fmt.Sprintf("index%d/%s", n, name)] = &fstest.MapFile{Data: []byte(text + "\n")}
 		}
 	}
-	if got, want := readCaches(folder), (Machine{CacheLine: 64, L1: 48 << 10, LastLevel: 48 << 20}); got != want {
+	if got, want := readCaches(folder), (Machine{CacheLine: 64, L1: 48 << 10, L2: 1280 << 10, LastLevel: 48 << 20}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	if got := readCaches(fstest.MapFS{}); got != (Machine{}) {

@@ -15,19 +15,24 @@ type Machine struct {
 	VectorBytes     int
 	VectorRegisters int
 	CacheLine       int
-	L1              int // a core's data cache
-	LastLevel       int // the largest cache that a core can use
+	L1              int  // a core's data cache
+	L2              int  // a core's second cache
+	LastLevel       int  // the largest cache that a core can use
+	Streams         bool // it has stores that bypass the caches, and they are faster for a large result
 }
 
 // Typical is a processor with AVX2. It stands in for what the host does not tell, and
 // where code must come out the same everywhere.
-var Typical = Machine{VectorBytes: 32, VectorRegisters: 16, CacheLine: 64, L1: 32 << 10, LastLevel: 32 << 20}
+var Typical = Machine{VectorBytes: 32, VectorRegisters: 16, CacheLine: 64, L1: 32 << 10, L2: 512 << 10, LastLevel: 32 << 20, Streams: true}
 
 // Host returns the processor that this process runs on.
 var Host = sync.OnceValue(func() Machine {
 	m := hostCaches()
 	m.VectorBytes, m.VectorRegisters = hostVectors()
-	m.CacheLine, m.L1, m.LastLevel = cmp.Or(m.CacheLine, Typical.CacheLine), cmp.Or(m.L1, Typical.L1), cmp.Or(m.LastLevel, Typical.LastLevel)
+	// Intel's first cores with AVX-512, from Skylake to Cooper Lake, stream more slowly than they write through their caches.
+	m.Streams = runtime.GOARCH == "amd64" && (!cpu.X86.HasAVX512F || cpu.X86.HasAVX512VBMI)
+	m.CacheLine, m.L1 = cmp.Or(m.CacheLine, Typical.CacheLine), cmp.Or(m.L1, Typical.L1)
+	m.L2, m.LastLevel = cmp.Or(m.L2, Typical.L2), cmp.Or(m.LastLevel, Typical.LastLevel)
 	return m
 })
 
@@ -73,20 +78,28 @@ func (m Machine) UncachedBytes() int { return m.LastLevel * 3 / 2 }
 // Tiling is the shape in which a product of dense operands passes through the registers and the caches.
 type Tiling struct {
 	Rows, Vectors, Lanes int // of a tile of sums, which fills the registers
-	Depth                int // of the panels, which fill the first cache
-	BlockRows            int // that share a panel
+	Depth                int // of a panel; a tile's rows stay in the first cache over that many terms
+	Panels               int // side by side, which stay in the second cache
+	Ahead                int // how many terms early a panel's row is fetched from there
+	BlockRows            int // that share those panels
 }
 
 // Columns returns the width of a tile, and of a panel.
 func (t Tiling) Columns() int { return t.Vectors * t.Lanes }
 
-// Tiling returns that for elements of a size, so many panels, and a result with at least so many columns.
-func (m Machine) Tiling(size, panels int, columns int64) Tiling {
-	const mostRows, deepest = 8, 256 // each row takes a general register
-	t := Tiling{Lanes: int(max(1, min(int64(m.VectorBytes/size), columns)))}
+// Tiling returns that for elements of a size, so many packed operands, and a result with at least so many columns.
+func (m Machine) Tiling(size, packed int, columns int64) Tiling {
+	const (
+		mostRows     = 8 // each takes a general register
+		deepest      = 256
+		mostColumns  = 256
+		tilesInBlock = 50 // over which the cost of packing is spread
+	)
+	t := Tiling{Lanes: int(max(1, min(int64(m.VectorBytes/size), columns))), Ahead: 8}
 	t.Vectors = int(max(1, min(int64(m.VectorRegisters/8), columns/int64(t.Lanes))))
-	t.Rows = max(1, min(mostRows, (m.VectorRegisters-2)/t.Vectors-panels))
-	t.Depth = max(1, min(deepest, m.L1/(t.Columns()*size*max(panels, 1))))
-	t.BlockRows = max(1, min(deepest, 2*m.L1/(t.Columns()*size))/t.Rows) * t.Rows
+	t.Rows = max(1, min(mostRows, (m.VectorRegisters-2)/t.Vectors-packed))
+	t.Depth = max(1, min(deepest, m.L1/2/(t.Rows*size)))
+	t.Panels = max(1, min(mostColumns, m.L2*3/8/(t.Depth*size*max(packed, 1)))/t.Columns())
+	t.BlockRows = t.Rows * max(1, min(tilesInBlock, m.L2/2/(t.Rows*t.Panels*t.Columns()*size)))
 	return t
 }

@@ -70,7 +70,7 @@ func (e *emitter) storeDense(depth int) {
 	if depth < len(n.Loops) {
 		r := e.ownLoop(depth, func() { e.storeDense(depth + 1) })
 		// What is read first is in the cache anyway.
-		if r.hints.Independent = r.Lanes; r.Lanes && n.Op == nil && len(n.Vars) > 1 && len(n.Aliases) == 0 {
+		if r.hints.Independent = r.Lanes; r.Lanes && e.Target.Streams && n.Op == nil && len(n.Vars) > 1 && len(n.Aliases) == 0 {
 			r.hints.NonTemporal = e.bypassesCaches()
 		}
 		e.loop(r)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/target"
@@ -14,7 +15,7 @@ import (
 //
 // A block of the result's sums is completed before the next. For some way along the reduction, the parts of
 // the term that depend on the column are evaluated into panels, whatever their operands' layouts. The
-// block then passes through the registers a tile at a time, and each tile takes its terms from the panels.
+// block then passes through the registers a tile at a time, and each tile takes its terms from one panel.
 // At an edge, the last row or column is repeated, and the repeats are never stored.
 
 // panelling is the state of that.
@@ -25,10 +26,11 @@ type panelling struct {
 	sum, term   *tree.Node
 	reduced     []*tree.Var  // from the outside in
 	parts       []*tree.Node // of the term: those that depend on the column and not on the row
-	panels      []*ir.Var    // one for each of them
+	panels      []*ir.Var    // for each of them, its panels one after another
 	block       *ir.Var
 
-	rows, columns span // that the block covers
+	rows, columns span    // that the block covers
+	width         ir.Expr // of the block, in panels
 }
 
 // throughPanels emits those loops, and store for each element.
@@ -47,14 +49,18 @@ func (e *emitter) throughPanels(store func()) {
 	p.Tiling = e.Target.Tiling(size, len(p.parts), e.Extents[p.column.ID].Bound()/2+1)
 	if p.row == e.nest.Outer {
 		e.kernels.Grain = int64(p.BlockRows)
+	} else if e.nest.Split == plan.Private {
+		const deep = 8 // so that the private results are a small part of the operands
+		e.kernels.Grain = deep * max(e.Extents[p.row.ID], e.Extents[p.column.ID]).Bound()
 	}
-	p.block = p.buffer("block", p.sum, p.BlockRows*p.Columns())
+	p.block = p.buffer("block", p.sum, p.BlockRows*p.Panels*p.Columns())
 	for n, part := range p.parts {
-		p.panels = append(p.panels, p.buffer(fmt.Sprint("panel", n+1), part, p.Depth*p.Columns()))
+		p.panels = append(p.panels, p.buffer(fmt.Sprint("panels", n+1), part, p.Panels*p.Depth*p.Columns()))
 	}
 	p.blocks(p.row, p.BlockRows, func(rows span) {
-		p.blocks(p.column, p.Columns(), func(columns span) {
+		p.blocks(p.column, p.Panels*p.Columns(), func(columns span) {
 			p.rows, p.columns = rows, columns
+			p.width = p.Let("width", ir.Ceiling(ir.Sub(columns.hi, columns.lo), number(p.Columns())))
 			p.clear()
 			p.reduce(p.reduced)
 			p.finish(store)
@@ -113,9 +119,14 @@ func (p *panelling) evaluated(n *tree.Node) ir.Expr {
 	return p.value(n)
 }
 
-// slot returns a place in the block or in a panel.
-func (p *panelling) slot(row, column ir.Expr) ir.Expr {
-	return ir.Add(ir.Mul(row, number(p.Columns())), column)
+// inBlock returns the place of a sum.
+func (p *panelling) inBlock(row, column ir.Expr) ir.Expr {
+	return ir.Add(ir.Mul(ir.Mul(row, p.width), number(p.Columns())), column)
+}
+
+// inPanel returns the place of a part's value.
+func (p *panelling) inPanel(panel, depth, column ir.Expr) ir.Expr {
+	return ir.Add(ir.Mul(ir.Add(ir.Mul(panel, number(p.Depth)), depth), number(p.Columns())), column)
 }
 
 func number(n int) ir.Expr { return ir.Int(int64(n)) }
@@ -129,7 +140,7 @@ func (p *panelling) identity() ir.Expr {
 }
 
 func (p *panelling) clear() {
-	p.For("p", ir.Int(0), ir.Mul(p.tiles(), number(p.Rows*p.Columns())), func(at *ir.Var) { p.Store(p.block, at, p.identity()) })
+	p.For("p", ir.Int(0), p.inBlock(ir.Mul(p.tiles(), number(p.Rows)), ir.Int(0)), func(at *ir.Var) { p.Store(p.block, at, p.identity()) })
 }
 
 // reduce adds to the block the terms over some variables.
@@ -141,32 +152,38 @@ func (p *panelling) reduce(vars []*tree.Var) {
 	}
 	p.blocks(v, p.Depth, func(depth span) {
 		p.pack(v, depth)
-		p.For("tile", ir.Int(0), p.tiles(), func(tile *ir.Var) { p.tile(p.Let("first", ir.Mul(tile, number(p.Rows))), v, depth) })
+		p.For("tile", ir.Int(0), p.tiles(), func(tile *ir.Var) {
+			first := p.Let("first", ir.Mul(tile, number(p.Rows)))
+			p.For("panel", ir.Int(0), p.width, func(panel *ir.Var) { p.tile(first, panel, v, depth) })
+		})
 	})
 }
 
 // pack fills the panels.
 func (p *panelling) pack(v *tree.Var, depth span) {
-	packing := func(clamp func(ir.Expr) ir.Expr) []ir.Stmt {
-		return p.Nested(func() {
-			p.each(v, depth, func(k ir.Expr) {
-				p.For("lane", ir.Int(0), number(p.Columns()), func(lane *ir.Var) {
-					p.at(p.column, clamp(ir.Add(p.columns.lo, lane)), func() {
-						for n, part := range p.parts {
-							p.Store(p.panels[n], p.slot(ir.Sub(k, depth.lo), lane), p.evaluated(part))
-						}
+	p.each(v, depth, func(k ir.Expr) {
+		p.For("panel", ir.Int(0), p.width, func(panel *ir.Var) {
+			first := p.Let("first", ir.Add(p.columns.lo, ir.Mul(panel, number(p.Columns()))))
+			packing := func(clamp func(ir.Expr) ir.Expr) []ir.Stmt {
+				return p.Nested(func() {
+					p.For("lane", ir.Int(0), number(p.Columns()), func(lane *ir.Var) {
+						p.at(p.column, clamp(ir.Add(first, lane)), func() {
+							for n, part := range p.parts {
+								p.Store(p.panels[n], p.inPanel(panel, ir.Sub(k, depth.lo), lane), p.evaluated(part))
+							}
+						})
 					})
 				})
-			})
+			}
+			p.Emit(&ir.If{Cond: ir.Apply(scalar.LessEqual, ir.Add(first, number(p.Columns())), p.columns.hi),
+				Then: packing(func(column ir.Expr) ir.Expr { return column }),
+				Else: packing(func(column ir.Expr) ir.Expr { return ir.Min(column, ir.Sub(p.columns.hi, ir.Int(1))) })})
 		})
-	}
-	p.Emit(&ir.If{Cond: ir.Eq(ir.Sub(p.columns.hi, p.columns.lo), number(p.Columns())),
-		Then: packing(func(column ir.Expr) ir.Expr { return column }),
-		Else: packing(func(column ir.Expr) ir.Expr { return ir.Min(column, ir.Sub(p.columns.hi, ir.Int(1))) })})
+	})
 }
 
-// tile adds the panels' terms to some rows of the block, through the registers.
-func (p *panelling) tile(first ir.Expr, v *tree.Var, depth span) {
+// tile adds one panel's terms to some rows of the block, through the registers.
+func (p *panelling) tile(first, panel ir.Expr, v *tree.Var, depth span) {
 	rows, sums := make([]ir.Expr, p.Rows), make([][]*ir.Var, p.Rows)
 	for m := range rows {
 		rows[m] = p.Let(p.row.Name, ir.Min(ir.Add(ir.Add(p.rows.lo, first), number(m)), ir.Sub(p.rows.hi, ir.Int(1))))
@@ -176,13 +193,17 @@ func (p *panelling) tile(first ir.Expr, v *tree.Var, depth span) {
 		p.across(sums[m], func(sum *ir.Var, lane, _ ir.Expr) { p.Store(sum, lane, p.identity()) })
 	}
 	p.each(v, depth, func(k ir.Expr) {
+		for _, panels := range p.panels {
+			ahead := p.inPanel(panel, ir.Add(ir.Sub(k, depth.lo), number(p.Ahead)), ir.Int(0))
+			p.Emit(&ir.Prefetch{Array: panels, At: ahead, Count: number(p.Columns()), Line: p.Target.CacheLine})
+		}
 		for m, row := range rows {
 			p.at(p.row, row, func() {
 				p.locate(p.term)
 				p.hoist(p.term)
 				p.across(sums[m], func(sum *ir.Var, lane, column ir.Expr) {
 					for n, part := range p.parts {
-						p.values[part] = &ir.Load{Array: p.panels[n], At: p.slot(ir.Sub(k, depth.lo), column)}
+						p.values[part] = &ir.Load{Array: p.panels[n], At: p.inPanel(panel, ir.Sub(k, depth.lo), column)}
 					}
 					p.Store(sum, lane, ir.Apply(p.sum.Op, &ir.Load{Array: sum, At: lane}, p.value(p.term)))
 				})
@@ -191,7 +212,7 @@ func (p *panelling) tile(first ir.Expr, v *tree.Var, depth span) {
 	})
 	for m := range rows {
 		p.across(sums[m], func(sum *ir.Var, lane, column ir.Expr) {
-			at := p.slot(ir.Add(first, number(m)), column)
+			at := p.inBlock(ir.Add(first, number(m)), ir.Add(ir.Mul(panel, number(p.Columns())), column))
 			p.Store(p.block, at, ir.Apply(p.sum.Op, &ir.Load{Array: p.block, At: at}, &ir.Load{Array: sum, At: lane}))
 		})
 	}
@@ -210,7 +231,7 @@ func (p *panelling) across(sums []*ir.Var, build func(sum *ir.Var, lane, column 
 func (p *panelling) finish(store func()) {
 	p.each(p.row, p.rows, func(row ir.Expr) {
 		p.each(p.column, p.columns, func(column ir.Expr) {
-			p.values[p.sum] = &ir.Load{Array: p.block, At: p.slot(ir.Sub(row, p.rows.lo), ir.Sub(column, p.columns.lo))}
+			p.values[p.sum] = &ir.Load{Array: p.block, At: p.inBlock(ir.Sub(row, p.rows.lo), ir.Sub(column, p.columns.lo))}
 			p.locate(p.nest.Body)
 			store()
 		})

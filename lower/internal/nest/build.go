@@ -108,7 +108,7 @@ func (n *Nest) skipsNothing(f sparsity.Fact) bool {
 func (p *Program) share(n *Nest) {
 	inside := n.Body
 	switch {
-	case len(n.Order) > 0:
+	case len(n.Order) > 0 && !p.isDeepProduct(n):
 		if n.Outer, n.Split = n.Order[0], plan.Disjoint; n.Method == plan.InPlace && !slices.Contains(n.Vars, n.Outer) {
 			n.Split = plan.Private
 		}
@@ -128,6 +128,14 @@ func (p *Program) share(n *Nest) {
 			}
 		}
 	})
+}
+
+// isDeepProduct reports whether a nest is a dense product that is far longer along its reduction than
+// across. Threads that shared its rows would each read, and pack, the whole of one operand.
+func (p *Program) isDeepProduct(n *Nest) bool {
+	const longer = 8 // in classes
+	return n.Panels && n.Op == nil && len(n.Order) == 2 && n.Body.Kind == tree.Reduce &&
+		p.Extents[n.Body.Vars[0].ID] >= max(p.Extents[n.Order[0].ID], p.Extents[n.Order[1].ID])+longer
 }
 
 // HasHeavyRows reports whether threads could share the reduction in one of the result's rows, and one may be long enough to need that.

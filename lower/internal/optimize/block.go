@@ -10,8 +10,9 @@ import (
 
 // The limits on half a block.
 const (
-	narrowestHalf = 16 // bytes
+	narrowestHalf = 8 // bytes
 	mostLanes     = 32
+	fewLanes      = 4 // up to which choosing a block costs as much as a short fiber's arithmetic
 )
 
 // largestBlocked is the greatest ir.Size of a body that is blocked. The pass copies it
@@ -25,41 +26,104 @@ const largestBlocked = 512
 //
 // A block has two halves of fixed width, which overlap as far as needed. So five
 // columns take one walk, as columns 0 to 3 and 1 to 4, with no extent in the code.
+//
+// A loop of few iterations is one narrow block, which is chosen once, outside the loops around it.
 func blockLoops(f *ir.Func, machine target.Machine) {
+	choices := map[*ir.If]bool{}
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
 		loop, ok := s.(*ir.For)
-		if !ok || !loop.Independent {
+		if !ok {
 			return []ir.Stmt{s}
+		} else if !loop.Independent {
+			return unswitch(loop, choices)
 		}
 		// A C compiler vectorises an innermost loop by itself.
-		flat := ir.Depth(loop.Body) == 0
-		if flat && loop.NonTemporal == nil || ir.Size(loop.Body) > largestBlocked || !isUniform(loop) {
+		flat, halves := ir.Depth(loop.Body) == 0, halfBlocks(loop, machine)
+		if flat && loop.NonTemporal == nil || ir.Size(loop.Body) > largestBlocked || !isUniform(loop) || len(halves) == 0 {
 			loop.NonTemporal = nil // only blocks bypass the caches
 			return []ir.Stmt{s}
 		}
-		var b ir.Block
-		low := b.Declare(loop.Var.Name+"_low", loop.Begin)
-		// The widest block takes what it can, and one of the others what is left.
-		for bytes := machine.BlockBytes() / 2; bytes >= narrowestHalf; bytes /= 2 {
-			lanes := int64(bytes / elementSize(loop))
-			if lanes > mostLanes || lanes < 2 {
-				continue
-			}
-			fits := scalar.Less
-			if bytes == narrowestHalf { // whose halves may coincide
-				fits = scalar.LessEqual
-			}
-			b.While(ir.Apply(fits, ir.Add(low, ir.Int(lanes)), loop.End), func() {
-				high := b.Declare(loop.Var.Name+"_high", ir.Min(ir.Add(low, ir.Int(lanes)), ir.Sub(loop.End, ir.Int(lanes))))
-				b.Emit(widen(ir.Clone([]ir.Stmt{loop}, map[*ir.Var]ir.Expr{})[0].(*ir.For), [2]*ir.Var{low, high}, int(lanes), machine)...)
-				b.Assign(low, ir.Add(high, ir.Int(lanes)))
-			})
-		}
-		loop.Begin, loop.Hints, loop.Body = low, ir.Hints{}, withoutPrefetches(loop.Body)
-		b.Emit(loop)
-		return b.Stmts
+		return blocking{loop, machine}.byWidth(halves, choices)
 	})
 }
+
+// halfBlocks returns the lanes that half a block may have, from the most down.
+func halfBlocks(loop *ir.For, machine target.Machine) (halves []int) {
+	for bytes := machine.BlockBytes() / 2; bytes >= narrowestHalf; bytes /= 2 {
+		if lanes := bytes / elementSize(loop); 2 <= lanes && lanes <= mostLanes {
+			halves = append(halves, lanes)
+		}
+	}
+	return halves
+}
+
+// blocking covers one loop with blocks.
+type blocking struct {
+	loop    *ir.For
+	machine target.Machine
+}
+
+// byWidth returns a choice by the loop's length: a run of wide blocks, one narrow block, or the loop as it was.
+func (k blocking) byWidth(halves []int, choices map[*ir.If]bool) []ir.Stmt {
+	wide := 1
+	for wide < len(halves) && halves[wide] > fewLanes {
+		wide++
+	}
+	plain := k.copy()
+	plain.Hints, plain.Body = ir.Hints{}, withoutPrefetches(plain.Body)
+	code := []ir.Stmt{plain}
+	for n := len(halves) - 1; n >= wide-1; n-- {
+		least := halves[n] + 1
+		if n == len(halves)-1 { // whose halves may coincide
+			least--
+		}
+		choice := &ir.If{Cond: ir.Apply(scalar.GreaterEqual, ir.Sub(k.loop.End, k.loop.Begin), number(least)), Else: code}
+		if n < wide {
+			choice.Then = k.run(halves[:wide])
+		} else {
+			choice.Then = k.last(k.loop.Begin, halves[n])
+		}
+		choices[choice], code = true, []ir.Stmt{choice}
+	}
+	return code
+}
+
+// run covers the loop with the widest blocks, and one of the others for what is left. It never leaves less than half of the narrowest.
+func (k blocking) run(halves []int) []ir.Stmt {
+	var b ir.Block
+	low, end := b.Declare(k.loop.Var.Name+"_low", k.loop.Begin), k.loop.End
+	needs := func(n int) ir.Expr {
+		if n == len(halves)-1 {
+			return ir.Less(low, end)
+		}
+		return ir.Less(ir.Add(low, number(halves[n])), end)
+	}
+	widest, narrowest := halves[0], halves[len(halves)-1]
+	b.While(needs(0), func() {
+		inner := ir.Min(ir.Add(low, number(widest)), ir.Sub(end, number(widest+narrowest)))
+		high := b.Declare(k.loop.Var.Name+"_high", ir.Choose(ir.Less(ir.Add(low, number(2*widest)), end), inner, ir.Sub(end, number(widest))))
+		b.Emit(widen(k.copy(), [2]ir.Expr{low, high}, widest, k.machine)...)
+		b.Assign(low, ir.Add(high, number(widest)))
+	})
+	var rest []ir.Stmt
+	for n := len(halves) - 1; n > 0; n-- {
+		rest = []ir.Stmt{&ir.If{Cond: needs(n), Then: k.last(low, halves[n]), Else: rest}}
+	}
+	return append(b.Stmts, rest...)
+}
+
+// last returns the block that goes from low to the loop's end.
+func (k blocking) last(low ir.Expr, lanes int) []ir.Stmt {
+	var b ir.Block
+	high := b.Declare(k.loop.Var.Name+"_high", ir.Sub(k.loop.End, number(lanes)))
+	return append(b.Stmts, widen(k.copy(), [2]ir.Expr{low, high}, lanes, k.machine)...)
+}
+
+func (k blocking) copy() *ir.For {
+	return ir.Clone([]ir.Stmt{k.loop}, map[*ir.Var]ir.Expr{})[0].(*ir.For)
+}
+
+func number(n int) ir.Expr { return ir.Int(int64(n)) }
 
 func withoutPrefetches(block []ir.Stmt) []ir.Stmt {
 	return ir.Rewrite(block, func(s ir.Stmt) []ir.Stmt {
@@ -134,134 +198,4 @@ func isMaskable(branch *ir.If, local map[*ir.Var]bool) bool {
 		_, declares := s.(*ir.Decl)
 		return !declares && (!assigns || !local[assign.Var])
 	})
-}
-
-// block is a loop's lanes, in two halves.
-type block struct {
-	machine target.Machine
-	loop    *ir.For
-	starts  [2]*ir.Var
-	lanes   int
-	varies  map[*ir.Var]bool
-	arrays  map[*ir.Var][2]*ir.Var // that stand for each scalar that varies
-}
-
-// widen returns the body of loop for two runs of lanes.
-func widen(loop *ir.For, starts [2]*ir.Var, lanes int, machine target.Machine) []ir.Stmt {
-	k := block{machine, loop, starts, lanes, varying(loop), map[*ir.Var][2]*ir.Var{}}
-	return k.widened(loop.Body)
-}
-
-func (k block) widened(body []ir.Stmt) []ir.Stmt {
-	var b ir.Block
-	for _, s := range body {
-		if reads(s, k.varies) || ir.Target(s) != nil && k.varies[*ir.Target(s)] {
-			k.inLanes(&b, s)
-			continue
-		}
-		for _, inner := range ir.Blocks(s) {
-			*inner = k.widened(*inner)
-		}
-		b.Emit(s)
-	}
-	return b.Stmts
-}
-
-// inLanes emits for every lane a statement that differs between them.
-func (k block) inLanes(b *ir.Block, s ir.Stmt) {
-	switch s := s.(type) {
-	case *ir.Decl:
-		k.declare(b, s.Var)
-		k.assign(b, s.Var, s.Init)
-	case *ir.Assign:
-		k.assign(b, s.Var, s.Value)
-	case *ir.Store:
-		// Both halves are computed before either is stored, since they may overlap.
-		value, named := s.Value.(*ir.Var)
-		if !named || !k.varies[value] {
-			value = &ir.Var{Name: "value", Elem: s.Array.Elem}
-			k.declare(b, value)
-			k.assign(b, value, s.Value)
-		}
-		k.store(b, s, value)
-	case *ir.Prefetch:
-		for half := range k.starts {
-			b.Emit(&ir.Prefetch{Array: s.Array, At: k.at(s.At, half, ir.Int(0)), Count: ir.Int(int64(k.lanes)), Line: s.Line})
-		}
-	case *ir.If:
-		for half := range k.starts {
-			forLanes(b, k.machine, k.lanes, func(lane *ir.Var) { b.If(k.at(s.Cond, half, lane), func() { k.masked(b, s.Then, half, lane) }) })
-		}
-	}
-}
-
-// masked emits the body of a maskable branch for one lane.
-func (k block) masked(b *ir.Block, body []ir.Stmt, half int, lane *ir.Var) {
-	for _, s := range ir.Clone(body, map[*ir.Var]ir.Expr{}) {
-		value := ir.Exprs(s)[0]
-		*value = k.at(*value, half, lane)
-		if arrays, wide := k.arrays[*ir.Target(s)]; wide {
-			b.Store(arrays[half], lane, *value)
-		} else {
-			b.Emit(s)
-		}
-	}
-}
-
-// store writes the lanes of a value. Past the caches it writes no element twice, which would send a line to memory in parts.
-func (k block) store(b *ir.Block, s *ir.Store, value *ir.Var) {
-	element := func(half int) func(*ir.Var) {
-		return func(lane *ir.Var) { b.Store(s.Array, k.at(s.At, half, lane), k.at(value, half, lane)) }
-	}
-	cached := b.Nested(func() {
-		for half := range k.starts {
-			forLanes(b, k.machine, k.lanes, element(half))
-		}
-	})
-	if k.loop.NonTemporal == nil {
-		b.Emit(cached...)
-		return
-	}
-	b.Emit(&ir.If{Cond: k.loop.NonTemporal, Else: cached, Then: b.Nested(func() {
-		for half, count := range [2]ir.Expr{ir.Sub(k.starts[1], k.starts[0]), ir.Int(int64(k.lanes))} {
-			b.For("lane", ir.Int(0), count, element(half)).NonTemporal = k.loop.NonTemporal
-		}
-	})})
-}
-
-func (k block) declare(b *ir.Block, v *ir.Var) {
-	halves := [2]*ir.Var{declareLanes(b, v, k.lanes), declareLanes(b, v, k.lanes)}
-	halves[0].Name, halves[1].Name = v.Name+"_low", v.Name+"_high"
-	k.arrays[v] = halves
-}
-
-func (k block) assign(b *ir.Block, v *ir.Var, value ir.Expr) {
-	for half, array := range k.arrays[v] {
-		forLanes(b, k.machine, k.lanes, func(lane *ir.Var) { b.Store(array, lane, k.at(value, half, lane)) })
-	}
-}
-
-// at returns e's value in one lane.
-func (k block) at(e ir.Expr, half int, lane ir.Expr) ir.Expr {
-	return ir.Substitute(e, func(v *ir.Var) ir.Expr {
-		if v == k.loop.Var {
-			return ir.Add(k.starts[half], lane)
-		}
-		if arrays, ok := k.arrays[v]; ok {
-			return &ir.Load{Array: arrays[half], At: lane}
-		}
-		return v
-	})
-}
-
-func declareLanes(b *ir.Block, like *ir.Var, lanes int) *ir.Var {
-	array := &ir.Var{Name: like.Name, Elem: like.Elem, Array: true, Lanes: lanes}
-	b.Emit(&ir.Decl{Var: array})
-	return array
-}
-
-// forLanes emits a loop over a few lanes, which is hinted if it is at most two vectors.
-func forLanes(b *ir.Block, machine target.Machine, lanes int, build func(lane *ir.Var)) {
-	loop := b.For("lane", ir.Int(0), ir.Int(int64(lanes)), build)
-	loop.Vector = lanes > 2 && lanes*elementSize(loop) <= 2*machine.VectorBytes
 }

@@ -22,10 +22,10 @@ var machines = []struct {
 	target.Machine
 	halfBlock, accumulators, rowPrefetch, rowsAhead, entriesAhead, uncached int
 }{
-	{"SSE2", target.Machine{VectorBytes: 16, VectorRegisters: 16, CacheLine: 64, L1: 16 << 10, LastLevel: 2 << 20}, 8, 4, 32, 12, 256, 3 << 17},
+	{"SSE2", target.Machine{VectorBytes: 16, VectorRegisters: 16, CacheLine: 64, L1: 16 << 10, LastLevel: 2 << 20, Streams: true}, 8, 4, 32, 12, 256, 3 << 17},
 	{"AVX2", target.Typical, 16, 8, 32, 24, 512, 3 << 21},
-	{"AVX-512", target.Machine{VectorBytes: 64, VectorRegisters: 32, CacheLine: 64, L1: 48 << 10, LastLevel: 64 << 20}, 32, 16, 32, 36, 768, 3 << 22},
-	{"NEON", target.Machine{VectorBytes: 16, VectorRegisters: 32, CacheLine: 128, L1: 128 << 10, LastLevel: 8 << 20}, 16, 4, 64, 48, 2048, 3 << 19},
+	{"AVX-512", target.Machine{VectorBytes: 64, VectorRegisters: 32, CacheLine: 64, L1: 48 << 10, LastLevel: 64 << 20, Streams: true}, 32, 16, 32, 36, 768, 3 << 22},
+	{"NEON", target.Machine{VectorBytes: 16, VectorRegisters: 32, CacheLine: 128, L1: 128 << 10, LastLevel: 8 << 20, Streams: true}, 16, 4, 64, 48, 2048, 3 << 19},
 }
 
 func TestLengthsFollowTheMachine(t *testing.T) {

@@ -1,0 +1,138 @@
+package optimize
+
+import (
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/target"
+)
+
+// This file rewrites the body of an independent loop for one block of its iterations.
+
+// block is a loop's lanes, in two halves.
+type block struct {
+	machine target.Machine
+	loop    *ir.For
+	starts  [2]ir.Expr
+	lanes   int
+	varies  map[*ir.Var]bool
+	arrays  map[*ir.Var][2]*ir.Var // that stand for each scalar that varies
+}
+
+// widen returns the body of loop for two runs of lanes.
+func widen(loop *ir.For, starts [2]ir.Expr, lanes int, machine target.Machine) []ir.Stmt {
+	k := block{machine, loop, starts, lanes, varying(loop), map[*ir.Var][2]*ir.Var{}}
+	return k.widened(loop.Body)
+}
+
+func (k block) widened(body []ir.Stmt) []ir.Stmt {
+	var b ir.Block
+	for _, s := range body {
+		if reads(s, k.varies) || ir.Target(s) != nil && k.varies[*ir.Target(s)] {
+			k.inLanes(&b, s)
+			continue
+		}
+		for _, inner := range ir.Blocks(s) {
+			*inner = k.widened(*inner)
+		}
+		b.Emit(s)
+	}
+	return b.Stmts
+}
+
+// inLanes emits for every lane a statement that differs between them.
+func (k block) inLanes(b *ir.Block, s ir.Stmt) {
+	switch s := s.(type) {
+	case *ir.Decl:
+		k.declare(b, s.Var)
+		k.assign(b, s.Var, s.Init)
+	case *ir.Assign:
+		k.assign(b, s.Var, s.Value)
+	case *ir.Store:
+		// Both halves are computed before either is stored, since they may overlap.
+		value, named := s.Value.(*ir.Var)
+		if !named || !k.varies[value] {
+			value = &ir.Var{Name: "value", Elem: s.Array.Elem}
+			k.declare(b, value)
+			k.assign(b, value, s.Value)
+		}
+		k.store(b, s, value)
+	case *ir.Prefetch:
+		for half := range k.starts {
+			b.Emit(&ir.Prefetch{Array: s.Array, At: k.at(s.At, half, ir.Int(0)), Count: ir.Int(int64(k.lanes)), Line: s.Line})
+		}
+	case *ir.If:
+		for half := range k.starts {
+			forLanes(b, k.machine, k.lanes, func(lane *ir.Var) { b.If(k.at(s.Cond, half, lane), func() { k.masked(b, s.Then, half, lane) }) })
+		}
+	}
+}
+
+// masked emits the body of a maskable branch for one lane.
+func (k block) masked(b *ir.Block, body []ir.Stmt, half int, lane *ir.Var) {
+	for _, s := range ir.Clone(body, map[*ir.Var]ir.Expr{}) {
+		value := ir.Exprs(s)[0]
+		*value = k.at(*value, half, lane)
+		if arrays, wide := k.arrays[*ir.Target(s)]; wide {
+			b.Store(arrays[half], lane, *value)
+		} else {
+			b.Emit(s)
+		}
+	}
+}
+
+// store writes the lanes of a value. Past the caches it writes no element twice, which would send a line to memory in parts.
+func (k block) store(b *ir.Block, s *ir.Store, value *ir.Var) {
+	element := func(half int) func(*ir.Var) {
+		return func(lane *ir.Var) { b.Store(s.Array, k.at(s.At, half, lane), k.at(value, half, lane)) }
+	}
+	cached := b.Nested(func() {
+		for half := range k.starts {
+			forLanes(b, k.machine, k.lanes, element(half))
+		}
+	})
+	if k.loop.NonTemporal == nil {
+		b.Emit(cached...)
+		return
+	}
+	b.Emit(&ir.If{Cond: k.loop.NonTemporal, Else: cached, Then: b.Nested(func() {
+		for half, count := range [2]ir.Expr{ir.Sub(k.starts[1], k.starts[0]), ir.Int(int64(k.lanes))} {
+			b.For("lane", ir.Int(0), count, element(half)).NonTemporal = k.loop.NonTemporal
+		}
+	})})
+}
+
+func (k block) declare(b *ir.Block, v *ir.Var) {
+	halves := [2]*ir.Var{declareLanes(b, v, k.lanes), declareLanes(b, v, k.lanes)}
+	halves[0].Name, halves[1].Name = v.Name+"_low", v.Name+"_high"
+	k.arrays[v] = halves
+}
+
+func (k block) assign(b *ir.Block, v *ir.Var, value ir.Expr) {
+	for half, array := range k.arrays[v] {
+		forLanes(b, k.machine, k.lanes, func(lane *ir.Var) { b.Store(array, lane, k.at(value, half, lane)) })
+	}
+}
+
+// at returns e's value in one lane.
+func (k block) at(e ir.Expr, half int, lane ir.Expr) ir.Expr {
+	return ir.Substitute(e, func(v *ir.Var) ir.Expr {
+		if v == k.loop.Var {
+			return ir.Add(k.starts[half], lane)
+		}
+		if arrays, ok := k.arrays[v]; ok {
+			return &ir.Load{Array: arrays[half], At: lane}
+		}
+		return v
+	})
+}
+
+func declareLanes(b *ir.Block, like *ir.Var, lanes int) *ir.Var {
+	array := &ir.Var{Name: like.Name, Elem: like.Elem, Array: true, Lanes: lanes}
+	b.Emit(&ir.Decl{Var: array})
+	return array
+}
+
+// forLanes emits a loop over a few lanes, which is hinted if it is at most two vectors.
+func forLanes(b *ir.Block, machine target.Machine, lanes int, build func(lane *ir.Var)) {
+	loop := b.For("lane", ir.Int(0), ir.Int(int64(lanes)), build)
+	loop.Vector = lanes > 2 && lanes*elementSize(loop) <= 2*machine.VectorBytes
+}
