@@ -10,9 +10,9 @@ import (
 // need not read those. Values may change between runs, so they are looked at in each run, but
 // only for a statement that spends far longer than that takes.
 
-// A statement must spend onesRepaid nanoseconds for each value, and leastForOnes in all.
+// A statement must spend onesRepaid nanoseconds for each byte of the values, and leastForOnes in all.
 const (
-	onesRepaid   = 8
+	onesRepaid   = 1
 	leastForOnes = 4e6
 )
 
@@ -34,7 +34,7 @@ func (f *frame) forOnes(ctx context.Context, s *statement, v *variant, to destin
 		if s.spec.Invariant&bit != 0 {
 			spent = seen.spent
 		}
-		if seen.checked&bit != 0 || t.Format.IsDense() || !eager && spent < max(leastForOnes, onesRepaid*float64(t.Stored())) || !s.readsValuesOf(s.Reads[n]) {
+		if seen.checked&bit != 0 || t.Format.IsDense() || !eager && spent < max(leastForOnes, onesRepaid*float64(len(t.Values.Bytes))) || !s.readsValuesOf(s.Reads[n]) {
 			continue
 		}
 		if seen.checked |= s.spec.Invariant & bit; t.Values.AllOnes() {

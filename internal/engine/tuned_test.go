@@ -50,6 +50,23 @@ func TestDenseProductsAreTiled(t *testing.T) {
 	checkTuned(t, privateEngine(t, engine.Config{Threads: 3}), "D(k,l) = U(i,k) * U(i,l)", "", "over ranges of i, each with a result", engine.Tensors{"U": table(20_000, 20)})
 }
 
+func TestWideSumsAreScattered(t *testing.T) {
+	operands := engine.Tensors{"x": formats.Vector(ramp(4000))}
+	for n, format := range []string{"ds", "ss", "coo", "ds", "ds"} {
+		operands[string(rune('A'+n))] = testenv.Must(band(4000, 9+2*n).Convert(format))
+	}
+	for _, text := range []string{
+		"R(i,j) = A(i,j) + B(i,j) + C(i,j) + D(i,j) + E(i,j)",
+		"R(i,j) = 2 * (A(i,j) - (B(i,j) - x(j) * C(i,j)) + D(i,j+1) - A(i,j) * E(i,j))",
+		"R(i,j) = A(i,j) > 3 || B(i,j) > 4 || C(i,j) > 5 || D(i,j) > 6 || E(i,j) > 7",
+	} {
+		checkTuned(t, shared(), text, "f=R:ds", "workspace: a row over j", operands)
+	}
+	if _, plans := explained(t, shared(), "R(i,j) = A(i,j) + B(i,j) + C(i,j)", operands); strings.Contains(plans, "workspace") {
+		t.Error(plans)
+	}
+}
+
 func TestDenseTensorsAreLaidOutForLanes(t *testing.T) {
 	operands := engine.Tensors{"A": band(4000, 40), "U": testenv.Must(table(4000, 33).Convert("dd:1,0")), "V": table(33, 4000), "X": table(4000, 33), "W": table(33, 9)}
 	checkTuned(t, shared(), "C(i,k) = A(i,j) * U(j,k)", "", "transpose U", operands)

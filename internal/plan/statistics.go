@@ -25,7 +25,10 @@ func MagnitudeOf(size float64) Magnitude {
 	if size < 1 {
 		return 0
 	}
-	return Magnitude(1 + math.Round(4*math.Log2(size)))
+	// The exponent of the fourth power counts quarters of an octave, at far less cost than a logarithm.
+	square := size * size
+	_, exponent := math.Frexp(square * square * math.Sqrt2)
+	return Magnitude(exponent)
 }
 
 // Value returns the size that m stands for.

@@ -80,7 +80,6 @@ type Tiling struct {
 	Rows, Vectors, Lanes int // of a tile of sums, which fills the registers
 	Depth                int // of a panel; a tile's rows stay in the first cache over that many terms
 	Panels               int // side by side, which stay in the second cache
-	Ahead                int // how many terms early a panel's row is fetched from there
 	BlockRows            int // that share those panels
 }
 
@@ -95,7 +94,7 @@ func (m Machine) Tiling(size, packed int, columns int64) Tiling {
 		mostColumns  = 256
 		tilesInBlock = 50 // over which the cost of packing is spread
 	)
-	t := Tiling{Lanes: int(max(1, min(int64(m.VectorBytes/size), columns))), Ahead: 8}
+	t := Tiling{Lanes: int(max(1, min(int64(m.VectorBytes/size), columns)))}
 	t.Vectors = int(max(1, min(int64(m.VectorRegisters/8), columns/int64(t.Lanes))))
 	t.Rows = max(1, min(mostRows, (m.VectorRegisters-2)/t.Vectors-packed))
 	t.Depth = max(1, min(deepest, m.L1/2/(t.Rows*size)))

@@ -37,11 +37,15 @@ var (
 	}}
 )
 
+// narrowDivision is the condition that 32 bits will do. Many processors divide those three times as fast.
+const narrowDivision = "b > 0 && (uint64_t)(a | b) >> 32 == 0"
+
 // FloorDivide and Mod divide as NumPy does: the quotient is rounded down, and the remainder has the divisor's sign.
 var (
 	FloorDivide = &Op{Name: "floor_divide", Arity: 2, absorbs: zeroFirst, rows: rows{
 		Unsigned: unsignedQuotient,
-		Signed: ints("return b == 0 ? 0 : b == -1 ? ($T)-($U)a : ($T)(a / b - (a % b != 0 && (a < 0) != (b < 0)));",
+		Signed: ints("if ("+narrowDivision+") return ($T)((uint32_t)a / (uint32_t)b);\n"+
+			"return b == 0 ? 0 : b == -1 ? ($T)-($U)a : ($T)(a / b - (a % b != 0 && (a < 0) != (b < 0)));",
 			func(a, b int64) int64 {
 				return truncatedQuotient(a, b) - OfBool(truncatedRemainder(a, b) != 0 && (a < 0) != (b < 0)).Int()
 			}),
@@ -52,7 +56,8 @@ return whole == 0 ? copysign$f(0, a / b) : rint$f(whole);`, floorDivide),
 	}}
 	Mod = &Op{Name: "remainder", aliases: "mod", Arity: 2, absorbs: zeroFirst, rows: rows{
 		Unsigned: unsignedRemainder,
-		Signed: ints("$T rest = b == 0 || b == -1 ? 0 : ($T)(a % b);\nreturn rest != 0 && (rest < 0) != (b < 0) ? ($T)(rest + b) : rest;",
+		Signed: ints("if ("+narrowDivision+") return ($T)((uint32_t)a % (uint32_t)b);\n"+
+			"$T rest = b == 0 || b == -1 ? 0 : ($T)(a % b);\nreturn rest != 0 && (rest < 0) != (b < 0) ? ($T)(rest + b) : rest;",
 			func(a, b int64) int64 { return towardsDivisor(truncatedRemainder(a, b), b) }),
 		Floating: floats("$T rest = fmod$f(a, b);\nreturn rest == 0 ? copysign$f(0, b) : (rest < 0) != (b < 0) ? rest + b : rest;",
 			func(a, b float64) float64 { return math.Copysign(towardsDivisor(math.Mod(a, b), b), b) }),

@@ -25,7 +25,7 @@ const (
 	Length                 // the extent of Vars[0]
 	Fill                   // the fill of Tensor
 	Fold                   // Op applied Args[2] times to Args[0], each time with Args[1]
-	Workspace              // Args[0] reduced by Op over all Vars but the last, for every value of the last at once
+	Workspace              // Args[0] reduced by Op over all Vars but the last, for every value of the last at once; with one, a chain of Op
 	Ahead                  // Args[0], which is to be computed ahead into the temporary Tensor
 	Fiber                  // Args[0] on its way into Along over Vars[0]; Args[1] may be a topk's k or a scan's mask
 )

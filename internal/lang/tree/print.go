@@ -144,6 +144,9 @@ func (n *Node) spellAtom() string {
 	case Reduce:
 		return ReductionName(n.Op) + "[" + Names(n.Vars) + "](" + args + ")"
 	case Workspace:
+		if len(n.Vars) == 1 {
+			return "(" + args + ")"
+		}
 		return ReductionName(n.Op) + "[" + Names(n.Vars[:len(n.Vars)-1]) + "](" + args + ")"
 	}
 	return n.Op.Name + "(" + args + ")"

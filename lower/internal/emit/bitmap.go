@@ -42,14 +42,29 @@ func (w workspace) scatterWithBitmap(lookups []*tree.Node) {
 	r := w.row()
 	r.sums = w.cleanArray("row_sums", w.identity())
 	w.scatter(nil, func(at ir.Expr) {
+		w.accumulate(r.sums, at)
+		w.mark(at, lookups)
+	})
+}
+
+// mark sets a coordinate's bit. Only a word's first bit is passed up, since most terms
+// share their upper words, and each would wait there for the store before it.
+// That one also asks for the lookups, which in a crowded row are near each other anyway.
+func (w workspace) mark(at ir.Expr, lookups []*tree.Node) {
+	current := func(level int) ir.Expr { return &ir.Load{Array: w.bitmap(level), At: above(at, level+1)} }
+	set := func(level int, bits ir.Expr) {
+		bit := ir.Cast(ir.Apply(scalar.BitwiseAnd, above(at, level), ir.Int(1<<wordShift-1)), scalar.Uint64)
+		w.Store(w.bitmap(level), above(at, level+1), ir.Apply(scalar.BitwiseOr, bits, ir.Apply(scalar.LeftShift, word(1), bit)))
+	}
+	before := w.Declare("before", current(0))
+	set(0, before)
+	w.If(ir.Eq(before, word(0)), func() {
+		for level := 1; level < bitmapLevels; level++ {
+			set(level, current(level))
+		}
 		for _, n := range lookups {
 			w.locate(n)
 			w.Emit(&ir.Prefetch{Array: w.vals(w.Tensor(n.Tensor)), At: w.progressOf(n).At, Count: ir.Int(1), Line: w.Target.CacheLine})
-		}
-		w.accumulate(r.sums, at)
-		for level := range bitmapLevels {
-			bits, bit := w.bitmap(level), ir.Cast(ir.Apply(scalar.BitwiseAnd, above(at, level), ir.Int(1<<wordShift-1)), scalar.Uint64)
-			w.Store(bits, above(at, level+1), ir.Apply(scalar.BitwiseOr, &ir.Load{Array: bits, At: above(at, level+1)}, ir.Apply(scalar.LeftShift, word(1), bit)))
 		}
 	})
 }

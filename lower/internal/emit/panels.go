@@ -193,10 +193,6 @@ func (p *panelling) tile(first, panel ir.Expr, v *tree.Var, depth span) {
 		p.across(sums[m], func(sum *ir.Var, lane, _ ir.Expr) { p.Store(sum, lane, p.identity()) })
 	}
 	p.each(v, depth, func(k ir.Expr) {
-		for _, panels := range p.panels {
-			ahead := p.inPanel(panel, ir.Add(ir.Sub(k, depth.lo), number(p.Ahead)), ir.Int(0))
-			p.Emit(&ir.Prefetch{Array: panels, At: ahead, Count: number(p.Columns()), Line: p.Target.CacheLine})
-		}
 		for m, row := range rows {
 			p.at(p.row, row, func() {
 				p.locate(p.term)

@@ -13,7 +13,7 @@ import (
 func (e *emitter) streamed(r request) (w workspace, inOrder ir.Expr) {
 	nodes := r.node.Reductions()
 	// Another reduction might run over the same variables, which would still be bound.
-	if len(nodes) != 1 || nodes[0].Kind != tree.Workspace || nodes[0].Row() != r.Var || e.isKnown(nodes[0]) {
+	if len(nodes) != 1 || nodes[0].Kind != tree.Workspace || nodes[0].Row() != r.Var || len(nodes[0].Vars) == 1 || e.isKnown(nodes[0]) {
 		return w, ir.False
 	}
 	w, alone := workspace{e, e.nest.Reductions[nodes[0]]}, false

@@ -175,14 +175,18 @@ func (w workspace) drainThrough(r request) {
 }
 
 // innermost runs build inside all the workspace's loops but the last, which it is to emit.
+// A workspace with no other loop holds a sum, and has the last once for each operand.
 func (w workspace) innermost(build func(request)) {
-	last := len(w.Loops) - 1
-	w.scoped(func() {
-		delete(w.rows, w.Node) // so that its accesses are in sight
-		w.descend(w.Loops[:last], w.Term(), func() {
-			build(request{Loop: w.Loops[last], node: w.Term(), support: w.Sparsity(w.Term()).Support})
+	last, terms := len(w.Loops)-1, []*tree.Node{w.Term()}
+	if last == 0 {
+		terms = w.Term().Operands(w.Node.Op)
+	}
+	for _, term := range terms {
+		w.scoped(func() {
+			delete(w.rows, w.Node) // so that its accesses are in sight
+			w.descend(w.Loops[:last], term, func() { build(request{Loop: w.Loops[last], node: term, support: w.Sparsity(term).Support}) })
 		})
-	})
+	}
 }
 
 // countTerms returns at least the number of terms, without visiting them.
@@ -196,7 +200,12 @@ func (w workspace) countTerms(name string) *ir.Var {
 // the terms for other coordinates.
 func (w workspace) scatter(m *mask, visit func(at ir.Expr)) {
 	w.innermost(func(last request) {
-		last.mask, last.body = m, func() { visit(w.coordinates[last.Var]) }
+		last.mask, last.body = m, func() {
+			if last.node != w.Term() && w.needsValues() {
+				w.values[w.Term()] = w.value(last.node)
+			}
+			visit(w.coordinates[last.Var])
+		}
 		w.loop(last)
 	})
 }

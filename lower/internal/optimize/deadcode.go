@@ -38,7 +38,7 @@ func (l liveness) mark(block []ir.Stmt, loop ir.Stmt) (alive bool) {
 		switch s.(type) {
 		case *ir.For, *ir.While:
 			inner = s
-		case *ir.Break:
+		case *ir.Break, *ir.Prefetch:
 			live = l.stmts[loop]
 		case *ir.Decl, *ir.Assign, *ir.Store:
 			live = l.vars[*ir.Target(s)]

@@ -106,6 +106,7 @@ func (a *assembly) nest(s *step) *nest.Nest {
 	if s.Result = s.written.Tensor; s.Result.Invariant {
 		s.cost.actual *= likelyIterations
 	}
+	s.Body = a.scatterUnion(s)
 	s.Marks, s.Hashed = a.affordable, ^tree.VarSet(0)
 	s.Body.Walk(func(n *tree.Node) {
 		if n.Kind == tree.Workspace && !a.hashes[n] { // rows over one variable are all of a kind
