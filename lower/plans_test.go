@@ -125,15 +125,15 @@ func nestsOf(o outcome) (count int) {
 }
 
 func TestARepeatedPartIsComputedOnce(t *testing.T) {
-	dense := func(string) *storage.Tensor { return full(40, 40) }
-	if o := checkAgainst(t, "s = D(i,j) * D(j,k) * D(k,l) * D(l,i)", "E(i,k) = D(i,j) * D(j,k); s = E(i,k) * E(k,i)", 30, dense); nestsOf(o) != 2 {
+	dense := func(string) *storage.Tensor { return full(32, 32) }
+	if o := checkAgainst(t, "s = D(i,j) * D(j,k) * D(k,l) * D(l,i)", "E(i,k) = D(i,j) * D(j,k); s = E(i,k) * E(k,i)", 15, dense); nestsOf(o) != 2 {
 		t.Errorf("the square is not computed once:\n%s", o.explanation)
 	}
 	var factors []string
 	for n := range 16 {
 		factors = append(factors, fmt.Sprintf("D(i%d,i%d)", n, n+1))
 	}
-	if o := checkAgainst(t, "E(i0,i16) = "+strings.Join(factors, " * "), "E(i,j) = D(i,j)"+strings.Repeat("; E(i,j) = E(i,k) * E(k,j)", 4), 100, dense); nestsOf(o) != 4 {
+	if o := checkAgainst(t, "E(i0,i16) = "+strings.Join(factors, " * "), "E(i,j) = D(i,j)"+strings.Repeat("; E(i,j) = E(i,k) * E(k,j)", 4), 51, dense); nestsOf(o) != 4 {
 		t.Errorf("the power is not found by squaring:\n%s", o.explanation)
 	}
 	// These two only look alike.

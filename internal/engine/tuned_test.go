@@ -47,7 +47,15 @@ func TestDenseProductsAreTiled(t *testing.T) {
 		}
 	}
 	checkTuned(t, shared(), "D(i,j) = U(i,k) * U(k,j)", "", "tiles:", engine.Tensors{"U": table(200, 200)})
-	checkTuned(t, privateEngine(t, engine.Config{Threads: 3}), "D(k,l) = U(i,k) * U(i,l)", "", "over ranges of i, each with a result", engine.Tensors{"U": table(20_000, 20)})
+}
+
+func TestThreadsShareADeepProductAlongItsReduction(t *testing.T) {
+	const gram = "D(k,l) = U(i,k) * U(i,l)"
+	eng, operands := privateEngine(t, engine.Config{Threads: 3}), engine.Tensors{"U": table(20_000, 20)}
+	checkTuned(t, eng, gram, "", "tiles:", operands)
+	if _, plans := explained(t, eng, gram, operands); !strings.Contains(plans, "over ranges of i, each with a result of its own") {
+		t.Error(plans)
+	}
 }
 
 func TestWideSumsAreScattered(t *testing.T) {

@@ -86,3 +86,15 @@ func TestCostlyStatementIsPlannedOnceForLikeOperands(t *testing.T) {
 		}
 	}
 }
+
+func TestARecurrenceWarnsOfItsScheduleAndRuns(t *testing.T) {
+	var warnings []string
+	eng := engine.New(engine.Config{Interpret: true, Warn: func(err error) { warnings = append(warnings, err.Error()) }})
+	got, err := eng.Eval(t.Context(), "for i: x(i) = b(i) + x(i-1)", engine.Tensors{"b": formats.Vector([]float64{1, 2, 3})}, engine.Schedule("parallelize(i,CPUThread,IgnoreRaces)"))
+	if want := formats.Vector([]float64{1, 3, 6}); err != nil || !formats.Equal(got, want) {
+		t.Errorf("got %v and %v, want %v", got, err, want)
+	}
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "a recurrence has its own order") {
+		t.Errorf("the warnings are %q", warnings)
+	}
+}

@@ -86,141 +86,147 @@ void compute_A(
   int64_t B1_stop = B1_pos[1];
   int64_t B1_begin = taco_seek_int32(B1_crd, B1_pos[0], B1_stop, i_begin);
   int64_t B1_end = taco_seek_int32(B1_crd, B1_begin, B1_stop, i_end);
-  for (int64_t B1_p = B1_begin; B1_p < B1_end; B1_p++) {
-    int64_t i = B1_crd[B1_p];
-    int64_t r_low = 0;
-    while (r_low + 16 < r_extent) {
-      int64_t r_high = taco_min(r_low + 16, r_extent - 16);
-      double sum_j_low[16];
-      double sum_j_high[16];
-      for (int64_t lane = 0; lane < 16; lane++)
-        sum_j_low[lane] = 0.0;
-      for (int64_t lane = 0; lane < 16; lane++)
-        sum_j_high[lane] = 0.0;
-      for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-        if (B2_scattered || r_extent >= 32) {
-          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 16,
-              sizeof *C_vals);
-          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 16,
-              sizeof *C_vals);
-        }
-        int64_t j = B2_crd[B2_p];
-        double sum_k_low[16];
-        double sum_k_high[16];
+  if (r_extent >= 9) {
+    for (int64_t B1_p = B1_begin; B1_p < B1_end; B1_p++) {
+      int64_t i = B1_crd[B1_p];
+      int64_t r_low = 0;
+      while (r_low + 16 < r_extent) {
+        int64_t r_high = r_low + 32 < r_extent ? taco_min(r_low + 16, r_extent - 24) :
+            r_extent - 16;
+        double sum_j_low[16];
+        double sum_j_high[16];
         for (int64_t lane = 0; lane < 16; lane++)
-          sum_k_low[lane] = 0.0;
+          sum_j_low[lane] = 0.0;
         for (int64_t lane = 0; lane < 16; lane++)
-          sum_k_high[lane] = 0.0;
-        taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
-        taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
-        for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-          if (B3_scattered || r_extent >= 32) {
-            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 16,
-                sizeof *D_vals);
-            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 16,
-                sizeof *D_vals);
+          sum_j_high[lane] = 0.0;
+        for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
+          if (B2_scattered || r_extent >= 32) {
+            taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 16,
+                sizeof *C_vals);
+            taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 16,
+                sizeof *C_vals);
           }
-          int64_t k = B3_crd[B3_p];
+          int64_t j = B2_crd[B2_p];
+          double sum_k_low[16];
+          double sum_k_high[16];
           for (int64_t lane = 0; lane < 16; lane++)
-            sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
+            sum_k_low[lane] = 0.0;
           for (int64_t lane = 0; lane < 16; lane++)
-            sum_k_high[lane] += D_vals[k * r_extent + r_high + lane] * B_vals[B3_p];
+            sum_k_high[lane] = 0.0;
+          taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
+          taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
+          for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
+            if (B3_scattered || r_extent >= 32) {
+              taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 16,
+                  sizeof *D_vals);
+              taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high,
+                  16, sizeof *D_vals);
+            }
+            int64_t k = B3_crd[B3_p];
+            for (int64_t lane = 0; lane < 16; lane++)
+              sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
+            for (int64_t lane = 0; lane < 16; lane++)
+              sum_k_high[lane] += D_vals[k * r_extent + r_high + lane] * B_vals[B3_p];
+          }
+          double t_low[16];
+          double t_high[16];
+          for (int64_t lane = 0; lane < 16; lane++)
+            t_low[lane] = C_vals[j * r_extent + r_low + lane] * sum_k_low[lane];
+          for (int64_t lane = 0; lane < 16; lane++)
+            t_high[lane] = C_vals[j * r_extent + r_high + lane] * sum_k_high[lane];
+          for (int64_t lane = 0; lane < 16; lane++)
+            sum_j_low[lane] += t_low[lane];
+          for (int64_t lane = 0; lane < 16; lane++)
+            sum_j_high[lane] += t_high[lane];
         }
-        double t_low[16];
-        double t_high[16];
-        for (int64_t lane = 0; lane < 16; lane++)
-          t_low[lane] = C_vals[j * r_extent + r_low + lane] * sum_k_low[lane];
-        for (int64_t lane = 0; lane < 16; lane++)
-          t_high[lane] = C_vals[j * r_extent + r_high + lane] * sum_k_high[lane];
-        for (int64_t lane = 0; lane < 16; lane++)
-          sum_j_low[lane] += t_low[lane];
-        for (int64_t lane = 0; lane < 16; lane++)
-          sum_j_high[lane] += t_high[lane];
-      }
-      if (A2_size >= 6291456 && (r_extent & 1) == 0) {
-        taco_stream(&A_vals[i * r_extent + r_low], sum_j_low, (r_high - r_low) * sizeof *sum_j_low);
-        taco_stream(&A_vals[i * r_extent + r_high], sum_j_high, 16 * sizeof *sum_j_high);
-      } else {
-        for (int64_t lane = 0; lane < 16; lane++)
-          A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
-        for (int64_t lane = 0; lane < 16; lane++)
-          A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
-      }
-      r_low = r_high + 16;
-    }
-    while (r_low + 8 < r_extent) {
-      int64_t r_high = taco_min(r_low + 8, r_extent - 8);
-      double sum_j_low[8];
-      double sum_j_high[8];
-      TACO_LANES
-      for (int64_t lane = 0; lane < 8; lane++)
-        sum_j_low[lane] = 0.0;
-      TACO_LANES
-      for (int64_t lane = 0; lane < 8; lane++)
-        sum_j_high[lane] = 0.0;
-      for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-        if (B2_scattered || r_extent >= 32) {
-          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 8,
-              sizeof *C_vals);
-          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 8,
-              sizeof *C_vals);
+        if (A2_size >= 6291456 && (r_extent & 1) == 0) {
+          taco_stream(&A_vals[i * r_extent + r_low], sum_j_low,
+              (r_high - r_low) * sizeof *sum_j_low);
+          taco_stream(&A_vals[i * r_extent + r_high], sum_j_high, 16 * sizeof *sum_j_high);
+        } else {
+          for (int64_t lane = 0; lane < 16; lane++)
+            A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
+          for (int64_t lane = 0; lane < 16; lane++)
+            A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
         }
-        int64_t j = B2_crd[B2_p];
-        double sum_k_low[8];
-        double sum_k_high[8];
+        r_low = r_high + 16;
+      }
+      if (r_low < r_extent) {
+        int64_t r_high = r_extent - 8;
+        double sum_j_low[8];
+        double sum_j_high[8];
         TACO_LANES
         for (int64_t lane = 0; lane < 8; lane++)
-          sum_k_low[lane] = 0.0;
+          sum_j_low[lane] = 0.0;
         TACO_LANES
         for (int64_t lane = 0; lane < 8; lane++)
-          sum_k_high[lane] = 0.0;
-        taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
-        taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
-        for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-          if (B3_scattered || r_extent >= 32) {
-            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 8,
-                sizeof *D_vals);
-            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 8,
-                sizeof *D_vals);
+          sum_j_high[lane] = 0.0;
+        for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
+          if (B2_scattered || r_extent >= 32) {
+            taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 8,
+                sizeof *C_vals);
+            taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 8,
+                sizeof *C_vals);
           }
-          int64_t k = B3_crd[B3_p];
+          int64_t j = B2_crd[B2_p];
+          double sum_k_low[8];
+          double sum_k_high[8];
           TACO_LANES
           for (int64_t lane = 0; lane < 8; lane++)
-            sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
+            sum_k_low[lane] = 0.0;
           TACO_LANES
           for (int64_t lane = 0; lane < 8; lane++)
-            sum_k_high[lane] += D_vals[k * r_extent + r_high + lane] * B_vals[B3_p];
+            sum_k_high[lane] = 0.0;
+          taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
+          taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
+          for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
+            if (B3_scattered || r_extent >= 32) {
+              taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 8,
+                  sizeof *D_vals);
+              taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 8,
+                  sizeof *D_vals);
+            }
+            int64_t k = B3_crd[B3_p];
+            TACO_LANES
+            for (int64_t lane = 0; lane < 8; lane++)
+              sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
+            TACO_LANES
+            for (int64_t lane = 0; lane < 8; lane++)
+              sum_k_high[lane] += D_vals[k * r_extent + r_high + lane] * B_vals[B3_p];
+          }
+          double t_low[8];
+          double t_high[8];
+          TACO_LANES
+          for (int64_t lane = 0; lane < 8; lane++)
+            t_low[lane] = C_vals[j * r_extent + r_low + lane] * sum_k_low[lane];
+          TACO_LANES
+          for (int64_t lane = 0; lane < 8; lane++)
+            t_high[lane] = C_vals[j * r_extent + r_high + lane] * sum_k_high[lane];
+          TACO_LANES
+          for (int64_t lane = 0; lane < 8; lane++)
+            sum_j_low[lane] += t_low[lane];
+          TACO_LANES
+          for (int64_t lane = 0; lane < 8; lane++)
+            sum_j_high[lane] += t_high[lane];
         }
-        double t_low[8];
-        double t_high[8];
-        TACO_LANES
-        for (int64_t lane = 0; lane < 8; lane++)
-          t_low[lane] = C_vals[j * r_extent + r_low + lane] * sum_k_low[lane];
-        TACO_LANES
-        for (int64_t lane = 0; lane < 8; lane++)
-          t_high[lane] = C_vals[j * r_extent + r_high + lane] * sum_k_high[lane];
-        TACO_LANES
-        for (int64_t lane = 0; lane < 8; lane++)
-          sum_j_low[lane] += t_low[lane];
-        TACO_LANES
-        for (int64_t lane = 0; lane < 8; lane++)
-          sum_j_high[lane] += t_high[lane];
+        if (A2_size >= 6291456 && (r_extent & 1) == 0) {
+          taco_stream(&A_vals[i * r_extent + r_low], sum_j_low,
+              (r_high - r_low) * sizeof *sum_j_low);
+          taco_stream(&A_vals[i * r_extent + r_high], sum_j_high, 8 * sizeof *sum_j_high);
+        } else {
+          TACO_LANES
+          for (int64_t lane = 0; lane < 8; lane++)
+            A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
+          TACO_LANES
+          for (int64_t lane = 0; lane < 8; lane++)
+            A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
+        }
       }
-      if (A2_size >= 6291456 && (r_extent & 1) == 0) {
-        taco_stream(&A_vals[i * r_extent + r_low], sum_j_low, (r_high - r_low) * sizeof *sum_j_low);
-        taco_stream(&A_vals[i * r_extent + r_high], sum_j_high, 8 * sizeof *sum_j_high);
-      } else {
-        TACO_LANES
-        for (int64_t lane = 0; lane < 8; lane++)
-          A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
-        TACO_LANES
-        for (int64_t lane = 0; lane < 8; lane++)
-          A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
-      }
-      r_low = r_high + 8;
     }
-    while (r_low + 4 < r_extent) {
-      int64_t r_high = taco_min(r_low + 4, r_extent - 4);
+  } else if (r_extent >= 5) {
+    for (int64_t B1_p = B1_begin; B1_p < B1_end; B1_p++) {
+      int64_t i = B1_crd[B1_p];
+      int64_t r_high = r_extent - 4;
       double sum_j_low[4];
       double sum_j_high[4];
       TACO_LANES
@@ -231,7 +237,7 @@ void compute_A(
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
         if (B2_scattered || r_extent >= 32) {
-          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 4,
+          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent, 4,
               sizeof *C_vals);
           taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 4,
               sizeof *C_vals);
@@ -249,7 +255,7 @@ void compute_A(
         taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
           if (B3_scattered || r_extent >= 32) {
-            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 4,
+            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent, 4,
                 sizeof *D_vals);
             taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 4,
                 sizeof *D_vals);
@@ -257,7 +263,7 @@ void compute_A(
           int64_t k = B3_crd[B3_p];
           TACO_LANES
           for (int64_t lane = 0; lane < 4; lane++)
-            sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
+            sum_k_low[lane] += D_vals[k * r_extent + lane] * B_vals[B3_p];
           TACO_LANES
           for (int64_t lane = 0; lane < 4; lane++)
             sum_k_high[lane] += D_vals[k * r_extent + r_high + lane] * B_vals[B3_p];
@@ -266,7 +272,7 @@ void compute_A(
         double t_high[4];
         TACO_LANES
         for (int64_t lane = 0; lane < 4; lane++)
-          t_low[lane] = C_vals[j * r_extent + r_low + lane] * sum_k_low[lane];
+          t_low[lane] = C_vals[j * r_extent + lane] * sum_k_low[lane];
         TACO_LANES
         for (int64_t lane = 0; lane < 4; lane++)
           t_high[lane] = C_vals[j * r_extent + r_high + lane] * sum_k_high[lane];
@@ -278,20 +284,21 @@ void compute_A(
           sum_j_high[lane] += t_high[lane];
       }
       if (A2_size >= 6291456 && (r_extent & 1) == 0) {
-        taco_stream(&A_vals[i * r_extent + r_low], sum_j_low, (r_high - r_low) * sizeof *sum_j_low);
+        taco_stream(&A_vals[i * r_extent], sum_j_low, r_high * sizeof *sum_j_low);
         taco_stream(&A_vals[i * r_extent + r_high], sum_j_high, 4 * sizeof *sum_j_high);
       } else {
         TACO_LANES
         for (int64_t lane = 0; lane < 4; lane++)
-          A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
+          A_vals[i * r_extent + lane] = sum_j_low[lane];
         TACO_LANES
         for (int64_t lane = 0; lane < 4; lane++)
           A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
       }
-      r_low = r_high + 4;
     }
-    while (r_low + 2 <= r_extent) {
-      int64_t r_high = taco_min(r_low + 2, r_extent - 2);
+  } else if (r_extent >= 2) {
+    for (int64_t B1_p = B1_begin; B1_p < B1_end; B1_p++) {
+      int64_t i = B1_crd[B1_p];
+      int64_t r_high = r_extent - 2;
       double sum_j_low[2];
       double sum_j_high[2];
       for (int64_t lane = 0; lane < 2; lane++)
@@ -300,7 +307,7 @@ void compute_A(
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
         if (B2_scattered || r_extent >= 32) {
-          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 2,
+          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent, 2,
               sizeof *C_vals);
           taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 2,
               sizeof *C_vals);
@@ -316,21 +323,21 @@ void compute_A(
         taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
           if (B3_scattered || r_extent >= 32) {
-            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 2,
+            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent, 2,
                 sizeof *D_vals);
             taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 2,
                 sizeof *D_vals);
           }
           int64_t k = B3_crd[B3_p];
           for (int64_t lane = 0; lane < 2; lane++)
-            sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
+            sum_k_low[lane] += D_vals[k * r_extent + lane] * B_vals[B3_p];
           for (int64_t lane = 0; lane < 2; lane++)
             sum_k_high[lane] += D_vals[k * r_extent + r_high + lane] * B_vals[B3_p];
         }
         double t_low[2];
         double t_high[2];
         for (int64_t lane = 0; lane < 2; lane++)
-          t_low[lane] = C_vals[j * r_extent + r_low + lane] * sum_k_low[lane];
+          t_low[lane] = C_vals[j * r_extent + lane] * sum_k_low[lane];
         for (int64_t lane = 0; lane < 2; lane++)
           t_high[lane] = C_vals[j * r_extent + r_high + lane] * sum_k_high[lane];
         for (int64_t lane = 0; lane < 2; lane++)
@@ -339,50 +346,53 @@ void compute_A(
           sum_j_high[lane] += t_high[lane];
       }
       if (A2_size >= 6291456 && (r_extent & 1) == 0) {
-        taco_stream(&A_vals[i * r_extent + r_low], sum_j_low, (r_high - r_low) * sizeof *sum_j_low);
+        taco_stream(&A_vals[i * r_extent], sum_j_low, r_high * sizeof *sum_j_low);
         taco_stream(&A_vals[i * r_extent + r_high], sum_j_high, 2 * sizeof *sum_j_high);
       } else {
         for (int64_t lane = 0; lane < 2; lane++)
-          A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
+          A_vals[i * r_extent + lane] = sum_j_low[lane];
         for (int64_t lane = 0; lane < 2; lane++)
           A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
       }
-      r_low = r_high + 2;
     }
-    for (int64_t r = r_low; r < r_extent; r++) {
-      double sum_j = 0.0;
-      for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-        int64_t j = B2_crd[B2_p];
-        double sum_k = 0.0;
-        taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
-        taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
-        int64_t B3_p_block = B3_pos[B2_p];
-        if (B3_p_block + 16 <= B3_pos[B2_p + 1]) {
-          double sum_k_2 = 0.0;
-          double sum_k_3 = 0.0;
-          double sum_k_4 = 0.0;
-          while (B3_p_block + 4 <= B3_pos[B2_p + 1]) {
-            taco_prefetch(B3_crd, B3_p_block + 512, 1, sizeof *B3_crd);
-            taco_prefetch(B_vals, B3_p_block + 512, 1, sizeof *B_vals);
-            int64_t k = B3_crd[B3_p_block];
-            sum_k += D_vals[k * r_extent + r] * B_vals[B3_p_block];
-            int64_t k_2 = B3_crd[B3_p_block + 1];
-            sum_k_2 += D_vals[k_2 * r_extent + r] * B_vals[B3_p_block + 1];
-            int64_t k_3 = B3_crd[B3_p_block + 2];
-            sum_k_3 += D_vals[k_3 * r_extent + r] * B_vals[B3_p_block + 2];
-            int64_t k_4 = B3_crd[B3_p_block + 3];
-            sum_k_4 += D_vals[k_4 * r_extent + r] * B_vals[B3_p_block + 3];
-            B3_p_block += 4;
+  } else {
+    for (int64_t B1_p = B1_begin; B1_p < B1_end; B1_p++) {
+      int64_t i = B1_crd[B1_p];
+      for (int64_t r = 0; r < r_extent; r++) {
+        double sum_j = 0.0;
+        for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
+          int64_t j = B2_crd[B2_p];
+          double sum_k = 0.0;
+          taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
+          taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
+          int64_t B3_p_block = B3_pos[B2_p];
+          if (B3_p_block + 16 <= B3_pos[B2_p + 1]) {
+            double sum_k_2 = 0.0;
+            double sum_k_3 = 0.0;
+            double sum_k_4 = 0.0;
+            while (B3_p_block + 4 <= B3_pos[B2_p + 1]) {
+              taco_prefetch(B3_crd, B3_p_block + 512, 1, sizeof *B3_crd);
+              taco_prefetch(B_vals, B3_p_block + 512, 1, sizeof *B_vals);
+              int64_t k = B3_crd[B3_p_block];
+              sum_k += D_vals[k * r_extent + r] * B_vals[B3_p_block];
+              int64_t k_2 = B3_crd[B3_p_block + 1];
+              sum_k_2 += D_vals[k_2 * r_extent + r] * B_vals[B3_p_block + 1];
+              int64_t k_3 = B3_crd[B3_p_block + 2];
+              sum_k_3 += D_vals[k_3 * r_extent + r] * B_vals[B3_p_block + 2];
+              int64_t k_4 = B3_crd[B3_p_block + 3];
+              sum_k_4 += D_vals[k_4 * r_extent + r] * B_vals[B3_p_block + 3];
+              B3_p_block += 4;
+            }
+            sum_k = sum_k + sum_k_2 + sum_k_3 + sum_k_4;
           }
-          sum_k = sum_k + sum_k_2 + sum_k_3 + sum_k_4;
+          for (int64_t B3_p = B3_p_block; B3_p < B3_pos[B2_p + 1]; B3_p++) {
+            int64_t k = B3_crd[B3_p];
+            sum_k += D_vals[k * r_extent + r] * B_vals[B3_p];
+          }
+          sum_j += C_vals[j * r_extent + r] * sum_k;
         }
-        for (int64_t B3_p = B3_p_block; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-          int64_t k = B3_crd[B3_p];
-          sum_k += D_vals[k * r_extent + r] * B_vals[B3_p];
-        }
-        sum_j += C_vals[j * r_extent + r] * sum_k;
+        A_vals[i * r_extent + r] = sum_j;
       }
-      A_vals[i * r_extent + r] = sum_j;
     }
   }
   if (A2_size >= 6291456 && (r_extent & 1) == 0) taco_fence();

@@ -104,9 +104,12 @@ void evaluate_tmp1(
         for (int64_t t2_p = t2_pos[t1_p]; t2_p < t2_pos[t1_p + 1]; t2_p++) {
           int64_t alpha = t2_crd[t2_p];
           row_sums[alpha] += t * t_vals[t2_p];
-          row_bits1[alpha >> 6] |= UINT64_C(1) << (alpha & 63);
-          row_bits2[alpha >> 12] |= UINT64_C(1) << ((alpha >> 6) & 63);
-          row_bits3[alpha >> 18] |= UINT64_C(1) << ((alpha >> 12) & 63);
+          uint64_t before = row_bits1[alpha >> 6];
+          row_bits1[alpha >> 6] = before | (UINT64_C(1) << (alpha & 63));
+          if (before == 0u) {
+            row_bits2[alpha >> 12] |= UINT64_C(1) << ((alpha >> 6) & 63);
+            row_bits3[alpha >> 18] |= UINT64_C(1) << ((alpha >> 12) & 63);
+          }
         }
       }
       job2_p += job2_has;

@@ -55,9 +55,12 @@ void evaluate_y(
     for (int64_t A2_p = A2_pos[i_3]; A2_p < A2_pos[i_3 + 1]; A2_p++) {
       int64_t j = A2_crd[A2_p];
       row_sums[j] += x_val * A_vals[A2_p];
-      row_bits1[j >> 6] |= UINT64_C(1) << (j & 63);
-      row_bits2[j >> 12] |= UINT64_C(1) << ((j >> 6) & 63);
-      row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
+      uint64_t before = row_bits1[j >> 6];
+      row_bits1[j >> 6] = before | (UINT64_C(1) << (j & 63));
+      if (before == 0u) {
+        row_bits2[j >> 12] |= UINT64_C(1) << ((j >> 6) & 63);
+        row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
+      }
     }
   }
   for (int64_t region = 0; region < (j_extent >> 18) + 1; region++) {

@@ -111,9 +111,12 @@ static void compute_C(
       for (int64_t B2_p = B2_pos[k]; B2_p < B2_pos[k + 1]; B2_p++) {
         int64_t j = B2_crd[B2_p];
         row_sums[j] += A_val * B_vals[B2_p];
-        row_bits1[j >> 6] |= UINT64_C(1) << (j & 63);
-        row_bits2[j >> 12] |= UINT64_C(1) << ((j >> 6) & 63);
-        row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
+        uint64_t before = row_bits1[j >> 6];
+        row_bits1[j >> 6] = before | (UINT64_C(1) << (j & 63));
+        if (before == 0u) {
+          row_bits2[j >> 12] |= UINT64_C(1) << ((j >> 6) & 63);
+          row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
+        }
       }
     }
     for (int64_t region = 0; region < (j_extent >> 18) + 1; region++) {
@@ -155,9 +158,12 @@ static void count_C(
       int64_t k = A2_crd[A2_p];
       for (int64_t B2_p = B2_pos[k]; B2_p < B2_pos[k + 1]; B2_p++) {
         int64_t j = B2_crd[B2_p];
-        row_bits1[j >> 6] |= UINT64_C(1) << (j & 63);
-        row_bits2[j >> 12] |= UINT64_C(1) << ((j >> 6) & 63);
-        row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
+        uint64_t before = row_bits1[j >> 6];
+        row_bits1[j >> 6] = before | (UINT64_C(1) << (j & 63));
+        if (before == 0u) {
+          row_bits2[j >> 12] |= UINT64_C(1) << ((j >> 6) & 63);
+          row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
+        }
       }
     }
     for (int64_t region = 0; region < (j_extent >> 18) + 1; region++) {
@@ -196,9 +202,12 @@ static void assemble_C(
       int64_t k = A2_crd[A2_p];
       for (int64_t B2_p = B2_pos[k]; B2_p < B2_pos[k + 1]; B2_p++) {
         int64_t j = B2_crd[B2_p];
-        row_bits1[j >> 6] |= UINT64_C(1) << (j & 63);
-        row_bits2[j >> 12] |= UINT64_C(1) << ((j >> 6) & 63);
-        row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
+        uint64_t before = row_bits1[j >> 6];
+        row_bits1[j >> 6] = before | (UINT64_C(1) << (j & 63));
+        if (before == 0u) {
+          row_bits2[j >> 12] |= UINT64_C(1) << ((j >> 6) & 63);
+          row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
+        }
       }
     }
     for (int64_t region = 0; region < (j_extent >> 18) + 1; region++) {
@@ -244,9 +253,12 @@ static void evaluate_C(
       for (int64_t B2_p = B2_pos[k]; B2_p < B2_pos[k + 1]; B2_p++) {
         int64_t j = B2_crd[B2_p];
         row_sums[j] += A_val * B_vals[B2_p];
-        row_bits1[j >> 6] |= UINT64_C(1) << (j & 63);
-        row_bits2[j >> 12] |= UINT64_C(1) << ((j >> 6) & 63);
-        row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
+        uint64_t before = row_bits1[j >> 6];
+        row_bits1[j >> 6] = before | (UINT64_C(1) << (j & 63));
+        if (before == 0u) {
+          row_bits2[j >> 12] |= UINT64_C(1) << ((j >> 6) & 63);
+          row_bits3[j >> 18] |= UINT64_C(1) << ((j >> 12) & 63);
+        }
       }
     }
     for (int64_t region = 0; region < (j_extent >> 18) + 1; region++) {

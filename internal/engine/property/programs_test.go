@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -20,9 +21,14 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// newEngine returns an engine that keeps no kernel on disk, and fails the test if it warns.
+// newEngine returns an engine that keeps no kernel on disk, and fails the test if it warns
+// of anything but the schedules that the tests give to recurrences too.
 func newEngine(t *testing.T, config engine.Config) *engine.Engine {
-	config.MaxCacheBytes, config.Warn = -1, func(err error) { t.Error(err) }
+	config.MaxCacheBytes, config.Warn = -1, func(err error) {
+		if !strings.HasSuffix(err.Error(), "a recurrence has its own order") {
+			t.Error(err)
+		}
+	}
 	eng := engine.New(config)
 	t.Cleanup(func() { _ = eng.Close() })
 	return eng

@@ -79,6 +79,9 @@ func (p *Pipeline) cut() *stage {
 		joint.Work, joint.Grain = joint.Work+s.step.Work, max(joint.Grain, s.step.Grain)
 	}
 	chunks := max(float64(lead.chunkCount(&joint)), min(handed/slabEntries, joint.Work/smallChunk*4, mostFusedChunks, float64(lead.extent()/max(joint.Grain, 1))))
+	// Whatever that costs in speed, the slabs take only a part of the memory that is left.
+	const entryBytes, share = 16, 4
+	chunks = max(chunks, min(handed*entryBytes*share*float64(lead.Threads)/float64(max(lead.Budget.Left(), 1)), float64(lead.extent()), mostFusedChunks))
 	lead.cut(&joint, int(chunks))
 	lead.progress.step, lead.progress.done = len(lead.Plan.Steps)-1, 0
 	return lead

@@ -53,9 +53,13 @@ func (e *emitter) throughPanels(store func()) {
 		const deep = 8 // so that the private results are a small part of the operands
 		e.kernels.Grain = deep * max(e.Extents[p.row.ID], e.Extents[p.column.ID]).Bound()
 	}
-	p.block = p.buffer("block", p.sum, p.BlockRows*p.Panels*p.Columns())
+	widest := p.Panels * p.Columns()
+	if !e.Standalone { // whose sizes are not known
+		widest = int(min(int64(widest), e.Extents[p.column.ID].Bound()+int64(p.Columns())))
+	}
+	p.block = p.buffer("block", p.sum, p.BlockRows*widest)
 	for n, part := range p.parts {
-		p.panels = append(p.panels, p.buffer(fmt.Sprint("panels", n+1), part, p.Panels*p.Depth*p.Columns()))
+		p.panels = append(p.panels, p.buffer(fmt.Sprint("panels", n+1), part, p.Depth*widest))
 	}
 	p.blocks(p.row, p.BlockRows, func(rows span) {
 		p.blocks(p.column, p.Panels*p.Columns(), func(columns span) {
