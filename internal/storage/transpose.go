@@ -11,12 +11,14 @@ import (
 	"github.com/taco-go/taco/internal/run/parallel"
 )
 
-// transposes reports whether c swaps the two levels of a matrix whose new first
-// level is dense, which takes one counting sort and no list of entries.
+// transposes reports whether c swaps the two levels of a sparse matrix, and a table of its
+// columns is affordable. That takes one counting sort and no list of entries.
 func (t *Tensor) transposes(c Conversion) bool {
-	return c.Format.Letters() == "ds" && c.Flip == 0 && !c.Drop &&
-		(t.Format.Letters() == "ds" || t.Format.Letters() == "ss") && t.Format.Mode(0) != c.Format.Mode(0) &&
-		t.Levels[1].Crd.Type == scalar.Int32 && t.Extent(0) <= math.MaxInt32 && t.Stored() <= math.MaxInt32
+	if t.Order() != 2 || c.Flip != 0 || c.Drop || t.Format.Mode(0) == c.Format.Mode(0) || !t.Format.Kind(1).HasCrd() || !c.Format.Kind(1).HasCrd() {
+		return false
+	}
+	return (c.Format.Kind(0).Full() || t.Extent(1) <= t.Stored()) &&
+		t.Levels[1].Crd.Type == scalar.Int32 && t.Levels[0].Crd.Type != scalar.Int64 && max(t.Extent(0), t.Stored()) <= math.MaxInt32
 }
 
 // transposeInto is a counting sort by column. Each part of the entries counts its own
@@ -25,7 +27,8 @@ func (t *Tensor) transposeInto(env Env, result *Tensor, format Format) (err erro
 	result.Reshape(t.Dims, format)
 	result.Fill = t.Fill
 	columns, level := t.Extent(1), &result.Levels[1]
-	if level.Pos, err = memory.Resize(env.Budget, level.Pos, columns+1); err != nil {
+	starts, err := memory.Resize(env.Budget, level.Pos, columns+1)
+	if err != nil {
 		return err
 	}
 	if err := level.Crd.Resize(env.Budget, scalar.Int32, t.Stored()); err != nil {
@@ -47,17 +50,58 @@ func (t *Tensor) transposeInto(env Env, result *Tensor, format Format) (err erro
 	table := func(part int) []int32 { return tables[int64(part)*columns:][:columns] }
 	crd := View[int32](t.Levels[1].Crd)
 	parallel.Ranges(parts, len(crd), func(part, begin, end int) { countColumns(table(part), crd[begin:end]) })
-	startColumns(level.Pos, tables, parts)
+	startColumns(starts, tables, parts)
 	move := bySize(t.Type(), scatter[uint8], scatter[uint16], scatter[uint32], scatter[uint64], scatter[complex128])
 	parallel.Ranges(parts, len(crd), func(part, begin, end int) { move(result, t, table(part), begin, end) })
-	if rows := View[int32](level.Crd); t.Format.Kind(0).HasCrd() { // a fiber's number is not yet its row
+	if rows := View[int32](level.Crd); t.Format.Kind(0).HasCrd() && t.Format.Kind(1).HasPos() { // a fiber's number is not yet its row
 		parallel.Ranges(parts, len(rows), func(_, begin, end int) {
 			for n, fiber := range rows[begin:end] {
 				rows[begin+n] = int32(t.Levels[0].Crd.Int(int(fiber)))
 			}
 		})
 	}
-	return nil
+	return result.setFibers(env.Budget, starts)
+}
+
+// setFibers completes a matrix whose last coordinates are in place, from where each of its rows starts. It takes that array.
+func (t *Tensor) setFibers(budget *memory.Budget, starts []int64) (err error) {
+	first, count := &t.Levels[0], t.Stored()
+	if t.Format.Kind(0).Full() {
+		t.Levels[1].Pos = starts
+		return nil
+	}
+	repeats := t.Format.Kind(0).Repeats()
+	if !repeats {
+		count = 0
+		for row := range starts[1:] {
+			count += min(starts[row+1]-starts[row], 1)
+		}
+	}
+	if first.Pos, err = memory.Resize(budget, first.Pos, 2); err != nil {
+		return err
+	}
+	if err := first.Crd.Resize(budget, scalar.Int32, count); err != nil {
+		return err
+	}
+	first.Pos[0], first.Pos[1] = 0, count
+	rows, fibers := View[int32](first.Crd), 0
+	for row, end := range starts[1:] {
+		if begin := starts[fibers]; begin < end {
+			if fibers++; repeats {
+				for p := begin; p < end; p++ {
+					rows[p] = int32(row)
+				}
+			} else {
+				rows[fibers-1] = int32(row)
+			}
+			starts[fibers] = end
+		}
+	}
+	if memory.Free(budget, starts); repeats {
+		return nil
+	}
+	t.Levels[1].Pos, err = memory.Resize(budget, starts, count+1)
+	return err
 }
 
 // spareTables saves a repeated transpose from touching fresh pages. The collector empties it.
@@ -100,9 +144,17 @@ func startColumns(pos []int64, tables []int32, parts int) {
 }
 
 // scatter moves the entries [begin, end) of t to the positions that next gives for their
-// columns, each with the number of its fiber for a coordinate.
+// columns, each with the number of its fiber for a coordinate, or with its row if t has no fibers.
 func scatter[T any](result, t *Tensor, next []int32, begin, end int) {
 	pos, rows := t.Levels[1].Pos, View[int32](result.Levels[1].Crd)
+	if !t.Format.Kind(1).HasPos() {
+		oldRows, values, newValues := View[int32](t.Levels[0].Crd), View[T](t.Values), View[T](result.Values)
+		for n, column := range View[int32](t.Levels[1].Crd)[begin:end] {
+			rows[next[column]], newValues[next[column]] = oldRows[begin+n], values[begin+n]
+			next[column]++
+		}
+		return
+	}
 	fiber := sort.Search(len(pos)-1, func(n int) bool { return pos[n+1] > int64(begin) })
 	if begin < end {
 		scatterFibers(int32(fiber), int64(begin), int64(end), &pos[1], &View[int32](t.Levels[1].Crd)[0], &View[T](t.Values)[0],

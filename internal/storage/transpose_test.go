@@ -78,3 +78,30 @@ func TestDenseCopiesInAnyOrderOfModes(t *testing.T) {
 		}
 	}
 }
+
+func TestEverySparseMatrixIsTransposedByCounting(t *testing.T) {
+	const limit = 1 << 30
+	spellings, got := []string{"ds", "ss", "uq"}, new(Tensor)
+	for _, from := range spellings {
+		for _, to := range spellings {
+			for _, count := range []int64{250_000, 240_000} { // the second meets the memory of the first
+				env, format := NewEnv(limit, 3), NewFormat(to, 1, 0)
+				matrix := gappy(NewFormat(from), []int64{4000, 200_000}, scalar.Float64, count)
+				if !matrix.transposes(Conversion{Format: format}) {
+					t.Fatalf("%s to %s is sorted, not transposed", from, to)
+				}
+				if err := matrix.ConvertInto(env, got, Conversion{Format: format}); err != nil {
+					t.Fatal(err)
+				}
+				if reserved := limit - env.Budget.Left(); reserved != got.Bytes() {
+					t.Errorf("%s to %s: %d bytes stay reserved for a result of %d", from, to, reserved, got.Bytes())
+				}
+				want := testenv.Must(testenv.Must(matrix.Entries(env)).Pack(env, format, matrix.Fill))
+				same := func(a, b Level) bool { return slices.Equal(a.Pos, b.Pos) && bytes.Equal(a.Crd.Bytes, b.Crd.Bytes) }
+				if !slices.EqualFunc(got.Levels, want.Levels, same) || !bytes.Equal(got.Values.Bytes, want.Values.Bytes) {
+					t.Errorf("%s to %s: got %v, want %v", from, to, got, want)
+				}
+			}
+		}
+	}
+}
