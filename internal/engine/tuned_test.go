@@ -49,6 +49,24 @@ func TestDenseProductsAreTiled(t *testing.T) {
 	checkTuned(t, shared(), "D(i,j) = U(i,k) * U(k,j)", "", "tiles:", engine.Tensors{"U": table(200, 200)})
 }
 
+// Multiplied out, these would cancel to nonsense.
+func TestDenseDistancesAreComputedAsWritten(t *testing.T) {
+	points := testenv.Must(shared().Eval(t.Context(), "P(i,k) = float32(U(i,k) + 10000)", engine.Tensors{"U": table(170, 170)}))
+	for _, square := range []string{"(P(i,k) - P(j,k)) ** 2", "square(P(i,k) - P(j,k))"} {
+		checkTuned(t, shared(), "D(i,j) = sum[k]("+square+")", "", "tiles:", engine.Tensors{"P": points})
+	}
+}
+
+func TestTuningYieldsToTheMemoryLimit(t *testing.T) {
+	operands := engine.Tensors{"A": band(4000, 40), "V": table(100, 4000), "U": table(170, 170)}
+	for text, limit := range map[string]int64{"C(k,i) = A(i,j) * V(k,j)": 6 << 20, "C(i,j) = U(i,k) * U(k,j)": 400 << 10} {
+		got, _ := explained(t, privateEngine(t, engine.Config{MemoryLimit: limit}), text, operands)
+		if want, _ := explained(t, shared(), text, operands); !formats.Equal(got, want) {
+			t.Errorf("%s gives %v, want %v", text, got, want)
+		}
+	}
+}
+
 func TestThreadsShareADeepProductAlongItsReduction(t *testing.T) {
 	const gram = "D(k,l) = U(i,k) * U(i,l)"
 	eng, operands := privateEngine(t, engine.Config{Threads: 3}), engine.Tensors{"U": table(20_000, 20)}

@@ -11,7 +11,9 @@ import (
 // vectorised gives op's row for floats a body that computes y from the double x. A compiler that may reorder sums gets libm's function.
 func vectorised(op *Op, body string) *Op {
 	op.rows[Floating].c = "#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FLT_EVAL_METHOD__ == 2\n" +
-		"return " + op.rows[Floating].c + "(a);\n#else\ndouble x = a, y;\n" + body + "\nreturn ($T)y;\n#endif"
+		"return " + op.rows[Floating].c + "(a);\n#else\n" +
+		"#if defined(__clang__) && __clang_major__ >= 12\n#pragma clang fp reassociate(off)\n#endif\n" + // of which no macro tells
+		"double x = a, y;\n" + body + "\nreturn ($T)y;\n#endif"
 	return op
 }
 

@@ -89,6 +89,14 @@ func (n *Node) appendOperands(operands []*Node, op *scalar.Op) []*Node {
 	return n.Args[1].appendOperands(n.Args[0].appendOperands(operands, op), op)
 }
 
+// IsSquare reports whether n is the square of its first argument, in either spelling.
+func (n *Node) IsSquare() bool {
+	return n.Op == scalar.Square || n.Op == scalar.Power && n.Args[1].Kind == Literal && n.Args[1].Value == scalar.OfInt(n.Type, 2)
+}
+
+// IsCheap reports whether n's own operator, which it must have, takes only an instruction or two.
+func (n *Node) IsCheap() bool { return n.Op.Is(scalar.Cheap) || n.IsSquare() }
+
 // Reductions returns the reductions and workspaces in n that lie in no other.
 func (n *Node) Reductions() []*Node {
 	if n.Kind == Reduce || n.Kind == Workspace {

@@ -19,8 +19,14 @@ import (
 func (a *appender) patternSource() *tree.Node {
 	n := a.nest
 	source := n.Support.Atom.Node
-	if a.mode != everything || n.Method != plan.Append || len(a.segments) != 1 || a.last().full != a.last().end || n.Body.Loops || n.Along != nil || n.Op != nil || n.Commands != nil ||
-		n.Drops && isCheap(n.Body) || !n.Support.Equal(formula.Only(sparsity.Fact{Kind: sparsity.Present, Node: source})) {
+	switch {
+	case a.mode != everything, n.Method != plan.Append, n.Op != nil, n.Along != nil, n.Commands != nil:
+		return nil // it does not simply append what it computes, in the planner's own loops
+	case len(a.segments) != 1, a.last().full != a.last().end:
+		return nil // its values are not at the positions of one counted level
+	case n.Body.Loops, n.Drops && isCheap(n.Body):
+		return nil // vectors would not help, or not repay a second start
+	case !n.Support.Equal(formula.Only(sparsity.Fact{Kind: sparsity.Present, Node: source})):
 		return nil
 	}
 	access := n.Accesses[source]

@@ -163,5 +163,5 @@ func isLeast(heads []ir.Expr, n int) ir.Expr {
 }
 
 func isCheap(n *tree.Node) bool {
-	return !n.Any(func(part *tree.Node) bool { return part.Op != nil && !part.Op.Is(scalar.Cheap) })
+	return !n.Any(func(part *tree.Node) bool { return part.Op != nil && !part.IsCheap() })
 }

@@ -134,7 +134,7 @@ func (e *emitter) apply(n *tree.Node) ir.Expr {
 }
 
 func (e *emitter) operate(n *tree.Node) ir.Expr {
-	if n.Op == scalar.Power && n.Args[1].Kind == tree.Literal && n.Args[1].Value == scalar.OfInt(n.Type, 2) {
+	if n.IsSquare() {
 		return ir.Apply(scalar.Square, e.value(n.Args[0]))
 	}
 	args := make([]ir.Expr, len(n.Args))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/storage"
@@ -107,7 +108,7 @@ func (a *assembly) nest(s *step) *nest.Nest {
 		s.cost.actual *= likelyIterations
 	}
 	s.Body = a.scatterUnion(s)
-	s.Marks, s.Hashed = a.affordable, ^tree.VarSet(0)
+	s.Marks, s.Hashed = a.spareRows(scalar.Index), ^tree.VarSet(0)
 	s.Body.Walk(func(n *tree.Node) {
 		if n.Kind == tree.Workspace && !a.hashes[n] { // rows over one variable are all of a kind
 			s.Hashed &^= tree.Set(n.Row())

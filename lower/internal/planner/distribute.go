@@ -30,7 +30,9 @@ func (p *planner) orDistributed(best route, target request, body *tree.Node, par
 	}
 	target.drops = target.drops || p.drops(sum)
 	r := p.route(target, p.contracted(flattened(sum)))
-	if r.earlier = joined(earlier, r.earlier); p.beats(r.cost().actual, best.cost().actual, wideMargin) {
+	r.earlier = joined(earlier, r.earlier)
+	// The terms may cancel, which is not worth risking for loops that are only quicker and no shorter.
+	if p.beats(r.cost().actual, best.cost().actual, wideMargin) && r.cost().iterations < best.cost().iterations {
 		return r
 	}
 	return best
@@ -113,7 +115,7 @@ func (c *catalog) expandFactor(t term, n *tree.Node) []summand {
 		return slices.Concat(first(), negated(c.expand(t, n.Args[1])))
 	case n.Op == scalar.Negative:
 		return negated(first())
-	case isSquare(n):
+	case n.IsSquare():
 		return multiplied(first(), first())
 	case n.Op == scalar.Divide:
 		return multiplied(first(), whole(reciprocal(n.Args[1])))
@@ -121,10 +123,6 @@ func (c *catalog) expandFactor(t term, n *tree.Node) []summand {
 		return converted(first(), n.Type)
 	}
 	return nil
-}
-
-func isSquare(n *tree.Node) bool {
-	return n.Op == scalar.Square || n.Op == scalar.Power && n.Args[1].Kind == tree.Literal && n.Args[1].Value == scalar.OfInt(n.Type, 2)
 }
 
 // fillsIn reports whether a sum over several variables is costlier than its operands: one of

@@ -122,13 +122,13 @@ func (h *factorHoist) pays(n, scope *tree.Node) bool {
 	n.Walk(func(part *tree.Node) {
 		if part.Reads() && part.Free != 0 {
 			reads++
-		} else if part.Kind == tree.Apply && part.Free != 0 && !part.Op.Is(scalar.Cheap) {
+		} else if part.Kind == tree.Apply && part.Free != 0 && !part.IsCheap() {
 			calls++
 		}
 	})
 	each := (reads-1)*read + calls*costFunction
 	saving := h.projection(h.Sparsity(scope).Support, loops, 0).actual*each - 2*volume*((reads+1)*2*costLoad+calls*costFunction/2)
-	if each <= 0 || !h.Debug.Eager && (saving < leastFactorSaving || volume > float64(h.mostAffordable)) {
+	if each <= 0 || !h.canSpare(volume*float64(n.Type.Size())) || !h.Debug.Eager && (saving < leastFactorSaving || volume > float64(h.mostAffordable)) {
 		return false
 	}
 	h.saving += saving

@@ -50,9 +50,9 @@ func (p *planner) fuse(target request, body *tree.Node, bound cost) *step {
 	target.settle(p.catalog, body)
 	f := &fuser{planner: p, target: target, pending: tree.Set(target.loopVars()...) | tree.Set(appearance(body)...), bound: bound}
 	f.patience = p.patience()
-	if f.panels(body); f.best != nil {
-		f.declareResult(f.best)
-		return f.best
+	if tiled := f.panels(body); tiled != nil {
+		f.declareResult(tiled)
+		return tiled
 	}
 	f.gather(factoredAll(body), target.loopVars(), noLoops, cost{})
 	if body.Kind == tree.Reduce && (len(target.vars) > 0 || p.wantsPerfectNest()) && !target.everywhere && p.Neutral(body.Op, body.Args[0]) {

@@ -57,11 +57,11 @@ func (c *catalog) orLaidOut(best route, target request, body *tree.Node) route {
 		if at := slices.Index(target.vars, v); at >= 0 && target.isDense() && target.format.Mode(len(target.vars)-1) != at {
 			turned.format, turned.overwritten = new(withModeLast(*target.format, at)), nil
 		}
-		copying := costOfCopies(copies)
-		if turned.format != target.format {
-			copying += costPermute * c.volume(tree.Set(target.vars...)).actual
+		copying, bytes := costOfCopies(copies)
+		if entries := c.volume(tree.Set(target.vars...)).actual; turned.format != target.format {
+			copying, bytes = copying+costPermute*entries, bytes+entries*float64(body.Type.Size())
 		}
-		if copying == 0 || !c.beats(copying, incumbent, narrowMargin) {
+		if copying == 0 || !c.canSpare(bytes) || !c.beats(copying, incumbent, narrowMargin) {
 			continue
 		}
 		r := c.routeFor(turned, other)
@@ -94,13 +94,14 @@ func withModeLast(format storage.Format, mode int) storage.Format {
 	return storage.Uniform(storage.Dense, format.Order(), append(modes, mode)...)
 }
 
-func costOfCopies(copies []*tensor) (nanoseconds float64) {
+func costOfCopies(copies []*tensor) (nanoseconds, bytes float64) {
 	for _, t := range copies {
+		bytes += t.entries().actual * float64(t.Type.Size())
 		if each := costPermute * t.entries().actual; t.Invariant {
 			nanoseconds += each / likelyIterations
 		} else {
 			nanoseconds += each
 		}
 	}
-	return nanoseconds
+	return nanoseconds, bytes
 }

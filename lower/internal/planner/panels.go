@@ -21,17 +21,18 @@ const (
 	mostPanelBody     = 48 // nodes, since each is copied for every register
 )
 
-// panels offers the nest that does so, if body allows one.
-func (f *fuser) panels(body *tree.Node) {
+// panels returns the nest that does so, or nil if body allows none that is within the bound.
+func (f *fuser) panels(body *tree.Node) *step {
 	sums, order := body.Reductions(), f.target.inStorageOrder()
-	if len(sums) != 1 || len(order) < 2 || !f.target.isDense() || f.target.along != nil || f.target.recurs || f.Schedule != nil || !f.isPlainlyDense(body) {
-		return
+	if len(sums) != 1 || len(order) < 2 || !f.target.isDense() || f.target.along != nil || f.target.recurs || f.Schedule != nil || !f.isPlainlyDense(body) ||
+		!f.canSpare(float64(f.Target.L2)) {
+		return nil
 	}
 	sum, column := flattened(sums[0]), order[len(order)-1]
 	terms := f.volume(tree.Set(order...) | tree.Set(sum.Vars...))
 	if _, hasIdentity := sum.Op.Identity(sum.Type); !hasIdentity || !sum.Op.Is(scalar.Cheap) || sum.Type.Kind() == scalar.Complex || sum.Args[0].Loops ||
 		!sum.Free.Has(column) || !f.isAtLeast(terms, leastPanelTerms) || !f.isAtLeast(f.extent(column), leastPanelColumns) {
-		return
+		return nil
 	}
 	rows, vars := f.longestFirst(sum.Free.Filter(order[:len(order)-1])), f.longestFirst(sum.Vars)
 	for _, row := range rows {
@@ -48,12 +49,14 @@ func (f *fuser) panels(body *tree.Node) {
 		}
 		spent := terms.each(costPanelTerm)
 		spent.iterations, spent.sure = terms.actual, terms.actual
-		f.best = f.write(l, nil, fitted{body.Replace(sums[0], term), spent})
-		if f.best.Panels = true; f.exceeds(f.best.cost) && !f.Debug.Eager {
-			f.best = nil
+		tiled := f.write(l, nil, fitted{body.Replace(sums[0], term), spent})
+		if f.exceeds(tiled.cost) && !f.Debug.Eager {
+			return nil
 		}
-		return
+		tiled.Panels = true
+		return tiled
 	}
+	return nil
 }
 
 func (c *catalog) isAtLeast(size amount, least float64) bool {
@@ -73,7 +76,7 @@ func (c *catalog) isPlainlyDense(n *tree.Node) bool {
 
 // separated returns a term as cheap operators on parts that each lack the row or the column, or nil if it is not that.
 func separated(term *tree.Node, row, column *tree.Var) *tree.Node {
-	both, panels, size := tree.Set(row, column), 0, 0
+	both, panels, size, separable := tree.Set(row, column), 0, 0, true
 	var separate func(n *tree.Node) *tree.Node
 	separate = func(n *tree.Node) *tree.Node {
 		switch size++; {
@@ -83,15 +86,17 @@ func separated(term *tree.Node, row, column *tree.Var) *tree.Node {
 		case n.Free&both != both:
 			size += n.Size()
 			return n
-		case n.Kind != tree.Apply || !n.Op.Is(scalar.Cheap):
-			size += mostPanelBody
+		case n.Kind != tree.Apply || !n.IsCheap():
+			separable = false
 			return n
 		case !n.Op.Is(scalar.Commutative | scalar.Associative):
 			return n.Map(separate)
 		}
+		// What depends on neither variable is packed with the columns, and so costs nothing in a tile.
+		side := func(operand *tree.Node) tree.VarSet { return cmp.Or(operand.Free&both, tree.Set(column)) }
 		var groups []*tree.Node
 		for _, vars := range []tree.VarSet{tree.Set(row), tree.Set(column), both} {
-			group := slices.DeleteFunc(n.Operands(n.Op), func(operand *tree.Node) bool { return cmp.Or(operand.Free&both, tree.Set(column)) != vars })
+			group := slices.DeleteFunc(n.Operands(n.Op), func(operand *tree.Node) bool { return side(operand) != vars })
 			if vars != both && len(group) > 0 {
 				group = []*tree.Node{tree.Chain(n.Op, group)}
 			}
@@ -101,7 +106,7 @@ func separated(term *tree.Node, row, column *tree.Var) *tree.Node {
 		}
 		return tree.Chain(n.Op, groups)
 	}
-	if term = separate(term); panels > mostPanels || size > mostPanelBody {
+	if term = separate(term); !separable || panels > mostPanels || size > mostPanelBody {
 		return nil
 	}
 	return term

@@ -23,7 +23,7 @@ func (c *catalog) scatterUnion(s *step) *tree.Node {
 		return s.Body
 	}
 	row, support, scattered := s.Order[len(s.Order)-1], c.Sparsity(s.Body).Support, s.Body
-	if !c.affordable.Has(row) || support.IsAlways() {
+	if !c.spareRows(s.Body.Type).Has(row) || support.IsAlways() {
 		return s.Body
 	}
 	s.Body.Any(func(n *tree.Node) bool {

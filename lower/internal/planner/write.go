@@ -71,6 +71,22 @@ func (c *catalog) costOfKeeping(entries float64, t scalar.Type) float64 {
 	return costFresh * max(entries-reusedEntries, 0)
 }
 
+// canSpare reports whether the memory limit leaves so many bytes for what only saves time.
+func (c *catalog) canSpare(bytes float64) bool {
+	const share = 4
+	return c.Memory <= 0 || bytes <= float64(c.Memory)/share
+}
+
+// spareRows returns the affordable variables over which it leaves room for an array of a type.
+func (c *catalog) spareRows(t scalar.Type) (rows tree.VarSet) {
+	for _, v := range c.affordable.Filter(c.Statement.Vars) {
+		if c.canSpare(c.extent(v).actual * float64(t.Size())) {
+			rows |= tree.Set(v)
+		}
+	}
+	return rows
+}
+
 // method sets the way to write and the format written, and returns the cost.
 func (f *fuser) method(s *step, l loops) cost {
 	if f.target.isDense() {
