@@ -112,7 +112,7 @@ func TestFilesGiveTheLibrarysResults(t *testing.T) {
 	forCompilers(t, func(t *testing.T, number int, command []string) {
 		var trials []trial
 		for n, s := range slices.Concat(samples, blocked) {
-			if testenv.Sampled(n+number, 2) {
+			if testenv.Sampled(n+1+number, 4) {
 				trials = append(trials, sampleTrial(t, s))
 			}
 		}

@@ -30,6 +30,7 @@ type destination struct {
 	refill  bool            // its index may stay too
 	updates bool            // the run is an Update
 	format  *storage.Format // if set, that which a fresh result is to have
+	keeps   bool            // as in plan.Spec
 	ones    uint64          // as in plan.Spec
 	empty   *formats.Tensor // the caller's zero Tensor, if that is to receive it
 }
@@ -76,7 +77,7 @@ func (d destination) discard(p *plan.Plan) {
 func (f *frame) variantFor(ctx context.Context, s *statement, to destination) (*variant, error) {
 	spec, t := f.specOf(s), to.tensor
 	spec.Iteration, spec.Absent, spec.Ones = f.iteration(s, to), s.ReadsOneOf(f.absent), to.ones
-	spec.Inside = s.staysInside(f.shapes, f.extents)
+	spec.Inside, spec.Keeps = s.staysInside(f.shapes, f.extents), to.keeps
 	if spec.Parts = to.refill; !to.shaped {
 		spec.Format = cmp.Or(to.format, spec.Format)
 		return s.variant(ctx, f, spec)

@@ -129,3 +129,32 @@ func TestAVastResultIsInlinedWithItsOwnType(t *testing.T) {
 		}
 	}
 }
+
+func TestAFusedReaderSeesTheNewFill(t *testing.T) {
+	const text = "Z(i,j) = A(i,j); repeat 1 { Z(i,j) = A(i,j) + 1; c(i) = min[j](Z(i,j+1) + 0 * A(i,j)) }; s = min[i](c(i)) + 0 * Z(0,0)"
+	if got, plans := explained(t, privateEngine(t, engine.Config{Threads: 2, AlwaysChunk: true}), text, engine.Tensors{"A": band(50, 3)}); got.At(0, 0) != 1 {
+		t.Errorf("got %v, want 1\n%s", got, plans)
+	}
+}
+
+func TestInliningKeepsTheReadersPattern(t *testing.T) {
+	operands := engine.Tensors{"A": band(2000, 4), "x": formats.Vector(ramp(2000))}
+	got, plans := explained(t, shared(), "T(i,j) = max(x(i) - x(j), 0); C(i,j) = T(i,j) * A(i,j)", operands)
+	if got.Stored() != operands["A"].Stored() || !strings.Contains(plans, "inlined:") {
+		t.Errorf("%d entries of %d are stored\n%s", got.Stored(), operands["A"].Stored(), plans)
+	}
+}
+
+// Each would need many times the limit for a matrix that it has no use for whole.
+func TestVastResultsAreNotStored(t *testing.T) {
+	operands := engine.Tensors{"A": band(4000, 3), "x": formats.Vector(ramp(4000)), "Q": table(3000, 48), "K": table(4000, 8)}
+	for text, want := range map[string]string{
+		"z(i) = x(i); repeat 2 { T(i,j) = x(i) * x(j); z(i) = A(i,j) * T(i,j) * z(j) }":                                                        "inlined:",
+		"C(i,j) = topk[j](sum[k](Q(i,k) * Q(j,k)), 2)":                                                                                         "appended in order",
+		"S(i,j) = K(i,d) * K(j,d); m(i) = max[j](S(i,j)); P(i,j) = exp(S(i,j) - m(i)); z(i) = P(i,j); O(i,f) = sum[j](P(i,j) * K(j,f)) / z(i)": "fused:",
+	} {
+		if _, plans := explained(t, privateEngine(t, engine.Config{Threads: 3, MemoryLimit: 10 << 20}), text, operands); !strings.Contains(plans, want) {
+			t.Errorf("%s lacks %q:\n%s", text, want, plans)
+		}
+	}
+}

@@ -26,6 +26,9 @@ const (
 	vastFrom   = 1 << 20
 )
 
+// likelyIterations is how often a loop is taken to run.
+const likelyIterations = 16
+
 func (f *frame) isDeferred(t *tree.Tensor) bool { return f.deferred[t.Slot].statement != nil }
 
 // sizeOf returns what the current statement costs with the deferred ones that it reads, and whether its result is vast.
@@ -34,6 +37,9 @@ func (f *frame) sizeOf(s *statement, v *variant) (d deferral, vast bool) {
 	for n, ref := range s.Reads {
 		switch earlier, promised := f.deferred[ref.Slot], f.promises[ref.Slot].plan; {
 		case earlier.statement != nil:
+			if earlier.invariant && !s.invariant { // it would run in one iteration only
+				earlier.work /= likelyIterations
+			}
 			d.work, d.operands = d.work+earlier.work, d.operands+earlier.operands
 		case promised != nil:
 			d.operands += promised.Entries()
@@ -60,18 +66,20 @@ func (f *frame) deferIfVast(n int, v *variant, to destination) bool {
 }
 
 // inlineIfCheaper returns the current statement with the deferred ones that it reads inlined, and its
-// plan; or nil. The result is stored as it would have been.
-func (f *frame) inlineIfCheaper(ctx context.Context, s *statement, v *variant, to destination) (*statement, *variant) {
+// plan; or nil. It then sets the destination to store the result as it would have been.
+func (f *frame) inlineIfCheaper(ctx context.Context, s *statement, v *variant, to *destination) (*statement, *variant) {
 	apart, _ := f.sizeOf(s, v)
-	joint := f.inlined(s)
-	if joint == nil {
+	joint, same := f.inlined(s), *to
+	if joint == nil || s.probed && !v.Result().Format.IsDense() { // the joint expression may show that fewer entries are needed
 		return nil, nil
 	}
-	to.format = &v.Result().Format
-	w, err := f.plan(ctx, joint, to)
+	same.format = &v.Result().Format
+	same.keeps = !v.Drops() && !slices.ContainsFunc(s.Reads, func(t *tree.Tensor) bool { return f.isDeferred(t) && !f.promised(t).Format.IsDense() })
+	w, err := f.plan(ctx, joint, same)
 	if err != nil || w.work > apart.work && !f.engine.config.Debug.Eager || !w.Result().HasFillOf(v.Result().Layout) {
 		return nil, nil
 	}
+	*to = same
 	return joint, w
 }
 

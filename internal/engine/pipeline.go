@@ -22,6 +22,9 @@ type fused struct {
 	to      destination
 }
 
+// keepsLayout reports whether the tensor that is about to be written already has the result's layout, but for its fill.
+func (m fused) keepsLayout() bool { return m.to.shaped && m.to.tensor.Format.IsDense() }
+
 // fuse runs the current statement, which has just been planned, together with some that follow
 // it. If it reports that it cannot, the statement must be planned again.
 func (f *frame) fuse(ctx context.Context, m fused) (done bool, err error) {
@@ -32,12 +35,12 @@ func (f *frame) fuse(ctx context.Context, m fused) (done bool, err error) {
 		if job.Result = m.to.tensor; !f.pipeline.Add(job, m.number, f.lastReader(m)) {
 			break
 		}
-		if !m.to.shaped || !m.to.tensor.Format.IsDense() {
+		if !m.keepsLayout() {
 			f.promise(m.statement, m.variant, m.to.tensor)
 		}
 		m, going = f.planNeighbour(ctx, m.number)
 	}
-	if !f.pipeline.Settle() {
+	if !f.pipeline.Close() {
 		return false, nil
 	}
 	return true, f.runPipeline(ctx)
@@ -57,6 +60,9 @@ func (f *frame) planNeighbour(ctx context.Context, n int) (m fused, ok bool) {
 		return m, false
 	}
 	m.statement = f.statements[m.number]
+	if slices.ContainsFunc(f.fused, m.seesFillOf) {
+		return m, false
+	}
 	m.to = f.destinationOf(m.statement, f.results)
 	var err error
 	if m.variant, err = f.plan(ctx, m.statement, m.to); err != nil {
@@ -66,9 +72,16 @@ func (f *frame) planNeighbour(ctx context.Context, n int) (m fused, ok bool) {
 	return m, !vast || !f.uses[m.number].inlinable
 }
 
+// seesFillOf reports whether the statement would be planned for the fill that a tensor has before an earlier one writes it.
+func (s *statement) seesFillOf(earlier fused) bool {
+	at := slices.Index(s.Reads, earlier.Result)
+	return at >= 0 && earlier.keepsLayout() && s.seesFill(at, earlier.to.tensor.Format)
+}
+
 // neighbour returns the next statement to run after the nth, if it can be planned ahead; or -1.
 func (f *frame) neighbour(n int) int {
 	next := n + 1
+	// A deferred statement runs late, just before the one that waits for it.
 	for _, waiting := range f.waiting {
 		if waiting > n {
 			next = waiting
@@ -102,7 +115,9 @@ func (f *frame) isStrided(s *statement) bool {
 // writesDirectly reports whether a plan's result goes straight to its destination, with nothing to be done around that.
 func (f *frame) writesDirectly(m fused) bool {
 	to, t := m.to, m.to.tensor
-	return !to.refill && t.Home == nil && !t.ReadOnly && (to.shaped || !m.Result.Variable) && (to.shaped && m.variant.InPlace() || !f.overlapsOperand(t))
+	writable := !to.refill && t.Home == nil && !t.ReadOnly
+	firstOfVariable := m.Result.Variable && !to.shaped
+	return writable && !firstOfVariable && (to.shaped && m.variant.InPlace() || !f.overlapsOperand(t))
 }
 
 func (f *frame) runPipeline(ctx context.Context) error {

@@ -31,14 +31,16 @@ func (p *Program) usesFor(wanted func(*tree.Statement) bool) []use {
 		for later := n + 1; later < len(uses); later++ {
 			if reader := p.statements[later]; live[later] && slices.Contains(reader.needs, s.Result) {
 				u.readers, u.lastReader, horizons[n] = u.readers+1, later, max(horizons[n], horizons[later])
-				u.inlinable = u.inlinable && reader.runsWith(s) && reader.spec.Schedule == nil && reader.CanInline(s.Result)
+				u.inlinable = u.inlinable && reader.Loop == s.Loop && reader.spec.Schedule == nil && reader.CanInline(s.Result)
 			}
 		}
 		if wanted(s.Statement) || s.Result.Variable || u.readers == 0 || s.Result.Reach || p.countsBy(s.Result) {
 			u.lastReader, u.inlinable = forever, false
 		}
 		// Its operands must keep their values until then.
-		u.inlinable = u.inlinable && !slices.ContainsFunc(p.statements[n:horizons[n]], func(other *statement) bool { return other.Result.Variable })
+		if u.inlinable && !s.invariant && slices.ContainsFunc(p.statements[n:horizons[n]], func(other *statement) bool { return other.Result.Variable }) {
+			u.inlinable = false
+		}
 		if uses[n] = u; !u.inlinable {
 			horizons[n] = n
 		}

@@ -172,14 +172,14 @@ func (f *frame) compute(ctx context.Context, n int, to destination, mayDefer boo
 		return err
 	}
 	if slices.ContainsFunc(s.Reads, f.isDeferred) {
-		joint, jointPlan := f.inlineIfCheaper(ctx, s, v, to)
+		joint, jointPlan := f.inlineIfCheaper(ctx, s, v, &to)
 		if joint == nil {
 			if err := f.force(ctx, n); err != nil || f.hasRunAhead(n) {
 				return err
 			}
 			return f.compute(ctx, n, to, false)
 		}
-		s, v, to.format = joint, jointPlan, &jointPlan.Result().Format
+		s, v = joint, jointPlan
 	}
 	if v, to.ones, err = f.forOnes(ctx, s, v, to); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -214,5 +215,18 @@ func TestAConvolutionRunsInLanes(t *testing.T) {
 	overrunning, _ := explained(t, shared(), text, operands, testplan.Options("d=i:401 d=j:401")...)
 	if want := testenv.Must(shared().Eval(t.Context(), "D(i,j) = C(i[:400],j[:400])", engine.Tensors{"C": overrunning})); !formats.Equal(inside, want) || !strings.Contains(plans, "passes: block") {
 		t.Errorf("got %v, want %v:\n%s", inside, want, plans)
+	}
+}
+
+func TestElementaryFunctionsSurviveReassociation(t *testing.T) {
+	for _, compiler := range []string{"gcc", "clang"} {
+		if _, err := exec.LookPath(compiler); err != nil {
+			continue
+		}
+		eng := privateEngine(t, engine.Config{Compiler: compiler, CompilerFlags: []string{"-ffast-math", "-fno-finite-math-only"}})
+		got, _ := explained(t, eng, "y(i) = exp(x(i)) + sin(x(i))", engine.Tensors{"x": formats.Vector([]float64{1})})
+		if want := formats.Vector([]float64{math.E + math.Sin(1)}); !formats.EqualApprox(got, want, 1e-14) {
+			t.Errorf("%s gives %v, want %v", compiler, got, want)
+		}
 	}
 }

@@ -32,6 +32,18 @@ func (p *Plan) InPlace() bool {
 }
 
 // last returns the last step if it is a nest, and else nil.
+// Drops reports whether the result leaves out the entries that equal its fill.
+func (p *Plan) Drops() bool {
+	for _, step := range slices.Backward(p.Steps) {
+		if compute, ok := step.(*Compute); ok {
+			return compute.Drops
+		} else if step.(*Restore).Drop {
+			return true
+		}
+	}
+	return false
+}
+
 func (p *Plan) last() *Compute {
 	last, _ := p.Steps[len(p.Steps)-1].(*Compute)
 	return last

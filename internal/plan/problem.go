@@ -67,6 +67,8 @@ type Spec struct {
 	Inside bool
 	// Staged says that the user wrote it as several statements. Its sums are not multiplied out, which could make them cancel.
 	Staged bool
+	// Keeps says that a sparse result keeps the entries that equal its fill, whatever its expression is.
+	Keeps bool
 	// Standalone says that the kernels are to be printed with a driver of their own.
 	Standalone bool
 	Iteration
@@ -203,7 +205,7 @@ func (l Level) appendGuard(guard []byte, format storage.Format, level int) []byt
 // Its fill, its schedule, its intermediates and its invariants never vary.
 func (w Spec) AppendGuard(guard []byte) []byte {
 	guard = binary.AppendUvarint(binary.AppendUvarint(append(guard, byte(w.Type)), w.Ones), w.Steady)
-	for _, flag := range [...]bool{w.Parts, w.Inside, w.Step, w.Hidden, w.Absent != nil, w.Format != nil} {
+	for _, flag := range [...]bool{w.Parts, w.Inside, w.Keeps, w.Step, w.Hidden, w.Absent != nil, w.Format != nil} {
 		guard = append(guard, byte(scalar.OfBool(flag).Uint()))
 	}
 	for level := 0; w.Format != nil && level < w.Format.Order(); level++ {

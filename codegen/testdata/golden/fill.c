@@ -28,6 +28,9 @@ static inline double taco_exp_float64(double a) {
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FLT_EVAL_METHOD__ == 2
   return exp(a);
 #else
+#if defined(__clang__) && __clang_major__ >= 12
+#pragma clang fp reassociate(off)
+#endif
   double x = a, y;
   x = x < -750 ? -750 : x;
   x = x > 750 ? 750 : x;

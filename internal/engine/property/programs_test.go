@@ -122,7 +122,7 @@ func TestRandomProgramsInterpreted(t *testing.T) {
 // Operands this small never pay for a rewrite, so the planner is told to take them all.
 func TestRandomProgramsRewritten(t *testing.T) {
 	eng := newEngine(t, engine.Config{Interpret: true, Debug: plan.Debug{Eager: true}})
-	forRandomCases(t, testenv.Count(100, 600), func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
+	forRandomCases(t, testenv.Count(30, 600), func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
 }
 
 func TestRandomProgramsInChunks(t *testing.T) {

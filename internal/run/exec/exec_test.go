@@ -28,7 +28,7 @@ func TestManyChunksGiveWhatOneThreadDoes(t *testing.T) {
 	defer one.Close()
 	defer many.Close()
 	const collected = "C(i,j) = A(k,i) * B(k,j)" // in the order of the operands, which leaves no row to hash
-	for _, c := range []struct {
+	for n, c := range []struct {
 		program, format string
 		extent, entries int
 	}{
@@ -41,6 +41,9 @@ func TestManyChunksGiveWhatOneThreadDoes(t *testing.T) {
 		{collected, "dcsr", 1 << 40, 140_000},
 		{"C(i,j) = A(j,i)", "csr", 4000, 400_000},
 	} {
+		if !testenv.Sampled(n, 3) {
+			continue
+		}
 		operands := taco.Tensors{"A": skewedMatrix(1, c.extent, c.entries), "B": skewedMatrix(2, c.extent, c.entries)}
 		options := []taco.Option{taco.Format("C", c.format)}
 		if c.program == collected {

@@ -96,19 +96,20 @@ func (p *Pipeline) roleOf(m *member, step plan.Step, last bool) role {
 	nest, joins := step.(*plan.Compute)
 	joins = joins && nest.WritesRows() && (len(p.stages) == 0 || m.Extents[nest.Outer.ID] == p.stages[0].extent())
 	written, independent := m.tensors[step.Writes().Index], true
+	// Two steps that meet in a tensor depend on each other, and can share the loop only if each keeps to its own rows.
 	meet := func(a, b *storage.Tensor, inRows func() bool) {
 		if a == b || a.Overlaps(b) {
 			independent, joins = false, joins && (a == b || a.SameMemory(b)) && inRows()
 		}
 	}
 	for _, s := range p.stages {
-		for _, t := range m.Plan.Operands(step) {
+		for _, t := range m.Plan.Operands(step) { // a read after a write
 			meet(s.result(), m.tensors[t.Index], func() bool { return nest.ReadsRows(t) })
 		}
-		for _, t := range s.Plan.Operands(s.step) {
+		for _, t := range s.Plan.Operands(s.step) { // a write after a read
 			meet(written, s.tensors[t.Index], func() bool { return s.step.ReadsRows(t) && t.Format == nest.Result.Format && t.Format.IsDense() })
 		}
-		meet(written, s.result(), func() bool { return len(nest.Vars) > 0 && nest.Result.Format.IsDense() })
+		meet(written, s.result(), func() bool { return len(nest.Vars) > 0 && nest.Result.Format.IsDense() }) // two writes
 	}
 	switch {
 	case joins && (last || !independent):
@@ -121,9 +122,9 @@ func (p *Pipeline) roleOf(m *member, step plan.Step, last bool) role {
 
 func (s *stage) extent() int64 { return s.Extents[s.step.Outer.ID] }
 
-// Settle drops jobs from the end until the rest can be fused, and reports whether any can. A sparse
+// Close drops jobs from the end until the rest can be fused, and reports whether any can. A sparse
 // result must be transient, since one that is kept is measured whole before it is written.
-func (p *Pipeline) Settle() bool {
+func (p *Pipeline) Close() bool {
 	for ; len(p.stages) > 1; p.dropLast() {
 		last, feasible := p.members[p.count-1], true
 		for _, s := range p.stages {
@@ -172,7 +173,7 @@ func (p *Pipeline) dropLast() {
 	m.Job = Job{}
 }
 
-// Run runs the jobs, once they are settled.
+// Run runs the jobs, once the pipeline is closed.
 func (p *Pipeline) Run(ctx context.Context) error {
 	if err := p.runSteps(ctx, before); err != nil {
 		return err

@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
@@ -71,17 +72,19 @@ func (p *Pipeline) runStages() error {
 // cut divides the loop by the entries of an operand that exists already. It returns the stage that has the cuts.
 func (p *Pipeline) cut() *stage {
 	lead, joint := p.stages[0], *p.stages[0].step
-	var handed float64
+	var handed, slabBytes float64
 	for _, s := range p.stages[:len(p.stages)-1] {
-		handed = max(handed, s.step.Entries)
+		if handed = max(handed, s.step.Entries); s.transient {
+			slabBytes += s.step.Entries * float64(s.step.Result.Type.Size()+scalar.Index.Size())
+		}
 	}
 	for _, s := range p.stages[1:] {
 		joint.Work, joint.Grain = joint.Work+s.step.Work, max(joint.Grain, s.step.Grain)
 	}
 	chunks := max(float64(lead.chunkCount(&joint)), min(handed/slabEntries, joint.Work/smallChunk*4, mostFusedChunks, float64(lead.extent()/max(joint.Grain, 1))))
 	// Whatever that costs in speed, the slabs take only a part of the memory that is left.
-	const entryBytes, share = 16, 4
-	chunks = max(chunks, min(handed*entryBytes*share*float64(lead.Threads)/float64(max(lead.Budget.Left(), 1)), float64(lead.extent()), mostFusedChunks))
+	const share = 3
+	chunks = max(chunks, min(slabBytes*share*float64(lead.Threads)/float64(max(lead.Budget.Left(), 1)), float64(lead.extent()), mostFusedChunks))
 	lead.cut(&joint, int(chunks))
 	lead.progress.step, lead.progress.done = len(lead.Plan.Steps)-1, 0
 	return lead

@@ -17,7 +17,7 @@ func (c *catalog) final(body *tree.Node) request {
 	if s.Scatters {
 		plain = c.Sparsity(body)
 	}
-	r := request{name: s.Result.Name, vars: s.Free, format: c.Format, drops: c.drops(body), recurs: s.Recurrence != nil}
+	r := request{name: s.Result.Name, vars: s.Free, format: c.Format, drops: c.drops(body) && !c.Keeps, recurs: s.Recurrence != nil}
 	if r.format == nil && c.isDenseByDefault(plain.Support, body) {
 		r.format = new(storage.Uniform(storage.Dense, len(s.Free)))
 	} else if r.format == nil {

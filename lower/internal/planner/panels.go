@@ -28,6 +28,9 @@ func (f *fuser) panels(body *tree.Node) *step {
 		!f.canSpare(float64(f.Target.L2)) {
 		return nil
 	}
+	if f.target.temporary && f.isBetterUnstored(body) {
+		return nil
+	}
 	sum, column := flattened(sums[0]), order[len(order)-1]
 	terms := f.volume(tree.Set(order...) | tree.Set(sum.Vars...))
 	if _, hasIdentity := sum.Op.Identity(sum.Type); !hasIdentity || !sum.Op.Is(scalar.Cheap) || sum.Type.Kind() == scalar.Complex || sum.Args[0].Loops ||
@@ -57,6 +60,14 @@ func (f *fuser) panels(body *tree.Node) *step {
 		return tiled
 	}
 	return nil
+}
+
+// isBetterUnstored reports whether tiles must not tempt the planner to store a temporary: it may not fit, or it
+// outgrows the operands where an operator along an index could hold one row of it at a time.
+func (f *fuser) isBetterUnstored(body *tree.Node) bool {
+	entries := f.volume(tree.Set(f.target.vars...)).actual
+	return !f.canSpare(entries*float64(body.Type.Size())/2) ||
+		entries > max(float64(f.mostAffordable), reusedEntries) && f.Statement.Body.Any((*tree.Node).IsAlong)
 }
 
 func (c *catalog) isAtLeast(size amount, least float64) bool {
