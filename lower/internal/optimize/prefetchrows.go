@@ -8,7 +8,7 @@ import (
 	"github.com/taco-go/taco/internal/target"
 )
 
-// prefetchRows asks early for the dense rows that a sparse loop gathers, if they are long or
+// prefetchRows asks early for the dense rows that a sparse loop gathers, if they fill a cache line or
 // lie scattered. The hardware cannot guess the rows, but their numbers lie a few coordinates ahead, even
 // across the end of a fiber.
 func prefetchRows(f *ir.Func, machine target.Machine) {
@@ -67,7 +67,7 @@ func prefetchIn(loop *ir.For, lanes *ir.For, machine target.Machine) {
 		}
 		count := ir.Min(length, most)
 		if len(prefetches) == 0 {
-			worthwhile = ir.Or(worthwhile, ir.Apply(scalar.GreaterEqual, width, most))
+			worthwhile = ir.Or(worthwhile, ir.Apply(scalar.GreaterEqual, width, number(machine.CacheLine/load.Array.Elem.Size())))
 		}
 		prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ir.Replace(start, loop.Var, later), Count: count, Line: machine.CacheLine})
 		arrays = append(arrays, load.Array)
