@@ -103,6 +103,15 @@ func TestDenseTensorsAreLaidOutForLanes(t *testing.T) {
 	}
 }
 
+func TestASparseProductIsTakenAtTheNarrowerRank(t *testing.T) {
+	for width, first := range map[int]string{32: "tmp1(j,f) = sum[k](", 512: "tmp1(i,k) = sum[j]("} {
+		operands := engine.Tensors{"A": band(4000, 20), "X": table(4000, 128), "W": table(128, width)}
+		if _, plans := explained(t, shared(), "H(i,f) = A(i,j) * X(j,k) * W(k,f)", operands); !strings.Contains(plans, first) {
+			t.Errorf("at width %d, %q should come first:\n%s", width, first, plans)
+		}
+	}
+}
+
 func TestDenseFactorsAreAppliedAhead(t *testing.T) {
 	operands := engine.Tensors{"A": band(70_000, 20), "x": formats.Vector(ramp(70_000)), "s": formats.Vector(ramp(70_000))}
 	checkTuned(t, shared(), "y(i) = x(j) * A(i,j) * s(j)", "", "tmp1(j) =", operands)

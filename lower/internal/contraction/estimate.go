@@ -1,6 +1,9 @@
 package contraction
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // This file estimates joins. A join is walked a factor at a time, and each multiplies the
 // points so far by its degree along a variable that is bound already. Degrees are
@@ -10,6 +13,7 @@ import "math"
 // What a step costs, in rough nanoseconds.
 const (
 	costPoint      = 1.0
+	costTiledPoint = 0.1 // in place of that, in a large product of dense matrices
 	costScatter    = 0.3 // more for a point whose sum is not kept in a register
 	costWorkspace  = 1.5 // more for a point of a sparse result
 	costEntry      = 3.0 // to write an entry of a sparse result, and to read it again
@@ -151,7 +155,18 @@ func (j *join) cost(summed Vars, extents []float64) float64 {
 	if discordant > 0 {
 		dense, sparse = dense+costScatter*points, sparse+costTransposed*discordant
 	}
+	if j.isTiled(summed, points) {
+		return min(costTiledPoint*points+dense, vast)
+	}
 	return min(costPoint*points+min(dense, sparse), vast)
+}
+
+// isTiled reports whether the join is of two factors with no gaps, each of whose elements is used many times over.
+func (j *join) isTiled(summed Vars, points float64) bool {
+	const leastPoints, leastUses = 1 << 22, 8
+	return len(j.factors) == 2 && points >= leastPoints && j.combinations(summed) >= leastUses && !slices.ContainsFunc(j.factors, func(f *Factor) bool {
+		return f.Sparse && f.Leading != 0 || 2*f.Entries < j.combinations(f.Vars) || leastUses*f.Entries > points
+	})
 }
 
 // result describes the sum of the join. shape is equal for steps that compute the same.
