@@ -31,7 +31,7 @@ func everyRank[T float32 | float64](b *testing.B) {
 	costs := slices.Repeat([]float64{math.Inf(1)}, ranks) // in ns a byte
 
 	// Each rank keeps the least of its times, which are spread over rounds, since a shared host slows whole seconds.
-	const rounds, runs = 1, 4
+	const rounds, runs = 3, 3
 	for range b.N * rounds {
 		for rank := 1; rank <= ranks; rank++ {
 			rows := moved / (8 + perRow*(4+size) + 2*rank*size)

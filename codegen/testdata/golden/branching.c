@@ -40,7 +40,7 @@ void compute_C(
           taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
           taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
           for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-            if (A2_scattered || l_extent >= 32) {
+            if (A2_scattered || l_extent >= 8) {
               taco_prefetch(V_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * l_extent + l, 1,
                   sizeof *V_vals);
             }

@@ -100,7 +100,7 @@ void compute_A(
         for (int64_t lane = 0; lane < 16; lane++)
           sum_j_high[lane] = 0.0;
         for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-          if (B2_scattered || r_extent >= 32) {
+          if (B2_scattered || r_extent >= 8) {
             taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 16,
                 sizeof *C_vals);
             taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 16,
@@ -116,7 +116,7 @@ void compute_A(
           taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
           taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
           for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-            if (B3_scattered || r_extent >= 32) {
+            if (B3_scattered || r_extent >= 8) {
               taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 16,
                   sizeof *D_vals);
               taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high,
@@ -162,7 +162,7 @@ void compute_A(
         for (int64_t lane = 0; lane < 8; lane++)
           sum_j_high[lane] = 0.0;
         for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-          if (B2_scattered || r_extent >= 32) {
+          if (B2_scattered || r_extent >= 8) {
             taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 8,
                 sizeof *C_vals);
             taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 8,
@@ -180,7 +180,7 @@ void compute_A(
           taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
           taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
           for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-            if (B3_scattered || r_extent >= 32) {
+            if (B3_scattered || r_extent >= 8) {
               taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 8,
                   sizeof *D_vals);
               taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 8,
@@ -236,7 +236,7 @@ void compute_A(
       for (int64_t lane = 0; lane < 4; lane++)
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-        if (B2_scattered || r_extent >= 32) {
+        if (B2_scattered || r_extent >= 8) {
           taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent, 4,
               sizeof *C_vals);
           taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 4,
@@ -254,7 +254,7 @@ void compute_A(
         taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
         taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-          if (B3_scattered || r_extent >= 32) {
+          if (B3_scattered || r_extent >= 8) {
             taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent, 4,
                 sizeof *D_vals);
             taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 4,
@@ -306,7 +306,7 @@ void compute_A(
       for (int64_t lane = 0; lane < 2; lane++)
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-        if (B2_scattered || r_extent >= 32) {
+        if (B2_scattered || r_extent >= 8) {
           taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent, 2,
               sizeof *C_vals);
           taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 2,
@@ -322,7 +322,7 @@ void compute_A(
         taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
         taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-          if (B3_scattered || r_extent >= 32) {
+          if (B3_scattered || r_extent >= 8) {
             taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent, 2,
                 sizeof *D_vals);
             taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 2,

@@ -40,7 +40,7 @@ void evaluate_C(
   int64_t C2_size = counts[1];
   for (int64_t i = i_begin; i < i_end; i++) {
     for (int64_t M2_p = M2_pos[i]; M2_p < M2_pos[i + 1]; M2_p++) {
-      if (M2_scattered || k_extent >= 32) {
+      if (M2_scattered || k_extent >= 8) {
         taco_prefetch(V_vals, M2_crd[taco_min(M2_p + 24, M2_size - 1)] * k_extent,
             taco_min(k_extent, 32), sizeof *V_vals);
       }

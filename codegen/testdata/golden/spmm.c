@@ -77,7 +77,7 @@ void compute_C(
         taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
         taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
         for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-          if (A2_scattered || k_extent >= 32) {
+          if (A2_scattered || k_extent >= 8) {
             taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 16,
                 sizeof *B_vals);
             taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 16,
@@ -114,7 +114,7 @@ void compute_C(
         taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
         taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
         for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-          if (A2_scattered || k_extent >= 32) {
+          if (A2_scattered || k_extent >= 8) {
             taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 8,
                 sizeof *B_vals);
             taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 8,
@@ -156,7 +156,7 @@ void compute_C(
       taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
       taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-        if (A2_scattered || k_extent >= 32) {
+        if (A2_scattered || k_extent >= 8) {
           taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent, 4,
               sizeof *B_vals);
           taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 4,
@@ -194,7 +194,7 @@ void compute_C(
       taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
       taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-        if (A2_scattered || k_extent >= 32) {
+        if (A2_scattered || k_extent >= 8) {
           taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent, 2,
               sizeof *B_vals);
           taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 2,
