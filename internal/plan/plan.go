@@ -31,7 +31,6 @@ func (p *Plan) InPlace() bool {
 	return p.last() != nil && len(p.last().Aliases) > 0
 }
 
-// last returns the last step if it is a nest, and else nil.
 // Drops reports whether the result leaves out the entries that equal its fill.
 func (p *Plan) Drops() bool {
 	for _, step := range slices.Backward(p.Steps) {
@@ -44,6 +43,7 @@ func (p *Plan) Drops() bool {
 	return false
 }
 
+// last returns the last step if it is a nest, and else nil.
 func (p *Plan) last() *Compute {
 	last, _ := p.Steps[len(p.Steps)-1].(*Compute)
 	return last
