@@ -20,13 +20,15 @@ import (
 type marks struct {
 	array *ir.Var // for each coordinate, its place in the fiber from 1 on, or else 0; just a flag if values need no place
 	ready ir.Expr // whether it has been
+	own   ir.Expr // whether this loop did that
+	outer *marks  // those of a loop further out, which may have been too short to repay them; or nil
 }
 
 // marking emits a loop by calling build, with the fibers marked that the reductions in it reuse.
 func (l *loop) marking(build func()) {
 	var fibers []*cursor
 	for _, c := range l.markable(l.node, l.Var) {
-		if l.marked[c.iterator] == nil && !l.indexOnly && !l.mode.bare {
+		if find(fibers, c.iterator) == nil && !l.indexOnly && !l.mode.bare {
 			fibers = append(fibers, c)
 			l.mark(c)
 		}
@@ -34,10 +36,10 @@ func (l *loop) marking(build func()) {
 	build()
 	for _, c := range fibers {
 		m := l.marked[c.iterator]
-		l.If(m.ready, func() {
+		l.If(m.own, func() {
 			l.For(c.name("p"), c.begin, c.end, func(p *ir.Var) { l.Store(m.array, c.coordinates.At(p), ir.Int(0)) })
 		})
-		delete(l.marked, c.iterator)
+		l.marked[c.iterator] = m.outer
 	}
 }
 
@@ -73,9 +75,15 @@ func (l *loop) mark(c *cursor) {
 	}
 	c.begin, c.end = l.Let(c.name("begin"), c.begin), l.Let(c.name("end"), c.end)
 	limit := ir.Add(ir.Mul(ir.Int(nest.MarkedBeside), l.most()), ir.Int(nest.MarkedSlack))
-	m := &marks{l.scratch(v, scratchKey{iterator: c.iterator, name: c.name("marks")}, plan.Workspace{Type: elem, Initial: scalar.Zero(elem)}),
-		l.Let(c.name("marked"), ir.Less(ir.Sub(c.end, c.begin), limit))}
-	l.If(m.ready, func() {
+	m := &marks{array: l.scratch(v, scratchKey{iterator: c.iterator, name: c.name("marks")}, plan.Workspace{Type: elem, Initial: scalar.Zero(elem)}),
+		outer: l.marked[c.iterator]}
+	before := ir.False
+	if m.outer != nil {
+		before = m.outer.ready
+	}
+	m.own = l.Let(c.name("marked"), ir.And(ir.Not(before), ir.Less(ir.Sub(c.end, c.begin), limit)))
+	m.ready = ir.Or(before, m.own)
+	l.If(m.own, func() {
 		l.For(c.name("p"), c.begin, c.end, func(p *ir.Var) {
 			place := ir.Next(ir.Sub(p, c.begin))
 			if elem == scalar.Bool {
