@@ -17,7 +17,7 @@ def search(graph, random):
     a = graph(random)
     start = int(np.diff(a.indptr).argmax())
     return Race(f"R(i) = 0; f(i) = i == {start}; depth = 0; while any[i](f(i)) {{ depth += 1; R(i) += depth * f(i); f(j) = any[i](f(i) && A(i,j)) && R(j) == 0 }}",
-                "d", dict(A=a), dict(scipy=direct(lambda A: scipy.sparse.csgraph.breadth_first_order(A, start))), (f"-d=i:{a.shape[0]}", "-f=f:s"))
+                "d", dict(A=a), dict(scipy=direct(lambda A: scipy.sparse.csgraph.breadth_first_order(A, start))), (f"-d=i:{a.shape[0]}",))
 
 
 def iterating(method):

@@ -73,7 +73,7 @@ func (f *frame) evaluate(ctx context.Context, s *statement, v *variant, to desti
 		}
 	}
 	f.runner.Job = f.job(v)
-	f.runner.Kernels = kernels
+	f.runner.Kernels, f.runner.Iterates = kernels, s.Loop != nil && !s.Loop.Recurs
 	f.report(s, &f.runner.Job, origin, "")
 	return f.execute(ctx, s, to)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/plan"
 )
 
 // This file spares a result that is far larger than its operands, and that the caller does not take. Its
@@ -26,9 +27,6 @@ const (
 	vastFrom   = 1 << 20
 )
 
-// likelyIterations is how often a loop is taken to run.
-const likelyIterations = 16
-
 func (f *frame) isDeferred(t *tree.Tensor) bool { return f.deferred[t.Slot].statement != nil }
 
 // sizeOf returns what the current statement costs with the deferred ones that it reads, and whether its result is vast.
@@ -38,7 +36,7 @@ func (f *frame) sizeOf(s *statement, v *variant) (d deferral, vast bool) {
 		switch earlier, promised := f.deferred[ref.Slot], f.promises[ref.Slot].plan; {
 		case earlier.statement != nil:
 			if earlier.invariant && !s.invariant { // it would run in one iteration only
-				earlier.work /= likelyIterations
+				earlier.work /= plan.LikelyIterations
 			}
 			d.work, d.operands = d.work+earlier.work, d.operands+earlier.operands
 		case promised != nil:

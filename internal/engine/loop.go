@@ -17,6 +17,7 @@ type looping struct {
 	layouts  []plan.Layout // by slot: what its variables have settled on
 	done     []bool        // by statement: whether it has run in the loop
 	onesSeen []onesSeen    // by statement
+	lastRuns []lastRun     // by statement
 	hoisted  exec.Hoisted
 	outside  int64 // the bytes that were reserved when the loop began
 }
@@ -31,6 +32,9 @@ func (f *frame) prepareLoop(ctx context.Context, n int) error {
 		if err := f.supplyMissing(s); err != nil {
 			return err
 		}
+	}
+	if err := f.thinFrontiers(f.statements[n:end]); err != nil {
+		return err
 	}
 	return f.settle(ctx, n)
 }
@@ -51,7 +55,7 @@ func (f *frame) runLoop(ctx context.Context, l *tree.Loop) error {
 	if l.Outer == nil {
 		f.outside = f.env.Budget.Used()
 		clear(f.done)
-		defer f.hoisted.Clear()
+		defer f.leaveLoop(l)
 	}
 	if f.trace != nil && f.trace.Plan != nil && !l.Recurs && !slices.Contains(f.done[l.First:l.End], true) {
 		f.trace.Plan(l.Heading())
@@ -68,6 +72,14 @@ func (f *frame) runLoop(ctx context.Context, l *tree.Loop) error {
 		f.reportIteration(l, iteration+1, count)
 	}
 	return nil
+}
+
+// leaveLoop lets go of what an outermost loop has kept.
+func (f *frame) leaveLoop(l *tree.Loop) {
+	f.hoisted.Clear()
+	for n := l.First; n < l.End; n++ {
+		f.lastRuns[n].forget()
+	}
 }
 
 // recount sets the budget to what is held. Each statement reserves its result anew, however often it runs.

@@ -106,3 +106,18 @@ func TestIterationsCostTheirFrontier(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAFrontierThatStartsDenseCostsItsEntries(t *testing.T) {
+	const nodes = 5000
+	operands := engine.Tensors{"A": path(nodes)["A"], "zeros": formats.Vector(make([]float64, nodes))}
+	for text, want := range map[string]string{
+		"f(i) = zeros(i) + i == 0; " + fmt.Sprintf(search, nodes): "[] [5000]",
+		"d(i) = where(i == 0, zeros(i), inf); f(i) = d(i); while any[i](f(i) < inf) { t(j) = min[i](f(i) + where(A(i,j), 1, inf)); " +
+			"f(j) = where(t(j) < d(j), t(j), inf); d(j) min= f(j) }; farthest = max[i](d(i))": "[] [4999]",
+	} {
+		eng := privateEngine(t, engine.Config{Interpret: true, Threads: 1, Iterations: new(int64(50 * nodes))})
+		if got := spelt(testenv.Must(testenv.Must(eng.Prepare(text)).Run(t.Context(), operands))); got != want {
+			t.Errorf("%s gives %s", text, got)
+		}
+	}
+}

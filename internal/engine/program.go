@@ -26,6 +26,7 @@ type Program struct {
 	specs      map[string]plan.Spec
 	statements []*statement
 	hasLoops   bool
+	hasReach   bool // values decide some extent in a loop
 	warnings   warnings
 	usage      lru.Table[[]use] // by the results that are wanted
 	frames     sync.Pool        // of *frame; the collector empties it, so an idle program holds no data

@@ -50,7 +50,8 @@ func (p *Program) newFrame() *frame {
 	slots := len(p.tree.Tensors)
 	return &frame{Program: p, env: storage.Env{Budget: memory.NewBudget(p.engine.config.MemoryLimit), Threads: p.engine.config.Threads},
 		tensors: make([]*storage.Tensor, slots), temporaries: make([]storage.Tensor, slots), shapes: make(tree.Shapes, slots),
-		spares: make([]storage.Tensor, slots), looping: looping{done: make([]bool, len(p.statements)), onesSeen: make([]onesSeen, len(p.statements))},
+		spares: make([]storage.Tensor, slots), looping: looping{done: make([]bool, len(p.statements)), onesSeen: make([]onesSeen, len(p.statements)),
+			lastRuns: make([]lastRun, len(p.statements))},
 		fusing: fusing{promises: make([]promise, slots), deferred: make([]deferral, slots), ranAhead: make([]bool, len(p.statements))}}
 }
 
@@ -147,6 +148,9 @@ func (f *frame) runStatement(ctx context.Context, n int) error {
 	if f.number = n; f.hasRunAhead(n) || f.skips(n) {
 		return nil
 	}
+	if ran, err := f.rerun(ctx, n); ran {
+		return err
+	}
 	if err := f.supplyMissing(s); err != nil {
 		return err
 	}
@@ -192,6 +196,7 @@ func (f *frame) compute(ctx context.Context, n int, to destination, mayDefer boo
 			return err
 		}
 	}
+	f.noteRun(s, v, to)
 	if err := f.evaluate(ctx, s, v, to); err != nil {
 		return err
 	}

@@ -163,6 +163,7 @@ func (p *Program) analyseLoops() {
 					lead.liveIn = append(lead.liveIn, ref)
 				}
 			}
+			s.startsFrontier, p.hasReach = s.Loop == nil && p.isFrontier(s, p.statements[l.First:l.End]), p.hasReach || s.Result.Reach
 			changes[s.Result] = s.Result.Variable || slices.ContainsFunc(s.needs, func(ref *tree.Tensor) bool { return changes[ref] || ref.Variable })
 		}
 		for _, s := range p.statements[l.First:l.End] {

@@ -44,6 +44,8 @@ type statement struct {
 	invariant, readsInvariant bool
 	writers                   int64 // the statements there that write its result
 
+	startsFrontier bool // it is a move, of which isFrontier holds
+
 	// These are for the first statement that leads into an outermost loop.
 	settles     int            // the loop's end
 	liveIn      []*tree.Tensor // what it needs from before

@@ -16,7 +16,7 @@ var (
 )
 
 // Int returns a constant of type scalar.Index.
-func Int(n int64) Expr { return Const{scalar.OfInt(scalar.Index, n)} }
+func Int[T int | int64](n T) Expr { return Const{scalar.OfInt(scalar.Index, int64(n))} }
 
 // Apply calls op. Only exact arithmetic is folded: Go and C may round differently.
 func Apply(op *scalar.Op, args ...Expr) Expr {

@@ -84,6 +84,9 @@ type Iteration struct {
 	Steady uint64
 }
 
+// LikelyIterations is how many are taken to share what is done only once for a loop.
+const LikelyIterations = 16
+
 // IsDefault reports whether the user asks nothing.
 func (w Spec) IsDefault() bool {
 	return w.Format == nil && w.Type == 0 && w.Fill.Type == 0 && w.Schedule == nil

@@ -19,7 +19,7 @@ func (r *Runner) appendTo(step *plan.Compute, result *storage.Tensor) error {
 		return err
 	}
 	// Memory that the caller handed back stays with the result, for the next time.
-	if room := cap(result.Values.Bytes); room != before && room > 4*len(result.Values.Bytes)+4096 {
+	if room := cap(result.Values.Bytes); !r.Iterates && room != before && room > 4*len(result.Values.Bytes)+4096 {
 		result.ShrinkToFit()
 	}
 	return nil

@@ -35,6 +35,8 @@ type Job struct {
 	// and that the last step's Values kernel is to compute only the values.
 	Refill bool
 	Maps   bool // a collected Result is to get the map that a later refill needs
+	// Iterates says that the job is a step of a loop, whose Result may keep spare room for the next.
+	Iterates bool
 	// LeastWork is taken as a step's work if that is less, so that tests can cut small steps into chunks.
 	LeastWork float64
 	// Progress, if set, is called after each chunk, by one goroutine at a time.

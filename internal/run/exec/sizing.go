@@ -37,6 +37,9 @@ func (r *Runner) measure(step *plan.Compute, workers int) error {
 // to allocate by that. To tell, it may count a sample of the chunks in place of their bounds.
 func (r *Runner) bound(step *plan.Compute, workers int) (usable bool, err error) {
 	r.sizes.reset(len(r.cuts)-1, len(step.Vars))
+	if r.takesWholeVector(step) {
+		return true, nil
+	}
 	if step.Bound == nil {
 		return false, nil
 	}
@@ -55,6 +58,16 @@ func (r *Runner) bound(step *plan.Compute, workers int) (usable bool, err error)
 	}
 	loose, err := r.boundIsLoose(step, workers)
 	return affordable && !loose, err
+}
+
+// takesWholeVector gives a short step of a loop room for every coordinate, if its result is a
+// vector no larger than its operands. That room serves every iteration, and none need be measured.
+func (r *Runner) takesWholeVector(step *plan.Compute) bool {
+	if !r.Iterates || len(r.cuts) != 2 || len(step.Vars) != 1 || step.Method != plan.Append {
+		return false
+	}
+	r.sizes.row(0)[0] = r.dims[0]
+	return r.roomFor(step, 1) <= min(r.operandBytes(), r.Budget.Left()/8)
 }
 
 func (r *Runner) count(step *plan.Compute, workers int) error {

@@ -161,10 +161,13 @@ func (j *join) cost(summed Vars, extents []float64) float64 {
 	return min(costPoint*points+min(dense, sparse), vast)
 }
 
+// LeastTiled is the fewest terms of a dense product that are worth tiles.
+const LeastTiled = 1 << 22
+
 // isTiled reports whether the join is of two factors with no gaps, each of whose elements is used many times over.
 func (j *join) isTiled(summed Vars, points float64) bool {
-	const leastPoints, leastUses = 1 << 22, 8
-	return len(j.factors) == 2 && points >= leastPoints && j.combinations(summed) >= leastUses && !slices.ContainsFunc(j.factors, func(f *Factor) bool {
+	const leastUses = 8
+	return len(j.factors) == 2 && points >= LeastTiled && j.combinations(summed) >= leastUses && !slices.ContainsFunc(j.factors, func(f *Factor) bool {
 		return f.Sparse && f.Leading != 0 || 2*f.Entries < j.combinations(f.Vars) || leastUses*f.Entries > points
 	})
 }

@@ -62,7 +62,7 @@ func (a *appender) emit() {
 	for l := range a.format.Order() {
 		properties := a.level(l).Properties()
 		if properties.Counted {
-			size := a.Declare(a.resultArrays(l).Name("size"), &ir.Load{Array: a.counts(), At: ir.Int(int64(l))})
+			size := a.Declare(a.resultArrays(l).Name("size"), &ir.Load{Array: a.counts(), At: ir.Int(l)})
 			a.segments = append(a.segments, &segment{first: l, size: size, row: &ir.Var{Name: "row", Elem: scalar.Index}})
 		}
 		if len(a.segments) == 0 {
@@ -92,7 +92,7 @@ func (a *appender) emit() {
 		}
 	}))
 	for _, s := range a.segments {
-		a.Store(a.counts(), ir.Int(int64(s.first)), s.size)
+		a.Store(a.counts(), ir.Int(s.first), s.size)
 	}
 }
 

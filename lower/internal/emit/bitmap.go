@@ -22,7 +22,7 @@ func word(bits int64) ir.Expr { return ir.Const{Value: scalar.OfInt(scalar.Uint6
 
 // above returns the number of the bit that stands for a coordinate, so many levels up.
 func above(at ir.Expr, levels int) ir.Expr {
-	return ir.Apply(scalar.RightShift, at, ir.Int(int64(wordShift*levels)))
+	return ir.Apply(scalar.RightShift, at, ir.Int(wordShift*levels))
 }
 
 // eachBit emits visit for the number of each bit that is set in a word, from the lowest up.
@@ -40,6 +40,10 @@ func (w workspace) bitmap(level int) *ir.Var {
 
 func (w workspace) scatterWithBitmap(lookups []*tree.Node) {
 	r := w.row()
+	if w.Node.Op == scalar.Or && (w.nest.Drops || w.nest.Method == plan.InPlace) { // the bit of a true term says all
+		w.scatter(nil, func(at ir.Expr) { w.provided(w.value(w.Term()), func() { w.mark(at, lookups) }) })
+		return
+	}
 	r.sums = w.cleanArray("row_sums", w.identity())
 	w.scatter(nil, func(at ir.Expr) {
 		w.accumulate(r.sums, at)
@@ -93,9 +97,11 @@ func (w workspace) listBitmap() {
 	r := w.row()
 	r.count = w.Declare("row_size", ir.Int(0))
 	r.crd = w.array("row_crd", w.coordinateType(w.Node.Row()))
-	r.values = w.array("row_vals", w.Node.Type)
+	if r.sums != nil {
+		r.values = w.array("row_vals", w.Node.Type)
+	}
 	w.drainBitmap(func(at ir.Expr) {
-		if w.Store(r.crd, r.count, at); w.needsValues() {
+		if w.Store(r.crd, r.count, at); w.needsValues() && r.sums != nil {
 			w.Store(r.values, r.count, &ir.Load{Array: r.sums, At: at})
 		}
 		w.Assign(r.count, ir.Next(r.count))

@@ -92,6 +92,6 @@ func (e *emitter) storeDense(depth int) {
 // next read, and that its rows divide into stores that can pass the caches by.
 func (e *emitter) bypassesCaches() ir.Expr {
 	last, size := e.resultArrays(len(e.nest.Vars)-1), e.nest.Result.Type.Size()
-	return ir.And(ir.Apply(scalar.GreaterEqual, last.size(), ir.Int(int64(e.Target.UncachedBytes()/size))),
-		ir.Eq(ir.Apply(scalar.BitwiseAnd, last.Extent(), ir.Int(int64(target.StreamBytes/size-1))), ir.Int(0)))
+	return ir.And(ir.Apply(scalar.GreaterEqual, last.size(), ir.Int(e.Target.UncachedBytes()/size)),
+		ir.Eq(ir.Apply(scalar.BitwiseAnd, last.Extent(), ir.Int(target.StreamBytes/size-1)), ir.Int(0)))
 }

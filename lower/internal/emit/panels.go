@@ -64,7 +64,7 @@ func (e *emitter) throughPanels(store func()) {
 	p.blocks(p.row, p.BlockRows, func(rows span) {
 		p.blocks(p.column, p.Panels*p.Columns(), func(columns span) {
 			p.rows, p.columns = rows, columns
-			p.width = p.Let("width", ir.Ceiling(ir.Sub(columns.hi, columns.lo), number(p.Columns())))
+			p.width = p.Let("width", ir.Ceiling(ir.Sub(columns.hi, columns.lo), ir.Int(p.Columns())))
 			p.clear()
 			p.reduce(p.reduced)
 			p.finish(store)
@@ -125,18 +125,16 @@ func (p *panelling) evaluated(n *tree.Node) ir.Expr {
 
 // inBlock returns the place of a sum.
 func (p *panelling) inBlock(row, column ir.Expr) ir.Expr {
-	return ir.Add(ir.Mul(ir.Mul(row, p.width), number(p.Columns())), column)
+	return ir.Add(ir.Mul(ir.Mul(row, p.width), ir.Int(p.Columns())), column)
 }
 
 // inPanel returns the place of a part's value.
 func (p *panelling) inPanel(panel, depth, column ir.Expr) ir.Expr {
-	return ir.Add(ir.Mul(ir.Add(ir.Mul(panel, number(p.Depth)), depth), number(p.Columns())), column)
+	return ir.Add(ir.Mul(ir.Add(ir.Mul(panel, ir.Int(p.Depth)), depth), ir.Int(p.Columns())), column)
 }
 
-func number(n int) ir.Expr { return ir.Int(int64(n)) }
-
 // tiles returns how many the block's rows take.
-func (p *panelling) tiles() ir.Expr { return ir.Ceiling(ir.Sub(p.rows.hi, p.rows.lo), number(p.Rows)) }
+func (p *panelling) tiles() ir.Expr { return ir.Ceiling(ir.Sub(p.rows.hi, p.rows.lo), ir.Int(p.Rows)) }
 
 func (p *panelling) identity() ir.Expr {
 	identity, _ := p.sum.Op.Identity(p.sum.Type)
@@ -144,7 +142,7 @@ func (p *panelling) identity() ir.Expr {
 }
 
 func (p *panelling) clear() {
-	p.For("p", ir.Int(0), p.inBlock(ir.Mul(p.tiles(), number(p.Rows)), ir.Int(0)), func(at *ir.Var) { p.Store(p.block, at, p.identity()) })
+	p.For("p", ir.Int(0), p.inBlock(ir.Mul(p.tiles(), ir.Int(p.Rows)), ir.Int(0)), func(at *ir.Var) { p.Store(p.block, at, p.identity()) })
 }
 
 // reduce adds to the block the terms over some variables.
@@ -157,7 +155,7 @@ func (p *panelling) reduce(vars []*tree.Var) {
 	p.blocks(v, p.Depth, func(depth span) {
 		p.pack(v, depth)
 		p.For("tile", ir.Int(0), p.tiles(), func(tile *ir.Var) {
-			first := p.Let("first", ir.Mul(tile, number(p.Rows)))
+			first := p.Let("first", ir.Mul(tile, ir.Int(p.Rows)))
 			p.For("panel", ir.Int(0), p.width, func(panel *ir.Var) { p.tile(first, panel, v, depth) })
 		})
 	})
@@ -167,10 +165,10 @@ func (p *panelling) reduce(vars []*tree.Var) {
 func (p *panelling) pack(v *tree.Var, depth span) {
 	p.each(v, depth, func(k ir.Expr) {
 		p.For("panel", ir.Int(0), p.width, func(panel *ir.Var) {
-			first := p.Let("first", ir.Add(p.columns.lo, ir.Mul(panel, number(p.Columns()))))
+			first := p.Let("first", ir.Add(p.columns.lo, ir.Mul(panel, ir.Int(p.Columns()))))
 			packing := func(clamp func(ir.Expr) ir.Expr) []ir.Stmt {
 				return p.Nested(func() {
-					p.For("lane", ir.Int(0), number(p.Columns()), func(lane *ir.Var) {
+					p.For("lane", ir.Int(0), ir.Int(p.Columns()), func(lane *ir.Var) {
 						p.at(p.column, clamp(ir.Add(first, lane)), func() {
 							for n, part := range p.parts {
 								p.Store(p.panels[n], p.inPanel(panel, ir.Sub(k, depth.lo), lane), p.evaluated(part))
@@ -179,7 +177,7 @@ func (p *panelling) pack(v *tree.Var, depth span) {
 					})
 				})
 			}
-			p.Emit(&ir.If{Cond: ir.Apply(scalar.LessEqual, ir.Add(first, number(p.Columns())), p.columns.hi),
+			p.Emit(&ir.If{Cond: ir.Apply(scalar.LessEqual, ir.Add(first, ir.Int(p.Columns())), p.columns.hi),
 				Then: packing(func(column ir.Expr) ir.Expr { return column }),
 				Else: packing(func(column ir.Expr) ir.Expr { return ir.Min(column, ir.Sub(p.columns.hi, ir.Int(1))) })})
 		})
@@ -190,7 +188,7 @@ func (p *panelling) pack(v *tree.Var, depth span) {
 func (p *panelling) tile(first, panel ir.Expr, v *tree.Var, depth span) {
 	rows, sums := make([]ir.Expr, p.Rows), make([][]*ir.Var, p.Rows)
 	for m := range rows {
-		rows[m] = p.Let(p.row.Name, ir.Min(ir.Add(ir.Add(p.rows.lo, first), number(m)), ir.Sub(p.rows.hi, ir.Int(1))))
+		rows[m] = p.Let(p.row.Name, ir.Min(ir.Add(ir.Add(p.rows.lo, first), ir.Int(m)), ir.Sub(p.rows.hi, ir.Int(1))))
 		for range p.Vectors {
 			sums[m] = append(sums[m], p.local("sums", p.sum, p.Lanes))
 		}
@@ -212,7 +210,7 @@ func (p *panelling) tile(first, panel ir.Expr, v *tree.Var, depth span) {
 	})
 	for m := range rows {
 		p.across(sums[m], func(sum *ir.Var, lane, column ir.Expr) {
-			at := p.inBlock(ir.Add(first, number(m)), ir.Add(ir.Mul(panel, number(p.Columns())), column))
+			at := p.inBlock(ir.Add(first, ir.Int(m)), ir.Add(ir.Mul(panel, ir.Int(p.Columns())), column))
 			p.Store(p.block, at, ir.Apply(p.sum.Op, &ir.Load{Array: p.block, At: at}, &ir.Load{Array: sum, At: lane}))
 		})
 	}
@@ -221,8 +219,8 @@ func (p *panelling) tile(first, panel ir.Expr, v *tree.Var, depth span) {
 // across emits build for each lane of a row of a tile.
 func (p *panelling) across(sums []*ir.Var, build func(sum *ir.Var, lane, column ir.Expr)) {
 	for n, sum := range sums {
-		p.For("lane", ir.Int(0), number(p.Lanes), func(lane *ir.Var) {
-			p.scoped(func() { build(sum, lane, ir.Add(lane, number(n*p.Lanes))) })
+		p.For("lane", ir.Int(0), ir.Int(p.Lanes), func(lane *ir.Var) {
+			p.scoped(func() { build(sum, lane, ir.Add(lane, ir.Int(n*p.Lanes))) })
 		}).Vector = p.Lanes > 2
 	}
 }

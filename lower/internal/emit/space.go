@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/lower/internal/formula"
@@ -134,6 +136,9 @@ func (s *iterationSpace) width() ir.Expr {
 
 // most returns at least the number of values in the space, once its cursors are narrowed.
 func (s *iterationSpace) most() ir.Expr {
+	if slices.ContainsFunc(s.spans, func(r *span) bool { return r.point != nil }) {
+		return ir.Int(1) // which spares the load of a picked coordinate
+	}
 	width := s.width()
 	if s.space.IsAlways() {
 		return width

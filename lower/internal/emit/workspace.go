@@ -33,7 +33,7 @@ type workspace struct {
 // row is a workspace that has been filled.
 type row struct {
 	list
-	sums   *ir.Var // that the terms are reduced into
+	sums   *ir.Var // that the terms are reduced into; nil if it holds just the coordinates of true terms
 	values *ir.Var // that the loop reads
 	marks  *ir.Var // if it is looked up: which coordinates were written
 	table  *table  // if it is hashed
@@ -76,7 +76,7 @@ func (w workspace) cleanArray(name string, initial scalar.Value) *ir.Var {
 
 // reset sets one of the sums to the identity.
 func (w workspace) reset(at ir.Expr) {
-	if w.needsValues() {
+	if w.needsValues() && w.row().sums != nil {
 		w.Store(w.row().sums, at, ir.Const{Value: w.identity()})
 	}
 }
@@ -234,6 +234,9 @@ func (w workspace) position() level.Position {
 // read returns that value.
 func (w workspace) read() ir.Expr {
 	at := w.position()
+	if w.row().sums == nil {
+		return w.simplified(at.Present)
+	}
 	if !w.row().listed {
 		at.Present = ir.True // a coordinate that was not written holds the identity
 	}

@@ -42,7 +42,7 @@ type reduction struct {
 
 // has is the condition that so many iterations are left.
 func (r reduction) has(count int) ir.Expr {
-	return ir.Apply(scalar.LessEqual, ir.Add(r.start, ir.Int(int64(count))), r.End)
+	return ir.Apply(scalar.LessEqual, ir.Add(r.start, ir.Int(count)), r.End)
 }
 
 // term emits the declarations of an iteration some way from start, and returns its term.
@@ -65,11 +65,11 @@ func splitIntoLanes(b *ir.Block, r reduction, machine target.Machine) {
 				term := r.term(b, lane)
 				b.Store(partial, lane, ir.Apply(r.op, &ir.Load{Array: partial, At: lane}, term))
 			})
-			b.Assign(r.start, ir.Add(r.start, ir.Int(int64(lanes))))
+			b.Assign(r.start, ir.Add(r.start, ir.Int(lanes)))
 		})
 		for half := lanes / 2; half > 0; half /= 2 {
 			forLanes(b, machine, half, func(lane *ir.Var) {
-				b.Store(partial, lane, ir.Apply(r.op, &ir.Load{Array: partial, At: lane}, &ir.Load{Array: partial, At: ir.Add(lane, ir.Int(int64(half)))}))
+				b.Store(partial, lane, ir.Apply(r.op, &ir.Load{Array: partial, At: lane}, &ir.Load{Array: partial, At: ir.Add(lane, ir.Int(half))}))
 			})
 		}
 		b.Assign(r.acc, ir.Apply(r.op, r.acc, &ir.Load{Array: partial, At: ir.Int(0)}))
@@ -91,9 +91,9 @@ func splitIntoScalars(b *ir.Block, r reduction, machine target.Machine) {
 				b.Emit(prefetchesFor(r.For, r.start, machine)...)
 			}
 			for n, partial := range partials {
-				b.Assign(partial, ir.Apply(r.op, partial, r.term(b, ir.Int(int64(n)))))
+				b.Assign(partial, ir.Apply(r.op, partial, r.term(b, ir.Int(n))))
 			}
-			b.Assign(r.start, ir.Add(r.start, ir.Int(int64(count))))
+			b.Assign(r.start, ir.Add(r.start, ir.Int(count)))
 		})
 		total := ir.Expr(r.acc)
 		for _, partial := range partials[1:] {

@@ -77,7 +77,7 @@ func (k blocking) byWidth(halves []int, choices map[*ir.If]bool) []ir.Stmt {
 		if n == len(halves)-1 { // whose halves may coincide
 			least--
 		}
-		choice := &ir.If{Cond: ir.Apply(scalar.GreaterEqual, ir.Sub(k.loop.End, k.loop.Begin), number(least)), Else: code}
+		choice := &ir.If{Cond: ir.Apply(scalar.GreaterEqual, ir.Sub(k.loop.End, k.loop.Begin), ir.Int(least)), Else: code}
 		if n < wide {
 			choice.Then = k.run(halves[:wide])
 		} else {
@@ -96,14 +96,14 @@ func (k blocking) run(halves []int) []ir.Stmt {
 		if n == len(halves)-1 {
 			return ir.Less(low, end)
 		}
-		return ir.Less(ir.Add(low, number(halves[n])), end)
+		return ir.Less(ir.Add(low, ir.Int(halves[n])), end)
 	}
 	widest, narrowest := halves[0], halves[len(halves)-1]
 	b.While(needs(0), func() {
-		inner := ir.Min(ir.Add(low, number(widest)), ir.Sub(end, number(widest+narrowest)))
-		high := b.Declare(k.loop.Var.Name+"_high", ir.Choose(ir.Less(ir.Add(low, number(2*widest)), end), inner, ir.Sub(end, number(widest))))
+		inner := ir.Min(ir.Add(low, ir.Int(widest)), ir.Sub(end, ir.Int(widest+narrowest)))
+		high := b.Declare(k.loop.Var.Name+"_high", ir.Choose(ir.Less(ir.Add(low, ir.Int(2*widest)), end), inner, ir.Sub(end, ir.Int(widest))))
 		b.Emit(widen(k.copy(), [2]ir.Expr{low, high}, widest, k.machine)...)
-		b.Assign(low, ir.Add(high, number(widest)))
+		b.Assign(low, ir.Add(high, ir.Int(widest)))
 	})
 	var rest []ir.Stmt
 	for n := len(halves) - 1; n > 0; n-- {
@@ -115,15 +115,13 @@ func (k blocking) run(halves []int) []ir.Stmt {
 // last returns the block that goes from low to the loop's end.
 func (k blocking) last(low ir.Expr, lanes int) []ir.Stmt {
 	var b ir.Block
-	high := b.Declare(k.loop.Var.Name+"_high", ir.Sub(k.loop.End, number(lanes)))
+	high := b.Declare(k.loop.Var.Name+"_high", ir.Sub(k.loop.End, ir.Int(lanes)))
 	return append(b.Stmts, widen(k.copy(), [2]ir.Expr{low, high}, lanes, k.machine)...)
 }
 
 func (k blocking) copy() *ir.For {
 	return ir.Clone([]ir.Stmt{k.loop}, map[*ir.Var]ir.Expr{})[0].(*ir.For)
 }
-
-func number(n int) ir.Expr { return ir.Int(int64(n)) }
 
 func withoutPrefetches(block []ir.Stmt) []ir.Stmt {
 	return ir.Rewrite(block, func(s ir.Stmt) []ir.Stmt {

@@ -57,7 +57,7 @@ func (k block) inLanes(b *ir.Block, s ir.Stmt) {
 		k.store(b, s, value)
 	case *ir.Prefetch:
 		for half := range k.starts {
-			b.Emit(&ir.Prefetch{Array: s.Array, At: k.at(s.At, half, ir.Int(0)), Count: ir.Int(int64(k.lanes)), Line: s.Line})
+			b.Emit(&ir.Prefetch{Array: s.Array, At: k.at(s.At, half, ir.Int(0)), Count: ir.Int(k.lanes), Line: s.Line})
 		}
 	case *ir.If:
 		for half := range k.starts {
@@ -94,7 +94,7 @@ func (k block) store(b *ir.Block, s *ir.Store, value *ir.Var) {
 		return
 	}
 	b.Emit(&ir.If{Cond: k.loop.NonTemporal, Else: cached, Then: b.Nested(func() {
-		for half, count := range [2]ir.Expr{ir.Sub(k.starts[1], k.starts[0]), ir.Int(int64(k.lanes))} {
+		for half, count := range [2]ir.Expr{ir.Sub(k.starts[1], k.starts[0]), ir.Int(k.lanes)} {
 			b.For("lane", ir.Int(0), count, element(half)).NonTemporal = k.loop.NonTemporal
 		}
 	})})
@@ -133,6 +133,6 @@ func declareLanes(b *ir.Block, like *ir.Var, lanes int) *ir.Var {
 
 // forLanes emits a loop over a few lanes, which is hinted if it is at most two vectors.
 func forLanes(b *ir.Block, machine target.Machine, lanes int, build func(lane *ir.Var)) {
-	loop := b.For("lane", ir.Int(0), ir.Int(int64(lanes)), build)
+	loop := b.For("lane", ir.Int(0), ir.Int(lanes), build)
 	loop.Vector = lanes > 2 && lanes*elementSize(loop) <= 2*machine.VectorBytes
 }

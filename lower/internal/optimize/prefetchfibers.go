@@ -96,7 +96,7 @@ func isInnermost(loop *ir.For) bool {
 
 // prefetchesFor asks for what a loop walks, well ahead of a position.
 func prefetchesFor(loop *ir.For, position ir.Expr, machine target.Machine) (prefetches []ir.Stmt) {
-	ahead := ir.Add(position, ir.Int(int64(machine.EntriesAhead())))
+	ahead := ir.Add(position, ir.Int(machine.EntriesAhead()))
 	for _, array := range walkedBy(loop) {
 		prefetches = append(prefetches, &ir.Prefetch{Array: array, At: ahead, Count: ir.Int(1), Line: machine.CacheLine})
 	}

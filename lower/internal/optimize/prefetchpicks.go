@@ -24,7 +24,7 @@ func prefetchPicks(f *ir.Func, machine target.Machine) {
 			if len(body) == 0 {
 				return nil
 			}
-			return slices.Insert(body, 0, ir.Stmt(&ir.Decl{Var: later, Init: ir.Min(ir.Add(loop.Var, ir.Int(int64(distance))), ir.Sub(loop.End, ir.Int(1)))}))
+			return slices.Insert(body, 0, ir.Stmt(&ir.Decl{Var: later, Init: ir.Min(ir.Add(loop.Var, ir.Int(distance)), ir.Sub(loop.End, ir.Int(1)))}))
 		}
 		loop.Body = slices.Concat(ahead(machine.RowsAhead(), false), ahead(machine.RowsAhead()/2, true), loop.Body)
 	}
@@ -72,7 +72,7 @@ func (r runAhead) isLoaded(e ir.Expr) bool {
 func (r runAhead) prefetches(fiber *ir.For, begin *ir.Load) (prefetches []ir.Stmt) {
 	// The second line holds the end of what starts in the first, and the fibers next to it, which a search tends to pick next.
 	twoLines := func(array *ir.Var, at ir.Expr) ir.Stmt {
-		return &ir.Prefetch{Array: array, At: at, Count: ir.Int(int64(2 * r.CacheLine / array.Elem.Size())), Line: r.CacheLine}
+		return &ir.Prefetch{Array: array, At: at, Count: ir.Int(2 * r.CacheLine / array.Elem.Size()), Line: r.CacheLine}
 	}
 	if !r.entries {
 		return []ir.Stmt{twoLines(begin.Array, begin.At)}

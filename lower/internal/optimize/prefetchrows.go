@@ -46,7 +46,7 @@ func prefetchIn(loop *ir.For, lanes *ir.For, machine target.Machine) {
 			g.dense[inner.Var] = inner
 		}
 	})
-	later := ir.Min(ir.Add(loop.Var, ir.Int(int64(machine.RowsAhead()))), ir.Sub(loop.Limit, ir.Int(1)))
+	later := ir.Min(ir.Add(loop.Var, ir.Int(machine.RowsAhead())), ir.Sub(loop.Limit, ir.Int(1)))
 	var prefetches []ir.Stmt
 	var arrays []*ir.Var
 	worthwhile := loop.Scattered
@@ -59,7 +59,7 @@ func prefetchIn(loop *ir.For, lanes *ir.For, machine target.Machine) {
 		if start == nil {
 			return
 		}
-		most, width := ir.Int(int64(machine.RowPrefetchBytes()/load.Array.Elem.Size())), length
+		most, width := ir.Int(machine.RowPrefetchBytes()/load.Array.Elem.Size()), length
 		if lanes != nil && ir.Mentions(start, func(v *ir.Var) bool { return v == lanes.Var }) {
 			width = ir.Sub(lanes.End, lanes.Begin)
 		} else if length == ir.Int(1) {
@@ -67,7 +67,7 @@ func prefetchIn(loop *ir.For, lanes *ir.For, machine target.Machine) {
 		}
 		count := ir.Min(length, most)
 		if len(prefetches) == 0 {
-			worthwhile = ir.Or(worthwhile, ir.Apply(scalar.GreaterEqual, width, number(machine.CacheLine/load.Array.Elem.Size())))
+			worthwhile = ir.Or(worthwhile, ir.Apply(scalar.GreaterEqual, width, ir.Int(machine.CacheLine/load.Array.Elem.Size())))
 		}
 		prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ir.Replace(start, loop.Var, later), Count: count, Line: machine.CacheLine})
 		arrays = append(arrays, load.Array)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/lower/internal/level"
 )
@@ -37,7 +38,7 @@ func (c *catalog) fitAccess(n *tree.Node, l loops) fitted {
 		if t.Kept {
 			conversion.actual = l.each(costStride).actual
 		} else if t.Invariant {
-			conversion.actual /= likelyIterations
+			conversion.actual /= plan.LikelyIterations
 		}
 		n, spent = redirected(n, t), spent.plus(conversion)
 	}
@@ -66,7 +67,7 @@ func (t *tensor) reordered(modes []int) storage.Format {
 // conversionCost returns that of storing so many entries anew, in levels of the given sizes.
 func conversionCost(entries amount, format storage.Format, levels []levelSize) cost {
 	each := costSort
-	if format.Letters() == "ds" {
+	if format.Order() == 2 && level.IsStepped(format, 1) {
 		each = costTranspose
 	}
 	return entries.each(each).plus(levels[len(levels)-1].positions.plus(levels[0].positions).plus(same(costStep)).each(1))

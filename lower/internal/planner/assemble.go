@@ -105,7 +105,7 @@ func (a *assembly) nest(s *step) *nest.Nest {
 			"let its fill follow from the operands' by leaving out taco.Fill(%[1]q, …)", s.written.Name)
 	}
 	if s.Result = s.written.Tensor; s.Result.Invariant {
-		s.cost.actual *= likelyIterations
+		s.cost.actual *= plan.LikelyIterations
 	}
 	s.Body = a.scatterUnion(s)
 	s.Marks, s.Hashed = a.spareRows(scalar.Index), ^tree.VarSet(0)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/lower/internal/level"
 )
@@ -98,7 +99,7 @@ func costOfCopies(copies []*tensor) (nanoseconds, bytes float64) {
 	for _, t := range copies {
 		bytes += t.entries().actual * float64(t.Type.Size())
 		if each := costPermute * t.entries().actual; t.Invariant {
-			nanoseconds += each / likelyIterations
+			nanoseconds += each / plan.LikelyIterations
 		} else {
 			nanoseconds += each
 		}

@@ -25,9 +25,6 @@ func Forecast(problem *plan.Problem) (*plan.Plan, error) {
 	return &plan.Plan{Statement: c.Statement, Tensors: []*plan.Tensor{result.Tensor}}, c.failure()
 }
 
-// likelyIterations is how many are taken to share what is done only once for a loop.
-const likelyIterations = 16
-
 // isInvariant reports whether n reads only what the loop around the statement does not change. Every
 // extent is, but for one that an operand's values decide, which only a left side can have.
 func (c *catalog) isInvariant(n *tree.Node) bool {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/lower/internal/contraction"
 )
 
 // This file finds the nests that reuse each operand along one of the result's indices, as a product
@@ -13,7 +14,6 @@ import (
 
 // The least sizes that are worth tiles.
 const (
-	leastPanelTerms   = 1 << 22
 	leastPanelRows    = 16
 	leastPanelColumns = 7
 	leastPanelDepth   = 7
@@ -34,7 +34,7 @@ func (f *fuser) panels(body *tree.Node) *step {
 	sum, column := flattened(sums[0]), order[len(order)-1]
 	terms := f.volume(tree.Set(order...) | tree.Set(sum.Vars...))
 	if _, hasIdentity := sum.Op.Identity(sum.Type); !hasIdentity || !sum.Op.Is(scalar.Cheap) || sum.Type.Kind() == scalar.Complex || sum.Args[0].Loops ||
-		!sum.Free.Has(column) || !f.isAtLeast(terms, leastPanelTerms) || !f.isAtLeast(f.extent(column), leastPanelColumns) {
+		!sum.Free.Has(column) || !f.isAtLeast(terms, contraction.LeastTiled) || !f.isAtLeast(f.extent(column), leastPanelColumns) {
 		return nil
 	}
 	rows, vars := f.longestFirst(sum.Free.Filter(order[:len(order)-1])), f.longestFirst(sum.Vars)

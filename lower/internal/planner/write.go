@@ -48,7 +48,7 @@ func (f *fuser) write(l loops, op *scalar.Op, body fitted) *step {
 	stored := levels[len(levels)-1].positions
 	s.cost = s.cost.plus(stored.plus(levels[0].positions).each(costLoad))
 	if target.temporary && f.isInvariant(body.node) {
-		s.cost.actual /= likelyIterations
+		s.cost.actual /= plan.LikelyIterations
 	}
 	if target.temporary {
 		s.cost.actual += f.costOfKeeping(stored.actual, body.node.Type)
