@@ -25,7 +25,10 @@ func File(p *plan.Program, prefix string, fused bool) string {
 		w.headers[header] = true
 	}
 	own := w.describeTensors() + w.drive() + w.plainEntries()
-	entries := w.tacoEntries()
+	var entries string
+	if !p.HasStructure() { // which TACO's tensors cannot describe
+		entries = w.tacoEntries()
+	}
 	sizes := w.sizes()
 	compatible := w.reached(compatibleRuntime, entries, commonDeclarations, driverRuntime, "taco_describe taco_drive taco_tensors taco_reports_fill")
 	return strings.Join([]string{
@@ -128,7 +131,7 @@ func (w *writer) plainEntries() string {
 // declareResult declares the result's struct, and returns the value of each member.
 func (w *writer) declareResult() []string {
 	layout, result := w.program.Result(), w.program.Tree.Result()
-	values := []string{w.entries("t")}
+	values := []string{w.values("t", layout.Format)}
 	fmt.Fprintf(&w.declarations, "\n%sstruct %sresult {\n  int64_t size; // the number of values\n", commented("The result, "+result.Name+"."), w.prefix)
 	if result.Order > 0 {
 		dims := make([]string, result.Order)

@@ -111,7 +111,7 @@ func randomTrial(t *testing.T, family testgen.Family, seed uint64) trial {
 func TestFilesGiveTheLibrarysResults(t *testing.T) {
 	forCompilers(t, func(t *testing.T, number int, command []string) {
 		var trials []trial
-		for n, s := range slices.Concat(samples, blocked) {
+		for n, s := range slices.Concat(samples, blocked, structured) {
 			if testenv.Sampled(n+1+number, 4) {
 				trials = append(trials, sampleTrial(t, s))
 			}
@@ -148,7 +148,7 @@ func checkTrials(t *testing.T, command []string, trials []trial) {
 // entries returns the entry points that can serve the trial.
 func (tr trial) entries() []string {
 	for _, layout := range opaque.Open(tr.source).Layouts {
-		if slices.ContainsFunc(layout.Levels, func(l plan.Level) bool { return l.Extent > 31 }) {
+		if opaque.Open(tr.source).HasStructure() || slices.ContainsFunc(layout.Levels, func(l plan.Level) bool { return l.Extent > 31 }) {
 			return []string{"run"}
 		}
 	}
@@ -276,10 +276,13 @@ func (tr trial) send(c *strings.Builder, dim string, index func(level, which int
 			fmt.Fprintf(c, "send(%s, (n + 1) * sizeof *%[1]s);\nn = %[1]s[n];\n", index(level, 0))
 		}
 		if format.Kind(level).Full() {
-			fmt.Fprintf(c, "n *= %s;\n", extent)
+			fmt.Fprintf(c, "n *= (%s + %d - 1) / %[2]d;\n", extent, format.Structure().Block(mode))
 		} else {
 			fmt.Fprintf(c, "send(%s, n * sizeof *%[1]s);\n", index(level, 1))
 		}
+	}
+	if fmt.Fprintf(c, "n *= %d;\n", format.Structure().BlockValues()); format.IsPattern() {
+		c.WriteString("n = 1;\n")
 	}
 	fmt.Fprintf(c, "send(%s, n * sizeof *%[1]s);\nsend(%s, sizeof *%[1]s);\n", vals, fill)
 }
@@ -310,6 +313,9 @@ func (tr trial) check(t *testing.T, output *bytes.Buffer) {
 		}
 		got.Values, got.Fill = receive(layout.Type), receive(layout.Type).At(0)
 		want := opaque.Open(tr.want)
+		if env := storage.NewEnv(0, 1); !got.Format.IsPlain() {
+			got = testenv.Must(got.Restructured(env, got.Format.Structure()).Expanded(env))
+		}
 		if err := got.Validate(); err != nil {
 			t.Errorf("%s_%s: %v\n%v", tr.name, entry, err, tr.source)
 		} else if !formats.EqualApprox(opaque.Seal[taco.Tensor](got), tr.want, 1e-5) {

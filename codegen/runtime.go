@@ -12,12 +12,17 @@ var (
 	//go:embed runtime/common.h
 	commonDeclarations string
 	//go:embed runtime/driver.c
-	driverRuntime string
+	plainRuntime string
+	//go:embed runtime/structure.c
+	structureRuntime string
 	//go:embed runtime/compatible.c
 	compatibleRuntime string
 	//go:embed runtime/tensor.c
 	tensorConstructors string
 )
+
+// driverRuntime is the two as one, with one opening paragraph.
+var driverRuntime = plainRuntime + structureRuntime[strings.Index(structureRuntime, "\n\n")+1:]
 
 var runtimeName = regexp.MustCompile(`\b(taco|TACO)_\w+`)
 

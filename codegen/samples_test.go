@@ -61,6 +61,17 @@ var blocked = []sample{
 	{name: "uqd", program: "C(i,j,k) = max(A(i,j) * B(j,k), 0.25)", settings: "f=A:ds f=B:ds f=C:uqd"},
 }
 
+// structured has operands and results whose formats have parts.
+var structured = []sample{
+	{name: "blocks", program: matVec, settings: "f=A:bsr(3,2)"},
+	{name: "diagonals", program: "y(j) = A(i,j) * x(i)", settings: "f=A:dia"},
+	{name: "triangle", program: "S(i,j) = A(i,j) + A(j,i); y(i) = S(i,j) * x(j)", settings: "f=A:ds f=S:symmetric+bsr(2,2)"},
+	{name: "gram", program: "C(j,k) = A(i,j) * A(i,k)", settings: "f=A:relative+narrow(8) f=C:symmetric+dia+nofill"},
+	{name: "rounded", program: "S(i,j) = A(i,j) + A(j,i); C(i,j) = S(i,j) / x(i) / x(j)", settings: "f=A:ds f=S:ds f=C:symmetric"},
+	{name: "edges", program: "C(j,i) = A(i,j) > 0", settings: "f=A:ss+block(2,4)+narrow(16) f=C:pattern+narrow(8)"},
+	{name: "reshaped", program: "C(j,i) = A(i,j)", settings: "f=A:ds f=C:relative+block(4,2)"},
+}
+
 const (
 	matVec  = "y(i) = A(i,j) * x(j)"
 	matMul  = "C(i,j) = A(i,k) * B(k,j)"

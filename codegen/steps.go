@@ -75,7 +75,12 @@ func (d *driver) restore(step *plan.Restore) {
 	}
 	list := d.local(step.To.Name + "_list")
 	d.code(`taco_storage *%s = &(taco_storage){.levels = ""};`, list)
-	d.must("taco_list(job, %s, %s, (int[])%s)", list, from, braced(mapped(step.Format.Modes(), func(mode int) string { return strconv.Itoa(modes[mode]) })))
+	levels := braced(mapped(step.Format.Modes(), func(mode int) string { return strconv.Itoa(modes[mode]) }))
+	if step.From.Format.IsPlain() {
+		d.must("taco_list(job, %s, %s, (int[])%s)", list, from, levels)
+	} else {
+		d.must("taco_expand(job, %s, %s, (int[])%s, %s)", list, from, levels, d.structure(step.From.Format))
+	}
 	if step.Drop {
 		d.drop(list, step.To)
 	}
@@ -84,8 +89,14 @@ func (d *driver) restore(step *plan.Restore) {
 			d.code("taco_reverse(%s, %d);", list, level)
 		}
 	}
-	d.must("taco_sort(job, %s)", list)
-	d.must("taco_pack(job, %s, %s)", to, list)
+	if d.must("taco_sort(job, %s)", list); step.Format.IsPlain() {
+		d.must("taco_pack(job, %s, %s)", to, list)
+		return
+	}
+	if step.Modes != nil { // the list's modes are still those of its source
+		d.line("memcpy(%s->modes, %s->modes, sizeof %[2]s->modes);", list, to)
+	}
+	d.packParts(step, to, list)
 }
 
 // drop removes from a list the entries that equal a tensor's fill.
@@ -195,7 +206,7 @@ func (d *driver) cut(b *binding) {
 		if threads = "TACO_MOST_THREADS"; !b.Threaded {
 			threads = fmt.Sprintf("%s(%s, %s)", d.private("threads"), d.work(b), own)
 		}
-		if b.Driver != nil {
+		if b.Driver != nil && b.Driver.Format.IsPlain() {
 			guide = d.tensor(b.Driver)
 		}
 	}
@@ -247,7 +258,7 @@ func (d *driver) work(b *binding) string {
 	var terms []string
 	for _, arg := range b.Run.Args {
 		if arg.Source == plan.Values && arg.Tensor.Format.Order() > 0 && (arg.Tensor != b.Result || b.Method == plan.InPlace) {
-			terms = append(terms, d.entries(d.tensor(arg.Tensor)))
+			terms = append(terms, d.values(d.tensor(arg.Tensor), arg.Tensor.Format))
 		}
 	}
 	if terms == nil {

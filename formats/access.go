@@ -23,7 +23,7 @@ func At[T Element](t *Tensor, coords ...int) (value T, err error) {
 }
 
 // Set changes the value of a stored entry. It is an error if t stores none there, or
-// if its type cannot hold the value.
+// if its type or its format cannot hold the value. In a symmetric format, the entry's mirror image changes too.
 func Set[T Element](t *Tensor, value T, coords ...int) error {
 	position, stored, err := t.find(coords)
 	if err != nil {
@@ -33,8 +33,14 @@ func Set[T Element](t *Tensor, value T, coords ...int) error {
 		return fmt.Errorf("no entry is stored at %v, and a pattern cannot change in place", appendAs[int](nil, coords))
 	}
 	fitted, err := storage.Fit(scalar.Of(value), opaque.Open(t).Type())
-	if err == nil {
-		opaque.Open(t).SetValue(position, fitted)
+	switch inner := opaque.Open(t); {
+	case err != nil:
+	case inner.Format.IsPattern() && !fitted.Same(inner.Value(position)):
+		err = fmt.Errorf("in format %s one value stands for all entries; convert the tensor to change one", inner.Format)
+	case inner.Format.Structure().NoFill && fitted.Same(inner.Fill):
+		err = fmt.Errorf("in format %s no entry may equal the fill; convert the tensor to store one", inner.Format)
+	default:
+		inner.SetValue(position, fitted)
 	}
 	return err
 }
@@ -75,6 +81,7 @@ func All[T Element](t *Tensor) iter.Seq2[[]int, T] {
 
 // Values returns the stored values in storage order. T must be the element type. They
 // are t's own, so changing them changes t; only a strided gonum view gives a copy.
+// A format with parts has them as it keeps them: one triangle, one value, or blocks with their padding, which must stay as it is.
 func Values[T Element](t *Tensor) ([]T, error) {
 	inner, _, err := t.packed()
 	if err != nil {

@@ -29,7 +29,7 @@ func (t *Tensor) Convert(format string) (*Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	if parsed == inner.Format {
+	if parsed == inner.Format && !inner.Auto {
 		return seal(inner.Clone(env.Budget))
 	}
 	return seal(inner.Convert(env, parsed))
@@ -47,6 +47,9 @@ func (t *Tensor) AsType(to Type) (*Tensor, error) {
 	}
 	if inner.Type() == scalar.Type(to) {
 		return seal(inner.Clone(env.Budget))
+	}
+	if inner.Format.Structure().NoFill { // a value may become the fill
+		return unpadded(inner, env, func(plain *Tensor) (*Tensor, error) { return plain.AsType(to) })
 	}
 	// An index never changes once it is lent, so sharing one is as good as copying it.
 	converted := inner.Lend().Share()
@@ -75,13 +78,32 @@ func (t *Tensor) Transpose(modes ...int) (*Tensor, error) {
 }
 
 // WithFill returns a tensor over t's memory that has fill wherever it stores no entry,
-// such as +Inf for the missing edges of a graph.
+// such as +Inf for the missing edges of a graph. If t's format is nofill, it returns a copy.
 func WithFill[T Element](t *Tensor, fill T) (filled *Tensor, err error) {
 	inner := opaque.Open(t)
 	if inner == nil {
 		return nil, errUnset
 	}
+	if inner.Format.Structure().NoFill {
+		return unpadded(inner, newEnv(), func(plain *Tensor) (*Tensor, error) { return WithFill(plain, fill) })
+	}
 	view := inner.Lend().Share()
 	view.Fill, err = storage.Fit(scalar.Of(fill), inner.Type())
 	return seal(view, err)
+}
+
+// unpadded applies a change to a plain copy of a tensor whose padding is told by its fill, and stores that as the tensor was.
+func unpadded(t *storage.Tensor, env storage.Env, change func(*Tensor) (*Tensor, error)) (*Tensor, error) {
+	plain, err := seal(t.Expanded(env))
+	if err == nil {
+		plain, err = change(plain)
+	}
+	if err != nil {
+		return nil, err
+	}
+	format := t.Format
+	if t.Auto {
+		format = storage.Auto(t.Order())
+	}
+	return seal(opaque.Open(plain).Convert(env, format))
 }

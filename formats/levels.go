@@ -30,6 +30,9 @@ func FromLevels[T Element](format string, shape []int, levels []Level, values []
 	if t.Format, err = storage.ParseFormat(format, len(shape)); err != nil {
 		return nil, err
 	}
+	if !t.Format.IsPlain() {
+		return nil, fmt.Errorf("format %q has more than levels; build the tensor in those alone, and Convert it", format)
+	}
 	t.ReadOnly = !t.Format.IsDense()
 	for n, level := range levels {
 		if len(level.Crd32) > 0 && len(level.Crd64) > 0 {
@@ -49,13 +52,19 @@ func (l Level) stored() storage.Level {
 
 // Levels returns the tensor's own arrays, in storage order. They must not be changed,
 // and the library never changes them either. [Values] returns the values beneath them.
+// In a format with parts they hold what those leave, such as the numbers of blocks. Narrow coordinates are copied into Crd32.
 func (t *Tensor) Levels() []Level {
 	inner := t.orUnset().Lend()
 	levels := make([]Level, len(inner.Levels))
 	for n, level := range inner.Levels {
-		if levels[n].Pos = slices.Clip(level.Pos); level.Crd.Type == scalar.Int32 {
+		switch levels[n].Pos = slices.Clip(level.Pos); level.Crd.Type {
+		case scalar.Int8, scalar.Int16:
+			for p := range level.Crd.Len() {
+				levels[n].Crd32 = append(levels[n].Crd32, int32(level.Crd.Int(p)))
+			}
+		case scalar.Int32:
 			levels[n].Crd32 = storage.View[int32](level.Crd)
-		} else {
+		default:
 			levels[n].Crd64 = storage.View[int64](level.Crd)
 		}
 	}

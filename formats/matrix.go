@@ -1,6 +1,8 @@
 package formats
 
 import (
+	"iter"
+
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -51,7 +53,7 @@ func (t *Tensor) DoNonZero(visit func(i, j int, value float64)) {
 	switch {
 	case rows == 0 || columns == 0:
 	case Fill[float64](t) == 0:
-		t.doStored(0, t.Stored(), visit)
+		t.doStored(t.orUnset().All(), visit)
 	default:
 		for i := range rows {
 			t.doLine(0, i, visit)
@@ -72,8 +74,8 @@ func (t *Tensor) doLine(mode, coordinate int, visit func(i, j int, value float64
 	rows, columns := t.Dims()
 	length := [...]int{columns, rows}[mode]
 	switch sparse := Fill[float64](t) == 0; {
-	case sparse && inner.Order() > 0 && inner.Format.Mode(0) == mode:
-		t.doStored(int(inner.EntriesBefore(int64(coordinate))), int(inner.EntriesBefore(int64(coordinate)+1)), visit)
+	case sparse && inner.Order() > 0 && (inner.Format.Mode(0) == mode || inner.Format.IsMapped()):
+		t.doStored(inner.Slice(newEnv(), mode, int64(coordinate)), visit)
 	case sparse && t.Stored() < length:
 		t.DoNonZero(func(i, j int, value float64) {
 			if [...]int{i, j}[mode] == coordinate {
@@ -91,9 +93,9 @@ func (t *Tensor) doLine(mode, coordinate int, visit func(i, j int, value float64
 	}
 }
 
-func (t *Tensor) doStored(begin, end int, visit func(i, j int, value float64)) {
+func (t *Tensor) doStored(entries iter.Seq2[[]int64, int], visit func(i, j int, value float64)) {
 	inner := t.orUnset()
-	for coords, position := range inner.Range(begin, end) {
+	for coords, position := range entries {
 		var at [2]int64
 		copy(at[:], coords)
 		if value := inner.Value(position).Float(); value != 0 {

@@ -7,6 +7,9 @@
 // The names csr, csc, dcsr, dcsc, coo, csf and dense serve too. Where a tensor is packed
 // or converted, "" picks a sparse format that suits its entries.
 //
+// Parts, joined by +, make a format smaller where the data has structure: "bsr(3,3)", "dia",
+// "symmetric", "pattern", "symmetric+bsr(3,3)" and others. "auto" chooses among them.
+//
 // A [Tensor] learns its element type at run time, as one read from a file must. The
 // functions that take or give values are generic, and the rest are methods. Errors
 // wrap taco.ErrShape and taco.ErrMemory, as those of a run do.

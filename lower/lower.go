@@ -117,7 +117,7 @@ func (l *lowering) emit() (fmt.Stringer, error) {
 	l.plan = &plan.Plan{ID: rand.Uint64(), Statement: l.nests.Statement, Tensors: l.nests.Tensors}
 	for _, step := range l.nests.Steps {
 		if n, ok := step.(*nest.Nest); ok {
-			compute := &plan.Compute{Panels: n.Panels, Sink: n.Sink, Sharing: n.Sharing, Estimate: n.Estimate,
+			compute := &plan.Compute{Panels: n.Panels, Mirrors: n.Mirrors, Walks: n.Walks, Sink: n.Sink, Sharing: n.Sharing, Estimate: n.Estimate,
 				Kernels: emit.Kernels(l.nests, n, emit.Options{Target: l.Target, Parts: l.Parts, Standalone: l.Standalone}),
 				Loops:   n.Order, Body: n.Body, Schedule: n.Commands, Visits: l.nests.Visits(n)}
 			step, l.plan.Calls = compute, append(l.plan.Calls, compute.Calls()...)

@@ -28,6 +28,9 @@ func (p *printing) compare(ctx context.Context, j *job, operands engine.Tensors,
 	if err != nil {
 		return err
 	}
+	if planned.HasStructure() {
+		return misusef("an edited source is called through TACO's entry points, which know only plain formats")
+	}
 	inputs, err := inputsOf(j.env(), planned, operands, o.tensors)
 	if err != nil {
 		return err

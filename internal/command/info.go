@@ -82,6 +82,9 @@ func describeFile(ctx context.Context, c console, name string) (*storage.Entries
 		return nil, nil, err
 	}
 	summary, err := describe.Summarize(ctx, env, entries, t.Fill)
+	if err == nil && !t.Format.IsDense() {
+		summary.Candidates, err = t.Candidates(env)
+	}
 	return entries, summary, err
 }
 

@@ -32,7 +32,7 @@ type supplier[T any] struct {
 	env    storage.Env
 	locate func(ctx context.Context, c console, name string) (string, error)
 	read   func(path string, options files.ReadOptions) (content[T], error)
-	adopt  func(generated *storage.Tensor) T
+	adopt  func(generated *storage.Tensor) (T, error)
 }
 
 // load reads the operands that paths names, and generates those that -g does. With
@@ -49,7 +49,8 @@ func (j *job) load(ctx context.Context, paths map[string]string, partial bool) (
 			return seal(packed), err
 		}}, nil
 	}
-	return supplier[*formats.Tensor]{env, locate, read, seal}.load(ctx, j, paths, partial)
+	adopt := func(t *storage.Tensor) (*formats.Tensor, error) { return seal(t), nil }
+	return supplier[*formats.Tensor]{env, locate, read, adopt}.load(ctx, j, paths, partial)
 }
 
 func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, partial bool) (map[string]T, error) {
@@ -159,7 +160,7 @@ func (s supplier[T]) pack(j *job, t *tree.Tensor, dims []int64, data content[T])
 	if err != nil {
 		return none, err
 	}
-	return s.adopt(generated), nil
+	return s.adopt(generated)
 }
 
 // defaultExtents states an extent for each index that nothing could settle, if all

@@ -24,7 +24,7 @@ func (in *invocation) runShared(ctx context.Context, j *job, cl *cluster) error 
 		}
 		return content[*distribute.Tensor]{data.Dims, data.Open, data.Pack}, nil
 	}
-	operands, err := supplier[*distribute.Tensor]{j.env(), cl.locate, read, distribute.Replicated}.load(ctx, j, in.inputs, false)
+	operands, err := supplier[*distribute.Tensor]{j.env(), cl.locate, read, r.Adopt}.load(ctx, j, in.inputs, false)
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ type settings struct {
 
 func (s *settings) flags() []flag {
 	return []flag{
-		{"f", "A:FORMAT", "a letter a level: d dense, s compressed, u compressed with repeats,\nq singleton, c singleton with repeats; then the mode order, as in\nds:1,0; or csr, csc, dcsr, dcsc, coo, csf, dense", setNamed(&s.formats, verbatim)},
+		{"f", "A:FORMAT", "a letter a level: d dense, s compressed, u compressed with repeats,\nq singleton, c singleton with repeats; then the mode order, as in\nds:1,0; or csr, csc, dcsr, dcsc, coo, csf, dense;\nor bsr(R,C), dia, symmetric, pattern, joined by +; or auto", setNamed(&s.formats, verbatim)},
 		{"t", "A:TYPE", "element type, such as float32, int64, bool or complex128", setNamed(&s.types, scalar.ParseType)},
 		{"d", "i:N", "the extent of an index, or as A:10,20 of a tensor; may use extent(A,1)", setNamed(&s.extents, verbatim)},
 		{"fill", "A:VALUE", "the value of entries that are not stored; auto on a result", setNamed(&s.fills, parseFill)},

@@ -73,6 +73,9 @@ func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, e
 		if spec.Standalone = standalone; standalone { // whose driver hoists nothing
 			spec.Invariant = 0
 		}
+		if standalone && spec.Format != nil && spec.Format.IsAuto() { // and chooses nothing
+			spec.Format = nil
+		}
 		for id := 0; standalone && id < len(extents); id++ {
 			extents[id] = max(extents[id], 1)
 		}
@@ -125,13 +128,15 @@ func (p *Program) assumedLayout(ref *tree.Tensor, dims []int64, amongData bool) 
 		layout.Type = scalar.Int64
 	}
 	if spec.Format != nil {
-		layout.Format = *spec.Format
+		if layout.Format = *spec.Format; layout.Format.IsAuto() {
+			layout.Format = layout.Format.Plain()
+		}
 	}
 	positions := int64(1)
 	for level, mode := range layout.Format.Modes() {
 		described, longest := plan.Level{Extent: plan.ClassOf(dims[mode])}, dims[mode]
 		if !layout.Format.Kind(level).Full() {
-			described.Crd, longest = storage.CoordinateType(dims[mode]), min(longest, fiber)
+			described.Crd, longest = layout.Format.CoordinateType(level, dims), min(longest, fiber)
 		}
 		positions = memory.Product(positions, longest)
 		described.Positions, described.Longest = plan.ClassOf(positions), plan.ClassOf(longest)

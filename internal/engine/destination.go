@@ -73,6 +73,14 @@ func (d destination) discard(p *plan.Plan) {
 	}
 }
 
+// autos holds the format auto for each order, so that asking for it allocates nothing.
+var autos = func() (formats [storage.MaxOrder + 1]storage.Format) {
+	for order := range formats {
+		formats[order] = storage.Auto(order)
+	}
+	return formats
+}()
+
 // variantFor returns a plan whose result suits the destination.
 func (f *frame) variantFor(ctx context.Context, s *statement, to destination) (*variant, error) {
 	spec, t := f.specOf(s), to.tensor
@@ -89,11 +97,17 @@ func (f *frame) variantFor(ctx context.Context, s *statement, to destination) (*
 	if !fits {
 		return nil, f.shapeError(s, t)
 	}
+	format := &t.Format
+	if auto := spec.Format != nil && spec.Format.IsAuto(); auto && t.Format.IsDense() {
+		spec.Format = nil
+	} else if auto || spec.Format == nil && t.Auto {
+		spec.Format, format = nil, &autos[t.Order()]
+	}
 	if spec.Format != nil && *spec.Format != t.Format || spec.Type != 0 && spec.Type != t.Type() {
 		return nil, fmt.Errorf("the result is %v in format %q, which the options for %s contradict", t.Type(), t.Format, s.Result.Name)
 	}
 	// The type is stated only where it differs, since stating it may widen the arithmetic.
-	spec.Format, spec.Overwrites = &t.Format, f.overwritten(t)
+	spec.Format, spec.Overwrites = format, f.overwritten(t)
 	v, err := s.variant(ctx, f, spec)
 	if err == nil && v.Result().Type == t.Type() {
 		return v, nil

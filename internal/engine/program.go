@@ -53,7 +53,9 @@ func (e *Engine) prepare(text string, declared []string, options []Option) (*Pro
 	}
 	for n, s := range p.tree.Statements {
 		spec := p.specFor(s.Result)
-		spec.Schedule = schedules[n]
+		if spec.Schedule = schedules[n]; s.Result.Variable && spec.Format != nil && spec.Format.IsAuto() {
+			spec.Format = nil // it has one format throughout its loop
+		}
 		p.add(s, spec)
 	}
 	p.analyseLoops()

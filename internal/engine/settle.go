@@ -48,7 +48,7 @@ func (p *Program) forecast(ctx context.Context, s *statement, layouts []plan.Lay
 	for k, ref := range s.Reads {
 		reads[k] = layouts[ref.Slot]
 	}
-	if spec.Absent = s.ReadsOneOf(absent); s.Moves && spec.Absent == nil && spec.Format == nil {
+	if spec.Absent = s.ReadsOneOf(absent); s.Moves && spec.Absent == nil && spec.Format == nil && reads[0].Format.IsPlain() {
 		spec.Format = &reads[0].Format
 	}
 	problem := p.problem(s, reads, extents, spec, target.Typical)

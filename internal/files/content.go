@@ -143,12 +143,15 @@ func miscount(stated, listed int64) error {
 }
 
 // each yields the entries that the file lists, however the content holds them.
-func (c *content) each(yield yield) error {
+func (c *content) each(env storage.Env, yield yield) error {
 	switch {
 	case c.scan != nil:
 		return c.scan(yield)
 	case c.load != nil:
 		t, err := c.load()
+		if err == nil {
+			t, err = t.Expanded(env)
+		}
 		if err != nil {
 			return err
 		}

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/taco-go/taco/internal/base/suggest"
+	"github.com/taco-go/taco/internal/files/binsparse"
 	"github.com/taco-go/taco/internal/files/npy"
 	"github.com/taco-go/taco/internal/files/table"
 	"github.com/taco-go/taco/internal/storage"
@@ -37,6 +38,8 @@ type format struct {
 	lines func(Header) *listing
 	// rows starts a table, which can hold labels in place of indices.
 	rows func(io.Writer, table.Heading) table.Writer
+	// holds reports whether write takes a tensor in a format that is not plain.
+	holds func(*storage.Tensor) bool
 	// text marks a format that other tools read with a fill of zero.
 	text bool
 }
@@ -48,10 +51,10 @@ var formats []format
 func init() { // a bundle's row looks at the table, so no initializer can list it
 	formats = []format{
 		{name: "NumPy", extensions: []string{".npy"}, detect: startsWith(npy.Magic), open: openArray, write: writeArray},
-		{name: "sparse NumPy", extensions: []string{".npz"}, detect: startsWith("PK\x03\x04"), open: openArchive, write: writeArchive},
-		{name: "Binsparse", extensions: []string{".bspnpy"}, open: openFolder, write: writeFolder, stream: streamFolder},
+		{name: "sparse NumPy", extensions: []string{".npz"}, detect: startsWith("PK\x03\x04"), open: openArchive, write: writeArchive, holds: npy.Holds},
+		{name: "Binsparse", extensions: []string{".bspnpy"}, open: openFolder, write: writeFolder, stream: streamFolder, holds: binsparse.Holds},
 		{name: "SuiteSparse bundle", extensions: []string{".tar", ".tgz"}, detect: isBundle, open: openBundle},
-		{name: "Matrix Market", extensions: []string{".mtx", ".mm"}, detect: isMarket, open: openMarket, write: writeLines, stream: streamLines, lines: matrixLines, text: true},
+		{name: "Matrix Market", extensions: []string{".mtx", ".mm"}, detect: isMarket, open: openMarket, write: writeLines, stream: streamLines, lines: matrixLines, holds: marketHolds, text: true},
 		{name: "Tensor Market", extensions: []string{".ttx"}, open: openMarket, write: writeLines, stream: streamLines, lines: tensorLines, text: true},
 		{name: "CSV", extensions: []string{".csv"}, open: openRows, write: writeRows, stream: streamRows, rows: table.NewCSVWriter, text: true},
 		{name: "TSV", extensions: []string{".tsv"}, open: openRows, write: writeRows, stream: streamRows, rows: table.NewTSVWriter, text: true},

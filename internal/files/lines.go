@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/taco-go/taco/internal/files/text"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
 )
 
@@ -23,6 +24,8 @@ type listing struct {
 	// array says that the format can list a dense tensor's values without indices, and
 	// bare that this file does.
 	array, bare bool
+	// triangle says that the entries stand for their mirror images too, and pattern that they have no values.
+	triangle, pattern bool
 	// shapeless says that only the entries tell the shape.
 	shapeless bool
 }
@@ -90,13 +93,26 @@ func (x *listing) writeSlab(w io.Writer, threads int, slab *storage.Tensor, orig
 			if x.shapeless {
 				r.note(e)
 			}
+			if x.pattern {
+				e.Values = storage.Array{}
+			}
 			return x.padded(e)
 		}
 	})
 }
 
 func writeLines(s *sink, t *storage.Tensor) (err error) {
+	triangle, pattern := t.Format.Structure().Symmetric.IsSet(), t.Format.IsPattern() && t.Values.AllOnes() && t.Type().Kind() != scalar.Complex
+	if triangle {
+		t, err = t.Triangle(s.env)
+	} else {
+		t, err = t.Expanded(s.env)
+	}
+	if err != nil {
+		return err
+	}
 	x := s.format.lines(s.header(t))
+	x.triangle, x.pattern = triangle, pattern
 	if x.bare = x.array && t.Format.IsDense() && t.Order() > 0; x.bare {
 		if t, err = t.As(s.env, columnMajor(t.Order())); err != nil {
 			return err

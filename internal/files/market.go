@@ -192,6 +192,11 @@ func matrixLines(h Header) *listing {
 	return &listing{Header: h, spellHead: marketHead, array: true, padding: max(2-len(h.Dims), 0)}
 }
 
+// marketHolds reports whether a tensor is a matrix, of which a file can list the lower triangle or the pattern.
+func marketHolds(t *storage.Tensor) bool {
+	return t.Order() == 2 && t.Format.Structure().Symmetric != storage.Pair{1, 0}
+}
+
 func tensorLines(h Header) *listing { return &listing{Header: h, spellHead: marketHead, array: true} }
 
 func marketHead(x *listing) []byte {
@@ -206,7 +211,13 @@ func marketHead(x *listing) []byte {
 	if !x.bare {
 		layout, sizes = "coordinate", append(sizes, x.Count)
 	}
+	symmetry := "general"
+	if x.triangle {
+		symmetry = string(symmetric)
+	}
 	switch {
+	case x.pattern:
+		field = "pattern"
 	case x.Type == scalar.Uint64:
 		field = "unsigned-integer"
 	case x.Type.Kind() == scalar.Floating:
@@ -214,5 +225,5 @@ func marketHead(x *listing) []byte {
 	case x.Type.Kind() == scalar.Complex:
 		field = "complex"
 	}
-	return fmt.Appendf(nil, "%%%%MatrixMarket %s %s %s general\n%s%s\n", object, layout, field, n.comment("%"), strings.Trim(fmt.Sprint(sizes), "[]"))
+	return fmt.Appendf(nil, "%%%%MatrixMarket %s %s %s %s\n%s%s\n", object, layout, field, symmetry, n.comment("%"), strings.Trim(fmt.Sprint(sizes), "[]"))
 }

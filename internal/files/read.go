@@ -29,6 +29,8 @@ type Data struct {
 	tensor  *storage.Tensor // or else
 	entries *storage.Entries
 	kept    bool // see content
+	// triangle says that each of the entries stands for its mirror image too.
+	triangle bool
 }
 
 // Read reads a file, or standard input for "-".
@@ -60,13 +62,17 @@ func (s *Source) data() (*Data, error) {
 		return nil, err
 	}
 	d.Header = c.Header
-	if err := d.retype(s.env.Budget); err != nil {
+	if err := d.retype(s.env); err != nil {
 		return nil, err
 	}
-	if err := d.mirror(s.env, c.symmetry); err != nil {
+	surplus := c.surplus(s.options.Order)
+	if d.triangle = c.symmetry == symmetric && surplus == nil && d.isOneSided(); !d.triangle {
+		err = d.mirror(s.env, c.symmetry)
+	}
+	if err != nil {
 		return nil, err
 	}
-	if err := d.squeeze(s.env, c.surplus(s.options.Order)); err != nil {
+	if err := d.squeeze(s.env, surplus); err != nil {
 		return nil, err
 	}
 	if d.entries != nil {
@@ -97,14 +103,19 @@ func (c *content) collect(budget *memory.Budget) (*storage.Entries, error) {
 	return e, nil
 }
 
-func (d *Data) retype(budget *memory.Budget) error {
+func (d *Data) retype(env storage.Env) (err error) {
+	if t := d.tensor; t != nil && t.Type() != d.Type && t.Format.IsMapped() { // whose padding is told by its values
+		if d.tensor, err = t.Expanded(env); err != nil {
+			return err
+		}
+	}
 	var values *storage.Array
 	if d.tensor != nil {
 		values = &d.tensor.Values
 	} else {
 		values = &d.entries.Values
 	}
-	converted, err := values.Converted(budget, d.Type)
+	converted, err := values.Converted(env.Budget, d.Type)
 	*values = converted
 	return err
 }
@@ -157,23 +168,48 @@ func (d *Data) Pack(env storage.Env, options PackOptions) (*storage.Tensor, erro
 	if !slices.EqualFunc(dims, d.Dims, func(wanted, own int64) bool { return wanted == own || d.Open && wanted > own }) {
 		return nil, fmt.Errorf("the file's shape is %s, not %s", storage.Shape(d.Dims), storage.Shape(dims))
 	}
-	format := *cmp.Or(options.Format, new(d.usualFormat(dims)))
+	if d.triangle && (options.Format == nil || !options.Format.Structure().Symmetric.IsSet()) {
+		if err := d.mirror(env, symmetric); err != nil {
+			return nil, err
+		}
+		d.triangle = false
+	}
+	format := d.usualFormat(dims)
+	if options.Format != nil && (!options.Format.IsAuto() || !d.Dense) { // a sparse copy would have other entries
+		format = *options.Format
+	}
 	t, e := d.tensor, d.entries
 	d.tensor, d.entries = nil, nil // whoever keeps d must not keep the arrays
 	if t != nil {
-		t.Fill = fill
-		return t.As(env, format)
+		return packTensor(env, t, format, fill)
 	}
 	if e.Dims = slices.Clone(dims); d.Dense && !format.IsDense() {
 		e.Drop(fill)
 	}
+	if d.triangle {
+		return e.PackTriangle(env, format, fill)
+	}
 	return e.Pack(env, format, fill)
+}
+
+// packTensor gives a tensor that a file held its format and its fill. Where the file's own structure is asked for, that takes no copy.
+func packTensor(env storage.Env, t *storage.Tensor, format storage.Format, fill scalar.Value) (_ *storage.Tensor, err error) {
+	if s := t.Format.Structure(); s.NoFill {
+		if s.NoFill = format.Structure().NoFill; format == t.Format.With(s) && fill.Same(t.Fill) {
+			return t.Restructured(env, s), nil
+		}
+		if t, err = t.Expanded(env); err != nil {
+			return nil, err
+		}
+	}
+	t.Fill = fill
+	return t.As(env, format)
 }
 
 func (d *Data) usualFormat(dims []int64) storage.Format {
 	switch {
-	case d.tensor != nil && d.kept:
-		return d.tensor.Format
+	case d.tensor != nil && d.kept && !d.tensor.Format.IsMapped():
+		return d.tensor.Format.Plain()
 	case d.Dense:
 		return storage.Uniform(storage.Dense, len(dims))
 	case d.tensor != nil:

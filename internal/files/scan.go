@@ -84,7 +84,7 @@ func (s *Source) survey() (*Header, error) {
 	}
 	c, err := s.content()
 	if err == nil {
-		err = c.each(func(*storage.Entries) error { return nil })
+		err = c.each(s.env, func(*storage.Entries) error { return nil })
 	}
 	if err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func (s *Scanner) Each(yield func(*storage.Entries) error) error {
 		refusal = yield(&storage.Entries{Dims: s.Dims, Coords: without(batch.Coords, s.surplus), Values: batch.Values})
 		return refusal
 	}
-	err := c.each(func(batch *storage.Entries) (err error) {
+	err := c.each(s.source.env, func(batch *storage.Entries) (err error) {
 		if batches++; options.Shares > 1 && !c.shared && batches%options.Shares != options.Share {
 			return nil
 		}

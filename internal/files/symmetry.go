@@ -70,6 +70,16 @@ func (s symmetry) reflect(v scalar.Value) (scalar.Value, error) {
 	return scalar.OfInt(v.Type, -v.Int()), nil
 }
 
+// isOneSided reports whether d lists entries, and none across the diagonal from another.
+func (d *Data) isOneSided() bool {
+	var lower, upper bool
+	for n := 0; d.entries != nil && n < d.entries.Len(); n++ {
+		row, column := d.entries.Coords[0].Int(n), d.entries.Coords[1].Int(n)
+		lower, upper = lower || row > column, upper || row < column
+	}
+	return d.entries != nil && (!lower || !upper)
+}
+
 // mirror adds the entries that a symmetry stands for.
 func (d *Data) mirror(env storage.Env, s symmetry) error {
 	if s == general {

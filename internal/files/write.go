@@ -80,6 +80,11 @@ func (s *sink) write(t *storage.Tensor) (err error) {
 	if t, err = t.Packed(s.env.Budget); err != nil {
 		return err
 	}
+	if t.Auto || s.format.holds == nil || !s.format.holds(t) || s.listsFill(t.Fill) {
+		if t, err = t.Expanded(s.env); err != nil {
+			return err
+		}
+	}
 	if all := memory.Product(t.Dims...); s.listsFill(t.Fill) && t.Stored() < all {
 		if err := s.checkListing(t.Dims, t.Fill); err != nil {
 			return err
@@ -108,7 +113,7 @@ type stream interface {
 }
 
 // Writer writes a tensor whose entries come in batches. It holds none of them if the
-// format allows: .bspnpy, .mtx, .ttx and .tns do, unless a fill has to be listed.
+// format allows: .bspnpy, .mtx, .ttx and .tns do, unless a fill has to be listed or the format has parts.
 type Writer struct {
 	stream stream
 	path   string
@@ -124,7 +129,7 @@ func NewWriter(ctx context.Context, env storage.Env, path string, h Header, layo
 	}
 	h.Fill = cmp.Or(h.Fill, scalar.Zero(h.Type)).Convert(h.Type)
 	w := &Writer{path: path, t: h.Type}
-	if s.format.stream != nil && !s.listsFill(h.Fill) && len(h.Dims) > 0 {
+	if s.format.stream != nil && !s.listsFill(h.Fill) && layout.IsPlain() && len(h.Dims) > 0 {
 		w.stream, err = s.format.stream(s, h, layout)
 	} else if err = s.checkListing(h.Dims, h.Fill); err == nil {
 		w.stream = &heldStream{s, &collector{budget: env.Budget, Entries: emptyEntries(h.Dims, h.Type)}, layout, h.Fill}

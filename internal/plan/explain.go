@@ -59,6 +59,12 @@ func (r *Restore) String() string {
 			verb = "transpose"
 		}
 	}
+	if r.From.Format.IsMapped() || r.To.Format.IsMapped() {
+		verb = "convert"
+	}
+	if r.Triangle.IsSet() {
+		verb = "take as one triangle, and convert,"
+	}
 	if r.Flip != 0 {
 		verb = "reverse"
 	}
@@ -103,6 +109,12 @@ func (c *Compute) explain() []string {
 	}
 	if c.Panels {
 		lines = append(lines, "tiles: over "+tree.Names(c.Loops[len(c.Loops)-2:])+", for the registers and the caches")
+	}
+	if c.Mirrors {
+		lines = append(lines, "symmetry: the tiles of one triangle give the other too")
+	}
+	if c.Walks != nil {
+		lines = append(lines, "structure: it walks "+c.Walks.Tensor.Name+" as that is stored, and reads each value once")
 	}
 	if len(c.Schedule) > 0 {
 		lines = append(lines, "schedule: "+strings.Join(c.Schedule, ", "))

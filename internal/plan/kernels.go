@@ -28,6 +28,7 @@ type Kernels struct {
 
 	Workspaces []Workspace // that they take
 	Grain      int64       // if set, a range of the outermost loop that is much shorter repeats work
+	Alignment  int64       // if set, a call computes the blocks of so many rows that start in its range
 	Flat       bool        // Run computes the values in one loop, and copies an operand's index
 	Marks      bool        // it intersects by looking coordinates up
 	Overshoots bool        // Run may write one entry past those that it keeps

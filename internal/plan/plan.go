@@ -133,9 +133,11 @@ type Compute struct {
 	// These describe the nest.
 	Loops    []*tree.Var // from the outside in; those of Body's reductions are not listed
 	Body     *tree.Node
-	Panels   bool     // its last two loops are tiled
-	Schedule []string // the commands that shaped it
-	Visits   string   // the part of the space that the loops visit, in words
+	Panels   bool       // its last two loops are tiled
+	Mirrors  bool       // and each tile gives its mirror image too
+	Walks    *tree.Node // if set, an access to a mapped operand, which it walks as that lies
+	Schedule []string   // the commands that shaped it
+	Visits   string     // the part of the space that the loops visit, in words
 }
 
 // Sink is where a nest's values go.

@@ -161,6 +161,9 @@ func LayoutOf(t *storage.Tensor) Layout {
 }
 
 func levelOf(t *storage.Tensor, level int) Level {
+	if t.Format.IsMapped() { // whose levels' own sizes say little
+		return Level{Crd: t.Levels[level].Crd.Type, Extent: ClassOf(t.Dims[t.Format.Mode(level)]), Positions: ClassOf(t.Stored())}
+	}
 	described := Level{Extent: ClassOf(t.Extent(level)), Positions: ClassOf(t.Positions(level))}
 	if described.Longest = described.Extent; !t.Format.Kind(level).Full() {
 		// A vector is its one fiber, which spares a frontier the memory of measuring.
@@ -173,7 +176,7 @@ func levelOf(t *storage.Tensor, level int) Level {
 
 // AppendGuard appends bytes that are equal for two tensors just when LayoutOf is, apart from the fill unless that matters.
 func AppendGuard(guard []byte, t *storage.Tensor, fillMatters bool) []byte {
-	guard = appendValuesGuard(guard, t.Type(), t.Fill, fillMatters)
+	guard = t.Format.AppendStructure(appendValuesGuard(guard, t.Type(), t.Fill, fillMatters))
 	for level := range t.Levels {
 		guard = levelOf(t, level).appendGuard(guard, t.Format, level)
 	}
@@ -182,7 +185,7 @@ func AppendGuard(guard []byte, t *storage.Tensor, fillMatters bool) []byte {
 
 // AppendGuard appends the bytes that a tensor of this layout would.
 func (l *Layout) AppendGuard(guard []byte, fillMatters bool) []byte {
-	guard = appendValuesGuard(guard, l.Type, l.Fill, fillMatters)
+	guard = l.Format.AppendStructure(appendValuesGuard(guard, l.Type, l.Fill, fillMatters))
 	for level, described := range l.Levels {
 		guard = described.appendGuard(guard, l.Format, level)
 	}
@@ -211,6 +214,9 @@ func (w Spec) AppendGuard(guard []byte) []byte {
 	for _, flag := range [...]bool{w.Parts, w.Inside, w.Keeps, w.Step, w.Hidden, w.Absent != nil, w.Format != nil} {
 		guard = append(guard, byte(scalar.OfBool(flag).Uint()))
 	}
+	if w.Format != nil {
+		guard = w.Format.AppendStructure(guard)
+	}
 	for level := 0; w.Format != nil && level < w.Format.Order(); level++ {
 		guard = append(guard, byte(w.Format.Kind(level)), byte(w.Format.Mode(level)))
 	}
@@ -229,5 +235,5 @@ func (w Spec) StoredAs(layout *Layout) Spec {
 
 // Admits reports whether a tensor can be the result as it is.
 func (w Spec) Admits(t *storage.Tensor) bool {
-	return (w.Format == nil || *w.Format == t.Format) && (w.Type == 0 || w.Type == t.Type()) && w.Fill.Type == 0
+	return (w.Format == nil || *w.Format == t.Format || w.Format.IsAuto() && t.Auto) && (w.Type == 0 || w.Type == t.Type()) && w.Fill.Type == 0
 }

@@ -43,6 +43,11 @@ func (p *Program) Arguments() []*tree.Tensor {
 	return append([]*tree.Tensor{p.Tree.Result()}, slices.DeleteFunc(p.Inputs(), p.Updates)...)
 }
 
+// HasStructure reports whether an operand or the result has a format that is not plain.
+func (p *Program) HasStructure() bool {
+	return slices.ContainsFunc(p.Arguments(), func(t *tree.Tensor) bool { return !p.Layouts[t.Slot].Format.IsPlain() })
+}
+
 // Signature spells the type and the format of each of Arguments.
 func (p *Program) Signature() string {
 	var words []string

@@ -13,7 +13,7 @@ import (
 // result, or a share of a scalar, and needs to know nothing of the operands' sizes.
 func (c *Compute) WritesRows() bool {
 	switch {
-	case c.Fill != nil, c.Part != nil, c.Method == Collect, c.Result.Invariant, slices.ContainsFunc(c.Workspaces, Workspace.IsHashed):
+	case c.Fill != nil, c.Part != nil, c.Mirrors, c.Walks != nil, c.Method == Collect, c.Result.Invariant, slices.ContainsFunc(c.Workspaces, Workspace.IsHashed):
 		return false
 	case len(c.Vars) == 0:
 		return c.Split == Private && c.Covers

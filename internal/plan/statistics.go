@@ -59,8 +59,11 @@ func isWorthMeasuring(t *storage.Tensor) bool {
 }
 
 func measureLevel(t *storage.Tensor, level int) LevelStatistics {
-	d := t.Degrees()[level]
-	return LevelStatistics{MagnitudeOf(float64(t.Extent(level))), MagnitudeOf(float64(t.Positions(level))),
+	d, positions := t.Degrees()[level], t.Positions(level)
+	if t.Format.IsMapped() {
+		positions = t.Stored()
+	}
+	return LevelStatistics{MagnitudeOf(float64(t.Dims[t.Format.Mode(level)])), MagnitudeOf(float64(positions)),
 		MagnitudeOf(d.Fiber), MagnitudeOf(d.Distinct), MagnitudeOf(d.Degree)}
 }
 

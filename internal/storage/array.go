@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"unsafe"
@@ -82,8 +81,21 @@ func (a Array) Int(n int) int64 {
 	if a.Type == scalar.Int32 {
 		return int64(View[int32](a)[n])
 	}
+	return a.otherInt(n)
+}
+
+func (a Array) otherInt(n int) int64 {
+	switch a.Type {
+	case scalar.Int8:
+		return int64(View[int8](a)[n])
+	case scalar.Int16:
+		return int64(View[int16](a)[n])
+	}
 	return View[int64](a)[n]
 }
+
+// isNarrow reports whether coordinates have fewer than 32 bits. Only Int, At and Set, and what reads through those, take them.
+func (a Array) isNarrow() bool { return a.Type == scalar.Int8 || a.Type == scalar.Int16 }
 
 // SetInt sets one element of an array of coordinates.
 func (a Array) SetInt(n int, coordinate int64) {
@@ -96,6 +108,12 @@ func (a Array) SetInt(n int, coordinate int64) {
 
 // intsAt fills coords with the coordinates at the given positions.
 func (a Array) intsAt(positions, coords []int64) {
+	if a.isNarrow() {
+		for n, position := range positions {
+			coords[n] = a.otherInt(int(position))
+		}
+		return
+	}
 	if a.Type != scalar.Int32 {
 		gather[int64](ArrayOf(coords), a, positions)
 		return
@@ -109,13 +127,18 @@ func (a Array) intsAt(positions, coords []int64) {
 // search returns the first position in [begin, end) whose coordinate is at least
 // coordinate, or end. The coordinates there must be sorted.
 func (a Array) search(begin, end, coordinate int64) int64 {
-	if a.Type == scalar.Int32 {
+	switch a.Type {
+	case scalar.Int8:
+		return search(View[int8](a), begin, end, coordinate)
+	case scalar.Int16:
+		return search(View[int16](a), begin, end, coordinate)
+	case scalar.Int32:
 		return search(View[int32](a), begin, end, coordinate)
 	}
 	return search(View[int64](a), begin, end, coordinate)
 }
 
-func search[C Coordinate](coords []C, begin, end, coordinate int64) int64 {
+func search[C Coordinate | int8 | int16](coords []C, begin, end, coordinate int64) int64 {
 	for begin < end {
 		if middle := (begin + end) >> 1; int64(coords[middle]) < coordinate {
 			begin = middle + 1
@@ -151,8 +174,7 @@ func (a Array) Fill(v scalar.Value) {
 
 // AllOnes reports whether every element is 1, and there is one.
 func (a Array) AllOnes() bool {
-	size := a.Type.Size()
-	return len(a.Bytes) > 0 && a.At(0) == scalar.One(a.Type) && bytes.Equal(a.Bytes[size:], a.Bytes[:len(a.Bytes)-size])
+	return len(a.Bytes) > 0 && a.At(0) == scalar.One(a.Type) && a.isUniform()
 }
 
 func (a Array) clone(budget *memory.Budget) (Array, error) {

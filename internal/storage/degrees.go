@@ -29,6 +29,8 @@ func (t *Tensor) Degrees() []Degrees {
 	for level := range levels {
 		switch extent := float64(t.Extent(level)); {
 		case t.Stored() == 0:
+		case t.Format.IsMapped():
+			levels[level].Distinct, levels[level].Degree = t.spreadOfMode(t.Format.Mode(level))
 		case t.Format.IsDense():
 			levels[level] = Degrees{extent, extent, float64(t.Stored()) / extent}
 		default:
@@ -67,34 +69,63 @@ func (t *Tensor) continuesRun(level int, position int64) bool {
 	return true
 }
 
-// spread counts the entries at each coordinate of a level. Where the extent is too long for
-// a table, it hashes, and corrects for the collisions that are to be expected.
+// spread counts the entries at each coordinate of a level.
 func (t *Tensor) spread(level int) (distinct, degree float64) {
-	const mostBits = 22
-	nodes, extent, entries := t.Positions(level), t.Extent(level), float64(t.Stored())
-	size := min(bits.Len64(uint64(min(extent, 4*nodes))), mostBits)
-	counts, direct, crd := make([]int64, 1<<size), extent <= 1<<size, t.Levels[level].Crd
+	nodes, extent, crd := t.Positions(level), t.Extent(level), t.Levels[level].Crd
+	h := newHistogram(extent, nodes)
 	for node := range nodes {
 		begin, end := node, node+1
 		for below := level + 1; below < t.Order(); below++ {
 			begin, end = t.Children(below, begin, end)
 		}
-		var slot uint64
 		if crd.Len() == 0 {
-			slot = uint64(node % extent)
+			h.add(node%extent, end-begin)
 		} else {
-			slot = uint64(crd.Int(int(node)))
+			h.add(crd.Int(int(node)), end-begin)
 		}
-		if !direct {
-			slot = (slot ^ slot>>32) * 0x9e3779b97f4a7c15 >> (64 - size)
-		}
-		counts[slot] += end - begin
 	}
-	for _, count := range counts {
+	return h.spread(float64(t.Stored()))
+}
+
+// spreadOfMode does the same for a mode of a mapped format.
+func (t *Tensor) spreadOfMode(mode int) (distinct, degree float64) {
+	h := newHistogram(t.Dims[mode], t.Stored())
+	for b := range t.batches(0, t.slots()) {
+		for _, coordinate := range b.coords[mode] {
+			h.add(coordinate, 1)
+		}
+	}
+	return h.spread(float64(t.Stored()))
+}
+
+// histogram counts by coordinate. Where the extent is too long for a table, it hashes, and corrects for the collisions that are to be expected.
+type histogram struct {
+	counts []int64
+	bits   int
+	direct bool
+	most   int64 // coordinates that can occur
+}
+
+func newHistogram(extent, nodes int64) histogram {
+	const mostBits = 22
+	size := min(bits.Len64(uint64(min(extent, 4*nodes))), mostBits)
+	return histogram{make([]int64, 1<<size), size, extent <= 1<<size, min(nodes, extent)}
+}
+
+func (h *histogram) add(coordinate, count int64) {
+	slot := uint64(coordinate)
+	if !h.direct {
+		slot = (slot ^ slot>>32) * 0x9e3779b97f4a7c15 >> (64 - h.bits)
+	}
+	h.counts[slot] += count
+}
+
+func (h *histogram) spread(entries float64) (distinct, degree float64) {
+	for _, count := range h.counts {
 		distinct, degree = distinct+float64(min(count, 1)), degree+float64(count)*float64(count)/entries
 	}
-	if slots := float64(len(counts)); !direct {
-		distinct, degree = min(-slots*math.Log1p(-distinct/slots), float64(min(nodes, extent))), max(degree-entries/slots, 1)
+	if slots := float64(len(h.counts)); !h.direct {
+		distinct, degree = min(-slots*math.Log1p(-distinct/slots), float64(h.most)), max(degree-entries/slots, 1)
 	}
 	return distinct, degree
 }

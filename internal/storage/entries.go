@@ -56,6 +56,9 @@ func (e *Entries) Arrays() []*Array {
 
 // Entries returns a copy of t's stored entries, in storage order.
 func (t *Tensor) Entries(env Env) (*Entries, error) {
+	if !t.Format.IsPlain() {
+		return t.list(env, t.Dims, t.Type(), nil)
+	}
 	e, err := NewEntries(env.Budget, append([]int64{}, t.Dims...), t.Type(), t.Stored())
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unique"
 
 	"github.com/taco-go/taco/internal/base/suggest"
 )
@@ -13,11 +14,12 @@ import (
 // MaxOrder is the most modes that a tensor may have.
 const MaxOrder = 32
 
-// Format says how a tensor is stored: the kind of each level, and the mode that
-// each holds. Formats compare with ==. The zero Format is a scalar's.
+// Format says how a tensor is stored: the kind of each level, the mode that
+// each holds, and any Structure. Formats compare with ==. The zero Format is a scalar's.
 type Format struct {
-	kinds string
-	modes string // a byte a level
+	kinds     string
+	modes     string                   // a byte a level
+	structure unique.Handle[Structure] // the zero Handle for none
 }
 
 // NewFormat returns the format with the given letters, whose levels hold modes, or
@@ -29,7 +31,7 @@ func NewFormat(kinds string, modes ...int) Format {
 			order[level] = byte(modes[level])
 		}
 	}
-	return Format{kinds, string(order)}
+	return Format{kinds: kinds, modes: string(order)}
 }
 
 // Uniform returns the format whose levels are all of one kind.
@@ -61,23 +63,23 @@ var namedFormats = map[string]func(order int) Format{
 	"dense": func(order int) Format { return Uniform(Dense, order) },
 }
 
-// ParseFormat reads a format such as "ds", "ds:1,0" or "csr" for a tensor of the given order.
+// ParseFormat reads a format such as "ds", "ds:1,0", "csr" or "symmetric+bsr(3,3)" for a tensor of the given order.
 func ParseFormat(text string, order int) (Format, error) {
-	format, err := parseFormat(text, order)
+	format, err := parseStructured(text, order)
 	if err != nil {
 		return Format{}, fmt.Errorf("format %q: %w", text, err)
 	}
 	return format, nil
 }
 
-func parseFormat(text string, order int) (Format, error) {
+func parseLevels(text string, order int) (Format, error) {
 	letters, modeList, hasModes := strings.Cut(text, ":")
 	format := NewFormat(strings.NewReplacer("z", "s", "p", "q").Replace(letters))
 	if named, ok := namedFormats[strings.ToLower(letters)]; ok {
 		format = named(order)
 	}
 	if known := string(Kinds()); strings.Trim(format.kinds, known) != "" {
-		last, hint := len(known)-1, suggest.Hint(letters, []string{"csr", "csc", "dcsr", "dcsc", "coo", "csf", "dense"})
+		last, hint := len(known)-1, suggest.Hint(letters, append([]string{"csr", "csc", "dcsr", "dcsc", "coo", "csf", "dense"}, structureNames()...))
 		return format, fmt.Errorf("a level is one of the letters %s and %c%s", strings.Join(strings.Split(known[:last], ""), ", "), known[last], hint)
 	}
 	if format.Order() != order {
@@ -119,6 +121,9 @@ func (f Format) Letters() string { return f.kinds }
 // Mode returns the mode that a level holds.
 func (f Format) Mode(level int) int { return int(f.modes[level]) }
 
+// LevelOf returns the level that holds a mode.
+func (f Format) LevelOf(mode int) int { return strings.IndexByte(f.modes, byte(mode)) }
+
 // Modes returns the modes in storage order.
 func (f Format) Modes() []int {
 	modes := make([]int, f.Order())
@@ -129,7 +134,14 @@ func (f Format) Modes() []int {
 }
 
 // IsDense reports whether every level is dense.
-func (f Format) IsDense() bool { return strings.Trim(f.kinds, "d") == "" }
+func (f Format) IsDense() bool {
+	for level := range len(f.kinds) {
+		if f.Kind(level) != Dense {
+			return false
+		}
+	}
+	return true
+}
 
 // LastCounted returns the last level whose length is its own, in a format that is not
 // dense. Each of its nodes is an entry, or a block of entries if full levels follow.
@@ -153,10 +165,13 @@ func (f Format) HasBlocks() bool {
 
 // String spells the format as ParseFormat reads it.
 func (f Format) String() string {
+	if !f.IsPlain() {
+		return f.spellStructured()
+	}
 	if f == NewFormat(f.kinds) {
 		return f.kinds
 	}
-	return f.kinds + ":" + strings.ReplaceAll(strings.Trim(fmt.Sprint(f.Modes()), "[]"), " ", ",")
+	return f.kinds + ":" + commas(f.Modes())
 }
 
 // Usual returns the sparse format that suits a tensor with so many entries: CSR for

@@ -17,11 +17,27 @@ const blockLength = 1024
 // Pack builds a tensor from the entries, summing repeats. It takes their arrays
 // for its own, and overwrites or discards them: e must not be used again.
 func (e *Entries) Pack(env Env, format Format, fill scalar.Value) (*Tensor, error) {
-	t, err := e.pack(env, format, fill.Convert(e.Values.Type))
-	if err != nil {
-		return nil, fmt.Errorf("storing a %s tensor in format %s: %w", Shape(e.Dims), format, err)
+	return e.packFor(env, Conversion{Format: format}, fill)
+}
+
+func (e *Entries) packFor(env Env, c Conversion, fill scalar.Value) (*Tensor, error) {
+	levels := c.Format.Plain()
+	if !c.Format.IsPlain() && !c.Format.keepsCoordinates() {
+		levels = Usual(e.Dims, int64(e.Len()))
 	}
-	return t, nil
+	t, err := e.pack(env, levels, fill.Convert(e.Values.Type))
+	if err == nil && !c.Format.IsPlain() {
+		t, err = t.structured(env, c, true)
+	}
+	return t, storing(e.Dims, c.Format, err)
+}
+
+// storing says what an error, if there is one, comes from.
+func storing(dims []int64, format Format, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("storing a %s tensor in format %s: %w", Shape(dims), format, err)
 }
 
 func (e *Entries) pack(env Env, format Format, fill scalar.Value) (_ *Tensor, err error) {

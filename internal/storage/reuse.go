@@ -30,7 +30,8 @@ func (t *Tensor) Swap(other *Tensor) {
 	t.Levels, other.Levels = other.Levels, t.Levels
 	t.Values, other.Values = other.Values, t.Values
 	t.Fill, other.Fill = other.Fill, t.Fill
-	t.ReadOnly, other.ReadOnly = other.ReadOnly, t.ReadOnly
+	t.Auto, other.Auto, t.stored, other.stored = other.Auto, t.Auto, other.stored, t.stored
+	t.ReadOnly, other.ReadOnly, t.borrowed, other.borrowed = other.ReadOnly, t.ReadOnly, other.borrowed, t.borrowed
 	t.lent.Store(other.lent.Swap(t.lent.Load()))
 	t.longest.Store(other.longest.Swap(t.longest.Load()))
 	t.sources, other.sources = sources{}, sources{}

@@ -17,6 +17,9 @@ type Strided struct {
 
 // holder returns the array and the element that hold the value at a position.
 func (t *Tensor) holder(position int) (Array, int) {
+	if t.Format.IsPattern() {
+		return t.Values, 0
+	}
 	if home := t.Home; home != nil {
 		return home.Data, position/home.Run*home.Stride + position%home.Run
 	}

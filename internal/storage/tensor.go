@@ -4,7 +4,8 @@
 // A tensor is a tree with a level for each mode. Each node has a position in its
 // level, and the values lie in the order of the last level's positions. Within a
 // fiber, coordinates are sorted, and repeat only where the level's kind allows. What
-// differs between kinds is behind the interface in level.go.
+// differs between kinds is behind the interface in level.go. A format may add a structure to
+// its levels, such as blocks or a symmetry (structure.go).
 package storage
 
 import (
@@ -36,6 +37,12 @@ type Tensor struct {
 	// Map, if it is not nil, says where the terms went that the tensor was collected from.
 	Map *SlotMap
 
+	// Auto says that the format was chosen to suit the entries, and is to be again when they are replaced.
+	Auto bool
+
+	stored int64 // the entries, if the format is not plain
+	// borrowed says that the index is another tensor's, though the values are t's own.
+	borrowed bool
 	// lent says that others have seen the index, which must then stay as it is. It
 	// is atomic because lending only reads the tensor, as far as its users know.
 	lent atomic.Bool
@@ -69,8 +76,8 @@ func NewDense(dims []int64, format Format, values Array) *Tensor {
 // Its arrays stay, so that their memory can be used again, unless they are shared.
 func (t *Tensor) Reshape(dims []int64, format Format) {
 	shared := t.ReadOnly || t.lent.Load()
-	if shared || t.Format != format || len(t.Levels) != len(dims) {
-		t.Levels, t.Format = make([]Level, len(dims)), format
+	if shared || t.borrowed || t.Format != format || len(t.Levels) != len(dims) {
+		t.Levels, t.Format, t.borrowed = make([]Level, len(dims)), format, false
 	}
 	if shared {
 		t.Values, t.ReadOnly = Array{}, false
@@ -87,7 +94,7 @@ func (t *Tensor) Reshape(dims []int64, format Format) {
 func (t *Tensor) Take(other *Tensor) {
 	t.Dims, t.Levels = append(t.Dims[:0:0], other.Dims...), append(t.Levels[:0:0], other.Levels...)
 	t.Format, t.Values, t.Fill, t.ReadOnly = other.Format, other.Values, other.Fill, other.ReadOnly
-	t.Home = other.Home
+	t.Home, t.Auto, t.stored, t.borrowed = other.Home, other.Auto, other.stored, other.borrowed
 	t.lent.Store(other.lent.Load())
 	t.longest.Store(other.longest.Load())
 	t.sources, t.Map = sources{}, nil
@@ -114,10 +121,15 @@ func (t *Tensor) Type() scalar.Type { return t.Values.Type }
 func (t *Tensor) Order() int { return len(t.Dims) }
 
 // Stored returns the number of stored entries.
-func (t *Tensor) Stored() int64 { return int64(t.Values.Len()) }
+func (t *Tensor) Stored() int64 {
+	if !t.Format.IsPlain() {
+		return t.stored
+	}
+	return int64(t.Values.Len())
+}
 
-// Extent returns the extent of the mode that a level holds.
-func (t *Tensor) Extent(level int) int64 { return t.Dims[t.Format.Mode(level)] }
+// Extent returns a level's, which is that of its mode unless the format is mapped.
+func (t *Tensor) Extent(level int) int64 { return t.Format.Extent(level, t.Dims) }
 
 // Positions returns the number of positions in a level. Level -1 is the root.
 func (t *Tensor) Positions(level int) int64 {
@@ -151,7 +163,15 @@ func (t *Tensor) Seek(level int, begin, end, coordinate int64) int64 {
 }
 
 // EntriesBefore returns how many entries have a first level's coordinate below coordinate.
-func (t *Tensor) EntriesBefore(coordinate int64) int64 { return t.NodesBefore(t.Order()-1, coordinate) }
+// In a mapped format it counts the values kept.
+func (t *Tensor) EntriesBefore(coordinate int64) int64 {
+	if t.Format.IsPlain() {
+		return t.NodesBefore(t.Order()-1, coordinate)
+	}
+	s := t.Format.Structure()
+	size := s.Block(t.Format.Mode(0))
+	return t.NodesBefore(t.Order()-1, (coordinate+size-1)/size) * s.BlockValues()
+}
 
 // NodesBefore is like EntriesBefore for the nodes of any level.
 func (t *Tensor) NodesBefore(level int, coordinate int64) int64 {
@@ -164,6 +184,14 @@ func (t *Tensor) NodesBefore(level int, coordinate int64) int64 {
 
 // Find returns the position of the entry at coordinates that lie within the tensor.
 func (t *Tensor) Find(coords []int64) (position int, stored bool) {
+	if t.Format.IsMapped() {
+		return t.findMapped(coords)
+	}
+	return t.findNode(coords)
+}
+
+// findNode returns the position in the last level that some coordinates, by mode, lead to.
+func (t *Tensor) findNode(coords []int64) (position int, stored bool) {
 	begin, end := int64(0), int64(1)
 	for level := range t.Levels {
 		layout, coordinate := t.layout(level), coords[t.Format.Mode(level)]

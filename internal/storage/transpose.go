@@ -14,7 +14,7 @@ import (
 // transposes reports whether c swaps the two levels of a sparse matrix, and a table of its
 // columns is affordable. That takes one counting sort and no list of entries.
 func (t *Tensor) transposes(c Conversion) bool {
-	if t.Order() != 2 || c.Flip != 0 || c.Drop || t.Format.Mode(0) == c.Format.Mode(0) || !t.Format.Kind(1).HasCrd() || !c.Format.Kind(1).HasCrd() {
+	if t.Order() != 2 || !t.Format.IsPlain() || !c.Format.IsPlain() || c.Flip != 0 || c.Drop || t.Format.Mode(0) == c.Format.Mode(0) || !t.Format.Kind(1).HasCrd() || !c.Format.Kind(1).HasCrd() {
 		return false
 	}
 	return (c.Format.Kind(0).Full() || t.Extent(1) <= t.Stored()) &&

@@ -28,8 +28,13 @@ func CheckDims(dims []int64) error {
 	return nil
 }
 
-// Validate checks arrays that come from outside, before a kernel trusts them.
-func (t *Tensor) Validate() error {
+// Validate checks arrays that come from outside, before a kernel trusts them. The format is plain.
+func (t *Tensor) Validate() error { return t.validate(t.validateValues) }
+
+// ValidateIndex is Validate for a tensor that has no values yet.
+func (t *Tensor) ValidateIndex() error { return t.validate(func() error { return nil }) }
+
+func (t *Tensor) validate(values func() error) error {
 	if err := CheckDims(t.Dims); err != nil {
 		return err
 	}
@@ -41,17 +46,24 @@ func (t *Tensor) Validate() error {
 			return fmt.Errorf("level %d: %w", level, err)
 		}
 	}
+	if err := values(); err != nil {
+		return err
+	}
+	for level := range t.Levels {
+		if err := t.layout(level).validateOrder(t, level); err != nil {
+			return fmt.Errorf("level %d: %w", level, err)
+		}
+	}
+	return nil
+}
+
+func (t *Tensor) validateValues() error {
 	if want := t.Positions(t.Order() - 1); t.Stored() != want {
 		return fmt.Errorf("there are %d values for %d positions", t.Stored(), want)
 	}
 	for n := 0; t.Type() == scalar.Bool && n < len(t.Values.Bytes); n++ {
 		if t.Values.Bytes[n] > 1 {
 			return fmt.Errorf("value %d is the byte %d, which is not a bool", n, t.Values.Bytes[n])
-		}
-	}
-	for level := range t.Levels {
-		if err := t.layout(level).validateOrder(t, level); err != nil {
-			return fmt.Errorf("level %d: %w", level, err)
 		}
 	}
 	return nil

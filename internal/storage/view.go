@@ -16,12 +16,18 @@ func (t *Tensor) String() string {
 	if t.Fill.Bool() && !t.Format.IsDense() {
 		fmt.Fprint(&text, ", fill ", t.Fill)
 	}
-	list := func(begin, end int) {
-		for coords, entry := range t.Range(begin, end) {
-			fmt.Fprintf(&text, "\n  (%s) %v", strings.ReplaceAll(strings.Trim(fmt.Sprint(coords), "[]"), " ", ","), t.Value(entry))
+	if t.Format.IsMapped() {
+		var err error
+		if t, err = t.Expanded(NewEnv(0, 0)); err != nil {
+			return text.String()
 		}
 	}
-	if count := t.Values.Len(); count <= head+tail+1 {
+	list := func(begin, end int) {
+		for coords, entry := range t.Range(begin, end) {
+			fmt.Fprintf(&text, "\n  %s %v", spellCoordinates(coords), t.Value(entry))
+		}
+	}
+	if count := int(t.Stored()); count <= head+tail+1 {
 		list(0, count)
 	} else {
 		list(0, head)
@@ -30,3 +36,5 @@ func (t *Tensor) String() string {
 	}
 	return text.String()
 }
+
+func spellCoordinates(coords []int64) string { return "(" + commas(coords) + ")" }

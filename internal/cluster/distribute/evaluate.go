@@ -93,6 +93,16 @@ func (e *Evaluation) resultOf(ctx context.Context, b *binding, s *tree.Statement
 	if s.Moves && spec.Absent == nil && spec.Admits(b.values[s.Reads[0]].local) {
 		return b.values[s.Reads[0]], nil
 	}
+	if asked := spec.Format; asked != nil && !asked.IsPlain() {
+		spec.Format = nil
+		plain, err := e.resultOf(ctx, b, s, spec)
+		if err != nil {
+			return nil, err
+		}
+		return e.result(ctx, func(context.Context) (*Tensor, error) {
+			return e.rank.restructured(plain, storage.Conversion{Format: *asked, Computed: true})
+		})
+	}
 	t, err := newTask(s, spec, b.shapes, maps.Clone(b.values))
 	if err != nil {
 		return nil, err

@@ -60,6 +60,9 @@ func (e *Evaluation) localise(ctx context.Context, t task, p partition) (*local,
 	for _, n := range needs {
 		fetch := func(context.Context) error {
 			slab, err := r.slab(n.operand, n.mode, n.spans)
+			if err == nil && n.operand.suits && !e.computed[n.operand] && !e.silent && slab.Order() > 0 && slab.Format.Kind(slab.Order()-1).HasCrd() {
+				slab, err = slab.Convert(r.env(), storage.Auto(slab.Order()))
+			}
 			if err != nil {
 				return fmt.Errorf("partitioning %s: %w", n.name, err)
 			}

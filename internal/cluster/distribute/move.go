@@ -34,7 +34,9 @@ func (r *Rank) slab(t *Tensor, mode int, spans []span) (slab *storage.Tensor, er
 	switch {
 	case err != nil:
 	case allWhole(spans, t.dims[mode]):
-		*t = *Replicated(slab)
+		whole := Replicated(slab)
+		whole.structured, whole.suits = t.structured, t.suits
+		*t = *whole
 	case mode == t.mode && tile(spans, t.dims[mode]):
 		t.local, t.spans = slab, spans
 	}

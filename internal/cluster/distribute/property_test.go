@@ -1,6 +1,7 @@
 package distribute
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,9 @@ func interpreter(t *testing.T) *engine.Engine {
 
 // scatter leaves a tensor whole, or cuts it at arbitrary places along an arbitrary mode.
 func (r *Rank) scatter(whole *storage.Tensor, choice uint64) (*Tensor, error) {
+	if !whole.Format.IsPlain() {
+		return r.Adopt(whole)
+	}
 	mode := int(choice % uint64(whole.Order()+1))
 	if mode == whole.Order() {
 		return Replicated(whole), nil
@@ -59,7 +63,7 @@ func (r *Rank) scatter(whole *storage.Tensor, choice uint64) (*Tensor, error) {
 // gather returns the whole of a tensor.
 func (r *Rank) gather(t *Tensor) (*storage.Tensor, error) {
 	if t.spans == nil {
-		return t.local, nil
+		return cmp.Or(t.structured, t.local), nil
 	}
 	copied := *t
 	return r.slab(&copied, t.mode, slices.Repeat([]span{{0, t.dims[t.mode]}}, r.Group.Size))
@@ -97,7 +101,7 @@ func (r *Rank) checkCase(ctx context.Context, program *engine.Program, c *testge
 		if err != nil {
 			return err
 		}
-		if result.Format != alone.Format || result.Type() != alone.Type() {
+		if result.Format != alone.Format && !alone.Auto || result.Type() != alone.Type() {
 			return fmt.Errorf("the result is %v, but one process gives %v", result, alone)
 		}
 		if err := errors.Join(c.Check(result), e.Repeat(ctx)); err != nil {

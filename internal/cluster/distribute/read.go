@@ -27,6 +27,14 @@ type presence struct{ Stream, Small bool }
 // Read reads a file that every rank can see, or a stream that the first one can. Each
 // rank reads a small file whole, and of any other only about its share.
 func (r *Rank) Read(ctx context.Context, path string, options files.ReadOptions) (*Data, error) {
+	data, err := r.read(ctx, path, options)
+	if err == nil {
+		data.Pack = r.plainly(data.Pack)
+	}
+	return data, err
+}
+
+func (r *Rank) read(ctx context.Context, path string, options files.ReadOptions) (*Data, error) {
 	info, err := os.Stat(path)
 	found := presence{Stream: files.IsStream(path), Small: err != nil || info.Mode().IsRegular() && info.Size() < r.Large}
 	if found, err = ranks.FromFirst(r.Group, found); err != nil {

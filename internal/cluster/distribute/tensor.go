@@ -49,6 +49,9 @@ type Tensor struct {
 	// reload returns any slab of the same mode without help from other ranks, as a
 	// mapped file can. It may be nil.
 	reload func(span) (*storage.Tensor, error)
+	// structured is the whole in the format that was asked for, if that has parts.
+	structured *storage.Tensor
+	suits      bool // a rank keeps its slab in whichever format suits that
 }
 
 // Replicated returns the tensor of which every rank has the same copy.

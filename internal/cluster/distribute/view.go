@@ -1,6 +1,7 @@
 package distribute
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ func (r *Rank) along(t *Tensor, mode int) (slab *storage.Tensor, spans []span, e
 func (r *Rank) View(t *Tensor) (string, error) {
 	const head, tail = 8, 3
 	if t.spans == nil {
-		return t.local.String(), nil
+		return cmp.Or(t.structured, t.local).String(), nil
 	}
 	slab, spans, err := r.ordered(t)
 	if err != nil {

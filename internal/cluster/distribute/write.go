@@ -1,6 +1,7 @@
 package distribute
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ func (r *Rank) Write(ctx context.Context, path string, t *Tensor, options files.
 		if err := r.Group.Barrier(); err != nil || r.Group.Rank > 0 {
 			return err
 		}
-		return files.Write(ctx, r.env(), path, t.local, options)
+		return files.Write(ctx, r.env(), path, cmp.Or(t.structured, t.local), options)
 	}
 	if files.IsFolder(path) {
 		return files.WriteError(path, r.writeFolder(ctx, path, t))

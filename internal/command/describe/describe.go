@@ -26,6 +26,8 @@ type Summary struct {
 	AtFill  int64 // the entries that equal the fill
 	Modes   []Mode
 	Sizes   []Size
+	// Candidates are what the format auto weighs, with its choice first.
+	Candidates []storage.Candidate
 }
 
 // Mode describes the fibers along one mode: the entries that agree in every other.
@@ -164,6 +166,13 @@ func (s *Summary) String() string {
 		fmt.Fprintln(out, "\nformat\tlevels\tsize")
 		for _, size := range s.Sizes {
 			fmt.Fprintf(out, "%s\t%v\t%s\n", size.Name, size.Format, memory.Size(size.Bytes))
+		}
+	}
+	for n, c := range s.Candidates {
+		if n == 0 {
+			fmt.Fprintf(out, "\nauto weighs\tabout\n%v\t%s, and chooses it\n", c.Format, memory.Size(c.Bytes))
+		} else {
+			fmt.Fprintf(out, "%v\t%s\n", c.Format, memory.Size(c.Bytes))
 		}
 	}
 	out.Flush()

@@ -35,7 +35,7 @@ func newEngine(t *testing.T, config engine.Config) *engine.Engine {
 }
 
 // effort is about how many of the plainest cases take as long as one of a family's.
-var effort = map[testgen.Family]uint64{testgen.Relations: 4, testgen.Scatters: 4, testgen.Along: 4, testgen.Loops: 12, testgen.Recurrences: 4, testgen.Chains: 6}
+var effort = map[testgen.Family]uint64{testgen.Relations: 4, testgen.Scatters: 4, testgen.Along: 4, testgen.Loops: 12, testgen.Recurrences: 4, testgen.Chains: 6, testgen.Structures: 2}
 
 // forRandomCases gives each family the time of so many plain cases. A failure prints the
 // flag that repeats it.

@@ -166,9 +166,22 @@ func describe(dims []int64, format storage.Format, t scalar.Type, fill scalar.Va
 			d.DataTypes[indicesName(l)] = storage.CoordinateType(dims[format.Mode(l)]).String()
 		}
 	}
-	d.Format, d.Custom = describeFormat(format)
+	if format.IsPattern() {
+		d.DataTypes["values"] = "iso[" + typeName(t) + "]"
+	}
+	d.Structure = triangles[format.Structure().Symmetric]
+	d.Format, d.Custom = describeFormat(format.Plain())
 	text, _ := json.MarshalIndent(document{d}, "", "  ") // these types always have a spelling
 	return append(text, '\n')
+}
+
+// triangles names the structure of a symmetric matrix.
+var triangles = map[storage.Pair]string{{0, 1}: "symmetric_lower", {1, 0}: "symmetric_upper"}
+
+// Holds reports whether a folder can keep a tensor's arrays as they are.
+func Holds(t *storage.Tensor) bool {
+	s := t.Format.Structure()
+	return s == storage.Structure{Pattern: s.Pattern} || t.Order() == 2 && t.Format.Kind(1).HasCrd() && s == storage.Structure{Pattern: s.Pattern, Symmetric: s.Symmetric}
 }
 
 func hasFill(fill scalar.Value) bool { return fill != scalar.Zero(fill.Type) }

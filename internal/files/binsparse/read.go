@@ -153,27 +153,46 @@ func (f *File) EntriesBefore(coordinate int64) int64 {
 	return position
 }
 
-// Tensor returns the whole tensor, validated.
+// Tensor returns the whole tensor, validated. A sparse one with a single value is a pattern.
 func (f *File) Tensor(env storage.Env) (*storage.Tensor, error) {
 	if len(f.Dims) == 0 {
 		return f.finish(env, &storage.Tensor{}, 0, 1)
 	}
-	return f.Slab(env, 0, f.extent(0))
+	t, low, high, err := f.index(env, 0, f.extent(0))
+	if err != nil {
+		return nil, err
+	}
+	if f.iso && !f.Format.IsDense() && t.ValidateIndex() == nil {
+		t.Fill, t.ReadOnly = f.Fill, true
+		if t.Values, err = f.loadValues(env.Budget, f.values, 0, 1); err == nil && (f.Type != scalar.Bool || t.Values.Bytes[0] <= 1) {
+			return t.Restructured(env, storage.Structure{Pattern: true}), nil
+		}
+	}
+	return f.finish(env, t, low, high)
 }
 
 // Slab returns the part whose first level's coordinates lie in [begin, end), validated.
 // They count from begin in it.
-func (f *File) Slab(env storage.Env, begin, end int64) (t *storage.Tensor, err error) {
+func (f *File) Slab(env storage.Env, begin, end int64) (*storage.Tensor, error) {
+	t, low, high, err := f.index(env, begin, end)
+	if err != nil {
+		return nil, err
+	}
+	return f.finish(env, t, low, high)
+}
+
+// index returns a slab that has no values yet, and the range of those.
+func (f *File) index(env storage.Env, begin, end int64) (t *storage.Tensor, low, high int64, err error) {
 	t = &storage.Tensor{Dims: slices.Clone(f.Dims), Format: f.Format, Levels: make([]storage.Level, len(f.Dims))}
 	t.Dims[f.Format.Mode(0)] = end - begin
-	low, high := f.position(begin), f.position(end)
+	low, high = f.position(begin), f.position(end)
 	for level := range t.Levels {
 		l := &t.Levels[level]
 		switch pos := f.pointers[level]; {
 		case pos != nil:
 			bounds, err := pos.indices(env.Budget, low, high+1, scalar.Int64)
 			if err != nil {
-				return nil, err
+				return nil, 0, 0, err
 			}
 			low, high = bounds.Int(0), bounds.Int(bounds.Len()-1)
 			l.Pos = storage.View[int64](rebased(bounds, low))
@@ -184,12 +203,12 @@ func (f *File) Slab(env storage.Env, begin, end int64) (t *storage.Tensor, err e
 		}
 		if crd := f.indices[level]; crd != nil {
 			if l.Crd, err = crd.indices(env.Budget, low, high, storage.CoordinateType(f.extent(level))); err != nil {
-				return nil, err
+				return nil, 0, 0, err
 			}
 		}
 	}
 	rebased(t.Levels[0].Crd, begin)
-	return f.finish(env, t, low, high)
+	return t, low, high, nil
 }
 
 // rebased takes origin from each index, in place: a mapping is private.

@@ -175,7 +175,9 @@ func (w *Writer) Close() error {
 			positions = crd.count
 		}
 	}
-	w.pad(w.values, positions, w.fill.Bytes)
+	if !w.format.IsPattern() {
+		w.pad(w.values, positions, w.fill.Bytes)
+	}
 	err := w.failure()
 	for _, c := range w.columns {
 		err = cmp.Or(err, c.close())

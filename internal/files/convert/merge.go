@@ -245,7 +245,10 @@ func (m *merger) dims() ([]int64, error) {
 func (m *merger) format(h files.Header) (storage.Format, error) {
 	switch {
 	case m.Format != "":
-		return storage.ParseFormat(m.Format, len(h.Dims))
+		if format, err := storage.ParseFormat(m.Format, len(h.Dims)); err != nil || !format.IsAuto() { // which is written plain anyway
+			return format, err
+		}
+		return (&merger{}).format(h)
 	case h.Dense && memory.Product(h.Dims...) <= h.Count:
 		return storage.Uniform(storage.Dense, len(h.Dims)), nil
 	}

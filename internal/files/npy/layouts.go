@@ -2,6 +2,7 @@ package npy
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
@@ -122,6 +123,10 @@ func (a *archive) blocks() Sparse {
 	if a.fail(err) {
 		return Sparse{}
 	}
+	if sizes := []int{int(height), int(width)}; storage.CanBeBlock(sizes...) && !a.has("fill_value") && t.Levels[1].Crd.Type == scalar.Int32 {
+		t.Dims, t.Format, t.Levels = a.dims, storage.NewFormat("ds"), t.Levels[:2]
+		return Sparse{Tensor: t.Restructured(a.env, storage.Structure{NoFill: true}.WithBlocks(sizes...))}
+	}
 	return a.nonzeros(t, func(c []int64) (int64, int64) { return c[0]*height + c[2], c[1]*width + c[3] })
 }
 
@@ -131,7 +136,36 @@ func (a *archive) diagonals() Sparse {
 		a.fail(fmt.Errorf("there are %d offsets for %d diagonals", len(offsets), a.data.Dims[0]))
 		return Sparse{}
 	}
+	if t := a.wholeDiagonals(offsets); t != nil {
+		return Sparse{Tensor: t}
+	}
 	return a.nonzeros(a.data, func(c []int64) (int64, int64) { return c[1] - offsets[c[0]], c[1] })
+}
+
+// wholeDiagonals returns the matrix in format dia, or nil if that cannot hold it in about as many bytes.
+// SciPy places a diagonal's values by their columns, and dia by their rows.
+func (a *archive) wholeDiagonals(offsets []int64) *storage.Tensor {
+	rows, length, sorted := a.dims[0], a.data.Dims[1], slices.Compact(slices.Sorted(slices.Values(offsets)))
+	if len(offsets) == 0 || len(sorted) < len(offsets) || rows > 2*length || max(rows, a.dims[1]) > math.MaxInt32 || a.has("fill_value") ||
+		sorted[0] <= -rows || sorted[len(sorted)-1] >= a.dims[1] {
+		return nil
+	}
+	t, err := storage.Allocate(a.env.Budget, a.dims, storage.Diagonals().Plain(), scalar.Zero(a.data.Type()), []int64{int64(len(sorted)), 0})
+	if a.fail(err) {
+		return nil
+	}
+	data := a.rowMajor(a.data)
+	for n, offset := range offsets {
+		place, _ := slices.BinarySearch(sorted, offset)
+		t.Levels[0].Crd.SetInt(place, offset)
+		if lo, hi := max(offset, 0), min(length, a.dims[1], rows+offset); lo < hi {
+			copy(t.Values.Slice(int(int64(place)*rows+lo-offset), t.Values.Len()).Bytes, data.Slice(int(int64(n)*length+lo), int(int64(n)*length+hi)).Bytes)
+		}
+	}
+	t.Levels[0].Pos[1] = int64(len(sorted))
+	s := storage.Diagonals().Structure()
+	s.NoFill = true
+	return t.Restructured(a.env, s)
 }
 
 // nonzeros lists t's values at the places in a matrix that locate gives. Zeros and

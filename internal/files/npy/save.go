@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
 )
 
@@ -29,11 +30,10 @@ func single(name string, v scalar.Value) member {
 // WriteArchive writes t as a .npz file that pydata/sparse opens. If the fill is
 // zero, the archive has the members that SciPy looks for too.
 func WriteArchive(env storage.Env, w io.Writer, t *storage.Tensor) (err error) {
-	if t, err = t.As(env, archiveFormat(t)); err != nil {
+	layout, members, err := layOut(env, t)
+	if err != nil {
 		return err
 	}
-	layout, members := indexMembers(t)
-	members = append(members, vector("shape", storage.ArrayOf(t.Dims)), vector("data", t.Values), single("fill_value", t.Fill))
 	if t.Fill.IsZero() {
 		name := member{"format", Header{kind: 'S', width: len(layout)}, []storage.Array{storage.ArrayOf([]byte(layout))}}
 		members = append(members, name, single("_is_array", scalar.OfBool(true)))
@@ -45,6 +45,47 @@ func WriteArchive(env storage.Env, w io.Writer, t *storage.Tensor) (err error) {
 		}
 	}
 	return archive.Close()
+}
+
+// Holds reports whether t is one of SciPy's bsr and dia matrices, which is written as such for SciPy alone.
+func Holds(t *storage.Tensor) bool {
+	if t.Order() != 2 || !t.Fill.IsZero() {
+		return false
+	}
+	s := t.Format.Structure()
+	height, width := s.Block(0), s.Block(1)
+	return t.Format == storage.Diagonals() || !t.Format.IsPlain() && t.Dims[0]%height == 0 && t.Dims[1]%width == 0 &&
+		t.Format == storage.NewFormat("ds").With(storage.Structure{}.WithBlocks(int(height), int(width)))
+}
+
+// layOut returns the name of the layout in which t is written, and its arrays.
+func layOut(env storage.Env, t *storage.Tensor) (layout string, members []member, err error) {
+	shape := vector("shape", storage.ArrayOf(t.Dims))
+	switch s := t.Format.Structure(); {
+	case Holds(t) && s.Relative.IsSet():
+		data, err := byColumns(env, t)
+		return "dia", []member{vector("offsets", t.Levels[0].Crd), shape, data}, err
+	case Holds(t):
+		data := member{"data", NewHeader(t.Type(), t.Positions(1), s.Block(0), s.Block(1)), []storage.Array{t.Values}}
+		return "bsr", []member{vector("indptr", storage.ArrayOf(t.Levels[1].Pos)), vector("indices", t.Levels[1].Crd), shape, data}, nil
+	}
+	if t, err = t.As(env, archiveFormat(t)); err != nil {
+		return "", nil, err
+	}
+	layout, members = indexMembers(t)
+	return layout, append(members, shape, vector("data", t.Values), single("fill_value", t.Fill)), nil
+}
+
+// byColumns returns the values of a matrix in format dia, with each diagonal's placed by their columns.
+func byColumns(env storage.Env, t *storage.Tensor) (member, error) {
+	rows, columns, offsets := t.Dims[0], t.Dims[1], t.Levels[0].Crd
+	data, err := storage.NewArray(env.Budget, t.Type(), memory.Product(int64(offsets.Len()), columns))
+	for n := int64(0); err == nil && n < int64(offsets.Len()); n++ {
+		offset := offsets.Int(int(n))
+		lo, hi := max(offset, 0), min(columns, rows+offset)
+		copy(data.Slice(int(n*columns+lo), int(n*columns+hi)).Bytes, t.Values.Slice(int(n*rows+lo-offset), t.Values.Len()).Bytes)
+	}
+	return member{"data", NewHeader(t.Type(), int64(offsets.Len()), columns), []storage.Array{data}}, err
 }
 
 func archiveFormat(t *storage.Tensor) storage.Format {

@@ -14,6 +14,9 @@ import (
 
 // appendEntries writes a line an entry: its indices, from 1, and its value.
 func appendEntries(lines []byte, e *storage.Entries) []byte {
+	if e.Values.Type == 0 {
+		return appendPattern(lines, e.Coords[0], e.Coords[1])
+	}
 	var floats []float64
 	if e.Values.Type == scalar.Float64 {
 		floats = storage.View[float64](e.Values)
@@ -28,6 +31,15 @@ func appendEntries(lines []byte, e *storage.Entries) []byte {
 			lines = e.Values.At(n).Append(lines)
 		}
 		lines = append(lines, '\n')
+	}
+	return lines
+}
+
+// appendPattern writes the lines of a matrix whose entries have no values.
+func appendPattern(lines []byte, rows, columns storage.Array) []byte {
+	for n := range rows.Len() {
+		lines = append(appendIndex(lines, uint64(rows.Int(n))+1), ' ')
+		lines = append(appendIndex(lines, uint64(columns.Int(n))+1), '\n')
 	}
 	return lines
 }

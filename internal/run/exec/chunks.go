@@ -55,7 +55,8 @@ func (r *Runner) cut(step *plan.Compute, count int) {
 	}
 	r.cuts = append(r.cuts[:0], 0)
 	for n := 1; n < count; n++ {
-		r.cuts = append(r.cuts, r.quantile(step, r.cuts[n-1], extent, float64(n)/float64(count), slack/float64(count)))
+		cut := r.quantile(step, r.cuts[n-1], extent, float64(n)/float64(count), slack/float64(count))
+		r.cuts = append(r.cuts, cut-cut%max(step.Alignment, 1))
 	}
 	r.cuts = append(r.cuts, extent)
 }

@@ -69,6 +69,11 @@ func coordinates(dims []int64) iter.Seq[[]int64] {
 
 // Check compares a result with the dense evaluation, and checks its structure.
 func (c *Case) Check(got *storage.Tensor) error {
+	stored := got
+	got, err := stored.Expanded(storage.NewEnv(0, 1))
+	if err != nil {
+		return err
+	}
 	if err := got.Validate(); err != nil {
 		return err
 	}
@@ -88,7 +93,7 @@ func (c *Case) Check(got *storage.Tensor) error {
 	}
 	for coords := range coordinates(c.want.dims) {
 		want := c.want.at(coords)
-		if value := got.At(c.stretched(coords)); value.Complex() != complex(want, 0) {
+		if value := stored.At(c.stretched(coords)); value.Complex() != complex(want, 0) {
 			return fmt.Errorf("%v at %v, want %v", value, coords, want)
 		}
 	}
@@ -135,13 +140,15 @@ const (
 	Recurrences
 	// Chains is several statements that read one another's results, and so may be fused.
 	Chains
+	// Structures is programs of several other families, in formats with blocks, diagonals, symmetries and patterns.
+	Structures
 )
 
 // Families lists them all.
-var Families = []Family{Algebra, Arrays, Vast, Relations, Scatters, Along, Loops, Recurrences, Chains}
+var Families = []Family{Algebra, Arrays, Vast, Relations, Scatters, Along, Loops, Recurrences, Chains, Structures}
 
 func (f Family) String() string {
-	return [...]string{"algebra", "arrays", "vast", "relations", "scatters", "along", "loops", "recurrences", "chains"}[f]
+	return [...]string{"algebra", "arrays", "vast", "relations", "scatters", "along", "loops", "recurrences", "chains", "structures"}[f]
 }
 
 func (f Family) hasFills() bool { return f != Algebra && f != Vast }
@@ -151,7 +158,11 @@ func New(family Family, seed uint64) *Case {
 	for attempt := uint64(0); ; attempt++ {
 		g := &generator{Rand: rand.New(rand.NewPCG(seed, attempt)), family: family, Case: &Case{stretch: 1,
 			Operands: map[string]*storage.Tensor{}, Extents: map[string]int64{}, Formats: map[string]string{}, Fills: map[string]int64{}}}
+		if g.structured = family == Structures; g.structured {
+			g.family = pick(g, Algebra, Algebra, Algebra, Arrays, Arrays, Relations, Scatters, Along, Loops, Chains)
+		}
 		if g.program(); !g.inexact && !g.oversized {
+			g.relax()
 			return g.Case
 		}
 	}
@@ -160,13 +171,14 @@ func New(family Family, seed uint64) *Case {
 type generator struct {
 	*rand.Rand
 	*Case
-	family    Family
-	types     []scalar.Type
-	tensors   []*dense
-	earlier   *dense // the result of the statement before
-	last      bool   // no statement follows, so the result may be a bool, a fraction or an infinity
-	inexact   bool   // some value is too large for a float32, or not promised
-	oversized bool   // some statement is too long to compile, or its result too large to check
+	family     Family
+	structured bool // its formats have parts
+	types      []scalar.Type
+	tensors    []*dense
+	earlier    *dense // the result of the statement before
+	last       bool   // no statement follows, so the result may be a bool, a fraction or an infinity
+	inexact    bool   // some value is too large for a float32, or not promised
+	oversized  bool   // some statement is too long to compile, or its result too large to check
 }
 
 func pick[T any](g *generator, options ...T) T { return options[g.IntN(len(options))] }
@@ -191,9 +203,9 @@ func (g *generator) format(order int) storage.Format {
 		}
 	}
 	if g.chance(35) {
-		return storage.NewFormat(string(letters), g.Perm(order)...)
+		return g.withParts(storage.NewFormat(string(letters), g.Perm(order)...))
 	}
-	return storage.NewFormat(string(letters))
+	return g.withParts(storage.NewFormat(string(letters)))
 }
 
 // operand adds a random tensor of a shape, or returns one that the program has already.
@@ -246,16 +258,17 @@ func (g *generator) newOperand(name string, dims []int64, c contents) *dense {
 		return t.fill
 	}
 	env := storage.NewEnv(0, 1)
-	entries := must(storage.NewEntries(env.Budget, g.stretched(dims), pick(g, g.types...), int64(len(listed))))
+	elem, format := pick(g, g.types...), g.format(len(dims))
+	if c.full {
+		format = storage.NewFormat(strings.Repeat("d", len(dims)))
+	}
+	format, listed = g.constrained(format, t, listed, values)
+	entries := must(storage.NewEntries(env.Budget, g.stretched(dims), elem, int64(len(listed))))
 	for n, coords := range listed {
 		for mode, x := range g.stretched(coords) {
 			entries.Coords[mode].SetInt(n, x)
 		}
 		entries.Values.Set(n, scalar.Of(values[t.offset(coords)]))
-	}
-	format := g.format(len(dims))
-	if c.full {
-		format = storage.NewFormat(strings.Repeat("d", len(dims)))
 	}
 	g.Operands[name] = must(entries.Pack(env, format, scalar.Of(t.fill)))
 	return t

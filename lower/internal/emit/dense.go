@@ -14,7 +14,9 @@ func (s *step) denseKernels() {
 	result := s.nest.Result
 	compute := func(e *emitter) {
 		e.narrowToChunk()
-		if len(s.nest.Loops) == 0 {
+		if s.nest.Walks != nil {
+			e.walk()
+		} else if len(s.nest.Loops) == 0 {
 			e.locate(s.nest.Body)
 			e.storeDense(0)
 		} else {
@@ -76,16 +78,27 @@ func (e *emitter) storeDense(depth int) {
 		e.loop(r)
 		return
 	}
-	at := level.Root.At
-	for l := range n.Vars {
-		a := e.resultArrays(l)
-		at = level.Of(n.Result.Format, l).Slot(a, at, nil, e.coordinates[a.over])
-	}
-	value := e.result()
 	if n.Op != nil {
-		value = ir.Apply(n.Op, &ir.Load{Array: e.vals(n.Result), At: at}, value)
+		e.addToResult(e.result())
+	} else {
+		e.Store(e.vals(n.Result), e.placeInResult(), e.result())
 	}
-	e.Store(e.vals(n.Result), at, value)
+}
+
+// placeInResult returns the position in the dense result of the present coordinates.
+func (e *emitter) placeInResult() ir.Expr {
+	at := level.Root.At
+	for l := range e.nest.Vars {
+		a := e.resultArrays(l)
+		at = level.Of(e.nest.Result.Format, l).Slot(a, at, nil, e.coordinates[a.over])
+	}
+	return at
+}
+
+// addToResult combines a term with the element there.
+func (e *emitter) addToResult(term ir.Expr) {
+	values, at := e.vals(e.nest.Result), e.placeInResult()
+	e.Store(values, at, ir.Apply(e.nest.Op, &ir.Load{Array: values, At: at}, term))
 }
 
 // bypassesCaches is the condition that nothing of the dense result will be in a cache when it is

@@ -46,7 +46,11 @@ func (e *emitter) throughPanels(store func()) {
 		size = max(size, part.Type.Size())
 	}
 	// Only the class of the columns' extent shapes the tile, so that few columns do not leave most lanes idle.
-	p.Tiling = e.Target.Tiling(size, len(p.parts), e.Extents[p.column.ID].Bound()/2+1)
+	columns := e.Extents[p.column.ID].Bound()/2 + 1
+	if e.nest.Mirrors { // so that fewer tiles straddle the diagonal
+		columns = max(columns/4, min(columns, int64(2*e.Target.VectorBytes/size)))
+	}
+	p.Tiling = e.Target.Tiling(size, len(p.parts), columns)
 	if p.row == e.nest.Outer {
 		e.kernels.Grain = int64(p.BlockRows)
 	} else if e.nest.Split == plan.Private {
@@ -62,6 +66,9 @@ func (e *emitter) throughPanels(store func()) {
 		p.panels = append(p.panels, p.buffer(fmt.Sprint("panels", n+1), part, p.Depth*widest))
 	}
 	p.blocks(p.row, p.BlockRows, func(rows span) {
+		if e.nest.Mirrors {
+			p.ranges[p.column] = loopRange{span: span{lo: ir.Int(0), hi: rows.hi}}
+		}
 		p.blocks(p.column, p.Panels*p.Columns(), func(columns span) {
 			p.rows, p.columns = rows, columns
 			p.width = p.Let("width", ir.Ceiling(ir.Sub(columns.hi, columns.lo), ir.Int(p.Columns())))
@@ -156,7 +163,12 @@ func (p *panelling) reduce(vars []*tree.Var) {
 		p.pack(v, depth)
 		p.For("tile", ir.Int(0), p.tiles(), func(tile *ir.Var) {
 			first := p.Let("first", ir.Mul(tile, ir.Int(p.Rows)))
-			p.For("panel", ir.Int(0), p.width, func(panel *ir.Var) { p.tile(first, panel, v, depth) })
+			panels := p.width
+			if p.nest.Mirrors {
+				reach := ir.Sub(ir.Add(ir.Add(p.rows.lo, first), ir.Int(p.Rows)), p.columns.lo)
+				panels = p.Let("panels", ir.Min(panels, ir.Ceiling(reach, ir.Int(p.Columns()))))
+			}
+			p.For("panel", ir.Int(0), panels, func(panel *ir.Var) { p.tile(first, panel, v, depth) })
 		})
 	})
 }
@@ -227,11 +239,22 @@ func (p *panelling) across(sums []*ir.Var, build func(sum *ir.Var, lane, column 
 
 // finish evaluates the nest's body around each of the block's sums.
 func (p *panelling) finish(store func()) {
+	element := func(row, column ir.Expr) {
+		p.values[p.sum] = &ir.Load{Array: p.block, At: p.inBlock(ir.Sub(row, p.rows.lo), ir.Sub(column, p.columns.lo))}
+		p.locate(p.nest.Body)
+		store()
+	}
 	p.each(p.row, p.rows, func(row ir.Expr) {
-		p.each(p.column, p.columns, func(column ir.Expr) {
-			p.values[p.sum] = &ir.Load{Array: p.block, At: p.inBlock(ir.Sub(row, p.rows.lo), ir.Sub(column, p.columns.lo))}
-			p.locate(p.nest.Body)
-			store()
-		})
+		columns := p.columns
+		if p.nest.Mirrors {
+			columns.hi = ir.Min(columns.hi, ir.Next(row))
+		}
+		p.each(p.column, columns, func(column ir.Expr) { element(row, column) })
+	})
+	if !p.nest.Mirrors {
+		return
+	}
+	p.each(p.row, p.columns, func(column ir.Expr) {
+		p.each(p.column, span{lo: ir.Max(p.rows.lo, ir.Next(column)), hi: p.rows.hi}, func(row ir.Expr) { element(row, column) })
 	})
 }

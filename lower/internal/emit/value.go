@@ -84,6 +84,9 @@ func (e *emitter) entry(t *plan.Tensor, at level.Position) ir.Expr {
 	if t.Kept {
 		at.At = &ir.Load{Array: e.param(plan.Arg{Source: plan.Values, Tensor: t}, t.Name+"_from", scalar.Index), At: at.At}
 	}
+	if t.Holder().Format.IsPattern() {
+		at.At, at.Safe = ir.Int(0), true
+	}
 	return e.load(e.vals(t.Holder()), at, e.fillOf(t.Holder()))
 }
 

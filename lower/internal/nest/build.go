@@ -117,6 +117,10 @@ func (p *Program) share(n *Nest) {
 	default:
 		return
 	}
+	if n.Walks != nil {
+		n.shareWalk()
+		return
+	}
 	if n.Recurs || len(WorkspacesOver(n.Outer, inside)) > 0 { // every range would fill the whole of such a row
 		n.Split = plan.Serial
 	}
@@ -128,6 +132,17 @@ func (p *Program) share(n *Nest) {
 			}
 		}
 	})
+}
+
+// shareWalk completes the sharing of a nest that walks a mapped operand. A mirror image lands in any row.
+func (n *Nest) shareWalk() {
+	t := n.Accesses[n.Walks].Tensor
+	if p := t.Format.Structure().Symmetric; p.Swapping(t.Format.WalkedModes()[0]) != t.Format.WalkedModes()[0] {
+		n.Split = plan.Private
+	}
+	if !t.Format.IsWalkedInStrips() {
+		n.Driver = t
+	}
 }
 
 // isDeepProduct reports whether a nest is a dense product that is far longer along its reduction than

@@ -57,6 +57,9 @@ type Outline struct {
 	Along      *Along // or nil
 	// Panels is set if Body has one reduction, of a dense term whose parts each lack one of the last two loops' variables.
 	Panels  bool
+	Mirrors bool // that reduction is symmetric in those variables
+	// Walks, if set, is an access to an operand in a mapped format. Order starts with its variables, and its levels give their loops.
+	Walks   *tree.Node
 	Perfect bool // a schedule needs every loop to be one of the nest's own
 }
 

@@ -17,7 +17,7 @@ func (c *catalog) fitAccess(n *tree.Node, l loops) fitted {
 	t := c.tensors[n.Tensor]
 	depthOf := func(mode int) int { return l.depth(n.Indices[mode].Free()) }
 	var backwards uint64
-	agrees, deepest := true, 0
+	agrees, deepest := t.stored == nil, 0
 	for at := range n.Indices {
 		mode := t.Format.Mode(at)
 		depth := depthOf(mode)
@@ -35,6 +35,9 @@ func (c *catalog) fitAccess(n *tree.Node, l loops) fitted {
 		slices.SortStableFunc(modes, func(a, b int) int { return cmp.Compare(depthOf(a), depthOf(b)) })
 		t = c.copyOf(t, t.reordered(modes), backwards)
 		conversion := conversionCost(t.source.entries(), t.Format, t.levels)
+		if t.source.stored != nil {
+			conversion = t.entries().each(costExpand + conversion.typical/t.entries().typical/4)
+		}
 		if t.Kept {
 			conversion.actual = l.each(costStride).actual
 		} else if t.Invariant {
@@ -58,7 +61,7 @@ func (c *catalog) fitAccess(n *tree.Node, l loops) fitted {
 // reordered returns the sparse format that suits t with its modes in another order.
 func (t *tensor) reordered(modes []int) storage.Format {
 	first := storage.Compressed
-	if rows := t.Levels[t.levelOf(modes[0])].Extent.Bound(); len(modes) > 1 && rows/4 <= max(smallExtent/4, t.Entries().Bound(), t.Levels[0].Positions.Bound()/4) {
+	if rows := t.Extent(modes[0]).Bound(); len(modes) > 1 && rows/4 <= max(smallExtent/4, t.Entries().Bound(), t.Levels[0].Positions.Bound()/4) {
 		first = storage.Dense
 	}
 	return storage.RowsOf(first, len(modes), modes...)

@@ -23,6 +23,9 @@ type assembly struct {
 func (c *catalog) assemble(r route) *nest.Program {
 	a := &assembly{catalog: c, program: &nest.Program{Statement: c.Statement, Extents: c.Extents, Analysis: c.Analysis}, added: map[*tensor]bool{}}
 	for _, ref := range c.Statement.Reads {
+		if t := c.tensors[ref]; t.stored != nil {
+			t.Layout = *t.stored
+		}
 		a.add(c.tensors[ref])
 		a.operands += c.tensors[ref].entries().actual
 	}
@@ -68,7 +71,7 @@ func (a *assembly) add(t *tensor) {
 // isCopy reports whether a nest only copies a tensor that is stored anew before it
 // or after it anyway.
 func (a *assembly) isCopy(s *step) bool {
-	if s.Body.Kind != tree.Access || s.Op != nil || s.Drops || s.format.IsDense() {
+	if s.Body.Kind != tree.Access || s.Op != nil || s.Drops || s.format.IsDense() || s.result.triangle.IsSet() {
 		return false
 	}
 	t, fill := a.tensors[s.Body.Tensor], s.written.Fill
@@ -93,7 +96,7 @@ func (a *assembly) provide(t *tensor) {
 	a.provide(t.source)
 	a.add(t)
 	a.program.Steps = append(a.program.Steps, &plan.Restore{From: t.source.Tensor, To: t.Tensor, Modes: t.sourceModes,
-		Conversion: storage.Conversion{Format: t.Format, Flip: t.flip}})
+		Conversion: storage.Conversion{Format: t.Format, Flip: t.flip, Triangle: t.triangle, Computed: !t.Format.IsPlain() && t.sourceModes == nil}})
 }
 
 // hopeless is a number of iterations that no machine will finish.

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -56,7 +57,7 @@ func (c *catalog) describeTensor(ref *tree.Tensor) string {
 	if t == nil {
 		return "" // only its extent is used
 	}
-	text := t.Format.String() + t.Type.String()
+	text := cmp.Or(t.stored, &t.Layout).Format.String() + t.Type.String()
 	for _, level := range t.Levels {
 		text += level.Crd.String()
 	}

@@ -47,7 +47,10 @@ type tensor struct {
 	source      *tensor
 	sourceModes []int // the source's mode for each of its own; nil if they are the same
 	flip        uint64
-	isJoin      bool // it is a stored relation
+	triangle    storage.Pair // as in storage.Conversion
+	// stored is how a mapped operand really lies. Its own layout is that of its plain copy.
+	stored *plan.Layout
+	isJoin bool // it is a stored relation
 }
 
 // levelSize holds a level's sizes.
@@ -82,7 +85,10 @@ func newCatalog(problem *plan.Problem) *catalog {
 		layout := problem.Operands[n]
 		c.tensors[ref] = &tensor{Tensor: &plan.Tensor{Name: ref.Name, Index: n, Ref: ref, Layout: layout,
 			Invariant: problem.Invariant>>n&1 != 0, Ones: problem.Ones>>n&1 != 0}, levels: operandSizes(layout)}
-		for _, level := range layout.Levels {
+		if layout.Format.IsMapped() {
+			c.tensors[ref].seeAsPlain()
+		}
+		for _, level := range c.tensors[ref].Levels {
 			c.mostAffordable = max(c.mostAffordable, min(level.Positions+2, 62).Bound())
 		}
 	}
@@ -176,6 +182,10 @@ func (c *catalog) measure() bool {
 		c.extents[id].actual = extent.Value()
 	}
 	for n, levels := range statistics.Operands {
+		if t := c.tensors[c.Statement.Reads[n]]; t.stored != nil && levels != nil {
+			t.measureAsPlain(levels)
+			continue
+		}
 		for l, measured := range levels {
 			size := &c.tensors[c.Statement.Reads[n]].levels[l]
 			size.extent.actual, size.positions.actual, size.fiber.actual = measured.Extent.Value(), orOne(measured.Positions.Value()), orOne(measured.Fiber.Value())
@@ -226,7 +236,7 @@ func (t *tensor) entries() amount {
 }
 
 // levelOf returns the level that holds a mode.
-func (t *tensor) levelOf(mode int) int { return slices.Index(t.Format.Modes(), mode) }
+func (t *tensor) levelOf(mode int) int { return t.Format.LevelOf(mode) }
 
 // modeSize is what is known of a mode of a tensor that is yet to be stored.
 type modeSize struct {

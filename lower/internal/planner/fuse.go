@@ -54,6 +54,12 @@ func (p *planner) fuse(target request, body *tree.Node, bound cost) *step {
 		f.declareResult(tiled)
 		return tiled
 	}
+	if walk := f.walk(body); walk != nil && (!f.exceeds(walk.cost) || f.Debug.Eager) {
+		if f.best, f.bound = walk, walk.cost; f.Debug.Eager {
+			f.declareResult(walk)
+			return walk
+		}
+	}
 	f.gather(factoredAll(body), target.loopVars(), noLoops, cost{})
 	if body.Kind == tree.Reduce && (len(target.vars) > 0 || p.wantsPerfectNest()) && !target.everywhere && p.Neutral(body.Op, body.Args[0]) {
 		f.scatterResult(body)

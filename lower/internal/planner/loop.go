@@ -11,7 +11,8 @@ import (
 
 // Forecast returns a plan of no steps, whose one tensor is like the statement's result.
 func Forecast(problem *plan.Problem) (*plan.Plan, error) {
-	c := newCatalog(problem)
+	c := newCatalog(new(*problem))
+	c.Format = c.plainFormat(problem.Format)
 	body, err := c.typedBody()
 	if err != nil {
 		return nil, err
@@ -22,6 +23,9 @@ func Forecast(problem *plan.Problem) (*plan.Plan, error) {
 	}
 	entries := p.projection(c.Sparsity(body).Support, tree.Set(r.vars...), 0)
 	result := c.declare(r.name, plan.Layout{Format: *r.format, Type: body.Type, Fill: r.fill}, c.modesOf(r.vars), entries)
+	if asked := problem.Format; asked != nil && !asked.IsPlain() && !asked.IsAuto() {
+		result = c.resultCopy(result, *asked)
+	}
 	return &plan.Plan{Statement: c.Statement, Tensors: []*plan.Tensor{result.Tensor}}, c.failure()
 }
 

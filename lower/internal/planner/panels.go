@@ -56,7 +56,7 @@ func (f *fuser) panels(body *tree.Node) *step {
 		if f.exceeds(tiled.cost) && !f.Debug.Eager {
 			return nil
 		}
-		tiled.Panels = true
+		tiled.Panels, tiled.Mirrors = true, f.isSymmetric(sum, row, column)
 		return tiled
 	}
 	return nil

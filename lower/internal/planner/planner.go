@@ -66,12 +66,13 @@ var rewrites = []struct {
 
 // Plan returns the steps that evaluate a statement.
 func Plan(problem *plan.Problem) (*nest.Program, error) {
-	c := newCatalog(problem)
+	c := newCatalog(new(*problem))
+	c.Format = c.plainFormat(problem.Format)
 	body, err := c.canonicalBody()
 	if err != nil {
 		return nil, err
 	}
-	best := c.routeToResult(body)
+	best := c.routeToFormat(problem.Format, body)
 	if err := c.failure(); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
+	"github.com/taco-go/taco/internal/storage"
 )
 
 // This file finds a part that is computed already, perhaps under other names for its variables.
@@ -39,6 +40,8 @@ func (p *planner) repeated(n *tree.Node, target request) (*temporary, []*tree.Va
 type matcher struct {
 	pairs [][2]*tree.Var
 	tries int
+	// symmetryOf, if set, returns the modes of a tensor whose indices may be exchanged.
+	symmetryOf func(*tree.Tensor) storage.Pair
 }
 
 func (m *matcher) image(v *tree.Var) *tree.Var {
@@ -54,7 +57,7 @@ func (m *matcher) match(a, b *tree.Node, rest func() bool) bool {
 	case a.Kind == tree.Literal: // a kernel takes most as arguments, and must not rely on their being equal
 		return (a == b || a.Value.ShapesCode() && a.Value == b.Value) && rest()
 	case a.Reads():
-		return m.matchIndices(a.Indices, b.Indices, rest)
+		return m.matchIndices(a.Indices, b.Indices, rest) || m.matchMirrored(a, b, rest)
 	case a.Kind == tree.Coordinate, a.Kind == tree.Length:
 		return m.pair(a.Vars[0], b.Vars[0], rest)
 	case a.Kind == tree.Reduce:
@@ -79,6 +82,15 @@ func (m *matcher) matchLists(a, b []*tree.Node, unordered bool, rest func() bool
 		}
 	}
 	return false
+}
+
+func (m *matcher) matchMirrored(a, b *tree.Node, rest func() bool) bool {
+	if m.symmetryOf == nil || !m.symmetryOf(a.Tensor).IsSet() {
+		return false
+	}
+	p, mirrored := m.symmetryOf(a.Tensor), slices.Clone(b.Indices)
+	mirrored[p[0]], mirrored[p[1]] = mirrored[p[1]], mirrored[p[0]]
+	return m.matchIndices(a.Indices, mirrored, rest)
 }
 
 // matchIndices takes plain indices, picked ones, and any other only as it is.

@@ -1,0 +1,166 @@
+package storage
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
+)
+
+// A tensor that is symmetric in two modes keeps one triangle, and still means the whole.
+
+// ErrAsymmetric is wrapped by the error for data that a symmetric format cannot hold.
+var ErrAsymmetric = errors.New("not symmetric")
+
+func symmetricPart() part {
+	usual := Pair{0, 1}
+	return part{name: "symmetric", encode: keepTriangle, decode: mirrorTriangle,
+		parse: func(s *Structure, numbers []int, order int) (err error) {
+			s.Symmetric, err = parsePair("symmetric", numbers, usual, order)
+			return err
+		},
+		numbers: func(s Structure, _ int) ([]int, bool) { return s.Symmetric.numbers(usual) },
+	}
+}
+
+func keepTriangle(t *Tensor, b *batch) {
+	p := t.Format.Structure().Symmetric
+	b.keep(func(n int) bool { return b.coords[p[0]][n] >= b.coords[p[1]][n] })
+}
+
+func mirrorTriangle(t *Tensor, b *batch) {
+	p := t.Format.Structure().Symmetric
+	keepTriangle(t, b)
+	for n := range b.positions {
+		if b.coords[p[0]][n] == b.coords[p[1]][n] {
+			continue
+		}
+		b.positions = append(b.positions, b.positions[n])
+		for mode := range b.coords {
+			b.coords[mode] = append(b.coords[mode], b.coords[p.Swapping(mode)][n])
+		}
+	}
+}
+
+// Swapping returns the other of a pair's modes for either, and any other mode itself.
+func (p Pair) Swapping(mode int) int {
+	if mode == p[0] || mode == p[1] {
+		return p[0] + p[1] - mode
+	}
+	return mode
+}
+
+// mirrorInto is ConvertInto for a plain tensor that is a triangle.
+func (t *Tensor) mirrorInto(env Env, result *Tensor, c Conversion) error {
+	if c.Format.Structure().Symmetric != c.Triangle {
+		return t.Restructured(env, Structure{Symmetric: c.Triangle}).ConvertInto(env, result, Conversion{Format: c.Format})
+	}
+	triangle, err := t.encoded(env, c.Format, false)
+	if err == nil {
+		result.Take(triangle)
+	}
+	return storing(t.Dims, c.Format, err)
+}
+
+// Triangle returns the entries that a symmetric tensor keeps, in a plain format.
+func (t *Tensor) Triangle(env Env) (*Tensor, error) {
+	s := t.Format.Structure()
+	if t.Format.Kind(t.Order()-1).HasCrd() && s == (Structure{Symmetric: s.Symmetric}) {
+		return t.Restructured(env, Structure{}), nil
+	}
+	e, err := t.list(env, t.Dims, t.Type(), func(b *batch) { keepTriangle(t, b) })
+	if err != nil {
+		return nil, err
+	}
+	return e.Pack(env, Usual(t.Dims, int64(e.Len())), t.Fill)
+}
+
+// PackTriangle is like Pack for the entries of a matrix of which each stands for its mirror image too.
+func (e *Entries) PackTriangle(env Env, format Format, fill scalar.Value) (*Tensor, error) {
+	p, levels := format.Structure().Symmetric, format.Plain()
+	for n := range e.Len() {
+		if i, j := e.Coords[p[0]].Int(n), e.Coords[p[1]].Int(n); i < j {
+			e.Coords[p[0]].SetInt(n, j)
+			e.Coords[p[1]].SetInt(n, i)
+		}
+	}
+	if !format.keepsCoordinates() {
+		levels = Usual(e.Dims, int64(e.Len()))
+	}
+	triangle, err := e.Pack(env, levels, fill)
+	if err != nil {
+		return nil, err
+	}
+	t, err := triangle.encoded(env, format, true)
+	return t, storing(triangle.Dims, format, err)
+}
+
+func (t *Tensor) checkSquare(p Pair) error {
+	if t.Dims[p[0]] != t.Dims[p[1]] {
+		return fmt.Errorf("%w: it is %w, since modes %d and %d have the extents %d and %d", ErrShape, ErrAsymmetric, p[0], p[1], t.Dims[p[0]], t.Dims[p[1]])
+	}
+	return nil
+}
+
+// checkSymmetric names two of a plain tensor's elements that should be equal and are not. Those of a computed one may differ by rounding.
+func (t *Tensor) checkSymmetric(env Env, p Pair, computed bool) error {
+	if err := t.checkSquare(p); err != nil {
+		return err
+	}
+	if same, err := t.equalsMirrorImage(env, p); same || err != nil {
+		return err
+	}
+	image, tolerance := make([]int64, t.Order()), 0.0
+	if computed {
+		tolerance = Rounding(t.Type()) * largestFinite(t.Values)
+	}
+	for coords, position := range t.All() {
+		for mode := range image {
+			image[mode] = coords[p.Swapping(mode)]
+		}
+		if a, b := t.Values.At(position), t.At(image); !a.Same(b) && (tolerance == 0 || !(cmplx.Abs(a.Complex()-b.Complex()) <= tolerance)) {
+			return fmt.Errorf("it is %w: %s holds %v, and %s holds %v, counting from 0", ErrAsymmetric, spellCoordinates(coords), a, spellCoordinates(image), b)
+		}
+	}
+	return nil
+}
+
+// Rounding returns the share of a result's largest element by which two that should be equal may differ.
+func Rounding(t scalar.Type) float64 {
+	const ulps = 256
+	switch {
+	case !t.IsInexact():
+		return 0
+	case t.Real() == scalar.Float32:
+		return ulps * 0x1p-24
+	}
+	return ulps * 0x1p-53
+}
+
+func largestFinite(a Array) (largest float64) {
+	for n := range a.Len() {
+		if size := cmplx.Abs(a.At(n).Complex()); size > largest && !math.IsInf(size, 0) {
+			largest = size
+		}
+	}
+	return largest
+}
+
+// equalsMirrorImage reports whether a plain tensor is symmetric in its pattern, and in the bits of its values.
+func (t *Tensor) equalsMirrorImage(env Env, p Pair) (bool, error) {
+	modes, image := make([]int, t.Order()), new(Tensor)
+	for mode := range modes {
+		modes[mode] = p.Swapping(mode)
+	}
+	if err := t.Permuted(modes).ConvertInto(env, image, Conversion{Format: t.Format}); err != nil {
+		return false, err
+	}
+	defer env.Budget.Release(image.Bytes())
+	return bytes.Equal(t.Values.Bytes, image.Values.Bytes) && slices.EqualFunc(t.Levels, image.Levels, func(a, b Level) bool {
+		return slices.Equal(a.Pos, b.Pos) && bytes.Equal(a.Crd.Bytes, b.Crd.Bytes)
+	}), nil
+}
