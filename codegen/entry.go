@@ -34,7 +34,7 @@ func File(p *plan.Program, prefix string, fused bool) string {
 	return strings.Join([]string{
 		commented(describe(p) + "\n" + buildNote), "\n", w.includes(), "\n", commonDeclarations, w.declarations.String(),
 		"\n#ifndef TACO_DECLARATIONS_ONLY\n", w.helpers.String(), w.file.code.String(),
-		sizes, w.reached(driverRuntime, own+compatible, "taco_value taco_max_order"), own, compatible, entries,
+		sizes, w.reached(driverRuntime, own+compatible, commonDeclarations, "taco_value taco_max_order"), own, compatible, entries,
 		"\n", tensorConstructors, "\n#endif\n",
 	}, "")
 }

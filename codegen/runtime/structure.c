@@ -88,8 +88,11 @@ static bool taco_expand(taco_job *job, taco_storage *list, const taco_storage *t
   for (int64_t p = 0; p < count * each; p++) {
     int64_t at[taco_max_order] = {0}, offset = p % each;
     taco_get(&nodes, p / each, at);
-    for (int mode = taco_order(t); mode-- > 0; offset /= taco_side(s, mode))
-      at[mode] = at[mode] * taco_side(s, mode) + offset % taco_side(s, mode);
+    for (int level = taco_order(t); level-- > 0;) {
+      int64_t side = taco_side(s, t->modes[level]);
+      at[t->modes[level]] = at[t->modes[level]] * side + offset % side;
+      offset /= side;
+    }
     if (s->relative[0] != s->relative[1]) at[s->relative[0]] += at[s->relative[1]];
     const char *value = taco_val(t, s->pattern ? 0 : p);
     bool is_entry = at[s->symmetric[0]] >= at[s->symmetric[1]] && (!s->nofill || memcmp(value, &t->fill, t->size) != 0);
@@ -144,9 +147,10 @@ static bool taco_list_blocks(taco_job *job, taco_storage *kept, const taco_stora
     taco_get(list, p, at);
     if (at[s->symmetric[0]] < at[s->symmetric[1]] || (s->nofill && distance(taco_val(list, p), &t->fill) == 0)) continue;
     if (bias) at[s->relative[0]] += bias * taco_side(s, s->relative[0]) - at[s->relative[1]];
-    for (int mode = 0; mode < taco_order(t); mode++) {
-      placed.offset = placed.offset * taco_side(s, mode) + at[mode] % taco_side(s, mode);
-      at[mode] /= taco_side(s, mode);
+    for (int level = 0; level < taco_order(t); level++) {
+      int64_t side = taco_side(s, t->modes[level]);
+      placed.offset = placed.offset * side + at[t->modes[level]] % side;
+      at[t->modes[level]] /= side;
     }
     memcpy(&placed.value, taco_val(list, p), t->size);
     taco_add(kept, at, &placed);

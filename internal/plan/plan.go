@@ -160,10 +160,12 @@ type Sink struct {
 
 // Sharing says how threads share a nest.
 type Sharing struct {
-	Outer    *tree.Var // the outermost loop's variable; nil if there is no loop
-	Split    Split
-	Driver   *Tensor // the operand whose first level Outer walks, to balance ranges by; or nil
-	Threaded bool    // a schedule asks for threads, however little the work
+	Outer  *tree.Var // the outermost loop's variable; nil if there is no loop
+	Split  Split
+	Driver *Tensor // the operand whose first level Outer walks, to balance ranges by; or nil
+	// Band, if set, is a mapped matrix. A Private share touches only the result's rows within its bandwidth of the share's own.
+	Band     *Tensor
+	Threaded bool // a schedule asks for threads, however little the work
 }
 
 // Writes returns the new copy.

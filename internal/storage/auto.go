@@ -25,10 +25,13 @@ type Candidate struct {
 
 // What the choice goes by.
 const (
-	leastForAuto  = 1 << 16 // entries, below which a tensor stays in the caches anyway
-	sampledBlocks = 256     // rows of blocks
+	leastForAuto  = 1 << 16 // entries, below which a kernel of its own would not be repaid
+	uncachedFrom  = 1 << 19 // entries, below which fewer bytes are no help unless they take fewer instructions too
+	sampledBlocks = 256     // rows of blocks, at most
+	sampledShare  = 64      // of the entries, at most
 	mappedPenalty = 1.25    // for the programs that will have to convert it
-	scatterBytes  = 3       // for each block of a triangle, which adds to a second row
+	paddingBytes  = 8       // for each value of a block that must be told from padding
+	scatterBytes  = 14      // for each block of a triangle, which adds to a second row
 	privateBytes  = 24      // for each row of a triangle, since threads have results of their own
 )
 
@@ -39,7 +42,10 @@ var (
 )
 
 // Candidates lists the formats that auto weighs for a plain sparse tensor. The first is its choice.
-func (t *Tensor) Candidates(env Env) ([]Candidate, error) {
+func (t *Tensor) Candidates(env Env) ([]Candidate, error) { return t.candidates(env, true) }
+
+// candidates may leave out those that cannot be chosen, unless all are wanted.
+func (t *Tensor) candidates(env Env, all bool) ([]Candidate, error) {
 	t, err := t.As(env, Usual(t.Dims, t.Stored()))
 	if err != nil {
 		return nil, err
@@ -47,7 +53,7 @@ func (t *Tensor) Candidates(env Env) ([]Candidate, error) {
 	s := survey{Tensor: t, uniform: t.Stored() > 0 && t.Values.isUniform()}
 	s.add(Structure{}, float64(t.Stored()))
 	if t.Format == NewFormat("ds") && t.Stored() > 0 && max(t.Dims[0], t.Dims[1]) <= math.MaxInt32 {
-		if err := s.addMatrices(env); err != nil {
+		if err := s.addMatrices(env, all || t.Stored() >= uncachedFrom); err != nil {
 			return nil, err
 		}
 	}
@@ -82,8 +88,14 @@ func (s *survey) add(structure Structure, nodes float64) {
 	if structure.Symmetric.IsSet() {
 		cost += scatterBytes*nodes + privateBytes*float64(s.Dims[0])
 	}
+	if structure.NoFill && !structure.Relative.IsSet() { // along a diagonal, vectors do that
+		cost += paddingBytes * nodes * float64(structure.BlockValues())
+	}
 	if format.IsMapped() {
 		cost *= mappedPenalty
+	}
+	if s.Stored() < uncachedFrom && (structure.Symmetric.IsSet() || structure.Narrow != 0) {
+		cost = math.Inf(1)
 	}
 	s.candidates = append(s.candidates, Candidate{format, int64(bytes), cost})
 	if s.uniform && !structure.Pattern && !structure.NoFill {
@@ -92,14 +104,18 @@ func (s *survey) add(structure Structure, nodes float64) {
 	}
 }
 
-func (s *survey) addMatrices(env Env) error {
+func (s *survey) addMatrices(env Env, withTriangles bool) error {
 	s.holdsFill = s.Values.contains(s.Fill)
 	triangles := []Structure{{}}
-	if symmetric, err := s.isSymmetric(env); err != nil {
-		return err
-	} else if symmetric && !s.IsScattered(1) { // whose second rows would each miss the cache
-		triangles = append(triangles, Structure{Symmetric: Pair{0, 1}})
-		s.addSampled(triangles[1])
+	if withTriangles && !s.IsScattered(1) { // or else each mirror image would miss the cache
+		symmetric, err := s.isSymmetric(env)
+		if err != nil {
+			return err
+		}
+		if symmetric {
+			triangles = append(triangles, Structure{Symmetric: Pair{0, 1}})
+			s.addSampled(triangles[1])
+		}
 	}
 	if s.Dims[1] <= math.MaxInt16 {
 		s.add(Structure{Narrow: 16}, float64(s.Stored()))
@@ -143,7 +159,7 @@ func (s *survey) addSampled(structure Structure) {
 	height, width, pos, crd := structure.Block(0), structure.Block(1), s.Levels[1].Pos, s.Levels[1].Crd
 	var nodesPerEntry float64
 	var blocks []int64
-	samples := int(min(sampledBlocks, s.Stored()/(64*height)+8))
+	samples := int(min(sampledBlocks, s.Dims[0]/(sampledShare*height)+4))
 	for n := range samples {
 		_, row := s.sample(n)
 		first, seen := row-row%height, 0
@@ -167,13 +183,20 @@ func (s *survey) addSampled(structure Structure) {
 		structure.NoFill = structure.NoFill || int64(kept) < int64(nodes)*height*width
 		nodesPerEntry += float64(nodes) / float64(seen) / float64(samples)
 	}
-	if !structure.NoFill || !s.holdsFill {
+	const mostPadding = 2 // values for each entry, beyond which it is no candidate at all
+	if (!structure.NoFill || !s.holdsFill) && nodesPerEntry*float64(height*width) <= mostPadding {
 		s.add(structure, nodesPerEntry*float64(s.Stored()))
 	}
 }
 
 // contains reports whether some element equals v.
 func (a Array) contains(v scalar.Value) bool {
+	switch {
+	case a.Type == scalar.Float64 && !v.IsNaN():
+		return slices.Contains(View[float64](a), v.Float())
+	case a.Type == scalar.Float32 && !v.IsNaN():
+		return slices.Contains(View[float32](a), float32(v.Float()))
+	}
 	for n := range a.Len() {
 		if a.At(n).Same(v) {
 			return true
@@ -206,7 +229,7 @@ func (t *Tensor) chosen(env Env, keeps bool) (*Tensor, error) {
 		return nil, nil
 	}
 	trial := Env{memory.NewBudget(max(env.Budget.Left(), 1)), env.Threads} // so that giving up leaves nothing reserved
-	candidates, err := t.Candidates(trial)
+	candidates, err := t.candidates(trial, false)
 	if err != nil || candidates[0].Format.IsPlain() {
 		return nil, err
 	}

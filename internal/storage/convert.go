@@ -74,7 +74,7 @@ func (t *Tensor) As(env Env, format Format) (*Tensor, error) {
 
 // Clone returns a tensor with copies of t's arrays.
 func (t *Tensor) Clone(budget *memory.Budget) (clone *Tensor, err error) {
-	clone = &Tensor{Dims: slices.Clone(t.Dims), Format: t.Format, Levels: make([]Level, t.Order()), Fill: t.Fill, Auto: t.Auto, stored: t.stored}
+	clone = &Tensor{Dims: slices.Clone(t.Dims), Format: t.Format, Levels: make([]Level, t.Order()), Fill: t.Fill, Auto: t.Auto, census: t.census}
 	for n, level := range t.Levels {
 		if clone.Levels[n].Pos, err = memory.Resize[int64](budget, nil, int64(len(level.Pos))); err != nil {
 			return nil, err

@@ -3,7 +3,6 @@ package storage
 import (
 	"iter"
 	"slices"
-	"sync/atomic"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/run/memory"
@@ -17,6 +16,7 @@ type batch struct {
 	coords    [][]int64 // by mode, and last each one's offset in its block
 	positions []int64   // in values
 	values    Array
+	places    []int64 // room for a list of the entries
 }
 
 func (b *batch) offsets() []int64 { return b.coords[len(b.coords)-1] }
@@ -35,22 +35,39 @@ func (b *batch) reset(order, first, count int) {
 
 // keep removes the entries of which wanted does not hold.
 func (b *batch) keep(wanted func(n int) bool) {
-	kept := 0
+	b.places = b.places[:0]
 	for n := range b.positions {
-		if !wanted(n) {
-			continue
+		if wanted(n) {
+			b.places = append(b.places, int64(n))
 		}
-		if kept < n {
-			b.positions[kept] = b.positions[n]
-			for _, coords := range b.coords {
-				coords[kept] = coords[n]
-			}
-		}
-		kept++
 	}
-	b.positions = b.positions[:kept]
-	for mode := range b.coords {
-		b.coords[mode] = b.coords[mode][:kept]
+	if len(b.places) < len(b.positions) {
+		b.positions = picked(b.positions[:0], b.positions, b.places)
+		for mode, coords := range b.coords {
+			b.coords[mode] = picked(coords[:0], coords, b.places)
+		}
+	}
+}
+
+// picked appends the elements of from at some places.
+func picked(to, from, places []int64) []int64 {
+	start := len(to)
+	to = slices.Grow(to, len(places))[:start+len(places)]
+	for n, place := range places {
+		to[start+n] = from[place]
+	}
+	return to
+}
+
+// store copies the batch into a list of its length. Values of type scalar.Index are positions.
+func (b *batch) store(e *Entries) {
+	for mode, coords := range e.Coords {
+		coords.CopyIndices(ArrayOf(b.coords[mode]))
+	}
+	if e.Values.Type == scalar.Index {
+		copy(View[int64](e.Values), b.positions)
+	} else {
+		e.Values.Gather(b.values, b.positions)
 	}
 }
 
@@ -85,8 +102,9 @@ func (t *Tensor) slots() int {
 func (t *Tensor) load(b *batch, own []part, first, count int) {
 	b.reset(t.Order(), first, count)
 	b.values = t.Values
-	nodes, size := slices.Clone(b.positions), t.Format.Structure().BlockValues()
-	for n, node, offset := 0, int64(first)/size, int64(first)%size; n < count; n++ {
+	b.places = append(b.places[:0], b.positions...)
+	nodes, size := b.places, t.Format.Structure().BlockValues()
+	for n, node, offset := 0, int64(first)/size, int64(first)%size; size > 1 && n < count; n++ {
 		nodes[n], b.offsets()[n] = node, offset
 		if offset++; offset == size {
 			node, offset = node+1, 0
@@ -138,18 +156,51 @@ func (t *Tensor) allStructured(yield func([]int64, int) bool) {
 	}
 }
 
-// countEntries works out Stored for a format that is not plain.
+// census is what a structured tensor's levels do not tell at once.
+type census struct {
+	entries   int64
+	bandwidth int64
+}
+
+// Bandwidth returns how far from its diagonal a matrix in a mapped format has room for values.
+func (t *Tensor) Bandwidth() int64 { return t.census.bandwidth }
+
+// countEntries takes the census.
 func (t *Tensor) countEntries(threads int) {
-	if t.stored = int64(t.slots()); !t.Format.IsMapped() {
+	if t.census = (census{entries: int64(t.slots())}); !t.Format.IsMapped() {
 		return
 	}
-	var count atomic.Int64
-	parallel.Ranges(parallel.Parts(threads, t.slots()), t.slots(), func(_, begin, end int) {
+	counts := make([]int64, parallel.Parts(threads, t.slots()))
+	parallel.Ranges(len(counts), t.slots(), func(part, begin, end int) {
 		for b := range t.batches(begin, end) {
-			count.Add(int64(len(b.positions)))
+			counts[part] += int64(len(b.positions))
 		}
 	})
-	t.stored = count.Load()
+	t.census.entries = 0
+	for _, count := range counts {
+		t.census.entries += count
+	}
+	if t.Order() == 2 {
+		t.census.bandwidth = t.findBandwidth()
+	}
+}
+
+func (t *Tensor) findBandwidth() (bandwidth int64) {
+	s, blocks := t.Format.Structure(), &Tensor{Dims: make([]int64, 2), Format: t.Format.Plain(), Levels: t.Levels}
+	if s.Relative.IsSet() {
+		for n, crd := 0, t.Levels[t.Format.LevelOf(s.Relative[0])].Crd; n < crd.Len(); n++ {
+			bandwidth = max(bandwidth, (max(crd.Int(n), -crd.Int(n))+1)*s.Block(s.Relative[0]))
+		}
+		return bandwidth
+	}
+	for level := range t.Levels {
+		blocks.Dims[t.Format.Mode(level)] = t.Extent(level)
+	}
+	for coords := range blocks.Range(0, int(t.Positions(1))) {
+		apart := coords[0]*s.Block(0) - coords[1]*s.Block(1)
+		bandwidth = max(bandwidth, apart+s.Block(0), s.Block(1)-apart)
+	}
+	return bandwidth
 }
 
 // list returns t's entries, once change has turned each batch into entries of some shape. With
@@ -163,20 +214,27 @@ func (t *Tensor) list(env Env, dims []int64, elem scalar.Type, change func(*batc
 	if err != nil {
 		return nil, err
 	}
+	// A range of a plain tensor's entries gives no more than it has, so each can be listed in its own place.
+	ends := make([][2]int, 1)
+	if t.Format.IsPlain() {
+		ends = make([][2]int, parallel.Parts(env.Threads, t.slots()))
+	}
+	parallel.Ranges(len(ends), t.slots(), func(part, begin, end int) {
+		ends[part] = [2]int{begin, begin}
+		for b := range t.batches(begin, end) {
+			if change != nil {
+				change(b)
+			}
+			b.store(e.Slice(ends[part][1], ends[part][1]+len(b.positions)))
+			ends[part][1] += len(b.positions)
+		}
+	})
 	count := 0
-	for b := range t.batches(0, t.slots()) {
-		if change != nil {
-			change(b)
+	for _, part := range ends {
+		for _, a := range e.Arrays() {
+			a.move(int64(count), int64(part[0]), int64(part[1]-part[0]))
 		}
-		part := e.Slice(count, count+len(b.positions))
-		for mode, coords := range part.Coords {
-			coords.CopyIndices(ArrayOf(b.coords[mode]))
-		}
-		if count += part.Len(); elem == scalar.Index {
-			copy(View[int64](part.Values), b.positions)
-		} else {
-			part.Values.Gather(t.Values, b.positions)
-		}
+		count += part[1] - part[0]
 	}
 	for _, a := range e.Arrays() {
 		memory.Discard(env.Budget, a.Slice(count, a.Len()).Bytes)
@@ -272,7 +330,9 @@ func (t *Tensor) findMapped(coords []int64) (position int, stored bool) {
 	if p := s.Relative; p.IsSet() {
 		own[p[0]] -= own[p[1]]
 	}
-	for mode, coordinate := range own {
+	for level := range own {
+		mode := t.Format.Mode(level)
+		coordinate := own[mode]
 		own[mode] = floorDivide(coordinate, s.Block(mode))
 		offset = offset*s.Block(mode) + coordinate - own[mode]*s.Block(mode)
 	}

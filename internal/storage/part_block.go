@@ -2,11 +2,13 @@ package storage
 
 import (
 	"fmt"
+	"math"
+	"math/bits"
 	"slices"
 )
 
 // A mode may be split into a block and an offset. The levels then hold the blocks' numbers, and
-// each position of the last has a dense block of values, in which the last mode runs fastest.
+// each position of the last has a dense block of values, whose modes are in the levels' order.
 // Where a block reaches past the tensor's end, its values mean nothing.
 
 // The limits on a block: in one mode, and in all.
@@ -74,33 +76,46 @@ func (s Structure) BlockValues() int64 {
 	return values
 }
 
-func splitModes(t *Tensor, b *batch) {
-	s, offsets := t.Format.Structure(), b.offsets()
-	for mode := range t.Dims {
-		for n, size := 0, s.Block(mode); size > 1 && n < len(offsets); n++ {
-			block := floorDivide(b.coords[mode][n], size)
-			offsets[n], b.coords[mode][n] = offsets[n]*size+b.coords[mode][n]-block*size, block
-		}
-	}
+// divisor divides by a block's size with a multiplication.
+type divisor struct {
+	size    int64
+	inverse uint64
 }
 
-// floorDivide rounds down, since a relative coordinate may be negative.
+func divisorOf(size int64) divisor { return divisor{size, math.MaxUint64/uint64(size) + 1} }
+
+// of rounds down, since a relative coordinate may be negative.
+func (d divisor) of(coordinate int64) int64 {
+	if uint64(coordinate) >= 1<<48 || d.size == 1 {
+		return floorDivide(coordinate, d.size)
+	}
+	quotient, _ := bits.Mul64(uint64(coordinate), d.inverse)
+	return int64(quotient)
+}
+
 func floorDivide(coordinate, size int64) int64 {
-	switch {
-	case coordinate < 0:
-		return -1 - floorDivide(-1-coordinate, size)
-	case coordinate < 1<<32: // a narrow division takes a third of the time
-		return int64(uint32(coordinate) / uint32(size))
+	if coordinate < 0 {
+		return -1 - (-1-coordinate)/size
 	}
 	return coordinate / size
 }
 
+func splitModes(t *Tensor, b *batch) {
+	for _, mode := range t.Format.Modes() {
+		d, offsets, coords := divisorOf(t.Format.Structure().Block(mode)), b.offsets(), b.coords[mode]
+		for n := 0; d.size > 1 && n < len(offsets); n++ {
+			block := d.of(coords[n])
+			offsets[n], coords[n] = offsets[n]*d.size+coords[n]-block*d.size, block
+		}
+	}
+}
+
 func joinModes(t *Tensor, b *batch) {
-	s, offsets := t.Format.Structure(), b.offsets()
-	for mode := range slices.Backward(t.Dims) {
-		for n, size := 0, s.Block(mode); size > 1 && n < len(offsets); n++ {
-			rest := floorDivide(offsets[n], size)
-			b.coords[mode][n], offsets[n] = b.coords[mode][n]*size+offsets[n]-rest*size, rest
+	for _, mode := range slices.Backward(t.Format.Modes()) {
+		d, offsets, coords := divisorOf(t.Format.Structure().Block(mode)), b.offsets(), b.coords[mode]
+		for n := 0; d.size > 1 && n < len(offsets); n++ {
+			rest := d.of(offsets[n])
+			coords[n], offsets[n] = coords[n]*d.size+offsets[n]-rest*d.size, rest
 		}
 	}
 }

@@ -29,20 +29,22 @@ func symmetricPart() part {
 
 func keepTriangle(t *Tensor, b *batch) {
 	p := t.Format.Structure().Symmetric
-	b.keep(func(n int) bool { return b.coords[p[0]][n] >= b.coords[p[1]][n] })
+	greater, lesser := b.coords[p[0]], b.coords[p[1]]
+	b.keep(func(n int) bool { return greater[n] >= lesser[n] })
 }
 
 func mirrorTriangle(t *Tensor, b *batch) {
 	p := t.Format.Structure().Symmetric
 	keepTriangle(t, b)
-	for n := range b.positions {
-		if b.coords[p[0]][n] == b.coords[p[1]][n] {
-			continue
+	b.places = b.places[:0]
+	for n, coordinate := range b.coords[p[0]] {
+		if coordinate != b.coords[p[1]][n] {
+			b.places = append(b.places, int64(n))
 		}
-		b.positions = append(b.positions, b.positions[n])
-		for mode := range b.coords {
-			b.coords[mode] = append(b.coords[mode], b.coords[p.Swapping(mode)][n])
-		}
+	}
+	b.positions = picked(b.positions, b.positions, b.places)
+	for mode := range b.coords {
+		b.coords[mode] = picked(b.coords[mode], b.coords[p.Swapping(mode)], b.places)
 	}
 }
 

@@ -30,7 +30,7 @@ func (t *Tensor) Swap(other *Tensor) {
 	t.Levels, other.Levels = other.Levels, t.Levels
 	t.Values, other.Values = other.Values, t.Values
 	t.Fill, other.Fill = other.Fill, t.Fill
-	t.Auto, other.Auto, t.stored, other.stored = other.Auto, t.Auto, other.stored, t.stored
+	t.Auto, other.Auto, t.census, other.census = other.Auto, t.Auto, other.census, t.census
 	t.ReadOnly, other.ReadOnly, t.borrowed, other.borrowed = other.ReadOnly, t.ReadOnly, other.borrowed, t.borrowed
 	t.lent.Store(other.lent.Swap(t.lent.Load()))
 	t.longest.Store(other.longest.Swap(t.longest.Load()))

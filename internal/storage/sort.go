@@ -153,6 +153,9 @@ func (b bucket) divide(mode, threads int) (starts []int) {
 		}
 		starts[digit+1] = total
 	}
+	if b.sortedBy([]int{mode}, threads) {
+		return starts
+	}
 	// The key moves last, since it tells the others where to go.
 	for _, a := range slices.Concat(b.Coords[:mode], b.Coords[mode+1:], []Array{b.Values, key}) {
 		moved := Array{a.Type, b.spare.Bytes[:len(a.Bytes)]}

@@ -40,7 +40,7 @@ type Tensor struct {
 	// Auto says that the format was chosen to suit the entries, and is to be again when they are replaced.
 	Auto bool
 
-	stored int64 // the entries, if the format is not plain
+	census census // if the format is not plain
 	// borrowed says that the index is another tensor's, though the values are t's own.
 	borrowed bool
 	// lent says that others have seen the index, which must then stay as it is. It
@@ -94,7 +94,7 @@ func (t *Tensor) Reshape(dims []int64, format Format) {
 func (t *Tensor) Take(other *Tensor) {
 	t.Dims, t.Levels = append(t.Dims[:0:0], other.Dims...), append(t.Levels[:0:0], other.Levels...)
 	t.Format, t.Values, t.Fill, t.ReadOnly = other.Format, other.Values, other.Fill, other.ReadOnly
-	t.Home, t.Auto, t.stored, t.borrowed = other.Home, other.Auto, other.stored, other.borrowed
+	t.Home, t.Auto, t.census, t.borrowed = other.Home, other.Auto, other.census, other.borrowed
 	t.lent.Store(other.lent.Load())
 	t.longest.Store(other.longest.Load())
 	t.sources, t.Map = sources{}, nil
@@ -123,7 +123,7 @@ func (t *Tensor) Order() int { return len(t.Dims) }
 // Stored returns the number of stored entries.
 func (t *Tensor) Stored() int64 {
 	if !t.Format.IsPlain() {
-		return t.stored
+		return t.census.entries
 	}
 	return int64(t.Values.Len())
 }

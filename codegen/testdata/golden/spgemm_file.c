@@ -26,7 +26,7 @@ enum {
   TACO_NO_MEMORY,  // an allocation failed, or its size overflowed
   TACO_BAD_SHAPE,  // extents disagree, a window lies outside its tensor, or a reduction has no terms
   TACO_BAD_EXTENT, // an extent is negative, or too large for the indices
-  TACO_BAD_PATTERN // compute found no place for an entry: call assemble first
+  TACO_BAD_PATTERN // the result's format cannot hold its entries; or, from compute: call assemble first
 };
 #endif
 

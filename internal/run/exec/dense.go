@@ -25,7 +25,7 @@ func (r *Runner) inPlace(step *plan.Compute, result *storage.Tensor, background 
 	}
 	defer r.releaseWorkers(workers)
 	if chunks > 1 && step.Split == plan.Private {
-		return r.privately(step, result.Values, background, workers, chunks)
+		return r.privately(step, result, background, workers, chunks)
 	}
 	r.cut(step, chunks)
 	if chunks > 1 && step.Part != nil {
@@ -60,8 +60,8 @@ func fillInParts(values storage.Array, v scalar.Value, workers int) {
 
 // privately gives each share of the chunks a result of its own, and merges those
 // in order. The shares do not depend on timing, so neither do the result's bits.
-func (r *Runner) privately(step *plan.Compute, values storage.Array, background scalar.Value, workers, chunks int) error {
-	shares := workers
+func (r *Runner) privately(step *plan.Compute, result *storage.Tensor, background scalar.Value, workers, chunks int) error {
+	values, shares := result.Values, workers
 	if step.Covers { // the kernel overwrites, as it does a scalar
 		shares = chunks
 	}
@@ -76,12 +76,17 @@ func (r *Runner) privately(step *plan.Compute, values storage.Array, background 
 		}
 		defer memory.Free(r.Budget, r.shares[share].Bytes)
 	}
+	touched := func(share int) (begin, end int) {
+		return r.touchedBy(step, result, r.cuts[share*perShare], r.cuts[(share+1)*perShare])
+	}
 	err := r.each(workers, shares, func(w *worker, share int) error {
 		output := values
 		if share > 0 {
 			output = r.shares[share]
+			output.Slice(touched(share)).Fill(background)
+		} else {
+			output.Fill(background)
 		}
-		output.Fill(background)
 		w.output = output.Bytes
 		defer func() { w.output = nil }()
 		for chunk := share * perShare; chunk < (share+1)*perShare && r.ctx.Err() == nil; chunk++ {
@@ -95,13 +100,26 @@ func (r *Runner) privately(step *plan.Compute, values storage.Array, background 
 		return err
 	}
 	parts := parallel.Parts(workers, values.Len())
-	return r.each(parts, parts, func(w *worker, part int) error {
-		for _, share := range r.shares[1:shares] {
-			w.partial = share.Bytes
-			if err := w.call(step.Merge, int64(values.Len()*part/parts), int64(values.Len()*(part+1)/parts)); err != nil {
+	if step.Band != nil { // whose shares each touch a few of the parts
+		parts *= 2
+	}
+	return r.each(min(parts, workers), parts, func(w *worker, part int) error {
+		for share := 1; share < shares; share++ {
+			begin, end := touched(share)
+			w.partial = r.shares[share].Bytes
+			if err := w.call(step.Merge, int64(max(begin, values.Len()*part/parts)), int64(min(end, values.Len()*(part+1)/parts))); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+// touchedBy returns the positions in the result that a range of the outermost loop may add to.
+func (r *Runner) touchedBy(step *plan.Compute, result *storage.Tensor, begin, end int64) (int, int) {
+	if step.Band == nil {
+		return 0, result.Values.Len()
+	}
+	margin := r.tensors[step.Band.Index].Bandwidth()
+	return int(result.EntriesBefore(begin - margin)), int(result.EntriesBefore(end + margin))
 }

@@ -71,48 +71,48 @@ func (w *walker) arrays(l int) arrays {
 
 // descend emits the loops from a level on, under a position in the one above.
 func (w *walker) descend(l int, parent ir.Expr) {
-	levels := len(w.modes)
-	if w.stripped {
-		levels--
-	}
-	switch {
-	case l == levels:
-		w.block(parent)
-	case l == levels-1:
-		w.summingRows(func() { w.visit(l, parent) })
-	default:
-		w.visit(l, parent)
-	}
-}
-
-// visit emits the loop over one fiber.
-func (w *walker) visit(l int, parent ir.Expr) {
-	a, mode, own := w.arrays(l), w.operand.Format.Mode(l), level.Of(w.operand.Format, l)
-	isOutermost, name := mode == w.modes[0], w.vars[mode].Name+"_block"
-	stepped, steps := own.(level.Stepped)
-	if !steps {
-		extent := w.Let(a.Name("blocks"), ir.Ceiling(w.extentOf(w.vars[mode]), ir.Int(w.sizes[mode])))
-		lo, hi := ir.Int(0), extent
-		if isOutermost {
-			lo, hi = w.ownBlocks()
-		}
-		w.For(name, lo, hi, func(number *ir.Var) {
-			w.numbers[mode] = number
-			w.descend(l+1, ir.Add(ir.Mul(parent, extent), number))
-		})
+	f := w.fiber(l, parent)
+	if last := len(w.modes) - 1; l == last || w.stripped && l == last-1 {
+		w.summingRows(func() { w.blocks(f) })
 		return
 	}
-	coordinates := stepped.Coordinates(a)
-	begin, end := stepped.Bounds(a, level.Position{At: parent, End: ir.Next(parent)})
-	if isOutermost {
-		lo, hi := w.ownBlocks()
-		begin = w.Let(a.Name("begin"), coordinates.Seek(begin, end, lo))
-		end = w.Let(a.Name("end"), coordinates.Seek(begin, end, hi))
+	w.For(f.name, f.begin, f.end, func(n *ir.Var) { w.descend(l+1, f.enter(n)) })
+}
+
+// nodes is the range of a loop over one fiber.
+type nodes struct {
+	name       string
+	begin, end ir.Expr
+	// enter notes the number of the block that a value of the loop stands for, and returns its position.
+	enter func(ir.Expr) ir.Expr
+}
+
+func (w *walker) fiber(l int, parent ir.Expr) nodes {
+	a, mode := w.arrays(l), w.operand.Format.Mode(l)
+	isOutermost, name := mode == w.modes[0], w.vars[mode].Name+"_block"
+	stepped, steps := level.Of(w.operand.Format, l).(level.Stepped)
+	if !steps {
+		extent := w.Let(a.Name("blocks"), ir.Ceiling(w.extentOf(w.vars[mode]), ir.Int(w.sizes[mode])))
+		f := nodes{name, ir.Int(0), extent, func(number ir.Expr) ir.Expr {
+			w.numbers[mode] = number
+			return ir.Add(ir.Mul(parent, extent), number)
+		}}
+		if isOutermost {
+			f.begin, f.end = w.ownBlocks()
+		}
+		return f
 	}
-	w.For(a.Name("p"), begin, end, func(p *ir.Var) {
+	coordinates := stepped.Coordinates(a)
+	f := nodes{name: a.Name("p"), enter: func(p ir.Expr) ir.Expr {
 		w.numbers[mode] = w.Declare(name, coordinates.At(p))
-		w.descend(l+1, p)
-	})
+		return p
+	}}
+	if f.begin, f.end = stepped.Bounds(a, level.Position{At: parent, End: ir.Next(parent)}); isOutermost {
+		lo, hi := w.ownBlocks()
+		f.begin = w.Let(a.Name("begin"), coordinates.Seek(f.begin, f.end, lo))
+		f.end = w.Let(a.Name("end"), coordinates.Seek(f.begin, f.end, hi))
+	}
+	return f
 }
 
 // half is the terms of the values as they lie, or those of their mirror images.
@@ -133,10 +133,9 @@ func (w *walker) offsetsIn(modes []int) int64 {
 // isWrittenOut reports whether the loops over a block's offsets are. A C compiler would
 // unroll them too late to keep their sums in registers. Diagonals are better left to its vectors.
 func (w *walker) isWrittenOut() bool {
-	const most, mostAtEdge = 36, 9
+	const most = 36
 	count := w.offsetsIn(w.modes)
-	return count == 1 || !w.structure.Relative.IsSet() && !w.stripped && len(w.nest.Loops) == len(w.modes) && isCheap(w.nest.Body) &&
-		(count <= mostAtEdge || count <= most && !w.atEdge)
+	return count == 1 || !w.structure.Relative.IsSet() && !w.stripped && len(w.nest.Loops) == len(w.modes) && isCheap(w.nest.Body) && count <= most && !w.atEdge
 }
 
 // eachOffset emits loops over the offsets in some modes. The others are 0.
@@ -162,13 +161,18 @@ func (w *walker) eachOffset(modes []int, build func(offsets []ir.Expr)) {
 			loop.Vector = w.structure.Relative.IsSet() && ir.Depth(loop.Body) == 0 && w.sizes[modes[0]] >= 8 && w.sizes[modes[0]] <= 16
 		}
 	}
-	descend(slices.Sorted(slices.Values(modes)))
+	descend(w.inLevelOrder(modes))
+}
+
+// inLevelOrder sorts some modes as they lie in a block.
+func (w *walker) inLevelOrder(modes []int) []int {
+	return slices.DeleteFunc(w.operand.Format.Modes(), func(mode int) bool { return !slices.Contains(modes, mode) })
 }
 
 // among numbers some offsets among all those in some modes.
 func (w *walker) among(modes []int, offsets []ir.Expr) ir.Expr {
 	number := ir.Int(0)
-	for _, mode := range slices.Sorted(slices.Values(modes)) {
+	for _, mode := range w.inLevelOrder(modes) {
 		number = ir.Add(ir.Mul(number, ir.Int(w.sizes[mode])), offsets[mode])
 	}
 	return number
@@ -192,50 +196,85 @@ func (w *walker) where(tests []level.Test, offsets []ir.Expr, build func()) {
 	w.If(cond, func() { w.scoped(build) })
 }
 
-// block emits the terms of the block at a position.
-func (w *walker) block(node ir.Expr) {
+// blocks emits the last sparse loop. Most blocks lie wholly inside the tensor and off its diagonal,
+// and need no test for each value. Runs of those have a loop to themselves, which keeps it short.
+func (w *walker) blocks(f nodes) {
+	n, end := w.Declare(f.name, f.begin), w.Let(f.name+"_end", f.end)
+	w.While(ir.Less(n, end), func() {
+		w.While(ir.Less(n, end), func() {
+			b, halves := w.decode(f.enter(n)), []half{{}}
+			whole := b.Throughout(b.Inside)
+			if b.Triangle != nil {
+				whole, halves = ir.And(whole, b.Throughout([]level.Test{*b.Triangle})), append(halves, half{swap: w.structure.Symmetric})
+			}
+			w.If(ir.Not(whole), func() { w.Emit(&ir.Break{}) })
+			w.askAhead(b.first)
+			w.summingBlock(halves, func() { w.terms(b, halves...) })
+			w.Assign(n, ir.Next(n))
+		})
+		w.If(ir.Less(n, end), func() {
+			w.straddling(w.decode(f.enter(n)))
+			w.Assign(n, ir.Next(n))
+		})
+	})
+}
+
+// straddling emits the terms of any other block. One on the diagonal comes in every row, and its tests are known beforehand.
+func (w *walker) straddling(b block) {
+	halves := func(inside []level.Test, triangle *level.Test) []half {
+		if triangle == nil {
+			return []half{{tests: inside}}
+		}
+		return []half{{tests: append(slices.Clip(inside), triangle.OrEqual())}, {w.structure.Symmetric, append(slices.Clip(inside), *triangle)}}
+	}
+	atEdge := func() {
+		w.atEdge = true
+		w.terms(b, halves(b.Inside, b.Triangle)...)
+		w.atEdge = false
+	}
+	if b.Triangle == nil {
+		atEdge()
+		return
+	}
+	aligned, triangle := b.Triangle.Aligned()
+	w.either(ir.And(aligned, b.Throughout(b.Inside)), func() {
+		w.askAhead(b.first)
+		w.terms(b, halves(nil, &triangle)...)
+	}, atEdge)
+}
+
+// block is one of the operand's, with the position of its first value.
+type block struct {
+	level.Block
+	first ir.Expr
+}
+
+// decode returns the block at a position.
+func (w *walker) decode(node ir.Expr) block {
 	extents := make([]ir.Expr, len(w.vars))
 	for mode, v := range w.vars {
 		extents[mode] = w.extentOf(v)
 	}
-	b := level.Decode(w.structure, w.sizes, w.numbers, extents)
+	b, size := level.Decode(w.structure, w.sizes, w.numbers, extents), ir.Int(w.structure.BlockValues())
 	for mode, c := range b.Coordinates {
 		b.Coordinates[mode].Origin = w.Let(w.vars[mode].Name+"_first", c.Origin)
 	}
-	first, inBlock := ir.Mul(node, ir.Int(w.structure.BlockValues())), w.modes
 	if strip := w.modes[0]; w.stripped {
-		first = ir.Add(ir.Mul(first, extents[strip]), ir.Mul(b.Coordinates[strip].Origin, ir.Int(w.structure.BlockValues())))
-		inBlock = w.modes[1:]
+		node = ir.Add(ir.Mul(node, extents[strip]), b.Coordinates[strip].Origin)
 	}
-	first = w.Let(w.operand.Name+"_first", first)
-	w.askAhead(first)
-	terms := func(halves ...half) {
-		w.eachOffset(w.modes, func(offsets []ir.Expr) {
-			at := ir.Add(first, w.among(inBlock, offsets))
-			if w.stripped {
-				at = ir.Add(at, ir.Mul(offsets[w.modes[0]], ir.Int(w.structure.BlockValues())))
-			}
-			for _, h := range halves {
-				w.where(h.tests, offsets, func() { w.term(b, h, offsets, at) })
-			}
-		})
-	}
-	halves, whole := []half{{tests: b.Inside}}, []half{{}}
-	if b.Mirrored != nil {
-		halves, whole = append(halves, half{w.structure.Symmetric, b.Mirrored}), append(whole, half{swap: w.structure.Symmetric})
-	}
-	atEdge := func() {
-		w.atEdge = true
-		terms(halves...)
-		w.atEdge = false
-	}
-	w.either(b.Throughout(halves[len(halves)-1].tests), func() { w.summingBlock(whole, func() { terms(whole...) }) }, func() {
-		if b.Mirrored == nil || !b.Mirrored[len(b.Mirrored)-1].IsUniform() {
-			atEdge()
-			return
+	return block{b, w.Let(w.operand.Name+"_first", ir.Mul(node, size))}
+}
+
+// terms emits those of each of a block's values that pass a half's tests.
+func (w *walker) terms(b block, halves ...half) {
+	w.eachOffset(w.modes, func(offsets []ir.Expr) {
+		offset := w.among(w.modes, offsets)
+		if w.stripped { // whose blocks lie one after another
+			offset = ir.Add(ir.Mul(offsets[w.modes[0]], ir.Int(w.structure.BlockValues())), w.among(w.modes[1:], offsets))
 		}
-		// A block that lies along the main diagonal is as common as any other.
-		w.either(ir.And(ir.Not(b.Throughout(b.Mirrored[len(b.Mirrored)-1:])), b.Throughout(b.Inside)), func() { terms(half{}) }, atEdge)
+		for _, h := range halves {
+			w.where(h.tests, offsets, func() { w.term(b.Block, h, offsets, ir.Add(b.first, offset)) })
+		}
 	})
 }
 
@@ -278,7 +317,7 @@ func (w *walker) add(h half, offsets []ir.Expr, loops []*nest.Loop, counts ir.Ex
 	n := w.nest
 	w.settle(request{node: n.Body, support: n.Support, body: func() {
 		w.emitter.descend(loops, n.Body, func() {
-			w.accumulate(h.swap, offsets, ir.Choose(counts, w.Let("term", w.value(n.Body)), w.identity()))
+			w.accumulate(h.swap, offsets, selecting(counts, w.Let("term", w.value(n.Body)), w.identity(), w.isWrittenOut()))
 		})
 	}})
 }

@@ -28,9 +28,6 @@ func (c Coordinate) At(offsets []ir.Expr) ir.Expr {
 // Test says that one coordinate is less than another, at some of a block's offsets.
 type Test struct{ Lesser, Greater Coordinate }
 
-// IsUniform reports whether the test is the same at every offset.
-func (t Test) IsUniform() bool { return len(t.Lesser.Offsets)+len(t.Greater.Offsets) == 0 }
-
 // At returns the test at some offsets.
 func (t Test) At(offsets []ir.Expr) ir.Expr {
 	return ir.Less(t.Lesser.At(offsets), t.Greater.At(offsets))
@@ -40,9 +37,20 @@ func (t Test) At(offsets []ir.Expr) ir.Expr {
 type Block struct {
 	Sizes       []int64      // by mode
 	Coordinates []Coordinate // by mode
-	Inside      []Test       // all hold of a value that is an entry
-	// Mirrored, if there are any, all hold of one that stands for its mirror image too.
-	Mirrored []Test
+	Inside      []Test       // all hold of a value that lies within the tensor
+	// Triangle, if the tensor keeps one, holds of the values off its diagonal. Those stand for their mirror images too.
+	Triangle *Test
+}
+
+// OrEqual returns the test that holds of equal coordinates too.
+func (t Test) OrEqual() Test {
+	t.Greater.Origin = ir.Next(t.Greater.Origin)
+	return t
+}
+
+// Aligned returns the condition that the test's two origins are equal, and what is then left of it.
+func (t Test) Aligned() (ir.Expr, Test) {
+	return ir.Eq(t.Lesser.Origin, t.Greater.Origin), Test{Coordinate{ir.Int(0), t.Lesser.Offsets}, Coordinate{ir.Int(0), t.Greater.Offsets}}
 }
 
 // Throughout returns the condition that tests hold at every offset.
@@ -64,7 +72,8 @@ func Decode(s storage.Structure, sizes []int64, numbers, extents []ir.Expr) Bloc
 	b.joinModes(numbers)
 	difference := b.addOrigins(s.Relative)
 	for mode, c := range b.Coordinates {
-		if len(c.Offsets) > 0 || s.Relative.IsSet() && mode == s.Relative[0] {
+		// In a triangle, the lesser coordinate is inside if the greater is.
+		if (len(c.Offsets) > 0 || s.Relative.IsSet() && mode == s.Relative[0]) && (!s.Symmetric.IsSet() || mode != s.Symmetric[1]) {
 			b.Inside = append(b.Inside, Test{c, Coordinate{Origin: extents[mode]}})
 		}
 	}
@@ -94,7 +103,7 @@ func (b *Block) addOrigins(p storage.Pair) (difference Coordinate) {
 	return difference
 }
 
-// mirror adds the tests for a triangle. A relative coordinate between the same modes tells them at once.
+// mirror adds the test for a triangle. A relative coordinate between the same modes tells it at once.
 func (b *Block) mirror(s storage.Structure, difference Coordinate) {
 	if !s.Symmetric.IsSet() {
 		return
@@ -106,6 +115,5 @@ func (b *Block) mirror(s storage.Structure, difference Coordinate) {
 	case storage.Pair{s.Symmetric[1], s.Symmetric[0]}:
 		greater, lesser = zero, difference
 	}
-	b.Mirrored = append(slices.Clone(b.Inside), Test{lesser, greater})
-	b.Inside = append(b.Inside, Test{lesser, Coordinate{ir.Next(greater.Origin), greater.Offsets}})
+	b.Triangle = &Test{lesser, greater}
 }

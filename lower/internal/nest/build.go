@@ -140,6 +140,9 @@ func (n *Nest) shareWalk() {
 	if p := t.Format.Structure().Symmetric; p.Swapping(t.Format.WalkedModes()[0]) != t.Format.WalkedModes()[0] {
 		n.Split = plan.Private
 	}
+	if n.Split == plan.Private && t.Format.Order() == 2 && len(n.Vars) > 0 && n.Walks.Free.Has(n.Vars[n.Result.Format.Mode(0)]) {
+		n.Band = t
+	}
 	if !t.Format.IsWalkedInStrips() {
 		n.Driver = t
 	}

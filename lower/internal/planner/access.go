@@ -36,7 +36,7 @@ func (c *catalog) fitAccess(n *tree.Node, l loops) fitted {
 		t = c.copyOf(t, t.reordered(modes), backwards)
 		conversion := conversionCost(t.source.entries(), t.Format, t.levels)
 		if t.source.stored != nil {
-			conversion = t.entries().each(costExpand + conversion.typical/t.entries().typical/4)
+			conversion = c.expansionCost(t)
 		}
 		if t.Kept {
 			conversion.actual = l.each(costStride).actual

@@ -15,8 +15,10 @@ import (
 
 // What an entry of such an operand costs.
 const (
-	costWalk   = 1.0
-	costExpand = 30.0
+	costWalk        = 1.0
+	costInnerLoop   = 2.5 // more, if it starts a loop over other variables
+	costExpand      = 30.0
+	costGatherAgain = 2.0 // in place of that, once the operand keeps its plain index
 )
 
 // largestWalked is the most values of a block whose loops are written out.
@@ -56,6 +58,14 @@ func (t *tensor) measureAsPlain(levels []plan.LevelStatistics) {
 	}
 }
 
+// expansionCost returns that of a mapped operand's plain copy.
+func (c *catalog) expansionCost(copied *tensor) cost {
+	if c.Step && !copied.Invariant {
+		return copied.entries().each(costGatherAgain)
+	}
+	return copied.entries().each(costExpand)
+}
+
 // walk returns the nest that walks a mapped operand as it lies, or nil if body allows none.
 func (f *fuser) walk(body *tree.Node) *step {
 	if body.Kind != tree.Reduce || body.Args[0].Loops || !f.target.isDense() || f.target.along != nil || f.target.recurs || f.Schedule != nil {
@@ -79,7 +89,7 @@ func (f *fuser) walk(body *tree.Node) *step {
 	}
 	spent := t.entries().each(costWalk)
 	if last := l.vars[len(l.vars)-1]; !access.Free.Has(last) {
-		if spent = spent.plus(l.each(laneShare * (costIteration + costScatter))); term.Any(func(n *tree.Node) bool { return f.isStrided(n, last) }) {
+		if spent = spent.plus(t.entries().each(costInnerLoop)).plus(l.each(laneShare * (costIteration + costScatter))); term.Any(func(n *tree.Node) bool { return f.isStrided(n, last) }) {
 			spent = spent.plus(l.each(costStride))
 		}
 	}
