@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times taco-go beside the sparse libraries that this Python can import.
 
-usage: compare.py TACO_GO [PATTERN ...] [--suite basic|wide|algorithms] [--matrix FILE.mtx] [--seed N]
+usage: compare.py TACO_GO [PATTERN ...] [--suite basic|wide|storage|algorithms] [--matrix FILE.mtx] [--seed N]
 
 SciPy is needed. pydata/sparse, python-graphblas, PyTorch and MKL take part if they are there:
     micromamba create -p peers -c conda-forge python=3.12 scipy sparse python-graphblas pytorch-cpu mkl-devel
@@ -25,10 +25,10 @@ import scipy.io
 import scipy.sparse
 
 sys.dont_write_bytecode = True
-from races import algorithms, basic, inputs, libraries, wide
+from races import algorithms, basic, inputs, libraries, storage, wide
 
 RUNS = 9
-SUITES = {"basic": basic.RACES, "wide": wide.RACES, "algorithms": algorithms.RACES}
+SUITES = {"basic": basic.RACES, "wide": wide.RACES, "storage": storage.RACES, "algorithms": algorithms.RACES}
 
 
 def time_library(prepare, operands):
