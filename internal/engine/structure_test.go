@@ -48,6 +48,20 @@ func TestStructuresAreWalkedOrConverted(t *testing.T) {
 	}
 }
 
+func TestAWalkTakesAnyNumberOfColumnsInPieces(t *testing.T) {
+	const text = "C(i,k) = A(i,j) * U(j,k)"
+	for _, format := range []string{"symmetric+bsr(3,3)", "dia"} {
+		for _, columns := range []int{2, 7, 31, 37} {
+			operands := engine.Tensors{"A": stencil(200, "csr"), "U": table(200, columns)}
+			want := testenv.Must(shared().Eval(t.Context(), text, operands))
+			operands["A"] = stencil(200, format)
+			if got, plans := explained(t, shared(), text, operands); !formats.Equal(got, want) || !strings.Contains(plans, "it walks A") {
+				t.Errorf("%d columns with A in %s give %v by\n%s", columns, format, got, plans)
+			}
+		}
+	}
+}
+
 func TestATriangleIsReadOnce(t *testing.T) {
 	eng, iterations := counted(t)
 	work := func(format string) int64 {

@@ -235,10 +235,11 @@ func (t *Tensor) chosen(env Env, keeps bool) (*Tensor, error) {
 	}
 	format, s := candidates[0].Format, candidates[0].Format.Structure()
 	chosen, err := t.encoded(trial, format, keeps && !format.IsMapped())
-	switch {
-	case errors.Is(err, memory.ErrExhausted):
+	if errors.Is(err, memory.ErrExhausted) {
 		return nil, err
-	case err != nil, chosen.Bytes() >= t.Bytes(): // the sample missed some padding, or much
+	}
+	switch suits := err == nil && chosen.Bytes() < t.Bytes(); {
+	case !suits: // the sample missed an entry that the format refuses, or much padding
 		return nil, nil
 	case chosen.Stored() == t.Stored():
 	case t.Values.contains(t.Fill):

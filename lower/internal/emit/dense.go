@@ -14,12 +14,13 @@ func (s *step) denseKernels() {
 	result := s.nest.Result
 	compute := func(e *emitter) {
 		e.narrowToChunk()
-		if s.nest.Walks != nil {
+		switch {
+		case s.nest.Walks != nil:
 			e.walk()
-		} else if len(s.nest.Loops) == 0 {
+		case len(s.nest.Loops) == 0:
 			e.locate(s.nest.Body)
 			e.storeDense(0)
-		} else {
+		default:
 			e.inOrder(func() { e.settle(e.ownLoop(0, func() { e.storeDense(0) })) })
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/storage"
@@ -77,6 +78,33 @@ func (w *walker) descend(l int, parent ir.Expr) {
 		return
 	}
 	w.For(f.name, f.begin, f.end, func(n *ir.Var) { w.descend(l+1, f.enter(n)) })
+}
+
+// inPieces emits a block once for each piece of the innermost loop, if that is over a variable that the operand lacks.
+// A piece has a fixed width. A loop of unknown length would cost more to start than to run.
+func (w *walker) inPieces(block func()) {
+	v := w.nest.Loops[len(w.nest.Loops)-1].Var
+	if w.nest.Walks.Free.Has(v) || !isCheap(w.nest.Body) {
+		block()
+		return
+	}
+	low, widest := w.Declare(v.Name+"_low", ir.Int(0)), w.Target.AccumulatorBytes()/max(w.nest.Body.Type.Size(), 4)
+	for width := widest; width > 0; width /= 2 {
+		high := ir.Add(low, ir.Int(width))
+		w.While(ir.Apply(scalar.LessEqual, high, w.extentOf(v)), func() {
+			w.scoped(func() {
+				w.ranges[v] = loopRange{span: span{lo: low, hi: high, cond: ir.True}}
+				piece := w.Nested(block)
+				ir.Walk(piece, func(s ir.Stmt) {
+					if loop, ok := s.(*ir.For); ok && loop.Begin == ir.Expr(low) {
+						loop.Vector = width > 2
+					}
+				})
+				w.Emit(piece...)
+			})
+			w.Assign(low, high)
+		})
+	}
 }
 
 // nodes is the range of a loop over one fiber.
@@ -209,7 +237,7 @@ func (w *walker) blocks(f nodes) {
 			}
 			w.If(ir.Not(whole), func() { w.Emit(&ir.Break{}) })
 			w.askAhead(b.first)
-			w.summingBlock(halves, func() { w.terms(b, halves...) })
+			w.summingBlock(halves, func() { w.inPieces(func() { w.terms(b, halves...) }) })
 			w.Assign(n, ir.Next(n))
 		})
 		w.If(ir.Less(n, end), func() {

@@ -16,7 +16,7 @@ import (
 // What an entry of such an operand costs.
 const (
 	costWalk        = 1.0
-	costInnerLoop   = 2.5 // more, if it starts a loop over other variables
+	costInnerLoop   = 0.5 // more, if it starts a loop over other variables
 	costExpand      = 30.0
 	costGatherAgain = 2.0 // in place of that, once the operand keeps its plain index
 )
