@@ -111,23 +111,35 @@ static bool taco_expand(taco_job *job, taco_storage *list, const taco_storage *t
 // How far apart two values are: 0 if they are the same, and NaN if that cannot be said.
 typedef double taco_distance(const void *a, const void *b);
 
-// Tells whether the entries of a sorted list are symmetric, but for a share of the largest.
-static bool taco_is_symmetric(const taco_storage *list, const taco_structure *s, taco_distance *distance, double share) {
-  int64_t count = list->pos[0][1];
-  double largest = 0;
-  for (int64_t p = 0; p < count; p++) {
-    double size = distance(taco_val(list, p), &(taco_value){{0}});
-    if (size > largest && size - size == 0) largest = size;
+// Returns a sorted list's value at some coordinates.
+static const void *taco_element(const taco_storage *list, const int64_t *at) {
+  int64_t begin = 0, end = list->pos[0][1];
+  for (int level = 0; list->levels[level]; level++) {
+    begin = taco_find(list, level, begin, end, at[list->modes[level]]);
+    end = taco_find(list, level, begin, end, at[list->modes[level]] + 1);
   }
-  for (int64_t p = 0; p < count; p++) {
-    int64_t at[taco_max_order] = {0}, begin = 0, end = count;
+  return begin < end ? taco_val(list, begin) : (const char *)&list->fill;
+}
+
+// Tells whether the entries of a sorted list are symmetric, but for a share of their own size, or of
+// the geometric mean of the diagonal's elements in their row and their column.
+static bool taco_is_symmetric(const taco_storage *list, const taco_structure *s, taco_distance *distance, double share) {
+  const taco_value zero = {{0}};
+  for (int64_t p = 0; p < list->pos[0][1]; p++) {
+    int64_t at[taco_max_order] = {0};
     taco_get(list, p, at);
     taco_mirror(at, s);
-    for (int level = 0; list->levels[level]; level++) {
-      begin = taco_find(list, level, begin, end, at[list->modes[level]]);
-      end = taco_find(list, level, begin, end, at[list->modes[level]] + 1);
+    const void *image = taco_element(list, at);
+    double apart = distance(taco_val(list, p), image), scale = 0;
+    double sizes[] = {distance(taco_val(list, p), &zero), distance(image, &zero), 1};
+    for (int n = 0; n < 2 && apart != 0; n++) {
+      taco_get(list, p, at);
+      at[s->symmetric[n]] = at[s->symmetric[1 - n]];
+      sizes[2] *= sqrt(distance(taco_element(list, at), &zero));
     }
-    if (!(distance(taco_val(list, p), begin < end ? taco_val(list, begin) : (const char *)&list->fill) <= share * largest)) return false;
+    for (int n = 0; n < 3; n++)
+      if (sizes[n] > scale && !isinf(sizes[n])) scale = sizes[n];
+    if (!(apart <= share * scale)) return false;
   }
   return true;
 }

@@ -104,6 +104,12 @@ func TestAResultMustSuitItsFormat(t *testing.T) {
 	if _, err := eng.Eval(t.Context(), "C(i,j) = A(i,j) / (x(i) + 3) / (x(j) + 3)", operands, engine.Format("C", "symmetric")); err != nil {
 		t.Errorf("rounding is taken for asymmetry: %v", err)
 	}
+	lopsided := formats.NewBuilder[float32](3, 3)
+	lopsided.Add(1e9, 0, 0)
+	lopsided.Add(1, 1, 2)
+	if _, err := eng.Eval(t.Context(), "C(i,j) = 2 * A(i,j)", engine.Tensors{"A": testenv.Must(lopsided.Build("csr"))}, engine.Format("C", "symmetric")); !errors.Is(err, storage.ErrAsymmetric) {
+		t.Errorf("a large element elsewhere hides an asymmetry: %v", err)
+	}
 	if _, err := eng.Eval(t.Context(), "C(i,j) = A(i,j)", operands, engine.Format("C", "pattern")); err == nil || !strings.Contains(err.Error(), "a pattern has one value") {
 		t.Error(err)
 	}
@@ -124,6 +130,15 @@ func TestAutoChangesNoResult(t *testing.T) {
 			if got := testenv.Must(program.Run(t.Context(), engine.Tensors{"A": auto, "x": formats.Vector(x)})); !formats.Equal(got, want) || got.Stored() != want.Stored() {
 				t.Errorf("%s gives %v, want %v", text, got, want)
 			}
+		}
+	}
+	for _, text := range []string{"C(i,j) = A(i,j) * (i != 777)", "C(i,j) = A(i,j) * (j != 777)"} {
+		gap := func(format string) engine.Tensors {
+			return engine.Tensors{"x": formats.Vector(x), "A": testenv.Must(shared().Eval(t.Context(), text, engine.Tensors{"A": plain}, engine.Format("C", format)))}
+		}
+		const factored = "y(i) = sum[j](A(i,j) * x(i)) + sum[j](A(j,i) * x(i))"
+		if got, want := testenv.Must(shared().Eval(t.Context(), factored, gap("auto"))), testenv.Must(shared().Eval(t.Context(), factored, gap("csr"))); !formats.Equal(got, want) {
+			t.Errorf("after %s, a NaN goes elsewhere", text)
 		}
 	}
 	result, scale := testenv.Must(formats.Zeros[float64]("auto", side, side)), testenv.Must(shared().Prepare("C(i,j) = 2 * A(i,j)"))

@@ -202,7 +202,7 @@ func packTensor(env storage.Env, t *storage.Tensor, format storage.Format, fill 
 			return nil, err
 		}
 	}
-	t.Fill = fill
+	t.Fill, t.Reused = fill, false
 	return t.As(env, format)
 }
 

@@ -148,6 +148,9 @@ func (c *Compute) explainResult() string {
 	if c.Flat {
 		text += ", in one loop over the entries of the operand whose pattern it has"
 	}
+	if c.Map != nil {
+		text += " and may share"
+	}
 	if c.Drops {
 		text += ", leaving out entries that equal the fill"
 	}

@@ -21,6 +21,7 @@ type Kernels struct {
 	Bound, Count  *Call // at least, and exactly, the nodes that Run adds; Bound may be nil
 	Run           *Call
 	Index, Values *Call // the two halves of Run, if Spec.Parts asks for them
+	Map           *Call // computes each value at its position in Pattern, and sets Counts[0] if one must be left out
 	Slots         *Call // for Collect: writes the map through which Values then adds each term
 	Part          *Call // Run for the range [PartBegin, PartEnd) of the reduction that is all of the body
 	Merge         *Call // combines positions [Begin, End) of Partial into the result
@@ -30,13 +31,14 @@ type Kernels struct {
 	Grain      int64       // if set, a range of the outermost loop that is much shorter repeats work
 	Alignment  int64       // if set, a call computes the blocks of so many rows that start in its range
 	Flat       bool        // Run computes the values in one loop, and copies an operand's index
+	Pattern    *Tensor     // that operand, if there is a Map
 	Marks      bool        // it intersects by looking coordinates up
 	Overshoots bool        // Run may write one entry past those that it keeps
 }
 
 // Calls lists the kernels that the step has.
 func (k *Kernels) Calls() []*Call {
-	return slices.DeleteFunc([]*Call{k.Fill, k.Bound, k.Count, k.Run, k.Index, k.Values, k.Slots, k.Part, k.Merge, k.Combine}, func(c *Call) bool { return c == nil })
+	return slices.DeleteFunc([]*Call{k.Fill, k.Bound, k.Count, k.Run, k.Index, k.Values, k.Map, k.Slots, k.Part, k.Merge, k.Combine}, func(c *Call) bool { return c == nil })
 }
 
 // Workspace is a scratch array that each thread has to itself. It is part of a row over Var.

@@ -105,6 +105,12 @@ func (s *survey) add(structure Structure, nodes float64) {
 }
 
 func (s *survey) addMatrices(env Env, withTriangles bool) error {
+	if s.Dims[1] <= math.MaxInt16 {
+		s.add(Structure{Narrow: 16}, float64(s.Stored()))
+	}
+	if s.hasEmptyFiber() {
+		return nil
+	}
 	s.holdsFill = s.Values.contains(s.Fill)
 	triangles := []Structure{{}}
 	if withTriangles && !s.IsScattered(1) { // or else each mirror image would miss the cache
@@ -117,9 +123,6 @@ func (s *survey) addMatrices(env Env, withTriangles bool) error {
 			s.addSampled(triangles[1])
 		}
 	}
-	if s.Dims[1] <= math.MaxInt16 {
-		s.add(Structure{Narrow: 16}, float64(s.Stored()))
-	}
 	for _, structure := range triangles {
 		for _, side := range blockSides {
 			s.addSampled(structure.WithBlocks(side, side))
@@ -130,6 +133,25 @@ func (s *survey) addMatrices(env Env, withTriangles bool) error {
 		}
 	}
 	return nil
+}
+
+// hasEmptyFiber reports whether a row or a column has no entry. A plain nest may take a factor out of that
+// fiber's sum, and so meet a NaN that a walk does not.
+func (s *survey) hasEmptyFiber() bool {
+	pos := s.Levels[1].Pos
+	for row := range s.Dims[0] {
+		if pos[row] == pos[row+1] {
+			return true
+		}
+	}
+	if s.Dims[1] > s.Stored() {
+		return true
+	}
+	used := make([]bool, s.Dims[1])
+	for _, column := range View[int32](s.Levels[1].Crd) {
+		used[column] = true
+	}
+	return slices.Contains(used, false)
 }
 
 // isSymmetric tries a sample of the entries first, since most matrices fail at once.

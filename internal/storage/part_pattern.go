@@ -20,13 +20,6 @@ func patternPart() part {
 	}
 }
 
-func withoutNumbers(name string, numbers []int) error {
-	if numbers != nil {
-		return fmt.Errorf("%s takes no numbers", name)
-	}
-	return nil
-}
-
 // IsPattern reports whether one value stands for all of a tensor's entries.
 func (f Format) IsPattern() bool { return !f.IsPlain() && f.Structure().Pattern }
 
@@ -65,7 +58,11 @@ func onlyValue(t *Tensor) (only scalar.Value, _ error) {
 		if value := t.Values.At(position); first == "" {
 			only, first = value, spellCoordinates(coords)
 		} else if !value.Same(only) {
-			return only, fmt.Errorf("a pattern has one value, but %s holds %v and %s holds %v", first, only, spellCoordinates(coords), value)
+			hint := ""
+			if (s.BlockValues() > 1 || t.Format.Kind(t.Order()-1).Full()) && (value.Same(t.Fill) || only.Same(t.Fill)) {
+				hint = "; padding counts as entries, and holds the fill"
+			}
+			return only, fmt.Errorf("a pattern has one value, but %s holds %v and %s holds %v%s", first, only, spellCoordinates(coords), value, hint)
 		}
 	}
 	if first == "" {

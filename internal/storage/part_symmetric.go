@@ -116,22 +116,36 @@ func (t *Tensor) checkSymmetric(env Env, p Pair, computed bool) error {
 	if same, err := t.equalsMirrorImage(env, p); same || err != nil {
 		return err
 	}
-	image, tolerance := make([]int64, t.Order()), 0.0
-	if computed {
-		tolerance = Rounding(t.Type()) * largestFinite(t.Values)
-	}
+	image := make([]int64, t.Order())
 	for coords, position := range t.All() {
 		for mode := range image {
 			image[mode] = coords[p.Swapping(mode)]
 		}
-		if a, b := t.Values.At(position), t.At(image); !a.Same(b) && (tolerance == 0 || !(cmplx.Abs(a.Complex()-b.Complex()) <= tolerance)) {
+		if a, b := t.Values.At(position), t.At(image); !a.Same(b) && (!computed || !t.differByRounding(p, coords, a, b)) {
 			return fmt.Errorf("it is %w: %s holds %v, and %s holds %v, counting from 0", ErrAsymmetric, spellCoordinates(coords), a, spellCoordinates(image), b)
 		}
 	}
 	return nil
 }
 
-// Rounding returns the share of a result's largest element by which two that should be equal may differ.
+// differByRounding reports whether an element and its mirror image do. Their terms may have cancelled, so
+// the scale is at least the geometric mean of the diagonal's elements in their row and their column.
+func (t *Tensor) differByRounding(p Pair, coords []int64, a, b scalar.Value) bool {
+	mean, diagonal := 1.0, slices.Clone(coords)
+	for _, mode := range p {
+		diagonal[p[0]], diagonal[p[1]] = coords[mode], coords[mode]
+		mean *= math.Sqrt(cmplx.Abs(t.At(diagonal).Complex()))
+	}
+	scale := 0.0
+	for _, size := range []float64{cmplx.Abs(a.Complex()), cmplx.Abs(b.Complex()), mean} {
+		if size > scale && !math.IsInf(size, 0) {
+			scale = size
+		}
+	}
+	return t.Type().IsInexact() && cmplx.Abs(a.Complex()-b.Complex()) <= Rounding(t.Type())*scale
+}
+
+// Rounding returns the share of their scale by which two computed elements that should be equal may differ.
 func Rounding(t scalar.Type) float64 {
 	const ulps = 256
 	switch {
@@ -141,15 +155,6 @@ func Rounding(t scalar.Type) float64 {
 		return ulps * 0x1p-24
 	}
 	return ulps * 0x1p-53
-}
-
-func largestFinite(a Array) (largest float64) {
-	for n := range a.Len() {
-		if size := cmplx.Abs(a.At(n).Complex()); size > largest && !math.IsInf(size, 0) {
-			largest = size
-		}
-	}
-	return largest
 }
 
 // equalsMirrorImage reports whether a plain tensor is symmetric in its pattern, and in the bits of its values.

@@ -78,6 +78,7 @@ func (t *Tensor) gatherInto(env Env, result *Tensor, format Format) error {
 	})
 	index.Longest()
 	result.Take(index)
-	result.Values, result.Fill, result.borrowed = values, t.Fill, true
+	result.Values, result.Fill = values, t.Fill
+	result.borrowed.Store(true)
 	return nil
 }

@@ -31,11 +31,25 @@ func (t *Tensor) Swap(other *Tensor) {
 	t.Values, other.Values = other.Values, t.Values
 	t.Fill, other.Fill = other.Fill, t.Fill
 	t.Auto, other.Auto, t.census, other.census = other.Auto, t.Auto, other.census, t.census
-	t.ReadOnly, other.ReadOnly, t.borrowed, other.borrowed = other.ReadOnly, t.ReadOnly, other.borrowed, t.borrowed
+	t.ReadOnly, other.ReadOnly, t.Reused, other.Reused = other.ReadOnly, t.ReadOnly, true, true
+	t.borrowed.Store(other.borrowed.Swap(t.borrowed.Load()))
 	t.lent.Store(other.lent.Swap(t.lent.Load()))
 	t.longest.Store(other.longest.Swap(t.longest.Load()))
 	t.sources, other.sources = sources{}, sources{}
 	t.Map, other.Map = nil, nil
+}
+
+// CanLendIndex reports whether another tensor may have t's index as well. One that a caller
+// owns may not outlast t, and one that is written again and again would need new memory each time.
+func (t *Tensor) CanLendIndex() bool {
+	return t.borrowed.Load() || !t.ReadOnly && (t.lent.Load() || !t.Reused)
+}
+
+// BorrowIndex gives t the index of a lender of its shape and format. Neither will write over it.
+func (t *Tensor) BorrowIndex(lender *Tensor) {
+	lender.borrowed.Store(true)
+	t.borrowed.Store(true)
+	copy(t.Levels, lender.Levels)
 }
 
 // Clear makes a half-written tensor a valid one with no entries. It keeps its format

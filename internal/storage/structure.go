@@ -129,6 +129,8 @@ func parseStructured(text string, order int) (Format, error) {
 		at := slices.IndexFunc(parts, func(p part) bool { return p.name == name })
 		switch {
 		case err != nil:
+		case term == "" && len(terms) > 1:
+			err = errors.New("a + needs a term on each side")
 		case at < 0 && numbers != nil:
 			err = fmt.Errorf("there is no part %.40s%s", name, suggest.Hint(name, structureNames()))
 		case at < 0:
@@ -295,4 +297,11 @@ func (f Format) AppendStructure(key []byte) []byte {
 		key = append(key, byte(scalar.OfBool(flag).Uint()))
 	}
 	return append(key, s.blocks...)
+}
+
+func withoutNumbers(name string, numbers []int) error {
+	if numbers != nil {
+		return fmt.Errorf("%s takes no numbers", name)
+	}
+	return nil
 }

@@ -38,7 +38,7 @@ func TestFormatsWithPartsAreSpeltOneWay(t *testing.T) {
 	for text, want := range map[string]string{
 		"bsr": "a size for each", "bsr(0,3)": "from 1 to 255", "bsr(3,3": "whole numbers", "bsr(99,99)": "at most 4096", "symetric": "symmetric", "blok(2,2)": "block",
 		"dd+symmetric": "sparse level", "sd+relative": "must be sparse", "dia+csr": "only one", "symmetric(0,2)": "from 0 to 1", "pattern+pattern": "twice",
-		"narrow(4)": "narrow(8)", "auto+pattern": "alone", "pattern+nofill": "cannot be nofill", "pattern(1)": "no numbers", "csr+": "order 0",
+		"narrow(4)": "narrow(8)", "auto+pattern": "alone", "pattern+nofill": "cannot be nofill", "pattern(1)": "no numbers", "csr+": "a term on each side",
 	} {
 		if _, err := storage.ParseFormat(text, 2); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", text, err, want)
@@ -102,21 +102,23 @@ func TestAutoSuitsTheData(t *testing.T) {
 	}
 	for n, c := range []struct {
 		want string
+		side int
 		each func(func(i, j int, value float64))
 	}{
-		{"bsr(4,4)", blocks(func(int, int) float64 { return float64(r.IntN(3)) })},
-		{"nofill+relative+block(32,1)", stencil(r.Float64)},
-		{"ds", stencil(func() float64 { return float64(r.IntN(1000)) })}, // a zero could not be told from padding
-		{"pattern", graph(func() float64 { return 1 })},
-		{"ds", graph(r.Float64)},
-		{"symmetric+bsr(4,4)", func(add func(i, j int, value float64)) {
+		{"bsr(4,4)", side / 3, blocks(func(int, int) float64 { return float64(r.IntN(3)) })},
+		{"ds", side/3 + 1, blocks(func(int, int) float64 { return 1 + r.Float64() })}, // with an empty row
+		{"nofill+relative+block(32,1)", side, stencil(r.Float64)},
+		{"ds", side, stencil(func() float64 { return float64(r.IntN(1000)) })}, // a zero could not be told from padding
+		{"pattern", side, graph(func() float64 { return 1 })},
+		{"ds", side, graph(r.Float64)},
+		{"symmetric+bsr(4,4)", side, func(add func(i, j int, value float64)) {
 			for n := range 12 * side {
 				i, j := n/12, n/48*4+n%4+160*(n%12/4-1)
 				add(i, j, float64(1+(i+j)%5))
 			}
 		}},
 	} {
-		auto := testenv.Must(matrixOf("auto", side, c.each))
+		auto := testenv.Must(matrixOf("auto", c.side, c.each))
 		plain := testenv.Must(auto.Expanded(storage.NewEnv(0, 0)))
 		candidates := testenv.Must(plain.Candidates(storage.NewEnv(0, 0)))
 		if auto.Format.String() != c.want || candidates[0].Format != auto.Format || plain.Stored() != auto.Stored() {

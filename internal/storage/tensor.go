@@ -41,8 +41,10 @@ type Tensor struct {
 	Auto bool
 
 	census census // if the format is not plain
-	// borrowed says that the index is another tensor's, though the values are t's own.
-	borrowed bool
+	// borrowed says that the index is another tensor's too, though the values are t's own.
+	borrowed atomic.Bool
+	// Reused says that the index may be written over: t has been a result, or is over another tensor's arrays.
+	Reused bool
 	// lent says that others have seen the index, which must then stay as it is. It
 	// is atomic because lending only reads the tensor, as far as its users know.
 	lent atomic.Bool
@@ -76,10 +78,11 @@ func NewDense(dims []int64, format Format, values Array) *Tensor {
 // Its arrays stay, so that their memory can be used again, unless they are shared.
 func (t *Tensor) Reshape(dims []int64, format Format) {
 	shared := t.ReadOnly || t.lent.Load()
-	if shared || t.borrowed || t.Format != format || len(t.Levels) != len(dims) {
-		t.Levels, t.Format, t.borrowed = make([]Level, len(dims)), format, false
+	if shared || t.borrowed.Load() || t.Format != format || len(t.Levels) != len(dims) {
+		t.Levels, t.Format = make([]Level, len(dims)), format
+		t.borrowed.Store(false)
 	}
-	if shared {
+	if t.Reused = true; shared {
 		t.Values, t.ReadOnly = Array{}, false
 		t.lent.Store(false)
 	}
@@ -94,7 +97,8 @@ func (t *Tensor) Reshape(dims []int64, format Format) {
 func (t *Tensor) Take(other *Tensor) {
 	t.Dims, t.Levels = append(t.Dims[:0:0], other.Dims...), append(t.Levels[:0:0], other.Levels...)
 	t.Format, t.Values, t.Fill, t.ReadOnly = other.Format, other.Values, other.Fill, other.ReadOnly
-	t.Home, t.Auto, t.census, t.borrowed = other.Home, other.Auto, other.census, other.borrowed
+	t.Home, t.Auto, t.census, t.Reused = other.Home, other.Auto, other.census, other.Reused
+	t.borrowed.Store(other.borrowed.Load())
 	t.lent.Store(other.lent.Load())
 	t.longest.Store(other.longest.Load())
 	t.sources, t.Map = sources{}, nil
@@ -104,6 +108,7 @@ func (t *Tensor) Take(other *Tensor) {
 func (t *Tensor) Share() *Tensor {
 	shared := new(Tensor)
 	shared.Take(t)
+	shared.Reused = true
 	return shared
 }
 

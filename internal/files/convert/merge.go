@@ -243,13 +243,12 @@ func (m *merger) dims() ([]int64, error) {
 }
 
 func (m *merger) format(h files.Header) (storage.Format, error) {
-	switch {
-	case m.Format != "":
+	if m.Format != "" {
 		if format, err := storage.ParseFormat(m.Format, len(h.Dims)); err != nil || !format.IsAuto() { // which is written plain anyway
 			return format, err
 		}
-		return (&merger{}).format(h)
-	case h.Dense && memory.Product(h.Dims...) <= h.Count:
+	}
+	if h.Dense && memory.Product(h.Dims...) <= h.Count {
 		return storage.Uniform(storage.Dense, len(h.Dims)), nil
 	}
 	return storage.Usual(h.Dims, h.Count), nil

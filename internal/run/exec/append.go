@@ -1,6 +1,9 @@
 package exec
 
 import (
+	"slices"
+	"sync/atomic"
+
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
@@ -14,6 +17,9 @@ func (r *Runner) appendTo(step *plan.Compute, result *storage.Tensor) error {
 		return err
 	}
 	defer r.releaseWorkers(workers)
+	if shares, err := r.shareIndex(step, result, workers); shares || err != nil {
+		return err
+	}
 	before := cap(result.Values.Bytes)
 	if err := r.measureAndFill(step, result, workers); err != nil {
 		return err
@@ -23,6 +29,35 @@ func (r *Runner) appendTo(step *plan.Compute, result *storage.Tensor) error {
 		result.ShrinkToFit()
 	}
 	return nil
+}
+
+// shareIndex computes only the values of a result that has an operand's pattern, and reports whether that was enough.
+func (r *Runner) shareIndex(step *plan.Compute, result *storage.Tensor, workers int) (bool, error) {
+	if step.Map == nil {
+		return false, nil
+	}
+	lender := r.tensors[step.Pattern.Index]
+	if !lender.CanLendIndex() || !slices.Equal(lender.Dims, result.Dims) || 2*lender.Bytes() > r.Budget.Left() {
+		return false, nil
+	}
+	if err := result.Values.Resize(r.Budget, step.Result.Type, lender.Stored()); err != nil {
+		return false, err
+	}
+	r.Budget.Release(int64(len(result.Values.Bytes))) // since the whole result is counted later
+	var drops atomic.Bool
+	err := r.each(workers, len(r.cuts)-1, func(w *worker, chunk int) error {
+		if drops.Load() {
+			return nil
+		}
+		err := w.runChunk(step.Map, chunk)
+		drops.CompareAndSwap(false, w.counts[0] != 0)
+		return err
+	})
+	if err != nil || drops.Load() {
+		return false, err
+	}
+	result.BorrowIndex(lender)
+	return true, r.Budget.Reserve(result.Bytes())
 }
 
 func (r *Runner) measureAndFill(step *plan.Compute, result *storage.Tensor, workers int) error {

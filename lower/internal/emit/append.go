@@ -27,6 +27,11 @@ func (s *step) sparseKernels() {
 	}
 	k.Count = appending("count", "Adds to counts the size of each level of "+name+".", mode{})
 	k.Run = appending("evaluate", "Appends entries to "+name+", from the positions in counts.", everything)
+	if k.Pattern != nil {
+		k.Map = s.kernel("map", "Computes the values of "+name+", which has the index of "+k.Pattern.Name+".", everything, func(e *emitter) {
+			(&appender{emitter: e, format: s.nest.Written()}).mapValues()
+		})
+	}
 	if s.nest.Method == plan.Collect {
 		k.Combine = s.kernel("combine", "Joins sorted entries that share their coordinates.", everything, combine)
 	}
@@ -58,7 +63,7 @@ type segment struct {
 
 func (a *appender) level(l int) level.Level { return level.Of(a.format, l) }
 
-func (a *appender) emit() {
+func (a *appender) findSegments() {
 	for l := range a.format.Order() {
 		properties := a.level(l).Properties()
 		if properties.Counted {
@@ -72,6 +77,10 @@ func (a *appender) emit() {
 			a.last().full = l + 1
 		}
 	}
+}
+
+func (a *appender) emit() {
+	a.findSegments()
 	a.narrowToChunk()
 	top, everyRow := a.segments[0], false
 	loops := a.Nested(func() {

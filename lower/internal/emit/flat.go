@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/lower/internal/formula"
@@ -13,7 +14,8 @@ import (
 
 // This file writes a result that has its operand's pattern, as a function of one tensor's entries
 // does. One flat loop computes the values, in vectors, and the index is copied. If a value turns out to
-// be the fill, and so must be left out, the chunk starts again with the usual loops.
+// be the fill, and so must be left out, the chunk starts again with the usual loops. A large result
+// also gets a kernel for the values alone, so that it can share the index.
 
 // patternSource returns the access whose pattern the nest's result has, or nil.
 func (a *appender) patternSource() *tree.Node {
@@ -50,18 +52,10 @@ func (a *appender) flatOr(usual []ir.Stmt) {
 	}
 	a.kernels.Flat = true
 	its, s, rows := a.nest.Accesses[source].Iterators, a.last(), a.rangeOf(a.nest.Outer)
-	counted, arrays := levelOf(its[s.first]).(level.Stepped), a.arraysOf(its[s.first])
-	startOf := func(parent ir.Expr) ir.Expr {
-		begin, _ := counted.Bounds(arrays, level.Position{At: parent})
-		return begin
+	if operand := a.nest.Accesses[source].Tensor; a.mayShare(operand) {
+		a.kernels.Pattern = operand
 	}
-	before := func(row ir.Expr) ir.Expr {
-		if begin, end := counted.Bounds(arrays, level.Root); s.first == 0 {
-			return counted.Coordinates(arrays).Seek(begin, end, row)
-		}
-		return startOf(a.firstUnder(row, 1, s.first))
-	}
-	entries := span{lo: a.Let("first", before(rows.lo)), hi: a.Let("last", before(rows.hi))}
+	entries := a.entriesOf(source)
 	shift := a.Let("shift", ir.Sub(s.size, entries.lo))
 	whole := a.flatValues(source, entries, shift)
 	index := a.Nested(func() {
@@ -73,7 +67,7 @@ func (a *appender) flatOr(usual []ir.Stmt) {
 		}
 		if s.first > 0 {
 			a.For("row", a.firstUnder(rows.lo, 1, s.first), a.firstUnder(rows.hi, 1, s.first), func(row *ir.Var) {
-				a.startFiber(s, ir.Next(row), ir.Add(startOf(ir.Next(row)), shift))
+				a.startFiber(s, ir.Next(row), ir.Add(a.fiberStart(source, ir.Next(row)), shift))
 			})
 		}
 		a.Assign(s.size, ir.Add(entries.hi, shift))
@@ -83,6 +77,45 @@ func (a *appender) flatOr(usual []ir.Stmt) {
 	} else {
 		a.Emit(&ir.If{Cond: whole, Then: index, Else: usual})
 	}
+}
+
+// leastShared is the class of the fewest entries whose copying costs more than another kernel's compiling.
+const leastShared plan.Class = 18
+
+// mayShare reports whether the result could have an operand's own index, and would gain by that.
+func (a *appender) mayShare(operand *plan.Tensor) bool {
+	return !a.Standalone && operand.Entries() >= leastShared &&
+		slices.EqualFunc(operand.Levels, a.nest.Result.Levels, func(x, y plan.Level) bool { return x.Crd == y.Crd })
+}
+
+// mapValues emits the kernel for a result that shares its index.
+func (a *appender) mapValues() {
+	a.findSegments()
+	a.narrowToChunk()
+	source := a.patternSource()
+	a.Store(a.counts(), ir.Int(0), ir.Cast(ir.Not(a.flatValues(source, a.entriesOf(source), ir.Int(0))), scalar.Index))
+}
+
+// fiberStart returns the source's first position under a parent.
+func (a *appender) fiberStart(source *tree.Node, parent ir.Expr) ir.Expr {
+	it := a.nest.Accesses[source].Iterators[a.last().first]
+	begin, _ := levelOf(it).(level.Stepped).Bounds(a.arraysOf(it), level.Position{At: parent})
+	return begin
+}
+
+// entriesOf returns the source's positions that lie in the chunk.
+func (a *appender) entriesOf(source *tree.Node) span {
+	first, rows := a.last().first, a.rangeOf(a.nest.Outer)
+	before := func(row ir.Expr) ir.Expr {
+		if first > 0 {
+			return a.fiberStart(source, a.firstUnder(row, 1, first))
+		}
+		it := a.nest.Accesses[source].Iterators[0]
+		counted, arrays := levelOf(it).(level.Stepped), a.arraysOf(it)
+		begin, end := counted.Bounds(arrays, level.Root)
+		return counted.Coordinates(arrays).Seek(begin, end, row)
+	}
+	return span{lo: a.Let("first", before(rows.lo)), hi: a.Let("last", before(rows.hi))}
 }
 
 // flatValues computes the values for a range of the source's entries. It returns the condition that all are kept.

@@ -70,7 +70,7 @@ func (t *tensor) reordered(modes []int) storage.Format {
 // conversionCost returns that of storing so many entries anew, in levels of the given sizes.
 func conversionCost(entries amount, format storage.Format, levels []levelSize) cost {
 	each := costSort
-	if format.Order() == 2 && level.IsStepped(format, 1) {
+	if format.Order() == 2 && !level.IsStepped(format, 0) && level.IsStepped(format, 1) { // a counting sort
 		each = costTranspose
 	}
 	return entries.each(each).plus(levels[len(levels)-1].positions.plus(levels[0].positions).plus(same(costStep)).each(1))

@@ -21,8 +21,11 @@ const (
 	costGatherAgain = 2.0 // in place of that, once the operand keeps its plain index
 )
 
-// largestWalked is the most values of a block whose loops are written out.
-const largestWalked = 1 << 10
+// The limits of a walk.
+const (
+	largestWalked = 1 << 10 // values of a block, since its sums lie on the stack
+	vastestWalked = 60      // the class of an extent, so that a block's origin and a distance add without overflow
+)
 
 // seeAsPlain gives a mapped operand the layout of its plain copy.
 func (t *tensor) seeAsPlain() {
@@ -127,5 +130,5 @@ func (c *catalog) isWalkable(access *tree.Node) bool {
 	}
 	s := stored.Format.Structure()
 	return !s.Auto && s.BlockValues() <= largestWalked && (!s.Relative.IsSet() || s.Relative[0] != stored.Format.WalkedModes()[0]) &&
-		!slices.ContainsFunc(stored.Levels, func(l plan.Level) bool { return l.Extent > 60 })
+		!slices.ContainsFunc(stored.Levels, func(l plan.Level) bool { return l.Extent > vastestWalked })
 }
