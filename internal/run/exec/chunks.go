@@ -64,23 +64,28 @@ func (r *Runner) cut(step *plan.Compute, count int) {
 // quantile returns the coordinate, from lo on, below which a share of the weight lies,
 // give or take slack.
 func (r *Runner) quantile(step *plan.Compute, lo, extent int64, share, slack float64) int64 {
-	even := max(lo, min(int64(share*float64(extent)), extent))
 	if step.Driver == nil {
-		return even
+		return max(lo, min(int64(share*float64(extent)), extent))
 	}
 	driver := r.tensors[step.Driver.Index]
 	// Each value of the loop may cost something too, though never more in all than the entries.
 	each := math.Min(1, float64(driver.Stored()+1)/float64(extent))
 	weight := func(at int64) float64 { return float64(driver.EntriesBefore(at)) + each*float64(at) }
-	total := weight(extent)
-	if math.Abs(weight(even)-share*total) <= slack*total {
-		return even
-	}
-	for hi, wanted := extent, share*total; lo < hi; {
-		if middle := lo + (hi-lo)/2; weight(middle) < wanted {
-			lo = middle + 1
-		} else {
-			hi = middle
+	below, above := weight(lo), weight(extent)
+	wanted, near := share*above, slack*above
+	// Each look is a cache miss. Interpolating takes one or two on an even matrix, and halving in between bounds the rest.
+	for hi, halves := extent, false; lo < hi && below < wanted; halves = !halves {
+		at := lo + (hi-lo)/2
+		if !halves {
+			at = lo + min(int64(float64(hi-lo)*(wanted-below)/(above-below)), hi-lo-1)
+		}
+		switch found := weight(at); {
+		case math.Abs(found-wanted) <= near:
+			return at
+		case found < wanted:
+			lo, below = at+1, found
+		default:
+			hi, above = at, found
 		}
 	}
 	return lo

@@ -46,11 +46,14 @@ func (r *Runner) disjointly(step *plan.Compute, result *storage.Tensor, backgrou
 	if step.NeedsBackground() && !ownsRows {
 		fillInParts(values, background, workers)
 	}
-	return r.each(workers, len(r.cuts)-1, func(w *worker, chunk int) error {
+	return r.team().Shares(workers, len(r.cuts)-1, func(worker, chunk int) error {
+		if r.ctx.Err() != nil {
+			return context.Cause(r.ctx)
+		}
 		if step.NeedsBackground() && ownsRows {
 			values.Slice(int(result.EntriesBefore(r.cuts[chunk])), int(result.EntriesBefore(r.cuts[chunk+1]))).Fill(background)
 		}
-		return w.runChunk(step.Run, chunk)
+		return r.workers[worker].runChunk(step.Run, chunk)
 	})
 }
 

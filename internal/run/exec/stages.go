@@ -52,7 +52,7 @@ func (p *Pipeline) runStages() error {
 			return s.failed(s.step, err)
 		}
 	}
-	err := lead.team().Tasks(workers, chunks, func(worker, chunk int) error {
+	err := lead.team().Shares(workers, chunks, func(worker, chunk int) error {
 		for n, s := range p.stages {
 			if err := s.runChunk(&s.workers[worker], p.slabs[worker][n], chunk, lead.cuts[chunk], lead.cuts[chunk+1]); err != nil {
 				return s.failed(s.step, err)

@@ -20,7 +20,8 @@ type Team struct {
 type taskList struct {
 	run            func(worker, task int) error
 	workers, count int64
-	lingers        bool // every worker has a core
+	lingers        bool    // every worker has a core
+	shares         []share // by worker; nil if the tasks start in order
 
 	joined, started, finished atomic.Int64
 	failure                   atomic.Pointer[error]
@@ -30,6 +31,17 @@ type taskList struct {
 // Tasks runs tasks 0 to count-1 on at most workers goroutines, starting them in
 // order. After an error it starts no more, and returns one of the errors.
 func (t *Team) Tasks(workers, count int, run func(worker, task int) error) error {
+	return t.do(workers, count, false, run)
+}
+
+// Shares is like Tasks, for chunks that may come in any order. Each worker starts on its own part of
+// them, and only then steals. One pass after another over the same arrays thus finds each part in
+// the cache of the same core, which counts where the cores do not share their last cache.
+func (t *Team) Shares(workers, count int, run func(worker, task int) error) error {
+	return t.do(workers, count, true, run)
+}
+
+func (t *Team) do(workers, count int, shared bool, run func(worker, task int) error) error {
 	if workers = min(workers, count); workers <= 1 {
 		for task := range count {
 			if err := run(0, task); err != nil {
@@ -39,6 +51,9 @@ func (t *Team) Tasks(workers, count int, run func(worker, task int) error) error
 		return nil
 	}
 	list := &taskList{run: run, workers: int64(workers), count: int64(count), lingers: workers <= Cores(), done: make(chan struct{})}
+	if shared {
+		list.shares = newShares(workers, count)
+	}
 	t.current.Store(list)
 	defer t.current.Store(nil)
 	for t.helpers.Load() < list.workers-1 {
@@ -77,10 +92,19 @@ func (t *Team) help() {
 	}
 }
 
+// next returns a worker's next task, if one is left.
+func (l *taskList) next(worker int) (task int, ok bool) {
+	if l.shares != nil {
+		return takeOrSteal(l.shares, worker)
+	}
+	started := l.started.Add(1)
+	return int(started - 1), started <= l.count
+}
+
 func (l *taskList) work(worker int) {
-	for task := l.started.Add(1) - 1; task < l.count; task = l.started.Add(1) - 1 {
+	for task, ok := l.next(worker); ok; task, ok = l.next(worker) {
 		if l.failure.Load() == nil {
-			if err := l.run(worker, int(task)); err != nil {
+			if err := l.run(worker, task); err != nil {
 				l.failure.CompareAndSwap(nil, new(err))
 			}
 		}

@@ -2,6 +2,7 @@ package parallel_test
 
 import (
 	"errors"
+	"fmt"
 	"runtime"
 	"sync/atomic"
 	"testing"
@@ -14,7 +15,11 @@ func TestATeamRunsEachTaskOnceOnWorkersOfItsOwn(t *testing.T) {
 	var team parallel.Team
 	for round := range 2000 {
 		workers, runs, busy := 1+round%4, make([]atomic.Int32, round%9), make([]atomic.Bool, 1+round%4)
-		err := team.Tasks(workers, len(runs), func(worker, task int) error {
+		do := team.Tasks
+		if round/36%2 == 1 {
+			do = team.Shares
+		}
+		err := do(workers, len(runs), func(worker, task int) error {
 			if busy[worker].Swap(true) {
 				return errors.New("two goroutines are one worker")
 			}
@@ -55,5 +60,26 @@ func TestAnErrorEndsAListAndHelpersEndByThemselves(t *testing.T) {
 	}
 	for runtime.NumGoroutine() > before { // the test's own limit ends this if they stay
 		time.Sleep(time.Millisecond)
+	}
+}
+
+func TestAWorkerStartsOnItsOwnShareAndStealsFromTheBack(t *testing.T) {
+	var team parallel.Team
+	var order [2][]int
+	started, released := make(chan bool), make(chan bool)
+	err := team.Shares(2, 8, func(worker, task int) error {
+		switch order[worker] = append(order[worker], task); task {
+		case 4: // the helper stays here until the caller has done the rest
+			close(started)
+			<-released
+		case 3:
+			<-started
+		case 5:
+			close(released)
+		}
+		return nil
+	})
+	if got, want := fmt.Sprint(order), "[[0 1 2 3 7 6 5] [4]]"; err != nil || got != want {
+		t.Errorf("the workers ran %s, not %s: %v", got, want, err)
 	}
 }
