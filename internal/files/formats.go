@@ -53,6 +53,8 @@ func init() { // a bundle's row looks at the table, so no initializer can list i
 		{name: "NumPy", extensions: []string{".npy"}, detect: startsWith(npy.Magic), open: openArray, write: writeArray},
 		{name: "sparse NumPy", extensions: []string{".npz"}, detect: startsWith("PK\x03\x04"), open: openArchive, write: writeArchive, holds: npy.Holds},
 		{name: "Binsparse", extensions: []string{".bspnpy"}, open: openFolder, write: writeFolder, stream: streamFolder, holds: binsparse.Holds},
+		{name: "PNG", extensions: []string{".png"}, detect: startsWith(pngMagic), open: pngCodec.open},
+		{name: "JPEG", extensions: []string{".jpg", ".jpeg"}, detect: startsWith(jpegMagic), open: jpegCodec.open},
 		{name: "SuiteSparse bundle", extensions: []string{".tar", ".tgz"}, detect: isBundle, open: openBundle},
 		{name: "Matrix Market", extensions: []string{".mtx", ".mm"}, detect: isMarket, open: openMarket, write: writeLines, stream: streamLines, lines: matrixLines, holds: marketHolds, text: true},
 		{name: "Tensor Market", extensions: []string{".ttx"}, open: openMarket, write: writeLines, stream: streamLines, lines: tensorLines, text: true},

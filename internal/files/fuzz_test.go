@@ -38,8 +38,10 @@ func checkAnyInput(t *testing.T, path, content string, choice uint8) {
 
 const ownTypeAndOrder = 0xf0
 
-// fuzzFormat starts from the samples that have one of the extensions.
-func fuzzFormat(f *testing.F, wanted ...string) {
+func fuzzFormat(f *testing.F, wanted ...string) { fuzzSamples(f, samples, wanted...) }
+
+// fuzzSamples starts from the samples that have one of the extensions.
+func fuzzSamples(f *testing.F, samples []sample, wanted ...string) {
 	for _, s := range samples {
 		if extension, _ := extensions(s.name); slices.Contains(wanted, extension) {
 			f.Add(s.content, uint8(ownTypeAndOrder))
