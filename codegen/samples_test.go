@@ -42,6 +42,7 @@ var samples = []sample{
 	{name: "single_row", program: "y(j) = x(i) * A(i,j)", settings: "f=A:ds f=x:s f=y:s"},
 	{name: "mttkrp", program: "A(i,r) = B(i,j,k) * C(j,r) * D(k,r)", settings: "f=B:sss"},
 	{name: "minplus", program: "d(i) = min[j](W(i,j) + d(j))", settings: "f=W:ds fill=W:inf"},
+	{name: "window_from_end", program: "C(i[-4:-1], j[1:-1]) = A(i[2-extent(b,0):], j[-extent(b,0):-2])", settings: "f=A:ds f=C:ds d=A:6,7 d=b:5 d=C:8,5"},
 	{name: "window", program: "C(i,j) = A(i[1:extent(A,0)-1:2], extent(A,1)-1-j)", settings: "f=A:ds f=C:ds t=A:int16 d=j:5"},
 	{name: "fill", program: "C(i,j) = exp(A(i,j)) + s; D(i,j) = C(i,j) * B(i,j)", settings: "f=A:ds f=B:ds f=C:ds f=D:ss fill=B:2"},
 	{name: "complex", program: "C(i,j) += conj(A(i,j)) * complex(1,2)", settings: "f=A:ds f=C:ds t=A:complex128 t=C:complex128"},

@@ -59,20 +59,20 @@ func (p *primary) isWindow() bool { return p.Brackets != nil && p.Brackets.Slice
 
 // window = name "[" [ size ] ":" [ size ] [ ":" [ size ] ] "]"
 func (c *checker) window(p *primary, of tree.Mode) tree.Window {
-	w := tree.Window{Var: c.variable(p.Name, p.Pos.Offset), Of: of, Lo: integer(0), Step: integer(1),
-		Hi: &tree.Node{Kind: tree.Extent, Tensor: of.Tensor, Mode: of.Mode}}
+	v, lo, hi, step := c.variable(p.Name, p.Pos.Offset), integer(0), of.Extent(), integer(1)
 	if len(p.Brackets.List) > 1 {
 		c.fail(p.Pos.Offset, "a window looks like i[lo:hi:step]")
 	}
 	if len(p.Brackets.List) > 0 {
-		w.Lo = c.size(p.Brackets.List[0])
+		lo = c.size(p.Brackets.List[0])
 	}
 	if p.Brackets.Hi != nil {
-		w.Hi = c.size(p.Brackets.Hi)
+		hi = c.size(p.Brackets.Hi)
 	}
 	if p.Brackets.Step != nil {
-		w.Step = c.size(p.Brackets.Step)
+		step = c.size(p.Brackets.Step)
 	}
+	w := tree.NewWindow(v, of, lo, hi, step)
 	c.statement.Windows = append(c.statement.Windows, w)
 	return w
 }

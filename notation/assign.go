@@ -127,8 +127,7 @@ func (c *checker) place(t target, mode int, e *expression) (p place) {
 		}
 	case n.IsSize():
 		// A window of one checks that the coordinate lies inside.
-		p.fixed, c.statement.Windows = n, append(c.statement.Windows, tree.Window{Var: c.hiddenVar("_", t, mode),
-			Of: of, Lo: n, Hi: apply(scalar.Add, 0, n, integer(1)), Step: integer(1)})
+		p.fixed, c.statement.Windows = n, append(c.statement.Windows, tree.WindowAt(c.hiddenVar("_", t, mode), of, n))
 	default:
 		markPicks(n)
 		p.computed = n

@@ -34,6 +34,9 @@ func (c *checker) stateExtents() error {
 // one of those, it returns how many would.
 func (c *checker) state(name string, stated []*tree.Node) (wanted int, fits bool) {
 	for _, t := range c.program.Inputs() {
+		if t == c.current[name] && t.Order == unstated {
+			t.Order = len(stated)
+		}
 		if t.Name == name && len(stated) == t.Order {
 			t.Stated = stated
 		} else if t.Name == name && !slices.Contains(c.program.Indices(), name) {

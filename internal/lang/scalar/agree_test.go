@@ -14,7 +14,7 @@ import (
 func instances() []ctest.Instance {
 	var all []ctest.Instance
 	for _, op := range slices.Concat(scalar.Builtins(), slices.Collect(maps.Values(scalar.MathLibrary)), slices.Collect(maps.Values(scalar.MathClasses)),
-		[]*scalar.Op{scalar.Quotient, scalar.Differs}) {
+		[]*scalar.Op{scalar.Quotient, scalar.FromEnd, scalar.Differs}) {
 		for _, t := range scalar.Types() {
 			if params, _, err := op.Signature(t); err == nil && params[0] == t && !op.Selects() {
 				all = append(all, ctest.Instance{Op: op, Type: t})

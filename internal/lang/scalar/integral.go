@@ -64,6 +64,12 @@ return whole == 0 ? copysign$f(0, a / b) : rint$f(whole);`, floorDivide),
 	}}
 )
 
+// FromEnd gives the coordinate that a window's bound stands for in a mode of some extent: a negative
+// one counts from the end. The notation has no name for it.
+var FromEnd = &Op{Name: "from_end", Arity: 2, Traits: Cheap, rows: rows{
+	Signed: ints("return a < 0 ? ($T)(($U)a + ($U)b) : a;", func(a, b int64) int64 { return a + b&(a>>63) }),
+}}
+
 // LowestBit is the place of the lowest set bit of a uint64 that is not zero. The
 // notation has no name for it.
 var LowestBit = &Op{Name: "lowest_bit", Arity: 1, rows: rows{Unsigned: uints(`#if defined(__GNUC__)

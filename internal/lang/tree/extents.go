@@ -46,32 +46,10 @@ func (s Shapes) Size(n *Node) (int64, bool) {
 	}
 	a, firstKnown := s.Size(n.Args[0])
 	b, lastKnown := a, firstKnown
-	if len(n.Args) > 1 {
+	if len(n.Args) > 1 && (n.Op != scalar.FromEnd || a < 0) {
 		b, lastKnown = s.Size(n.Args[1])
 	}
 	return n.Op.Eval(scalar.Of(a), scalar.Of(b)).Int(), firstKnown && lastKnown
-}
-
-// length returns the number of coordinates in a window, or Unknown.
-func (s Shapes) length(w Window) (int64, error) {
-	lo, loKnown := s.Size(w.Lo)
-	hi, hiKnown := s.Size(w.Hi)
-	step, stepKnown := s.Size(w.Step)
-	switch extent := s.Of(w.Of); {
-	case !loKnown || !hiKnown || !stepKnown:
-		return Unknown, nil
-	case w.Var.Hidden() && lo < 0:
-		return 0, fmt.Errorf("%w: the coordinate %d lies outside %v; coordinates count from 0", ErrShape, lo, w.Of)
-	case w.Var.Hidden() && (hi < 0 || extent != Unknown && hi > extent):
-		return 0, fmt.Errorf("%w: the coordinate %d lies past the end of %v%s", ErrShape, lo, w.Of, ofExtent(extent))
-	case lo < 0 || hi < 0 || step < 1:
-		return 0, fmt.Errorf("%w: the window %s[%d:%d:%d] needs bounds of at least 0 and a step of at least 1", ErrShape, w.Var.Name, lo, hi, step)
-	case extent != Unknown && hi > extent:
-		return 0, fmt.Errorf("%w: the window %s[%d:%d] goes past the extent %d of %v", ErrShape, w.Var.Name, lo, hi, extent, w.Of)
-	case hi <= lo:
-		return 0, nil
-	}
-	return (hi-lo-1)/step + 1, nil
 }
 
 func ofExtent(extent int64) string {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
 )
 
@@ -139,10 +138,10 @@ func (in *inference) raiseThroughWindows() map[Mode]bool {
 	}
 	for n, s := range in.program.Statements {
 		for _, w := range s.Windows {
-			if needed, known := in.needs(w, in.extents[n]); known {
+			if needed, _ := in.shapes.needs(w, in.extents[n][w.Var.ID]); needed != Unknown {
 				raise(w.Of, needed)
 			}
-			if windowed[w.Of] = true; !w.isOpen() || in.atLeast.Of(w.Of) == Unknown {
+			if windowed[w.Of] = true; !in.shapes.grows(w) || in.atLeast.Of(w.Of) == Unknown {
 				continue
 			}
 			if length, err := in.atLeast.length(w); err == nil {
@@ -153,21 +152,6 @@ func (in *inference) raiseThroughWindows() map[Mode]bool {
 		}
 	}
 	return windowed
-}
-
-// isOpen reports whether the window runs to the end of its mode.
-func (w Window) isOpen() bool { return w.Hi.Kind == Extent && w.Of == Mode{w.Hi.Tensor, w.Hi.Mode} }
-
-// needs returns the least extent of a mode that holds the window.
-func (in *inference) needs(w Window, extents []int64) (int64, bool) {
-	if !w.isOpen() {
-		return in.shapes.Size(w.Hi)
-	}
-	lo, loKnown := in.shapes.Size(w.Lo)
-	step, stepKnown := in.shapes.Size(w.Step)
-	length := extents[w.Var.ID]
-	extent := min(memory.Sum(lo, memory.Product(step, max(length-1, 0))), 1<<62-1) + min(length, 1)
-	return extent, loKnown && stepKnown && length != Unknown
 }
 
 // takeFallback settles one more extent: a mode as far as a window or an affine
@@ -208,9 +192,9 @@ func (in *inference) fitReach(s *Statement, extents []int64, fallback int64) boo
 		}
 	}
 	for _, w := range s.Windows {
-		if needed, known := in.needs(w, extents); known && w.isOpen() {
+		if needed, exact := in.shapes.needs(w, extents[w.Var.ID]); exact {
 			extend(w.Of, needed)
-		} else if known {
+		} else if needed != Unknown {
 			extend(w.Of, max(needed, fallback))
 		}
 	}

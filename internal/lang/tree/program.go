@@ -151,14 +151,6 @@ type Mode struct {
 	Mode   int
 }
 
-// Window says that Var runs over Lo, Lo+Step, … below Hi in a mode. All three are sizes.
-// With a hidden Var it is a fixed coordinate on the left, which must lie inside the mode.
-type Window struct {
-	Var          *Var
-	Of           Mode
-	Lo, Hi, Step *Node
-}
-
 // VarSet is a set of a statement's variables.
 type VarSet uint64
 

@@ -17,10 +17,16 @@ func (g *generator) plain(name string) index {
 	return index{name, g.Extents[name], func(at point) int64 { return at[slot(name)] }}
 }
 
-// window returns a window in a mode that ends where the window does.
-func (g *generator) window(name string, lo, step int64) index {
+// window returns a window in a mode that goes on for so many coordinates after it. Either bound may count from the end.
+func (g *generator) window(name string, lo, step, after int64) index {
 	hi := lo + step*(g.Extents[name]-1) + 1
-	return index{fmt.Sprintf("%s[%d:%d:%d]", name, lo, hi, step), hi, func(at point) int64 { return lo + step*at[slot(name)] }}
+	spell := func(bound int64) string {
+		if bound < hi+after && g.chance(50) {
+			bound -= hi + after
+		}
+		return fmt.Sprint(bound)
+	}
+	return index{fmt.Sprintf("%s[%s:%s:%d]", name, spell(lo), spell(hi), step), hi + after, func(at point) int64 { return lo + step*at[slot(name)] }}
 }
 
 // coordinate returns an index as a number.
@@ -34,9 +40,7 @@ func (g *generator) fancy(name string, scope []string) index {
 	shift, step, extent := g.Int64N(5)-2, 1+g.Int64N(3), 1+g.Int64N(7)
 	switch g.IntN(6) {
 	case 0:
-		x = g.window(name, shift+2, step)
-		x.extent += g.Int64N(2)
-		return x
+		return g.window(name, shift+2, step, g.Int64N(3))
 	case 1:
 		return index{fmt.Sprintf("%s+%d", name, shift), extent, func(at point) int64 { return at[slot(name)] + shift }}
 	case 2:

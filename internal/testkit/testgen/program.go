@@ -163,8 +163,8 @@ func (g *generator) target(name string, free []string, body expression) (left, a
 	windowed := g.family == Arrays && len(free) > 0 && g.chance(8)
 	if windowed {
 		lo, step = g.Int64N(3), 1+g.Int64N(2)
-		hi := lo + step*(result.dims[0]-1) + 1
-		spelt[0], result.dims[0] = fmt.Sprintf("%s[%d:%d:%d]", indices[0], lo, hi, step), hi+g.Int64N(3)
+		x := g.window(indices[0], lo, step, g.Int64N(3))
+		spelt[0], result.dims[0] = x.text, x.extent
 	}
 	old := &dense{at: func([]int64) float64 { return 0 }}
 	if g.chance(10) {

@@ -95,7 +95,7 @@ func (g *generator) leftSide(operator assigner, hasOld bool) (left []index) {
 func (g *generator) companion(name string, scope []string, hasOld bool) index {
 	switch {
 	case hasOld && g.chance(25):
-		return g.window(name, g.Int64N(3), 1+g.Int64N(2))
+		return g.window(name, g.Int64N(3), 1+g.Int64N(2), g.Int64N(3))
 	case g.chance(12):
 		return g.computed(g.literal(0, 1, 2))
 	case g.chance(15):
@@ -104,11 +104,11 @@ func (g *generator) companion(name string, scope []string, hasOld bool) index {
 	return g.plain(name)
 }
 
-// widened returns a shape that holds a left side, with room to spare where no plain index forbids it.
+// widened returns a shape that holds a left side, with room to spare where no plain index or window forbids it.
 func (g *generator) widened(left []index) []int64 {
 	dims := extents(left)
 	for mode, x := range left {
-		if !x.isPlain() {
+		if !x.isPlain() && !strings.Contains(x.text, ":") {
 			dims[mode] += g.Int64N(3)
 		}
 	}

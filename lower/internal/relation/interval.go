@@ -138,6 +138,8 @@ func arithmetic(op *scalar.Op, a, b Interval) Interval {
 		return Interval{a.Lo + b.Lo, a.Hi + b.Hi}
 	case op == scalar.Subtract:
 		return Interval{a.Lo - b.Hi, a.Hi - b.Lo}
+	case op == scalar.FromEnd:
+		return a.Hull(Interval{min(a.Lo, 0) + b.Lo, min(a.Hi, 0) + b.Hi})
 	case op == scalar.Negative:
 		return Interval{-a.Hi, -a.Lo}
 	case op == scalar.Multiply:
