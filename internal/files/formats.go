@@ -11,6 +11,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -30,8 +31,10 @@ type format struct {
 	extensions []string
 	// detect recognises a file by its first bytes, whatever its name.
 	detect func(head []byte) bool
-	open   func(*Source) (*content, error)
-	write  func(*sink, *storage.Tensor) error
+	// resembles is detect for text whose name says nothing, or .tns, which many formats share.
+	resembles func(head []byte) bool
+	open      func(*Source) (*content, error)
+	write     func(*sink, *storage.Tensor) error
 	// stream starts a file that is written a batch at a time.
 	stream func(*sink, Header, storage.Format) (stream, error)
 	// lines describes a file that is a head and then a line an entry.
@@ -63,6 +66,8 @@ func init() { // a bundle's row looks at the table, so no initializer can list i
 		{name: "Parquet", extensions: []string{".parquet"}, detect: isParquet, open: openRows, write: writeRows, stream: streamRows, rows: table.NewParquetWriter, text: true},
 		{name: "Rutherford-Boeing", extensions: []string{".rb"}, detect: isBoeing, open: openBoeing, write: writeBoeing, text: true},
 		{name: "Harwell-Boeing", extensions: harwellExtensions(), open: openBoeing},
+		{name: "LIBSVM", extensions: []string{".libsvm", ".svm", ".svmlight"}, resembles: resemblesLIBSVM, open: openLIBSVM},
+		{name: "Tensor Toolbox", resembles: resemblesToolbox, open: openToolbox},
 		{name: "FROSTT", extensions: []string{".tns"}, open: openTNS, write: writeLines, stream: streamLines, lines: tnsLines, text: true},
 	}
 }
@@ -101,10 +106,14 @@ func inputFormat(s *Source) *format {
 		}
 	}
 	extension, _ := extensions(s.path)
-	if f := byExtension(extension); f != nil {
-		return f
+	last := &formats[len(formats)-1]
+	named := cmp.Or(byExtension(extension), last)
+	for n, f := range formats {
+		if named == last && f.resembles != nil && f.resembles(head) {
+			return &formats[n]
+		}
 	}
-	return &formats[len(formats)-1]
+	return named
 }
 
 // outputFormat picks the format to write a path in.

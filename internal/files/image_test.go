@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
-	"github.com/taco-go/taco/internal/storage"
 )
 
 // pngOf returns an image of one row, whose samples are not filtered. Other chunks' names and contents come by turns.
@@ -57,32 +56,6 @@ var imageSamples = []sample{
 	{name: "grey.jpg", content: jpegOf(image.NewGray(image.Rect(0, 0, 1, 2)), color.Gray{90}), want: "2×1 uint8: 0,0=90 1,0=90"},
 	{name: "blue.JPEG", content: jpegOf(image.NewRGBA(image.Rect(0, 0, 1, 1)), color.RGBA{0, 0, 254, 255}), want: "1×1×3 uint8: 0,0,0=0 0,0,1=0 0,0,2=254"},
 	{name: "text.jpg", content: "no image", want: "!the JPEG image is damaged"},
-}
-
-// checkSamples reads and scans each sample.
-func checkSamples(t *testing.T, samples []sample) {
-	folder := t.TempDir()
-	for _, s := range samples {
-		t.Run(s.name, func(t *testing.T) {
-			path, warnings := save(t, folder, s.name, s.content), ""
-			options := s.options
-			options.Warn = func(message string) { warnings += message }
-			got, err := load(t, storage.NewEnv(16<<20, 2), path, options)
-			if checkOutcome(t, got, err, s.want); err != nil {
-				if !strings.Contains(err.Error(), s.name) {
-					t.Errorf("%q does not name the file", err)
-				}
-				return
-			}
-			if !strings.Contains(warnings, s.warning) || s.warning == "" && warnings != "" {
-				t.Errorf("the warnings are %q, want %q", warnings, s.warning)
-			}
-			joined, err := scanned(path, ScanOptions{ReadOptions: s.options, Shares: 2})
-			if must(t, err); everyElement(joined) != everyElement(got) {
-				t.Errorf("scanning gives %s", spell(joined))
-			}
-		})
-	}
 }
 
 func TestImages(t *testing.T) { checkSamples(t, imageSamples) }

@@ -34,6 +34,7 @@ type Source struct {
 	env     storage.Env
 	options ScanOptions
 	path    string
+	regular string // the path, if it is a file that can be opened again
 	folder  bool
 	reader  *bufio.Reader
 	plain   *io.SectionReader // the same bytes, if they lie in a file as they are
@@ -74,7 +75,7 @@ func (s *Source) open() error {
 		return nil
 	}
 	if info.Mode().IsRegular() {
-		s.plain = io.NewSectionReader(file, 0, info.Size())
+		s.plain, s.regular = io.NewSectionReader(file, 0, info.Size()), s.path
 	}
 	return s.start(file)
 }
