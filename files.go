@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/taco-go/taco/formats"
@@ -73,6 +74,26 @@ func ReadContext(ctx context.Context, path string, options ...ReadOption) (*Tens
 	if path, err = (datasets.Store{}).Locate(ctx, path); err != nil {
 		return nil, err
 	}
+	return r.read(ctx, path, path)
+}
+
+// ReadFrom is like [ReadContext] for a stream, which holds one tensor. The name, such as
+// "upload.csv" or just ".csv", tells the format where the content does not; with none,
+// that is .tns. Every format but a folder can be read so. A call of r.Read that blocks is not
+// interrupted when ctx ends.
+func ReadFrom(ctx context.Context, r io.Reader, name string, options ...ReadOption) (*Tensor, error) {
+	asked, err := readingOf(options)
+	if err != nil {
+		return nil, err
+	}
+	if asked.Input = r; r == nil {
+		return nil, errors.New("the reader is nil")
+	}
+	return asked.read(ctx, files.StreamPath(name), "input")
+}
+
+// read reads a path, which errors call name.
+func (r reading) read(ctx context.Context, path, name string) (*Tensor, error) {
 	env := storage.NewEnv(0, 0)
 	data, err := files.Read(ctx, env, path, r.ReadOptions)
 	if err != nil {
@@ -80,7 +101,7 @@ func ReadContext(ctx context.Context, path string, options ...ReadOption) (*Tens
 	}
 	t, err := r.pack(env, data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return opaque.Seal[Tensor](t), nil
 }
@@ -132,13 +153,27 @@ func Write(path string, t *Tensor, options ...WriteOption) error {
 
 // WriteContext is like [Write], and gives up when ctx ends.
 func WriteContext(ctx context.Context, path string, t *Tensor, options ...WriteOption) error {
+	if err := write(ctx, path, nil, t, options); err != nil {
+		return err
+	}
+	return files.RetireLabels(path, nil)
+}
+
+// WriteTo writes to a stream what [WriteContext] would to a file with the name, such as
+// "result.npz" or just ".mtx.gz"; with none, that is .tns. Every format but a folder can be
+// written so. After an error, w may have been given a part of the tensor.
+func WriteTo(ctx context.Context, w io.Writer, name string, t *Tensor, options ...WriteOption) error {
+	if w == nil {
+		return errors.New("the writer is nil")
+	}
+	return write(ctx, files.StreamPath(name), w, t, options)
+}
+
+func write(ctx context.Context, path string, stream io.Writer, t *Tensor, options []WriteOption) error {
 	inner := opaque.Open(t)
 	if inner == nil {
 		return errors.New("writing " + path + ": the tensor is nil or has no shape")
 	}
-	asked := files.WriteOptions{RecordFill: slices.Contains(options, RecordFill())}
-	if err := files.Write(ctx, storage.NewEnv(0, 0), path, inner, asked); err != nil {
-		return err
-	}
-	return files.RetireLabels(path, nil)
+	asked := files.WriteOptions{RecordFill: slices.Contains(options, RecordFill()), Output: stream}
+	return files.Write(ctx, storage.NewEnv(0, 0), path, inner, asked)
 }

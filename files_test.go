@@ -1,14 +1,18 @@
 package taco_test
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
@@ -81,5 +85,64 @@ func TestWriteRetiresOldLabels(t *testing.T) {
 	}
 	if left, _ := filepath.Glob(path + ".*"); len(left) != 1 || left[0] != path+".labels0.csv.old" {
 		t.Errorf("beside the tensor lie %q", left)
+	}
+}
+
+func ExampleReadFrom() {
+	ctx := context.Background()
+	rows, err := taco.ReadFrom(ctx, strings.NewReader("+1 1:0.5 3:2\n-1 2:1\n"), "train.svm")
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := taco.WriteTo(ctx, os.Stdout, ".mtx", rows); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// %%MatrixMarket matrix coordinate real general
+	// 2 3 3
+	// 1 1 0.5
+	// 1 3 2
+	// 2 2 1
+}
+
+func TestStreamsCarryWhatFilesDo(t *testing.T) {
+	a, err := taco.ReadFrom(t.Context(), strings.NewReader("1 2 5\n3 1 -1\n"), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{".mtx", "ttx", "in/a.b.TNS.gz", ".rb", ".npy", ".npz.zst", "a.csv", "tsv.gz", ".parquet"} {
+		var stream bytes.Buffer
+		path := filepath.Join(t.TempDir(), "a."+filepath.Base(name))
+		if err := errors.Join(taco.WriteTo(t.Context(), &stream, name, a), taco.Write(path, a)); err != nil {
+			t.Fatal(err)
+		}
+		if file, _ := os.ReadFile(path); !bytes.Equal(file, stream.Bytes()) {
+			t.Errorf("%s: the stream differs from the file", name)
+		}
+		got, err := taco.ReadFrom(t.Context(), iotest.OneByteReader(&stream), name, taco.ReadType(formats.Int8), taco.ReadFormat("dense"))
+		if err != nil || got.Type() != formats.Int8 || got.At(0, 1) != 5 || got.At(2, 0) != -1 {
+			t.Errorf("%s: read %v, %v", name, got, err)
+		}
+	}
+}
+
+func TestAStreamsFailureIsReturned(t *testing.T) {
+	ones, _ := formats.Full(1.0, "d", 2)
+	broken := errors.New("broken")
+	reader, writer := io.Pipe()
+	reader.CloseWithError(broken)
+	for _, name := range []string{".mtx", ".npz", ".csv.gz", ".parquet"} {
+		if _, err := taco.ReadFrom(t.Context(), iotest.ErrReader(broken), name); !errors.Is(err, broken) {
+			t.Errorf("reading %s gives %v", name, err)
+		}
+		if err := taco.WriteTo(t.Context(), writer, name, ones); !errors.Is(err, broken) {
+			t.Errorf("writing %s gives %v", name, err)
+		}
+	}
+	if err := taco.WriteTo(t.Context(), io.Discard, ".bspnpy", ones); err == nil || !strings.Contains(err.Error(), "folder") {
+		t.Errorf("writing a folder gives %v", err)
+	}
+	if _, err := taco.ReadFrom(t.Context(), nil, ""); err == nil || taco.WriteTo(t.Context(), nil, "", ones) == nil {
+		t.Error("a nil stream was taken for the standard one")
 	}
 }

@@ -20,6 +20,13 @@ func isStandard(path string) bool {
 	return path == "-" || strings.HasPrefix(path, "-.") && !strings.Contains(path, "/")
 }
 
+// StreamPath returns the path that stands for the options' Input or Output, in the
+// format of a file's name, of its extensions, or of those without the first dot.
+func StreamPath(name string) string {
+	own, compression := extensions("." + name[strings.LastIndex(name, "/")+1:])
+	return strings.TrimSuffix("-"+own+compression, ".")
+}
+
 // IsStandardOutput reports whether writing to a path writes to standard output.
 func IsStandardOutput(path string) bool { return isStandard(path) || path == "/dev/stdout" }
 
