@@ -1,7 +1,7 @@
-// Package sweep is the bookkeeping for running one program over many files: which
-// files there are, who takes which, and the table with a row for each.
+// Package sweep is the bookkeeping for running programs over many files: which files and
+// cases there are, who takes which, and the table with a row for each pair.
 //
-// It runs nothing itself. An Item is a piece of work, a Row is what became of it,
+// It runs nothing itself. A Run is a piece of work, a Row is what became of it,
 // and both are plain data, so that any process may turn the one into the other.
 package sweep
 
@@ -14,7 +14,7 @@ import (
 	"strings"
 )
 
-// Item is one file of a sweep.
+// Item is one file of a sweep. A sweep without files has the zero Item alone.
 type Item struct {
 	Name  string // unique within the sweep
 	Path  string // or the name of a data set

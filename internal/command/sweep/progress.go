@@ -14,7 +14,8 @@ import (
 // Progress counts a sweep's rows, and keeps a bar on the last line of a terminal.
 // What is written through it replaces the bar, until that is next drawn.
 type Progress struct {
-	Total, Done, Failed int
+	Total int
+	Counts
 
 	out   io.Writer
 	width int // 0 if there is no bar
@@ -24,7 +25,7 @@ type Progress struct {
 
 // NewProgress starts counting. It draws nothing unless out is a terminal.
 func NewProgress(out io.Writer) *Progress {
-	p := &Progress{out: out, start: time.Now()}
+	p := &Progress{Counts: Counts{}, out: out, start: time.Now()}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		if p.width, _, _ = term.GetSize(int(file.Fd())); p.width <= 0 {
 			p.width = 80
@@ -33,15 +34,15 @@ func NewProgress(out io.Writer) *Progress {
 	return p
 }
 
-// Show draws the bar, with the name of the item in hand.
+// Show draws the bar, with the name of the run in hand.
 func (p *Progress) Show(name string) {
 	const cells = 24
 	if p.width == 0 {
 		return
 	}
-	full := cells * p.Done / max(p.Total, 1)
+	full := cells * p.Done() / max(p.Total, 1)
 	line := []rune(fmt.Sprintf("[%-*s] %d/%d, %d failed, %v  %s", cells, strings.Repeat("#", full),
-		p.Done, p.Total, p.Failed, p.Elapsed().Round(time.Second), strings.Trim(strconv.Quote(name), `"`)))
+		p.Done(), p.Total, p.Done()-p.Counts[OK], p.Elapsed().Round(time.Second), strings.Trim(strconv.Quote(name), `"`)))
 	fmt.Fprint(p.out, "\r", string(line[:min(len(line), p.width-1)]), eraseToEnd)
 	p.shown = true
 }
@@ -61,11 +62,26 @@ func (p *Progress) Write(text []byte) (int, error) {
 	return p.out.Write(text)
 }
 
-// Count records a row.
-func (p *Progress) Count(row Row) {
-	if p.Done++; row.Error != "" {
-		p.Failed++
+// Counts holds the number of rows with each status.
+type Counts map[Status]int
+
+// Done returns the number of all rows.
+func (c Counts) Done() (sum int) {
+	for _, count := range c {
+		sum += count
 	}
+	return sum
+}
+
+func (c Counts) String() string {
+	text := fmt.Sprintf("%d ok, %d failed", c[OK], c[Failed])
+	if c[Wrong] > 0 {
+		text += fmt.Sprintf(", %d wrong", c[Wrong])
+	}
+	if c[TimedOut] > 0 {
+		text += fmt.Sprintf(", %d timed out", c[TimedOut])
+	}
+	return text
 }
 
 // Elapsed returns the time since counting began.

@@ -3,6 +3,7 @@ package sweep
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,6 +43,28 @@ func (s Shard) Of(items []Item) (mine []Item) {
 		if loads[lightest] += max(item.Size, 1); lightest == s.Index {
 			mine = append(mine, item)
 		}
+	}
+	return mine
+}
+
+// Runs returns the shard's runs. Those of an item stay together, so that it is read once and its
+// cases are timed on one machine, unless that would leave a share with nothing.
+func (s Shard) Runs(runs []Run) (mine []Run) {
+	whole := len(slices.CompactFunc(slices.Clone(runs), func(a, b Run) bool { return a.Item == b.Item })) >= s.Count
+	var lots []Item
+	members := map[string][]Run{}
+	for _, run := range runs {
+		name := run.Name
+		if !whole {
+			name += fmt.Sprintf("/%09d", run.Case)
+		}
+		if members[name] == nil {
+			lots = append(lots, Item{Name: name, Size: run.Size})
+		}
+		members[name] = append(members[name], run)
+	}
+	for _, lot := range s.Of(lots) {
+		mine = append(mine, members[lot.Name]...)
 	}
 	return mine
 }

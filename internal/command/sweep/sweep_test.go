@@ -71,20 +71,21 @@ func TestShardsAreDisjointAndEven(t *testing.T) {
 func TestResumeFromEveryPrefix(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "t.csv")
 	items := []Item{{Name: "plain"}, {Name: "=1+1"}, {Name: "'=1+1"}, {Name: "two\nlines, \"quoted\""}}
-	finish := func(keep Keep) []byte {
-		table, kept, err := Open(path, items, keep)
+	cases := []Case{{Fingerprint: "0x1"}}
+	finish := func() []byte {
+		table, kept, err := Open(path, Heading(nil), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer table.Close()
-		for _, item := range kept.Remaining(items, "0x1", func(warning string) { t.Error(warning) }) {
-			if err := table.Append(Row{Name: item.Name, Fingerprint: "0x1", Error: "-1 is\nbad, \"very\""}); err != nil {
+		for _, run := range kept.Remaining(Runs(items, 1), cases, func(warning string) { t.Error(warning) }) {
+			if err := table.Append(Row{Name: run.Name, Case: cases[0], Status: Failed, Error: "-1 is\nbad, \"very\""}); err != nil {
 				t.Fatal(err)
 			}
 		}
 		return must(os.ReadFile(path))
 	}
-	whole := finish(KeepNone)
+	whole := finish()
 	if rows := must(csv.NewReader(strings.NewReader(string(whole))).ReadAll()); rows[2][0] != "'=1+1" || rows[2][10] != `'-1 is bad, "very"` {
 		t.Errorf("a spreadsheet would evaluate %q", rows[2])
 	}
@@ -92,7 +93,7 @@ func TestResumeFromEveryPrefix(t *testing.T) {
 		if err := os.Truncate(path, int64(size)); err != nil {
 			t.Fatal(err)
 		}
-		if got := finish(KeepAll); !slices.Equal(got, whole) {
+		if got := finish(); !slices.Equal(got, whole) {
 			t.Fatalf("resuming %q gave %q", whole[:size], got)
 		}
 	}
@@ -128,7 +129,7 @@ func TestProgress(t *testing.T) {
 		t.Errorf("drew %q where there is no terminal", screen.String())
 	}
 	p.width, p.Total = 60, 2
-	p.Count(Row{Error: "bad"})
+	p.Counts[Failed]++
 	p.Show("b\x1b")
 	fmt.Fprintln(p, "warning")
 	if want := "\r[############            ] 1/2, 1 failed, 0s  b\\x1b\x1b[K\r\x1b[Kwarning\n"; screen.String() != want {

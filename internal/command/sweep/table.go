@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 
@@ -14,73 +15,47 @@ import (
 
 // Table is a sweep's CSV. Each row is written whole as soon as it is known, and
 // under a lock, so that shards may share a file and a kill loses only the work in hand.
+//
+// Cells go under their columns by name. A table that lacks some gains them at its right.
 type Table struct {
-	out  io.Writer
-	file *os.File // nil if the table is only a stream
+	out     io.Writer
+	file    *os.File // nil if the table is only a stream
+	heading []string
+	regular bool // the rows can be read back from the file
+	retains bool // otherwise, they are kept in written
+	written []Record
 }
 
 // Stream starts a table that cannot be resumed.
-func Stream(out io.Writer) (*Table, error) {
-	t := &Table{out: out}
+func Stream(out io.Writer, heading []string) (*Table, error) {
+	t := &Table{out: out, heading: heading}
 	return t, t.write(heading)
 }
 
-// Keep says which of a table's old rows stay.
-type Keep int
+// Create starts a table at path, in place of whatever is there.
+func Create(path string, heading []string) (*Table, error) {
+	t, _, err := open(path, os.O_TRUNC, heading, nil)
+	return t, err
+}
 
-// The choices.
-const (
-	KeepNone   Keep = iota
-	KeepOthers      // those of other shards
-	KeepAll
-)
+// Open goes on with the table at path, or starts one, and returns the rows that stay in it:
+// those that are not stale, or all if that is nil.
+func Open(path string, heading []string, stale func(Record) bool) (*Table, Kept, error) {
+	return open(path, 0, heading, stale)
+}
 
-// Open opens the table at path for the items, and returns the rows that stay in it.
-func Open(path string, items []Item, keep Keep) (t *Table, kept Kept, err error) {
-	mode := os.O_RDWR | os.O_CREATE | os.O_APPEND
-	if keep == KeepNone {
-		mode |= os.O_TRUNC
-	}
-	file, err := os.OpenFile(path, mode, 0o666)
+func open(path string, mode int, heading []string, stale func(Record) bool) (*Table, Kept, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND|mode, 0o666)
 	if err != nil {
 		return nil, nil, err
 	}
-	t = &Table{file, file}
+	t := &Table{out: file, file: file, heading: heading}
 	unlock := t.lock()
-	kept, err = t.recover(items, keep)
+	kept, err := t.recover(stale)
 	if unlock(); err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
 	}
 	return t, kept, nil
-}
-
-// Kept holds the cells of the rows that a table had when it was opened.
-type Kept [][]string
-
-// Remaining returns the items that have no row with the fingerprint. A row from before
-// there were fingerprints has to be taken on trust.
-func (k Kept) Remaining(items []Item, fingerprint string, warn func(string)) (todo []Item) {
-	seen := map[string][]string{}
-	for _, row := range k {
-		seen[row[0]] = append(seen[row[0]], row[len(earlierHeading)])
-	}
-	var trusted, foreign int
-	for _, item := range items {
-		switch prints := seen[asText(item.Name)]; {
-		case slices.Contains(prints, fingerprint):
-		case slices.Contains(prints, ""):
-			trusted++
-		default:
-			todo, foreign = append(todo, item), foreign+min(len(prints), 1)
-		}
-	}
-	if trusted > 0 {
-		warn(fmt.Sprintf("files whose rows do not say which program made them, and are taken for done: %d", trusted))
-	}
-	if foreign > 0 {
-		warn(fmt.Sprintf("files whose rows are of another program or other settings, and are run again: %d; those rows stay, and the new ones have the fingerprint %s", foreign, fingerprint))
-	}
-	return todo
 }
 
 // IsTable reports whether a file is a sweep's table, or as much of one as a kill has left.
@@ -98,68 +73,126 @@ func IsTable(path string) bool {
 var byteOrderMark = []byte("\ufeff")
 
 func startsTable(text []byte) bool {
-	body, first := bytes.TrimPrefix(text, byteOrderMark), bytes.TrimSpace(encode(earlierHeading))
+	body, first := bytes.TrimPrefix(text, byteOrderMark), bytes.TrimSpace(encode(firstColumns))
 	return bytes.HasPrefix(body, first) || bytes.HasPrefix(first, body)
 }
 
-// recover leaves the file with a heading and the whole rows that are to stay, and
-// returns those.
-func (t *Table) recover(items []Item, keep Keep) (Kept, error) {
-	if info, err := t.file.Stat(); err != nil || info.Size() == 0 {
-		return nil, errors.Join(err, t.write(heading))
+// recover leaves the file with all the columns and the whole rows that are to stay, and returns those.
+func (t *Table) recover(stale func(Record) bool) (Kept, error) {
+	info, err := t.file.Stat()
+	if t.regular = err == nil && info.Mode().IsRegular(); err != nil || info.Size() == 0 {
+		return nil, errors.Join(err, t.write(t.heading))
 	}
-	old, err := io.ReadAll(t.file)
+	old, err := t.read()
 	if err != nil {
 		return nil, err
 	}
-	rows, size, err := wholeRows(old)
+	missing := slices.DeleteFunc(slices.Clone(t.heading), func(column string) bool { return slices.Contains(old.heading, column) })
+	t.heading = slices.Concat(old.heading, missing)
+	var kept Kept
+	lines := [][]string{t.heading}
+	for n, r := range old.records() {
+		if stale == nil || !stale(r) {
+			kept, lines = append(kept, r), append(lines, append(old.rows[n], make([]string, len(missing))...))
+		}
+	}
+	if len(kept) == len(old.rows) && len(missing) == 0 {
+		return kept, t.file.Truncate(old.size)
+	}
+	return kept, errors.Join(t.file.Truncate(0), t.write(lines...))
+}
+
+// sheet is what a table's file holds.
+type sheet struct {
+	heading []string
+	rows    [][]string
+	size    int64 // where the last whole row ends
+}
+
+func (s sheet) records() (records []Record) {
+	for _, row := range s.rows {
+		r := Record{}
+		for n, column := range s.heading {
+			r[column] = row[n]
+		}
+		records = append(records, r)
+	}
+	return records
+}
+
+// fromStart reads the file without moving its position.
+func (t *Table) fromStart() io.Reader { return io.NewSectionReader(t.file, 0, math.MaxInt64) }
+
+func (t *Table) read() (sheet, error) {
+	text, err := io.ReadAll(t.fromStart())
 	if err != nil {
-		return nil, err
+		return sheet{}, err
 	}
-	stale := map[string]bool{}
-	for _, item := range items {
-		stale[asText(item.Name)] = keep != KeepAll
-	}
-	kept := slices.DeleteFunc(slices.Clone(rows), func(row []string) bool { return stale[row[0]] })
-	if len(rows) > 0 && len(kept) == len(rows) && len(rows[0]) == len(heading) {
-		return kept, t.file.Truncate(size)
-	}
-	for n, row := range kept {
-		kept[n] = append(row, make([]string, len(heading)-len(row))...)
-	}
-	return kept, errors.Join(t.file.Truncate(0), t.write(append([][]string{heading}, kept...)...))
+	return parseSheet(text)
 }
 
 var errNoTable = errors.New("it is not a sweep's table, so it cannot be added to")
 
-// wholeRows returns the rows below the heading, and where they end. Only the last
-// may be cut short; it refuses any other damage, and a file that is no such table.
-func wholeRows(text []byte) (rows [][]string, size int64, err error) {
+// parseSheet lets only the last row be cut short; it refuses any other damage, and a file that is no such table.
+func parseSheet(text []byte) (s sheet, err error) {
 	if !startsTable(text) {
-		return nil, 0, errNoTable
+		return s, errNoTable
 	}
 	body := bytes.TrimPrefix(text, byteOrderMark)
 	lines := body[:bytes.LastIndexByte(body, '\n')+1]
 	reader := csv.NewReader(bytes.NewReader(lines))
 	for {
 		row, err := reader.Read()
-		if errors.Is(err, io.EOF) || errors.Is(err, csv.ErrQuote) && reader.InputOffset() == int64(len(lines)) {
-			return rows[min(1, len(rows)):], size, nil
+		switch {
+		case errors.Is(err, io.EOF) || errors.Is(err, csv.ErrQuote) && reader.InputOffset() == int64(len(lines)):
+			return s, nil
+		case err != nil:
+			return s, err
+		case s.heading != nil:
+			s.rows = append(s.rows, row)
+		case !slices.Equal(row[:min(len(row), len(firstColumns))], firstColumns):
+			return s, errNoTable
+		default:
+			s.heading = row
 		}
-		if err != nil {
-			return nil, 0, err
-		}
-		if rows == nil && len(row) != len(earlierHeading) && !slices.Equal(row, heading) {
-			return nil, 0, errNoTable
-		}
-		rows, size = append(rows, row), reader.InputOffset()+int64(len(text)-len(body))
+		s.size = reader.InputOffset() + int64(len(text)-len(body))
 	}
 }
 
 // Append adds a row.
 func (t *Table) Append(row Row) error {
 	defer t.lock()()
-	return t.write(row.cells())
+	r := row.record()
+	if t.regular {
+		t.followHeading()
+	} else if t.retains {
+		t.written = append(t.written, r)
+	}
+	return t.write(r.cells(t.heading))
+}
+
+// followHeading takes up the columns that another sweep has added to the file meanwhile.
+func (t *Table) followHeading() {
+	if now, err := csv.NewReader(t.fromStart()).Read(); err == nil && len(now) > len(t.heading) {
+		t.heading = append(t.heading, now[len(t.heading):]...)
+	}
+}
+
+// Retain keeps for View the rows that are added from now on, if they cannot be read back.
+func (t *Table) Retain() { t.retains = true }
+
+// View passes on all the rows, other processes' too. No row is added until use
+// returns, so of several shards that draw one plot, the last has all the rows.
+func (t *Table) View(use func([]Record) error) error {
+	if !t.regular {
+		return use(t.written)
+	}
+	defer t.lock()()
+	s, err := t.read()
+	if err != nil {
+		return fmt.Errorf("%s: %w", t.file.Name(), err)
+	}
+	return use(s.records())
 }
 
 func (t *Table) write(rows ...[]string) error {
