@@ -2,6 +2,7 @@ package taco
 
 import (
 	"context"
+	"io"
 
 	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/kernelcache"
@@ -20,6 +21,17 @@ type Config struct {
 	Compiler string
 	// CompilerFlags follow the usual ones: by default, TACO_CFLAGS.
 	CompilerFlags []string
+	// CPU names the processors to compile for in place of this one, parted by commas: x86-64-v2,
+	// x86-64-v3, x86-64-v4, armv8-a or host. By default it is TACO_CPU. Each kernel is compiled for
+	// all of them, and runs as the best that this processor can.
+	CPU string
+	// Kernels is a bundle from [Engine.Export] or taco-go cache export: by default, the file that
+	// TACO_KERNELS names. It is native code, and must be trusted as the program itself is. If it is
+	// damaged, from another release or for another processor, preparing any program is an error.
+	Kernels []byte
+	// RequireNative makes it an error to run a statement in the interpreter, and to prepare a program
+	// where there is neither a compiler nor any kernel. TACO_REQUIRE_NATIVE also sets it.
+	RequireNative bool
 
 	// MaxKernels and MaxKernelBytes bound the loaded kernels: by default, 256 and 64 MiB.
 	MaxKernels     int
@@ -40,6 +52,7 @@ type Config struct {
 func (c Config) internal() engine.Config {
 	return engine.Config{
 		Threads: c.Threads, MemoryLimit: c.MemoryLimit, Interpret: c.Interpret, Compiler: c.Compiler, CompilerFlags: c.CompilerFlags,
+		CPU: c.CPU, Kernels: c.Kernels, RequireNative: c.RequireNative,
 		MaxKernels: c.MaxKernels, MaxKernelBytes: c.MaxKernelBytes, CacheDir: c.CacheDir, MaxCacheBytes: c.MaxCacheBytes, Warn: c.Warn,
 	}
 }
@@ -65,6 +78,10 @@ func (e *Engine) Stats() Stats { return e.inner.Stats() }
 
 // Close unloads every kernel, each as soon as no run is using it. Later runs return ErrClosed.
 func (e *Engine) Close() error { return e.inner.Close() }
+
+// Export writes a bundle for [Config.Kernels], of every kernel that the engine has used or compiled, and
+// those of the bundle that it was given.
+func (e *Engine) Export(w io.Writer) error { return e.inner.Export(w) }
 
 // Eval runs a program and returns its last result. The engine remembers recent
 // programs, so calling it in a loop costs little more than [Program.Run].

@@ -6,7 +6,7 @@ import (
 )
 
 func TestEachFieldOfConfigReachesTheEngine(t *testing.T) {
-	config := Config{1, 2, true, "cc", []string{"-g"}, 3, 4, "cache", 5, func(error) {}}
+	config := Config{1, 2, true, "cc", []string{"-g"}, "host", []byte{1}, true, 3, 4, "cache", 5, func(error) {}}
 	internal := reflect.ValueOf(config.internal())
 	for field, want := range reflect.ValueOf(config).Fields() {
 		got := internal.FieldByName(field.Name)

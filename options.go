@@ -9,7 +9,7 @@ import (
 // Option says something about a program that its text does not.
 //
 // An operand brings its own format, type and fill. For an operand's name those
-// options matter only where there is no data, as in [Program.Source].
+// options matter only where there is no data, as in [Program.Source] and [Program.Compile].
 type Option struct {
 	inner engine.Option
 }

@@ -15,6 +15,9 @@ type Program struct {
 
 // Prepare checks a program. It compiles nothing until the program meets its operands.
 func (e *Engine) Prepare(program string, options ...Option) (*Program, error) {
+	if err := e.inner.Ready(); err != nil {
+		return nil, err
+	}
 	prepared, err := e.inner.Prepare(program, appendOptions(nil, options)...)
 	if err != nil {
 		return nil, err
@@ -24,6 +27,13 @@ func (e *Engine) Prepare(program string, options ...Option) (*Program, error) {
 
 // Notation returns the checked text, which knows the names of the operands and the result.
 func (p *Program) Notation() *notation.Program { return p.inner.Notation() }
+
+// Compile builds and loads the kernels of all statements, several at a time, so that the first run need not wait.
+// Any operand may be missing: it is then as the options [Format], [Type], [Fill] and [Extent] describe it, or
+// else dense, of float64. The kernels serve operands of those formats and types at any size.
+func (p *Program) Compile(ctx context.Context, operands Tensors) error {
+	return p.inner.Compile(ctx, operands)
+}
 
 // Run returns the last statement's result. The operands are only read, and the
 // result shares no memory with them.

@@ -36,7 +36,7 @@ var (
 	ErrShape      = tree.ErrShape         // extents disagree, or nothing settles one
 	ErrMemory     = memory.ErrExhausted   // a tensor would not fit the memory limit
 	ErrClosed     = kernelcache.ErrClosed // the engine has been closed
-	ErrNoCompiler = loader.ErrNoCompiler  // passed to Config.Warn, never returned
+	ErrNoCompiler = loader.ErrNoCompiler  // passed to Config.Warn, and returned only under Config.RequireNative
 )
 
 // The errors that callers may test for with errors.As.

@@ -1,8 +1,10 @@
 package codegen_test
 
 import (
+	"crypto/sha256"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +18,7 @@ import (
 
 	"github.com/taco-go/taco/codegen"
 	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/bundle"
 	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
@@ -33,6 +36,24 @@ func goldens(t *testing.T) map[string]string {
 		}
 	}
 	return texts
+}
+
+// The generator's name follows the golden files, so that a bundle of kernels from before a change is refused.
+func TestGoldenFilesNameTheGenerator(t *testing.T) {
+	const path = "../internal/bundle/generator.go"
+	texts, hash := goldens(t), sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		hash.Write([]byte(texts[name]))
+	}
+	switch want := fmt.Sprintf("%.8x", hash.Sum(nil)); {
+	case *update:
+		renamed := strings.Replace(string(testenv.Must(os.ReadFile(path))), bundle.Generator, want, 1)
+		if err := os.WriteFile(path, []byte(renamed), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	case want != bundle.Generator:
+		t.Errorf("the generator is named %s, not %s; run go test ./codegen -update", bundle.Generator, want)
+	}
 }
 
 func TestGoldenFiles(t *testing.T) {

@@ -6,10 +6,14 @@
 // share a key; and since it is the very code, no key can be incomplete or outlive a
 // change of the generator. On disk the key also covers the compiler's identity.
 //
+// Each entry also says for which processor and which sizes it was made, so that the store
+// can be exported as a bundle, and can serve where there is no compiler.
+//
 // A kernel is pinned while it runs. Eviction takes it out of the table at once, and
 // whoever lets go of it last unloads it.
 //
-// Most programs need only package taco, which uses this one.
+// Most programs need only package taco, which uses this one. The methods that mention
+// package bundle serve it alone, since those types are internal to the module.
 package kernelcache
 
 import (
@@ -17,12 +21,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"math"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/taco-go/taco/internal/bundle"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/loader"
 )
 
@@ -57,7 +63,7 @@ const (
 	Compiled   Origin = "miss, compiled"
 )
 
-type key [sha256.Size]byte
+type key = bundle.Key
 
 // Cache maps C text to loaded kernels. It is safe for concurrent use.
 type Cache struct {
@@ -90,28 +96,68 @@ type Kernel struct {
 	Functions []loader.Function
 
 	cache   *Cache
-	library *loader.Library
+	library *loader.Library // nil if it is for another processor
+	built   bundle.Kernel   // guarded by the cache's lock
 	bytes   int64
 	pins    atomic.Int64 // the table holds one; at 0 the library is gone
 	used    atomic.Int64
 	evicted atomic.Bool
 }
 
-// New returns an empty cache. store may be nil.
+// New returns an empty cache. store may be nil, and so may compiler if nothing is to be compiled.
 func New(compiler *loader.Compiler, store *Store, limits Limits) *Cache {
 	return &Cache{compiler: compiler, store: store, limits: limits, kernels: map[key]*Kernel{}, pending: map[key]*request{}}
-}
-
-// keyOf covers the entries too, since a Kernel holds the functions of just one list.
-func keyOf(source string, entries []string) key {
-	return sha256.Sum256(append(fmt.Appendf(nil, "%q", entries), source...))
 }
 
 // Get returns the kernel that source compiles to, with the functions that entries
 // names. It is pinned, and the caller must unpin it. Concurrent requests for one kernel
 // compile it once.
 func (c *Cache) Get(ctx context.Context, source string, entries []string) (*Kernel, Origin, error) {
-	k := keyOf(source, entries)
+	return c.Fetch(ctx, bundle.NewRequest(target.HostCPU(), source, entries, plan.Sizes{}))
+}
+
+// Fetch is Get for any processor. A kernel that this one cannot run is compiled and kept, but has no Functions.
+func (c *Cache) Fetch(ctx context.Context, r bundle.Request) (*Kernel, Origin, error) {
+	kernel, origin, err := c.fetch(ctx, r)
+	if err == nil && origin != Compiled {
+		c.note(kernel, r)
+	}
+	return kernel, origin, err
+}
+
+// note records that a kernel serves one more kind of statement.
+func (c *Cache) note(kernel *Kernel, r bundle.Request) {
+	for _, sizes := range r.Sizes {
+		c.mu.Lock()
+		built, news := kernel.built.Noting(sizes)
+		kernel.built = built
+		c.mu.Unlock()
+		if news && r.Image == nil && c.compiler != nil {
+			c.store.put(c.storedKey(r), built)
+		}
+	}
+}
+
+// Has reports whether Fetch could do without the compiler, as far as a quick look tells.
+func (c *Cache) Has(r bundle.Request) bool {
+	c.mu.Lock()
+	loaded := c.kernels[r.Key] != nil
+	c.mu.Unlock()
+	return loaded || r.Image != nil || c.compiler != nil && c.store.has(c.storedKey(r))
+}
+
+// Kernels lists those that are loaded.
+func (c *Cache) Kernels() (kernels []bundle.Kernel) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, kernel := range c.kernels {
+		kernels = append(kernels, kernel.built)
+	}
+	return kernels
+}
+
+func (c *Cache) fetch(ctx context.Context, r bundle.Request) (*Kernel, Origin, error) {
+	k := r.Key
 	for {
 		c.mu.Lock()
 		kernel, other := c.kernels[k], c.pending[k]
@@ -126,7 +172,7 @@ func (c *Cache) Get(ctx context.Context, source string, entries []string) (*Kern
 			mine := &request{done: make(chan struct{})}
 			c.pending[k] = mine
 			c.mu.Unlock()
-			return c.serve(ctx, mine, k, source, entries)
+			return c.serve(ctx, mine, r)
 		}
 		other.waiters++
 		c.mu.Unlock()
@@ -151,7 +197,8 @@ func (c *Cache) await(ctx context.Context, other *request) (*Kernel, error) {
 	return other.kernel, nil
 }
 
-func (c *Cache) serve(ctx context.Context, mine *request, k key, source string, entries []string) (*Kernel, Origin, error) {
+func (c *Cache) serve(ctx context.Context, mine *request, r bundle.Request) (*Kernel, Origin, error) {
+	k := r.Key
 	defer func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -161,7 +208,7 @@ func (c *Cache) serve(ctx context.Context, mine *request, k key, source string, 
 		close(mine.done)
 	}()
 	c.misses.Add(1)
-	kernel, origin, err := c.load(ctx, k, source, entries)
+	kernel, origin, err := c.load(ctx, r)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.pending, k)
@@ -192,36 +239,47 @@ func (c *Cache) insert(k key, kernel *Kernel) {
 	c.kernels[k], c.bytes = kernel, c.bytes+kernel.bytes
 }
 
-func (c *Cache) load(ctx context.Context, k key, source string, entries []string) (*Kernel, Origin, error) {
-	stored := key(sha256.Sum256(append(k[:], c.compiler.Identity()...)))
-	if image := c.store.read(stored); image != nil {
-		if kernel, err := c.open(image, entries); err == nil {
+// storedKey names a kernel on disk, where other compilers and other releases leave theirs too.
+func (c *Cache) storedKey(r bundle.Request) key {
+	return sha256.Sum256(append(r.Key[:], c.compiler.For(r.CPU).Identity()+bundle.Generator...))
+}
+
+func (c *Cache) load(ctx context.Context, r bundle.Request) (kernel *Kernel, _ Origin, err error) {
+	if err = loader.ErrNoCompiler; r.Image != nil {
+		kernel, err = c.open(r.Kernel, r.Entries)
+	}
+	if err == nil || c.compiler == nil {
+		return kernel, FromDisk, err
+	}
+	if built, ok := c.store.get(c.storedKey(r)); ok {
+		if kernel, err := c.open(built, r.Entries); err == nil {
 			return kernel, FromDisk, nil
 		}
 	}
 	c.compiles.Add(1)
 	start := time.Now()
-	image, err := c.compiler.Compile(ctx, source)
+	r.Image, err = c.compiler.For(r.CPU).Compile(ctx, r.Source)
 	c.compileTime.Add(int64(time.Since(start)))
 	if err != nil {
 		return nil, "", err
 	}
-	kernel, err := c.open(image, entries)
-	if err == nil {
-		c.store.write(stored, image)
+	if kernel, err = c.open(r.Kernel, r.Entries); err == nil {
+		c.store.put(c.storedKey(r), r.Kernel)
 	}
 	return kernel, Compiled, err
 }
 
-func (c *Cache) open(image []byte, entries []string) (*Kernel, error) {
-	library, err := loader.Open(image)
-	if err != nil {
-		return nil, err
+func (c *Cache) open(built bundle.Kernel, entries []string) (_ *Kernel, err error) {
+	kernel := &Kernel{cache: c, built: built, bytes: int64(len(built.Image))}
+	if built.CPU.Runs() {
+		if kernel.library, err = loader.Open(built.Image); err != nil {
+			return nil, err
+		}
+		kernel.Functions = make([]loader.Function, len(entries))
 	}
-	kernel := &Kernel{Functions: make([]loader.Function, len(entries)), cache: c, library: library, bytes: int64(len(image))}
-	for n, name := range entries {
-		if kernel.Functions[n], err = library.Lookup(name); err != nil {
-			return nil, errors.Join(err, library.Close())
+	for n := range kernel.Functions {
+		if kernel.Functions[n], err = kernel.library.Lookup(entries[n]); err != nil {
+			return nil, errors.Join(err, kernel.library.Close())
 		}
 	}
 	kernel.pins.Store(1)
@@ -266,10 +324,13 @@ func (k *Kernel) Pin() bool {
 
 // Unpin ends one use of the kernel.
 func (k *Kernel) Unpin() {
-	if k.pins.Add(-1) == 0 {
-		_ = k.library.Close() // its user's work is done, and there is nothing to retry
-		k.cache.loaded.Add(-1)
+	if k.pins.Add(-1) != 0 {
+		return
 	}
+	if k.library != nil {
+		_ = k.library.Close() // its user's work is done, and there is nothing to retry
+	}
+	k.cache.loaded.Add(-1)
 }
 
 // Stats returns the counts so far.

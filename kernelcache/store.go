@@ -7,12 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
+
+	"github.com/taco-go/taco/internal/bundle"
 )
 
 // How long files stay.
@@ -75,37 +79,42 @@ func (s *Store) path(k key) string {
 }
 
 // header ties an entry's content to its name.
-func header(k key, image []byte) []byte {
-	sum := sha256.Sum256(append(k[:], image...))
+func header(k key, content []byte) []byte {
+	sum := sha256.Sum256(append(k[:], content...))
 	return append([]byte(magic), sum[:]...)
 }
 
-// read returns an entry's library, or nil.
+// read returns an entry's content, or nil, and records its use.
 func (s *Store) read(k key) []byte {
+	content, used := s.peek(k)
+	if now := time.Now(); content != nil && now.Sub(used).Abs() > touchInterval {
+		_ = os.Chtimes(s.path(k), now, now) // at worst it is dropped early
+	}
+	return content
+}
+
+func (s *Store) peek(k key) (content []byte, used time.Time) {
 	if s == nil || s.Check() != nil {
-		return nil
+		return nil, used
 	}
 	file, err := os.Open(s.path(k))
 	if err != nil {
-		return nil
+		return nil, used
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil || !isPrivate(info) || info.Size() > s.maxBytes || info.Size() < int64(len(magic)+sha256.Size) {
-		return nil
+		return nil, used
 	}
-	content := make([]byte, info.Size())
-	image := content[len(magic)+sha256.Size:]
-	if _, err := file.ReadAt(content, 0); err != nil || !bytes.HasPrefix(content, header(k, image)) {
-		return nil
+	whole := make([]byte, info.Size())
+	content = whole[len(magic)+sha256.Size:]
+	if _, err := file.ReadAt(whole, 0); err != nil || !bytes.HasPrefix(whole, header(k, content)) {
+		return nil, used
 	}
-	if now := time.Now(); now.Sub(info.ModTime()).Abs() > touchInterval {
-		_ = os.Chtimes(file.Name(), now, now) // at worst it is dropped early
-	}
-	return image
+	return content, info.ModTime()
 }
 
-func (s *Store) write(k key, image []byte) {
+func (s *Store) write(k key, content []byte) {
 	if s == nil || os.MkdirAll(s.dir, 0o700) != nil || s.Check() != nil {
 		return
 	}
@@ -113,11 +122,55 @@ func (s *Store) write(k key, image []byte) {
 	if err != nil {
 		return
 	}
-	_, err = file.Write(append(header(k, image), image...))
+	_, err = file.Write(append(header(k, content), content...))
 	if errors.Join(err, file.Close()) != nil || os.Rename(file.Name(), s.path(k)) != nil {
 		_ = os.Remove(file.Name()) // or else a later Prune does
 	}
 	_, _ = s.Prune() // the next write tries again
+}
+
+func (s *Store) has(k key) bool {
+	if s == nil {
+		return false
+	}
+	_, err := os.Stat(s.path(k))
+	return err == nil && s.Check() == nil
+}
+
+func (s *Store) get(k key) (bundle.Kernel, bool) { return decodeEntry(s.read(k)) }
+
+func decodeEntry(entry []byte) (bundle.Kernel, bool) {
+	kernels, err := bundle.Decode(entry)
+	if err != nil || len(kernels) != 1 {
+		return bundle.Kernel{}, false
+	}
+	return kernels[0], true
+}
+
+func (s *Store) put(k key, kernel bundle.Kernel) {
+	if s == nil {
+		return
+	}
+	if entry, err := bundle.Encode([]bundle.Kernel{kernel}); err == nil {
+		s.write(k, entry)
+	}
+}
+
+// Kernels yields the sound entries of this release, the most recently used first. That counts as no use of them.
+func (s *Store) Kernels() iter.Seq[bundle.Kernel] {
+	return func(yield func(bundle.Kernel) bool) {
+		files, _ := s.files() // a store that cannot be read holds nothing
+		for _, file := range files {
+			var k key
+			if _, err := hex.Decode(k[:], []byte(strings.Split(file.Name(), ".")[0])); err != nil {
+				continue
+			}
+			entry, _ := s.peek(k)
+			if kernel, ok := decodeEntry(entry); ok && !yield(kernel) {
+				return
+			}
+		}
+	}
 }
 
 // Usage is a number of entries and their size.

@@ -14,7 +14,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -28,6 +27,10 @@ var ErrNoCompiler = errors.New("no C compiler")
 type Compiler struct {
 	command  []string
 	identity string
+
+	// The command is the program's words, the usual flags, and the user's.
+	program, flags []string
+	files          string // describes the programs that it runs
 }
 
 // Find returns the compiler that command names. The command may hold arguments of
@@ -44,12 +47,19 @@ func Find(command string, flags []string) (*Compiler, error) {
 	if absolute, err := filepath.Abs(path); err == nil { // the process may change its folder
 		path = absolute
 	}
-	c := &Compiler{command: slices.Concat([]string{path}, words[1:], usualFlags(), flags)}
-	c.identity = strings.Join(c.command, "\x00") + "\x00" + runtime.GOOS + runtime.GOARCH + cpuFeatures()
+	c := &Compiler{program: append([]string{path}, words[1:]...), flags: slices.Clone(flags)}
 	for _, word := range words { // a wrapper such as ccache is followed by the real compiler
-		c.identity += describeProgram(word)
+		c.files += describeProgram(word)
 	}
-	return c, nil
+	return c.For(target.HostCPU()), nil
+}
+
+// For returns the same compiler, aimed at a processor. It serves package taco: no other program can name one.
+func (c *Compiler) For(cpu target.CPU) *Compiler {
+	aimed := *c
+	aimed.command = slices.Concat(c.program, usualFlags, cpu.Flags(), c.flags)
+	aimed.identity = strings.Join(aimed.command, "\x00") + "\x00" + cpu.Identity() + c.files
+	return &aimed
 }
 
 func describeProgram(name string) string {
@@ -68,17 +78,7 @@ func describeProgram(name string) string {
 }
 
 // usualFlags suit gcc and clang. None of them changes what NaN or infinity does.
-func usualFlags() []string {
-	flags := []string{"-std=gnu11", "-O3", "-fno-math-errno", "-fno-trapping-math", "-falign-loops=32", "-fPIC", "-pipe"}
-	if runtime.GOARCH != "amd64" {
-		return append(flags, "-mcpu=native")
-	}
-	// Kernels are shaped for the widest vectors, of which both compilers would use only half.
-	if target.Host().VectorBytes == 64 {
-		flags = append(flags, "-mprefer-vector-width=512")
-	}
-	return append(flags, "-march=native")
-}
+var usualFlags = []string{"-std=gnu11", "-O3", "-fno-math-errno", "-fno-trapping-math", "-falign-loops=32", "-fPIC", "-pipe"}
 
 // Identity differs for any two compilers that could build different code from one
 // source: in the program, its flags, or the processor that it builds for.

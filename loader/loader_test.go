@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 	"unsafe"
+
+	"github.com/taco-go/taco/internal/target"
 )
 
 func must[T any](value T, err error) T {
@@ -143,7 +145,7 @@ func TestOnlyAbandonedFoldersGo(t *testing.T) {
 func TestIdentity(t *testing.T) {
 	compiler := script(t, realCompiler)
 	path := compiler.command[0]
-	if must(Find(path, nil)).Identity() != compiler.Identity() || !strings.Contains(compiler.Identity(), cpuFeatures()) || cpuFeatures() == "" {
+	if must(Find(path, nil)).Identity() != compiler.Identity() || !strings.Contains(compiler.Identity(), target.HostCPU().Features) || target.HostCPU().Features == "" {
 		t.Errorf("the identity is unsteady, or lacks the processor: %q", compiler.Identity())
 	}
 	identities := []string{compiler.Identity(), must(Find(path, []string{"-O1"})).Identity(), script(t, realCompiler).Identity()}

@@ -1,13 +1,11 @@
 package loader
 
 import (
-	"bufio"
 	"bytes"
 	"debug/elf"
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -31,22 +29,4 @@ func openAnonymous(image []byte) (*Library, error) {
 func isWhole(image []byte) bool {
 	file, err := elf.NewFile(bytes.NewReader(image))
 	return err == nil && !slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Off+p.Filesz > uint64(len(image)) })
-}
-
-// cpuFeatures describes the first processor, as -march=native sees it.
-func cpuFeatures() string {
-	file, err := os.Open("/proc/cpuinfo")
-	if err != nil {
-		host, _ := os.Hostname() // with nothing to go by, share with no other machine
-		return host
-	}
-	defer file.Close()
-	var features strings.Builder
-	for lines := bufio.NewScanner(file); lines.Scan() && lines.Text() != ""; {
-		switch key, _, _ := strings.Cut(lines.Text(), ":"); strings.TrimSpace(key) {
-		case "vendor_id", "cpu family", "model", "flags", "Features", "CPU implementer", "CPU part":
-			features.WriteString(lines.Text())
-		}
-	}
-	return features.String()
 }

@@ -118,7 +118,7 @@ func (l *lowering) emit() (fmt.Stringer, error) {
 	for _, step := range l.nests.Steps {
 		if n, ok := step.(*nest.Nest); ok {
 			compute := &plan.Compute{Panels: n.Panels, Mirrors: n.Mirrors, Walks: n.Walks, Sink: n.Sink, Sharing: n.Sharing, Estimate: n.Estimate,
-				Kernels: emit.Kernels(l.nests, n, emit.Options{Target: l.Target, Parts: l.Parts, Standalone: l.Standalone}),
+				Kernels: emit.Kernels(l.nests, n, emit.Options{Target: l.Target, Parts: l.Parts, Standalone: l.Standalone, AnySize: l.Standalone || l.StandsIn}),
 				Loops:   n.Order, Body: n.Body, Schedule: n.Commands, Visits: l.nests.Visits(n)}
 			step, l.plan.Calls = compute, append(l.plan.Calls, compute.Calls()...)
 		}

@@ -12,7 +12,6 @@ import (
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/lower"
 )
 
@@ -38,10 +37,19 @@ func (p *Program) Source(operands Tensors) (*plan.Program, error) {
 	return p.planAhead(operands, true)
 }
 
+// lowerer plans a statement, given its problem, its extents and the shapes of all tensors.
+type lowerer func(s *statement, problem *plan.Problem, shapes tree.Shapes, extents []int64) (*plan.Plan, error)
+
 // planAhead plans every statement ahead of any run. A later statement is planned from
 // bounds on the earlier results, where a run would have the results themselves.
 // Standalone kernels come in parts too, and assume that no extent is 0.
 func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, error) {
+	return p.planWith(operands, standalone, func(_ *statement, problem *plan.Problem, _ tree.Shapes, _ []int64) (*plan.Plan, error) {
+		return lower.Statement(problem)
+	})
+}
+
+func (p *Program) planWith(operands Tensors, standalone bool, lower lowerer) (*plan.Program, error) {
 	shapes := p.tree.UnknownShapes()
 	planned, err := p.inferLayouts(operands, shapes)
 	if err != nil {
@@ -80,9 +88,9 @@ func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, e
 			extents[id] = max(extents[id], 1)
 		}
 		spec.Parts, spec.Absent = standalone && n == len(p.statements)-1, s.ReadsOneOf(planned.Absent)
-		problem := p.problem(s, reads, extents, spec, target.Typical)
+		problem := p.problem(s, reads, extents, spec)
 		problem.Measure = func() plan.Statistics { return plan.Measure(data, extents) }
-		statement, err := lower.Statement(problem)
+		statement, err := lower(s, problem, shapes, extents)
 		if err != nil {
 			return nil, err
 		}

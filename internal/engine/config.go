@@ -25,6 +25,9 @@ type Config struct {
 	MaxKernelBytes int64
 	CacheDir       string
 	MaxCacheBytes  int64
+	CPU            string
+	Kernels        []byte
+	RequireNative  bool
 	Warn           func(error)
 
 	// The rest are for the module's own tests and tools, and no promise to users.
@@ -36,6 +39,8 @@ type Config struct {
 	// Target is the processor that kernels are shaped for: by default the host, and for C
 	// that is printed, which may be built anywhere, target.Typical.
 	Target target.Machine
+	// StandIn, if set, gives the sizes for which a statement is planned in place of its own.
+	StandIn func(plan.Sizes) plan.Sizes
 	// Debug is passed to lowering. TACO_VERIFY_IR, which the tests set, also sets its Verify.
 	Debug plan.Debug
 }
@@ -46,6 +51,7 @@ func (c Config) withDefaults() Config {
 		c.Threads = parallel.Cores()
 	}
 	c.Interpret = c.Interpret || isSet("TACO_INTERPRET")
+	c.RequireNative, c.CPU = c.RequireNative || isSet("TACO_REQUIRE_NATIVE"), cmp.Or(c.CPU, os.Getenv("TACO_CPU"))
 	c.Debug.Verify = c.Debug.Verify || isSet("TACO_VERIFY_IR")
 	c.Compiler = cmp.Or(c.Compiler, os.Getenv("TACO_CC"), os.Getenv("CC"), "cc")
 	if c.CompilerFlags == nil {

@@ -14,19 +14,19 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/taco-go/taco/codegen"
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/base/lru"
-	"github.com/taco-go/taco/internal/run/exec"
 	"github.com/taco-go/taco/kernelcache"
-	"github.com/taco-go/taco/loader"
 )
 
 // maxPrograms bounds the programs that Eval remembers.
@@ -36,7 +36,8 @@ const maxPrograms = 256
 // stays bounded however many programs and tensors pass through it.
 type Engine struct {
 	config   Config
-	cache    func() *kernelcache.Cache // nil if kernels are interpreted
+	supply   func() *supply
+	isStrict bool // its supply may be an error
 	started  atomic.Bool
 	closed   atomic.Bool
 	programs lru.Table[*Program]
@@ -45,54 +46,55 @@ type Engine struct {
 // New returns an engine. It looks for the C compiler only once a kernel is needed.
 func New(config Config) *Engine {
 	e := &Engine{config: config.withDefaults()}
-	store := config.Store()
-	e.cache = sync.OnceValue(func() *kernelcache.Cache { return e.start(store) })
+	store, bundlePath := config.Store(), os.Getenv("TACO_KERNELS")
+	e.supply = sync.OnceValue(func() *supply {
+		defer e.started.Store(true)
+		s := newSupply(e.config, store, bundlePath)
+		runtime.AddCleanup(e, (*kernelcache.Cache).Close, s.cache) // for an engine that is dropped without Close
+		return s
+	})
+	e.isStrict = e.config.RequireNative || e.config.CPU != "" || e.config.Kernels != nil || bundlePath != ""
 	return e
 }
 
-func (e *Engine) start(store *kernelcache.Store) *kernelcache.Cache {
-	defer e.started.Store(true)
-	c := e.config
-	if c.Interpret || e.closed.Load() {
+// Ready returns the reason why the engine can run nothing, if it is set up in a way that can fail.
+func (e *Engine) Ready() error {
+	if !e.isStrict {
 		return nil
 	}
-	compiler, err := loader.Find(c.Compiler, c.CompilerFlags)
-	if err != nil {
-		e.warn("%w; using the interpreter, which is about a hundred times slower", err)
-		return nil
-	}
-	if store != nil {
-		if err := store.Check(); err != nil {
-			e.warn("kernels are not kept on disk: %w", err)
-		}
-	}
-	cache := kernelcache.New(compiler, store, kernelcache.Limits{Kernels: c.MaxKernels, Bytes: c.MaxKernelBytes})
-	runtime.AddCleanup(e, (*kernelcache.Cache).Close, cache) // for an engine that is dropped without Close
-	return cache
-}
-
-func (e *Engine) warn(format string, err error) {
-	if e.config.Warn != nil {
-		e.config.Warn(fmt.Errorf(format, err))
-	}
+	return e.supply().err
 }
 
 // Stats counts what the kernel cache has done so far.
 func (e *Engine) Stats() kernelcache.Stats {
-	if !e.started.Load() || e.cache() == nil {
+	if !e.started.Load() {
 		return kernelcache.Stats{}
 	}
-	return e.cache().Stats()
+	return e.supply().cache.Stats()
 }
 
 // Close unloads every kernel, each as soon as no run is using it. Later runs fail.
 func (e *Engine) Close() error {
 	e.closed.Store(true)
 	e.programs.Clear()
-	if cache := e.cache(); cache != nil {
-		cache.Close()
+	if e.started.Load() { // one that starts later finds the engine closed before it loads anything
+		e.supply().cache.Close()
 	}
 	return nil
+}
+
+// Export writes a bundle of the kernels that the engine has used or compiled, and those that it was given.
+func (e *Engine) Export(w io.Writer) error {
+	s := e.supply()
+	switch {
+	case e.closed.Load():
+		return kernelcache.ErrClosed
+	case s.err != nil:
+		return s.err
+	case s.cache.Stats().Evictions > 0:
+		return errors.New("some kernels have been unloaded, and would be missing from the bundle; raise MaxKernels and MaxKernelBytes")
+	}
+	return WriteBundle(w, append(s.cache.Kernels(), s.given...))
 }
 
 // Eval runs a program and returns its last result. The engine remembers recent
@@ -113,31 +115,4 @@ func (e *Engine) Eval(ctx context.Context, program string, operands Tensors, opt
 		e.programs.Put(key, prepared, maxPrograms)
 	}
 	return prepared.Run(ctx, operands)
-}
-
-// load returns a variant's kernels. If they are compiled, the caller must unpin them.
-func (e *Engine) load(ctx context.Context, v *variant) (exec.Kernels, *kernelcache.Kernel, kernelcache.Origin, error) {
-	if kernel := v.kernel.Load(); kernel != nil && kernel.Pin() {
-		return exec.Kernels{Compiled: kernel.Functions}, kernel, kernelcache.FromMemory, nil
-	}
-	switch {
-	case e.closed.Load():
-		return exec.Kernels{}, nil, "", kernelcache.ErrClosed
-	case len(v.Calls) == 0:
-		return exec.Kernels{}, nil, "none needed", nil
-	case e.cache() == nil:
-		kernels := v.interpreted()
-		kernels.Steps = e.config.Iterations
-		return kernels, nil, "interpreted", nil
-	}
-	entries := make([]string, len(v.Calls))
-	for n, call := range v.Calls {
-		entries[n] = codegen.Entry(call)
-	}
-	kernel, origin, err := e.cache().Get(ctx, codegen.Unit(v.Plan), entries)
-	if err != nil {
-		return exec.Kernels{}, nil, "", err
-	}
-	v.kernel.Store(kernel)
-	return exec.Kernels{Compiled: kernel.Functions}, kernel, origin, nil
 }

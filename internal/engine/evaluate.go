@@ -54,10 +54,14 @@ func (f *frame) job(v *variant) exec.Job {
 		LeastWork: f.engine.config.leastWork()}
 }
 
-// load is Engine.load for a plan that is about to run.
+// load is Program.load for a plan that is about to run.
 func (f *frame) load(ctx context.Context, s *statement, v *variant) (exec.Kernels, *kernelcache.Kernel, kernelcache.Origin, error) {
 	f.checkCost(s, v)
-	return f.engine.load(ctx, v)
+	kernels, pinned, origin, err := f.Program.load(ctx, s, v)
+	if v.standsIn && f.trace != nil {
+		origin += ", and stands in for the plan that these sizes would have"
+	}
+	return kernels, pinned, origin, err
 }
 
 // evaluate runs the current statement by itself.

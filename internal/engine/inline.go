@@ -49,13 +49,14 @@ func (f *frame) sizeOf(s *statement, v *variant) (d deferral, vast bool) {
 }
 
 // deferIfVast defers the nth statement, which has just been planned, if that may spare its result.
-func (f *frame) deferIfVast(n int, v *variant, to destination) bool {
+// So it does one that has no kernels, since its readers' may have it inlined.
+func (f *frame) deferIfVast(ctx context.Context, n int, v *variant, to destination) bool {
 	s := f.statements[n]
 	if !f.uses[n].inlinable {
 		return false
 	}
 	d, vast := f.sizeOf(s, v)
-	if !vast && !f.engine.config.Debug.Eager {
+	if !vast && !f.engine.config.Debug.Eager && (!v.lacking || f.hasKernelsIfInlined(ctx, s, v, to)) {
 		return false
 	}
 	f.deferred[s.Result.Slot] = deferral{s, n, to, d.work / float64(f.uses[n].readers), d.operands}
@@ -63,11 +64,22 @@ func (f *frame) deferIfVast(n int, v *variant, to destination) bool {
 	return true
 }
 
+// hasKernelsIfInlined reports whether the current statement has them once the deferred ones are a part of it.
+func (f *frame) hasKernelsIfInlined(ctx context.Context, s *statement, v *variant, to destination) bool {
+	if !slices.ContainsFunc(s.Reads, f.isDeferred) {
+		return false
+	}
+	same := to
+	_, w := f.inlineIfCheaper(ctx, s, v, &same)
+	_, err := f.plan(ctx, s, to) // which makes it the current one again
+	return err == nil && w != nil && !w.lacking
+}
+
 // inlineIfCheaper returns the current statement with the deferred ones that it reads inlined, and its
 // plan; or nil. It then sets the destination to store the result as it would have been.
 func (f *frame) inlineIfCheaper(ctx context.Context, s *statement, v *variant, to *destination) (*statement, *variant) {
 	apart, _ := f.sizeOf(s, v)
-	joint, same := f.inlined(s), *to
+	joint, same := f.inlined(s, func(t *tree.Tensor) *statement { return f.deferred[t.Slot].statement }), *to
 	if joint == nil || s.probed && !v.Result().Format.IsDense() { // the joint expression may show that fewer entries are needed
 		return nil, nil
 	}
@@ -97,13 +109,13 @@ func (f *frame) force(ctx context.Context, n int) error {
 }
 
 // inlined returns s with every deferred statement that it depends on inlined, or nil if that is too large.
-func (f *frame) inlined(s *statement) *statement {
+func (p *Program) inlined(s *statement, deferred func(*tree.Tensor) *statement) *statement {
 	for s != nil {
-		at := slices.IndexFunc(s.Reads, f.isDeferred)
+		at := slices.IndexFunc(s.Reads, func(t *tree.Tensor) bool { return deferred(t) != nil })
 		if at < 0 {
 			break
 		}
-		s = f.inlining(s, f.deferred[s.Reads[at].Slot].statement)
+		s = p.inlining(s, deferred(s.Reads[at]))
 	}
 	return s
 }

@@ -24,7 +24,7 @@ type onesSeen struct {
 
 // forOnes returns a plan that counts on such operands in place of v, if the current statement has any, and a bit for each.
 func (f *frame) forOnes(ctx context.Context, s *statement, v *variant, to destination) (_ *variant, ones uint64, err error) {
-	seen, eager := &f.onesSeen[f.number], f.engine.config.Debug.Eager
+	seen, eager := &f.onesSeen[f.number], f.engine.config.Debug.Eager || v.lacking
 	if seen.spent += v.work; seen.spent < leastForOnes && !eager || to.refill || s != f.statements[f.number] {
 		return v, 0, nil
 	}
@@ -45,8 +45,12 @@ func (f *frame) forOnes(ctx context.Context, s *statement, v *variant, to destin
 		return v, 0, nil
 	}
 	f.runner.Recording.Erase()
-	v, err = f.plan(ctx, s, to)
-	return v, to.ones, err
+	w, err := f.plan(ctx, s, to)
+	if err == nil && w.lacking {
+		to.ones = 0
+		w, err = f.plan(ctx, s, to)
+	}
+	return w, to.ones, err
 }
 
 func (s *statement) readsValuesOf(t *tree.Tensor) bool {

@@ -69,7 +69,7 @@ func (f *frame) planNeighbour(ctx context.Context, n int) (m fused, ok bool) {
 		return m, false
 	}
 	_, vast := f.sizeOf(m.statement, m.variant)
-	return m, !vast || !f.uses[m.number].inlinable
+	return m, !vast && !m.variant.lacking || !f.uses[m.number].inlinable
 }
 
 // seesFillOf reports whether the statement would be planned for the fill that a tensor has before an earlier one writes it.

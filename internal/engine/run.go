@@ -172,7 +172,7 @@ func (f *frame) runStatement(ctx context.Context, n int) error {
 func (f *frame) compute(ctx context.Context, n int, to destination, mayDefer bool) error {
 	s := f.statements[n]
 	v, err := f.plan(ctx, s, to)
-	if err != nil || mayDefer && f.deferIfVast(n, v, to) {
+	if err != nil || mayDefer && f.deferIfVast(ctx, n, v, to) {
 		return err
 	}
 	if slices.ContainsFunc(s.Reads, f.isDeferred) {

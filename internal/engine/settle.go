@@ -9,7 +9,6 @@ import (
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/lower"
 )
 
@@ -51,7 +50,7 @@ func (p *Program) forecast(ctx context.Context, s *statement, layouts []plan.Lay
 	if spec.Absent = s.ReadsOneOf(absent); s.Moves && spec.Absent == nil && spec.Format == nil && reads[0].Format.IsPlain() {
 		spec.Format = &reads[0].Format
 	}
-	problem := p.problem(s, reads, extents, spec, target.Typical)
+	problem := p.problem(s, reads, extents, spec)
 	problem.Context, problem.Forecast, problem.Debug = ctx, true, plan.Debug{}
 	planned, err := lower.Statement(problem)
 	if err != nil {

@@ -1,21 +1,16 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/taco-go/taco/internal/base/lru"
+	"github.com/taco-go/taco/internal/bundle"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/run/exec"
 	"github.com/taco-go/taco/internal/storage"
-	"github.com/taco-go/taco/internal/target"
-	"github.com/taco-go/taco/kernelcache"
-	"github.com/taco-go/taco/lower"
 )
 
 // maxVariants bounds the plans that one statement remembers.
@@ -35,6 +30,7 @@ type statement struct {
 	deciding []int          // as from Deciding
 	needs    []*tree.Tensor // as from Needs
 	variants lru.Table[*variant]
+	ahead    lru.Table[bundle.Use] // by Shape: what Compile has built it for
 
 	inlines     []string // the results whose statements are a part of this one
 	inlineMutex sync.Mutex
@@ -50,16 +46,6 @@ type statement struct {
 	settles     int            // the loop's end
 	liveIn      []*tree.Tensor // what it needs from before
 	settlements lru.Table[[]plan.Layout]
-}
-
-// variant is a plan, and the way to its kernels.
-type variant struct {
-	*plan.Plan
-	// kernel is where the kernels were last time. It pins nothing between runs.
-	kernel      atomic.Pointer[kernelcache.Kernel]
-	interpreted func() exec.Kernels
-	work        float64 // as from Work
-	warning     string  // as from Warning
 }
 
 // needsMeasuring stands under a guard for which the planner asks for statistics. The plans
@@ -123,23 +109,22 @@ func (s *statement) variant(ctx context.Context, f *frame, spec plan.Spec) (*var
 		v, ok = s.variants.Get(f.guard)
 	}
 	if ok {
-		return v, nil
+		return v.current(), nil
 	}
 	f.guard = f.guard[:classes]
-	problem := f.problem(s, f.operandLayouts(s), f.extents, spec, target.Host())
+	problem := f.problem(s, f.operandLayouts(s), f.extents, spec)
 	problem.Memory = f.env.Budget.Limit()
-	problem.Context, problem.Measure = ctx, func() plan.Statistics {
+	problem.Context, problem.Measure = ctx, sync.OnceValue(func() plan.Statistics {
 		s.variants.Put(f.guard, needsMeasuring, maxVariants)
 		f.guard = plan.AppendMeasuredGuard(f.guard, f.existing(s), f.extents)
 		return plan.Measure(f.existing(s), f.extents)
-	}
-	p, err := lower.Statement(problem)
+	})
+	v, err := f.choose(s, problem, f.shapes, f.extents)
 	if err != nil {
 		return nil, err
 	}
-	v = &variant{Plan: p, work: p.Work(), warning: p.Warning(), interpreted: sync.OnceValue(func() exec.Kernels { return exec.Interpret(p) })}
 	s.variants.Put(f.guard, v, maxVariants)
-	return v, nil
+	return v.current(), nil
 }
 
 // appendAddedExtents appends the extents of the variables that the planner added to the
@@ -182,10 +167,10 @@ func (f *frame) operandLayouts(s *statement) []plan.Layout {
 	return layouts
 }
 
-// problem describes a statement to the planner. The engine's configuration may overrule machine.
-func (p *Program) problem(s *statement, operands []plan.Layout, extents []int64, spec plan.Spec, machine target.Machine) *plan.Problem {
+// problem describes a statement to the planner.
+func (p *Program) problem(s *statement, operands []plan.Layout, extents []int64, spec plan.Spec) *plan.Problem {
 	problem := &plan.Problem{Statement: s.Statement, Operands: operands, Spec: spec,
-		Target: cmp.Or(p.engine.config.Target, machine), Memory: p.engine.config.MemoryLimit, Debug: p.engine.config.Debug}
+		Target: p.engine.config.Target, Memory: p.engine.config.MemoryLimit, Debug: p.engine.config.Debug}
 	for _, extent := range extents {
 		problem.Extents = append(problem.Extents, plan.ClassOf(extent))
 	}

@@ -41,6 +41,7 @@ const (
 	boolCoordinates
 	vastSpace
 	idleSchedule
+	noKernel
 )
 
 func tensorOnlyNames(program *tree.Program) map[string]bool {

@@ -28,6 +28,7 @@ type Problem struct {
 	Context context.Context // ends the planning when it is done; nil if nothing does
 	// Forecast asks only for the layout of the result, which is sparse if it has gaps at all. The plan has no steps.
 	Forecast bool
+	StandsIn bool // the plan will meet other sizes than these
 	Spec
 	Target target.Machine
 	Memory int64 // the bytes that a run may take, if that is limited and known; otherwise 0 or less

@@ -14,6 +14,11 @@ func (s *Statement) IsInlinable() bool {
 
 func (s *Statement) isPlain() bool { return !s.Scatters && !s.Moves && s.Recurrence == nil }
 
+// IsOuter reports whether no operand has all of the result's indices, so that the result may dwarf them.
+func (s *Statement) IsOuter() bool {
+	return !s.Body.Any(func(n *Node) bool { return n.Kind == Access && len(n.Free.Filter(s.Free)) == len(s.Free) })
+}
+
 // CanInline reports whether s reads t only by value, and with an index of its own for each mode.
 func (s *Statement) CanInline(t *Tensor) bool {
 	return s.isPlain() && slices.Contains(s.Reads, t) && !s.Body.Any(func(n *Node) bool {

@@ -19,6 +19,7 @@ import (
 type Options struct {
 	Target            target.Machine
 	Parts, Standalone bool // as in plan.Spec
+	AnySize           bool // the extents may exceed their classes
 }
 
 // Kernels returns the code of one of a program's nests.

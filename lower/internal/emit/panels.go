@@ -58,7 +58,7 @@ func (e *emitter) throughPanels(store func()) {
 		e.kernels.Grain = deep * max(e.Extents[p.row.ID], e.Extents[p.column.ID]).Bound()
 	}
 	widest := p.Panels * p.Columns()
-	if !e.Standalone { // whose sizes are not known
+	if !e.AnySize {
 		widest = int(min(int64(widest), e.Extents[p.column.ID].Bound()+int64(p.Columns())))
 	}
 	p.block = p.buffer("block", p.sum, p.BlockRows*widest)
