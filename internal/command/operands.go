@@ -38,7 +38,12 @@ type supplier[T any] struct {
 // load reads the operands that paths names, and generates those that -g does. With
 // partial, other operands may stay without data.
 func (j *job) load(ctx context.Context, paths map[string]string, partial bool) (engine.Tensors, error) {
-	env, seal := j.env(), opaque.Seal[formats.Tensor, storage.Tensor]
+	return fileSupplier(ctx, j.env()).load(ctx, j, paths, partial)
+}
+
+// fileSupplier returns the supplier for one process.
+func fileSupplier(ctx context.Context, env storage.Env) supplier[*formats.Tensor] {
+	seal := opaque.Seal[formats.Tensor, storage.Tensor]
 	read := func(path string, options files.ReadOptions) (content[*formats.Tensor], error) {
 		data, err := files.Read(ctx, env, path, options)
 		if err != nil {
@@ -50,7 +55,7 @@ func (j *job) load(ctx context.Context, paths map[string]string, partial bool) (
 		}}, nil
 	}
 	adopt := func(t *storage.Tensor) (*formats.Tensor, error) { return seal(t), nil }
-	return supplier[*formats.Tensor]{env, locate, read, adopt}.load(ctx, j, paths, partial)
+	return supplier[*formats.Tensor]{env, locate, read, adopt}
 }
 
 func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, partial bool) (map[string]T, error) {

@@ -6,11 +6,9 @@ import (
 	"time"
 
 	"github.com/taco-go/taco/formats"
-	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/command/sweep"
 	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/files"
-	"github.com/taco-go/taco/internal/storage"
 )
 
 // heldFiles keeps the operands of one run for the next on the same item, since reading a
@@ -92,20 +90,4 @@ func (l *reloader) readAndHold(path string, options files.ReadOptions) (content[
 func withoutWarn(options files.ReadOptions) files.ReadOptions {
 	options.Warn = nil
 	return options
-}
-
-// fileSupplier is the supplier of job.load, for a reloader to stand in front of.
-func fileSupplier(ctx context.Context, env storage.Env) supplier[*formats.Tensor] {
-	seal := opaque.Seal[formats.Tensor, storage.Tensor]
-	read := func(path string, options files.ReadOptions) (content[*formats.Tensor], error) {
-		data, err := files.Read(ctx, env, path, options)
-		if err != nil {
-			return content[*formats.Tensor]{}, err
-		}
-		return content[*formats.Tensor]{data.Dims, data.Open, func(options files.PackOptions) (*formats.Tensor, error) {
-			packed, err := data.Pack(env, options)
-			return seal(packed), err
-		}}, nil
-	}
-	return supplier[*formats.Tensor]{env, locate, read, func(t *storage.Tensor) (*formats.Tensor, error) { return seal(t), nil }}
 }

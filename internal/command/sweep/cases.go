@@ -3,9 +3,9 @@ package sweep
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Variable is a name that takes several values in turn.
@@ -17,13 +17,18 @@ type Variable struct {
 // Variables holds those of a sweep, in the order in which they were given.
 type Variables []Variable
 
-var variableName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+// isName reports whether a text is made of letters, digits, _ and the other characters given.
+func isName(text, others string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(char rune) bool {
+		return !unicode.In(char, unicode.L, unicode.N) && !strings.ContainsRune("_"+others, char)
+	})
+}
 
 // Add reads NAME:V1,V2. A name that is there already gains the values.
 func (all *Variables) Add(text string) error {
 	name, list, _ := strings.Cut(text, ":")
 	switch {
-	case !variableName.MatchString(name) || list == "":
+	case !isName(name, "") || unicode.IsDigit(rune(name[0])) || list == "":
 		return errors.New("expected a name, a colon and values, as in k:1,2,4")
 	case braced(name) == Placeholder || name == programColumn:
 		return fmt.Errorf("%s has a meaning already; choose another name", braced(name))

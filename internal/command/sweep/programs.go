@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,8 +20,12 @@ type Program struct {
 // Programs holds those of a sweep, in the order in which they were given.
 type Programs []Program
 
-// namedText matches NAME:TEXT. A name may be part of a file's, and no program starts with one and a colon.
-var namedText = regexp.MustCompile(`(?s)^([\pL\pN_][\pL\pN_.+-]*)[ \t]*:(.*)$`)
+// cutName splits NAME:TEXT. A name may be part of a file's, and no program starts with one and a colon.
+func cutName(line string) (name, text string, ok bool) {
+	name, text, ok = strings.Cut(line, ":")
+	name = strings.TrimRight(name, " \t")
+	return name, text, ok && isName(name, ".+-") && !strings.ContainsAny(name[:1], ".+-")
+}
 
 // Add reads NAME:TEXT, NAME:@FILE with the text in a file, or @FILE with a list of named programs.
 func (all *Programs) Add(value string) error {
@@ -33,18 +36,17 @@ func (all *Programs) Add(value string) error {
 		}
 		return all.addList(path, list)
 	}
-	match := namedText.FindStringSubmatch(value)
-	if match == nil {
+	name, text, ok := cutName(value)
+	if !ok {
 		return errors.New("expected a name, a colon and a program, as in 'sum:s = A(i,j)', or @FILE")
 	}
-	if path, ok := strings.CutPrefix(match[2], "@"); ok {
-		text, err := readText(path)
-		if err != nil {
+	if path, ok := strings.CutPrefix(text, "@"); ok {
+		var err error
+		if text, err = readText(path); err != nil {
 			return err
 		}
-		return all.add(match[1], text)
 	}
-	return all.add(match[1], match[2])
+	return all.add(name, text)
 }
 
 func (all *Programs) add(name, text string) error {
@@ -64,9 +66,9 @@ func (all *Programs) addList(path, list string) error {
 	var entries []struct{ name, text string }
 	for n, line := range strings.Split(list, "\n") {
 		bare := strings.TrimSpace(line)
-		switch match := namedText.FindStringSubmatch(line); {
-		case match != nil:
-			entries = append(entries, struct{ name, text string }{match[1], match[2]})
+		switch name, text, named := cutName(line); {
+		case named:
+			entries = append(entries, struct{ name, text string }{name, text})
 		case bare == "" || bare[0] == '#':
 		case entries == nil:
 			return fmt.Errorf("%s:%d: expected a name, a colon and a program; -program=NAME:@%[1]s names a file that is one program", path, n+1)
