@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/taco-go/taco/internal/files/table"
 	"github.com/taco-go/taco/internal/files/text"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
@@ -25,6 +26,9 @@ type Header struct {
 	Dense bool
 	// Shift is 1 if the file turned out to count from 0. See [ScanOptions.OnePass].
 	Shift int64
+	Graph Graph
+	// Labels holds each mode's labels, or none, if a table's options have Groups.
+	Labels []table.Labels
 }
 
 // content is what a format's reader returns. It has entries, or else one or both of
@@ -55,7 +59,11 @@ func (s *Source) content() (*content, error) {
 	if err := s.refuseStranger(); err != nil {
 		return nil, err
 	}
-	c, err := inputFormat(s).open(s)
+	zipped := isZip(s.head())
+	c, err := s.opener()(s)
+	if err != nil && zipped && IsTable(s.path) {
+		return nil, errWorkbook
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +73,18 @@ func (s *Source) content() (*content, error) {
 		return nil, fmt.Errorf("only a square matrix can be %s, and the shape is %s", c.symmetry, storage.Shape(c.Dims))
 	}
 	return c, nil
+}
+
+// opener returns the reader for a source. Among text, the layout of the lines overrides the name.
+func (s *Source) opener() func(*Source) (*content, error) {
+	switch f := inputFormat(s); {
+	case s.IsTable():
+		return openRows
+	case f.rows != nil:
+		return openTNS
+	default:
+		return f.open
+	}
 }
 
 // strangers are files that people take for tensors.
@@ -118,7 +138,7 @@ func (c *content) body(s *Source, lines *text.Reader, layout text.Layout, divisi
 			return yield(batch)
 		})
 		if err == nil && !c.shared && listed < layout.Most {
-			return lines.Errorf("%w", miscount(layout.Most, listed))
+			return lines.Errorf("%w%s", miscount(layout.Most, listed), layout.Doubt)
 		}
 		return err
 	}

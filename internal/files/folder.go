@@ -29,7 +29,7 @@ var structures = map[string]symmetry{"": general, "symmetric": symmetric, "skew_
 
 func openFolder(s *Source) (*content, error) {
 	if _, err := os.Stat(filepath.Join(s.path, binsparse.DescriptorName)); err != nil || !s.folder {
-		return nil, errors.New("expected a tensor's file, or a folder that holds " + binsparse.DescriptorName)
+		return nil, errors.New("expected a tensor's file, or a folder that holds Parquet files or " + binsparse.DescriptorName)
 	}
 	f, err := binsparse.Open(s.env.Budget, s.path)
 	if err != nil {

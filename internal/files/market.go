@@ -1,14 +1,13 @@
 package files
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/taco-go/taco/internal/files/table"
 	"github.com/taco-go/taco/internal/files/text"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/run/memory"
@@ -16,77 +15,6 @@ import (
 )
 
 // This file holds Matrix Market, and its form for tensors of any order.
-
-const bannerExample = "%%MatrixMarket matrix coordinate real general"
-
-// bannerStart finds a banner, which blank lines and comments may precede.
-var bannerStart = regexp.MustCompile(`(?i)^(?:[\s\x{a0},;"]*[%#][^\r\n]*[\r\n])*?[\s\x{a0},;"]*%+ ?MatrixMarket`)
-
-func isMarket(head []byte) bool { return bannerStart.Match(head) }
-
-// fields maps each word for the values to the numbers in one, and to their type if they are integers.
-var fields = map[string]struct {
-	numbers int
-	integer scalar.Type
-}{
-	"real": {1, 0}, "double": {1, 0}, "complex": {2, 0}, "pattern": {0, 0},
-	"integer": {1, scalar.Int64}, "unsigned-integer": {1, scalar.Uint64},
-}
-
-// bannerWords lists what each word after %%MatrixMarket may be.
-var bannerWords = [...][]string{
-	{"matrix", "vector", "tensor"},
-	{"coordinate", "array"},
-	{"real", "double", "integer", "unsigned-integer", "complex", "pattern"},
-	{"general", string(symmetric), string(skew), string(hermitian)},
-}
-
-type banner struct {
-	field    string
-	array    bool
-	symmetry symmetry
-}
-
-func parseBanner(line string) (banner, error) {
-	_, rest, _ := strings.Cut(strings.ToLower(line), "matrixmarket")
-	words := strings.FieldsFunc(rest, isSeparator)
-	for n, allowed := range bannerWords {
-		if n >= len(words) || !slices.Contains(allowed, words[n]) {
-			found := words[min(n, len(words)):min(n+1, len(words))]
-			return banner{}, fmt.Errorf("expected one of %s in the banner, found %s", strings.Join(allowed, ", "), text.Quote(found...))
-		}
-	}
-	b := banner{array: words[1] == "array", field: words[2]}
-	if words[3] != "general" {
-		b.symmetry = symmetry(words[3])
-	}
-	if b.array && b.field == "pattern" {
-		return b, errors.New("an array lists values, so it cannot be a pattern")
-	}
-	return b, nil
-}
-
-// readBanner reads up to the size line.
-func readBanner(lines *text.Reader) (b banner, n notes, err error) {
-	seen := false
-	notesFault := n.listen(lines, func(comment string) {
-		if !seen && isMarket([]byte(comment)) {
-			if b, err = parseBanner(comment); err != nil {
-				err = lines.Errorf("%w", err)
-			}
-			seen = true
-		}
-	})
-	lines.Peek(1)
-	if lines.OnComment = nil; !seen {
-		first, err := lines.Next()
-		if err != nil && !errors.Is(err, io.EOF) {
-			return b, n, err
-		}
-		return b, n, lines.Errorf("expected a banner such as %q before the data, found %s", bannerExample, text.Quote(first...))
-	}
-	return b, n, cmp.Or(err, notesFault())
-}
 
 // wholeNumbers reads a header's line of numbers: so many, or any number for -1.
 func wholeNumbers(lines *text.Reader, count int, what string) ([]int64, error) {
@@ -103,18 +31,17 @@ func wholeNumbers(lines *text.Reader, count int, what string) ([]int64, error) {
 
 func openMarket(s *Source) (*content, error) {
 	lines := text.NewReader(s.Name, s)
-	b, n, err := readBanner(lines)
+	b, n, err := readBanner(s, lines)
 	if err != nil {
 		return nil, err
 	}
-	what := map[bool]string{false: "the extents and the count of entries", true: "the extents"}[b.array]
-	sizes, err := wholeNumbers(lines, -1, what)
+	sizes, doubt, err := readSizes(lines, b)
 	if err != nil {
 		return nil, err
 	}
 	field := fields[b.field]
-	c := &content{symmetry: b.symmetry, order: n.order, floats: field.integer == 0}
-	c.Header = Header{Dims: sizes, Type: s.valueType(field.numbers, field.integer), Fill: n.fill, Dense: b.array}
+	c := &content{symmetry: b.symmetry, order: n.order, floats: field.integer == 0 && !b.guessed}
+	c.Header = Header{Dims: sizes, Fill: n.fill, Dense: b.array}
 	if !b.array {
 		c.Dims, c.Count = sizes[:len(sizes)-1], sizes[len(sizes)-1]
 	}
@@ -122,18 +49,65 @@ func openMarket(s *Source) (*content, error) {
 		return nil, lines.Errorf("%w", err)
 	}
 	if b.symmetry != general && (len(c.Dims) != 2 || c.Dims[0] != c.Dims[1]) {
-		return nil, lines.Errorf("only a square matrix can be %s, and the shape is %s", b.symmetry, storage.Shape(c.Dims))
+		return nil, lines.Errorf("only a square matrix can be %s, and the shape is %s%s", b.symmetry, storage.Shape(c.Dims), doubt)
 	}
-	layout := text.Layout{Least: 1, Numbers: field.numbers}
-	if b.array {
+	layout := text.Layout{Least: 1, Numbers: field.numbers, Doubt: doubt}
+	if !b.array {
+		layout.Greatest = c.Dims
+	}
+	if len(layout.Greatest)+layout.Numbers == 0 {
+		return nil, lines.Errorf("expected the extents and the count of entries, found only a count")
+	}
+	if err := chooseValue(&layout, lines, s.options.Table); err != nil {
+		return nil, err
+	}
+	if c.Type = s.valueType(layout.Numbers, field.integer); b.array {
 		c.array(s, lines, layout)
-		return c, nil
+	} else {
+		c.body(s, lines, layout, true)
 	}
-	if layout.Greatest = c.Dims; len(c.Dims)+layout.Numbers == 0 {
-		return nil, lines.Errorf("expected %s, found only a count", what)
-	}
-	c.body(s, lines, layout, true)
 	return c, nil
+}
+
+// chooseValue takes the columns that the options name, among several that follow the indices.
+func chooseValue(layout *text.Layout, lines *text.Reader, o table.Options) error {
+	rows, _ := lines.Peek(sampleLines)
+	if len(rows) == 0 {
+		return nil
+	}
+	order, width := len(layout.Greatest), len(rows[0])
+	if o.Value == nil && o.Modes == nil {
+		if width <= order+layout.Numbers || slices.ContainsFunc(rows, func(row []string) bool { return len(row) != width }) {
+			return nil // an odd line is refused when it is reached
+		}
+		_, _ = lines.Next() // for its number
+		return lines.Errorf("expected %s, as the header implies, found %d: %s; choose a column of values with taco-go convert -value=%d, or with -value=NAME:%[4]d beside a program",
+			text.Plural(int64(order+layout.Numbers), "field", "fields"), width, text.Quote(rows[0]...), order+1)
+	}
+	modes, ok := text.Wholes(o.Modes)
+	if !ok || o.Modes != nil && (len(modes) != order || !isRun(modes, 1)) {
+		return fmt.Errorf("the modes of a Matrix Market file are its first %d columns, in their order", order)
+	}
+	layout.Numbers, layout.After = 0, max(width-order, 0)
+	if o.Value == nil {
+		return nil
+	}
+	values, ok := text.Wholes(o.Value)
+	if !ok || len(values) > 2 || values[0] <= int64(order) || values[len(values)-1] > int64(width) || !isRun(values, values[0]) {
+		return fmt.Errorf("the values are in columns %d to %d; expected the number of one, or of two neighbours for complex values, found %s", order+1, width, text.Quote(o.Value...))
+	}
+	layout.Before, layout.Numbers, layout.After = int(values[0])-order-1, len(values), width-int(values[len(values)-1])
+	return nil
+}
+
+// isRun reports whether numbers count up from first.
+func isRun(numbers []int64, first int64) bool {
+	for n, number := range numbers {
+		if number != first+int64(n) {
+			return false
+		}
+	}
+	return true
 }
 
 func columnMajor(order int) storage.Format {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/taco-go/taco/internal/files/table"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
@@ -21,6 +22,8 @@ type ReadOptions struct {
 	// where it is otherwise float64.
 	Integers bool
 	Input    io.Reader // what "-" reads; nil for standard input
+	// Table says how to read rows and columns, but for its Type, Order and Warn.
+	Table table.Options
 }
 
 // Data is a file's content, not yet in its final format.
@@ -40,6 +43,11 @@ func Read(ctx context.Context, env storage.Env, path string, options ReadOptions
 		return nil, err
 	}
 	defer s.Close()
+	return s.Data()
+}
+
+// Data reads an unread source whole.
+func (s *Source) Data() (*Data, error) {
 	d, err := s.data()
 	return d, s.blame(err)
 }
@@ -153,6 +161,17 @@ type PackOptions struct {
 	Dims   []int64         // nil for the file's; may exceed them if the shape is Open
 	Format *storage.Format // nil for one that suits the file
 	Fill   scalar.Value    // of entries that the file does not list; the zero Value for the file's own, or 0
+	// Places holds, for a mode whose labels are numbered anew, the place of each among all. Dims must hold them.
+	Places [][]int64
+}
+
+// Renumber moves entries to their Places.
+func (o PackOptions) Renumber(e *storage.Entries) {
+	for mode, places := range o.Places {
+		for n, crd := 0, e.Coords[mode]; places != nil && n < crd.Len(); n++ {
+			crd.SetInt(n, places[crd.Int(n)])
+		}
+	}
 }
 
 // Pack returns the tensor. It may be called once.
@@ -183,6 +202,7 @@ func (d *Data) Pack(env storage.Env, options PackOptions) (*storage.Tensor, erro
 	if t != nil {
 		return packTensor(env, t, format, fill)
 	}
+	options.Renumber(e)
 	if e.Dims = slices.Clone(dims); d.Dense && !format.IsDense() {
 		e.Drop(fill)
 	}

@@ -15,6 +15,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/taco-go/taco/internal/files/npy"
+	"github.com/taco-go/taco/internal/files/table"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
 )
@@ -22,7 +23,12 @@ import (
 const (
 	real3     = "%%MatrixMarket matrix coordinate real general\n2 3 3\n1 1 2.5\n2 3 -4\n1 2 1e3\n"
 	real3Want = "2×3 float64: 0,0=2.5 0,1=1000 1,2=-4"
+	velocity  = "%%MatrixMarket matrix coordinate integer general\n3 4 2\n1 2 5 6 7\n3 1 2 8 1e0\n"
 )
+
+func valuesIn(columns ...string) ReadOptions {
+	return ReadOptions{Table: table.Options{Value: columns}}
+}
 
 func market(words, body string) string { return "%%MatrixMarket " + words + "\n" + body }
 
@@ -135,11 +141,33 @@ var samples = []sample{
 	{name: "grouped.mtx", content: strings.Replace(real3, "2.5", "1,234", 1), want: "!grouped.mtx:3: the comma"},
 	{name: "twins.mtx", content: market("matrix coordinate real symmetric", "2 2 2\n1 2 1\n2 1 1\n"), want: `!"general"`},
 	{name: "unsigned.mtx", content: market("matrix coordinate real skew-symmetric", "2 2 1\n2 1 1\n"), options: ReadOptions{Type: scalar.Uint8}, want: "!cannot hold the negative"},
-	{name: "bare.mtx", content: "2 2 1\n1 1 1\n", want: "!bare.mtx:1: expected a banner"},
+	{name: "bare.mtx", content: "%%\n%\n2 3 1\n1\t2\t4\n", want: "2×3 float64: 0,1=4", warning: "no banner"},
+	{name: "barepattern.mtx", content: "2 3 1\n1 2\n", want: "2×3 float64: 0,1=1", warning: "no banner"},
+	{name: "barearray.mtx", content: "2 1\n4\n5\n", want: "2×1 float64: 0,0=4 1,0=5", warning: "no banner"},
+	{name: "words.mtx", content: "gene cell count\n", want: "!words.mtx:1: expected a banner"},
+	{name: "misspelt.mtx", content: "%%Matrix Market matrix coordinate real symmetric\n2 2 0\n", want: "!misspelt.mtx:1: expected a banner"},
+	{name: "float.mtx", content: market("matrix coordinate float general", "1 2 1\n1 2 0.5\n"), want: "1×2 float64: 0,1=0.5"},
+	{name: "sizeless.mtx", content: market("matrix coordinate real general", "1 2 0.5\n3 1 2\n"), want: "!sizeless.mtx:2: the size line is missing"},
+	{name: "sizeless-counts.mtx", content: market("matrix coordinate integer general", "9 1 1\n8 1 3\n7 1 2\n"), want: "!if line 2 is an entry, the size line is missing"},
+	{name: "sizeless-few.mtx", content: "9 9 5\n8 1 3\n", want: "!if line 1 is an entry, the size line is missing"},
+	{name: "sizeless-pattern.mtx", content: market("matrix coordinate pattern general", "1 2\n3 1\n"), want: "!the size line is missing"},
+	{name: "sizeless-array.mtx", content: market("matrix array real general", "0.5\n2\n"), want: "!the size line is missing"},
+	{name: "velocity.mtx", content: velocity, want: "!velocity.mtx:3: expected 3 fields, as the header implies, found 5"},
+	{name: "spliced.mtx", content: velocity, options: valuesIn("3"), want: "3×4 float64: 0,1=5 2,0=2"},
+	{name: "unspliced.mtx", content: velocity, options: valuesIn("4"), want: "3×4 float64: 0,1=6 2,0=8"},
+	{name: "ambiguous.mtx", content: velocity, options: valuesIn("5"), want: "3×4 float64: 0,1=7 2,0=1"},
+	{name: "two.mtx", content: velocity, options: valuesIn("4", "5"), want: "3×4 complex128: 0,1=6 7 2,0=8 1"},
+	{name: "index.mtx", content: velocity, options: valuesIn("2"), want: "!the values are in columns 3 to 5"},
+	{name: "lacking.mtx", content: strings.Replace(velocity, "8 1e0", "8", 1), options: valuesIn("3"), want: "!lacking.mtx:4: expected 2 indices and 3 numbers"},
 	{name: "banner.mtx", content: market("matrix sparse real general", "1 1 0\n"), want: `!banner.mtx:1: expected one of coordinate, array in the banner, found "sparse"`},
 	{name: "cut.mtx.gz", content: gzipped(real3)[:len(gzipped(real3))-4], want: "!cut.mtx.gz: the gzip data is damaged or cut short"},
 	{name: "page.mtx.gz", content: "<!DOCTYPE html>\n<p>Not found", want: "!a web page"},
 	{name: "none.tar", content: tarOf("a/b.mtx", real3), want: `!found "a/b.mtx"`},
+
+	{name: "sidecar.tns.gz", content: gzipped(tarOf("._A.tns", "\x00\x05\x16\x07", "A.tns", "1\t2\t3\t4\n")), want: "1×2×3 float64: 0,1,2=4"},
+	{name: "nested.tar", content: tarOf("data/._b.tns", "", "data/b.tns", "2 4\n", "data/c.tns", "1 1\n"), want: "2 float64: 1=4", warning: "also holds data/c.tns"},
+	{name: "beside.tar", content: tarOf("a/b.tns", "2 4\n", "a/a.mtx", real3), want: real3Want},
+	{name: "konect.tar", content: tarOf("g/README.g", "text", "g/out.g", "% asym unweighted\n1 2\n"), want: "2×2 float64: 0,1=1"},
 
 	{name: "a.tns", content: "# note\n1 2 3 4.5\n2 1 1 -1", want: "2×2×3 float64: 0,1,2=4.5 1,0,0=-1"},
 	{name: "names.tns", content: "i,j,value\n1.0,2e0,3\n", want: "1×2 float64: 0,1=3"},

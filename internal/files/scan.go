@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/taco-go/taco/internal/run/memory"
@@ -25,7 +24,8 @@ type ScanOptions struct {
 }
 
 // Scanner reads a file a batch at a time. It holds little of it, unless the format
-// has no order to read it in: .npz, and the column pointers and row indices of .rb.
+// has no order to read it in (.npz, and the column pointers and row indices of .rb), or
+// it is a table, or a stream without a shape that is not read in one pass.
 type Scanner struct {
 	Header
 	// Listed counts the entries that Each has read, before any were mirrored.
@@ -42,24 +42,32 @@ func Scan(ctx context.Context, env storage.Env, path string, options ScanOptions
 	if err != nil {
 		return nil, err
 	}
-	s := &Scanner{source: source}
-	if err := s.start(options); err != nil {
+	return source.scan(options)
+}
+
+// ScanOnce scans an unread source in one pass. The scanner closes it.
+func (s *Source) ScanOnce() (*Scanner, error) {
+	return s.scan(ScanOptions{ReadOptions: s.options.ReadOptions, OnePass: true})
+}
+
+func (s *Source) scan(options ScanOptions) (*Scanner, error) {
+	scanner := &Scanner{source: s}
+	if err := scanner.start(options); err != nil {
 		s.Close()
-		return nil, source.blame(err)
+		return nil, s.blame(err)
 	}
-	return s, nil
+	return scanner, nil
 }
 
 func (s *Scanner) start(options ScanOptions) (err error) {
-	var settled *Header
-	if !options.OnePass && inputFormat(s.source) == byExtension(".tns") {
-		if settled, err = s.source.survey(); err != nil {
-			return err
-		}
-		options.Warn = nil // the first pass has said it all
-	}
 	s.source.options = options
-	if s.content, err = s.source.content(); err != nil {
+	var settled *Header
+	if options.OnePass {
+		s.content, err = s.source.content()
+	} else {
+		s.content, settled, err = s.source.survey()
+	}
+	if err != nil {
 		return err
 	}
 	if s.Header = s.content.Header; settled != nil {
@@ -73,45 +81,50 @@ func (s *Scanner) start(options ScanOptions) (err error) {
 	return err
 }
 
-// survey reads a source through for the sake of its header, and starts it again.
-func (s *Source) survey() (*Header, error) {
-	again, err := s.keep()
-	if err != nil {
-		return nil, err
+// survey opens the content. If only the entries settle its header, it reads them for
+// that, and starts again. A stream cannot start again, so its entries are held.
+func (s *Source) survey() (c *content, settled *Header, err error) {
+	name, path, options, regular := s.Name, s.path, s.options, s.isRegular()
+	if c, err = s.content(); err != nil || !c.unsettled {
+		return c, nil, err
 	}
-	if err := again(); err != nil {
-		return nil, err
+	if !regular {
+		c.entries, err = c.collect(s.env.Budget)
+		c.scan, c.load, c.unsettled, c.Shift = nil, nil, false, 0
+		return c, nil, err
 	}
-	c, err := s.content()
+	restart := func(options ScanOptions) (*content, error) {
+		s.Name, s.path, s.options = name, path, options
+		if err := s.reopen(); err != nil {
+			return nil, err
+		}
+		return s.content()
+	}
+	if options.Warn = nil; c.shared {
+		c, err = restart(ScanOptions{ReadOptions: s.options.ReadOptions})
+	}
 	if err == nil {
 		err = c.each(s.env, func(*storage.Entries) error { return nil })
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return &c.Header, again()
+	settled = &c.Header
+	c, err = restart(options) // with no warnings, since the first pass has given them
+	return c, settled, err
 }
 
-// keep returns a function that takes an unread source back to its start. What comes
-// through a pipe is kept in a temporary file for that.
-func (s *Source) keep() (again func() error, err error) {
-	if info, err := os.Stat(s.path); err == nil && info.Mode().IsRegular() && !isStandard(s.path) {
-		return func() error {
-			s.Close()
-			s.checked = nil
-			return s.open()
-		}, nil
-	}
-	spool, err := Spool("")
-	if err != nil {
-		return nil, err
-	}
-	s.closers = append(s.closers, func() { spool.Close() })
-	size, err := io.Copy(spool, s)
-	return func() error {
-		s.plain, s.checked = io.NewSectionReader(spool, 0, size), nil
-		return s.start(io.NewSectionReader(spool, 0, size))
-	}, err
+// isRegular reports whether the source is a file that can be read again.
+func (s *Source) isRegular() bool {
+	info, err := os.Stat(s.path)
+	return err == nil && info.Mode().IsRegular() && !isStandard(s.path)
+}
+
+// reopen takes a regular file's source back to its start.
+func (s *Source) reopen() error {
+	s.Close()
+	s.checked = nil
+	return s.open()
 }
 
 // Each yields the entries in the file's order, in batches that are valid only during

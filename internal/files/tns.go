@@ -24,10 +24,16 @@ type tnsFile struct {
 	source *Source
 	lines  *text.Reader
 	notes  notes
+	list   edgeList
+	edges  bool // the lines are read as a graph's
 }
 
 func openTNS(s *Source) (*content, error) {
-	f := &tnsFile{content: &content{Header: Header{Count: -1}, unsettled: true}, source: s, lines: text.NewReader(s.Name, s)}
+	list := s.edgeList()
+	if list.attributes {
+		s.filter(weighted(s.reader))
+	}
+	f := &tnsFile{content: &content{Header: Header{Count: -1}, unsettled: true}, source: s, lines: text.NewReader(s.Name, s), list: list}
 	notesFault := f.notes.listen(f.lines, nil)
 	if err := f.readHeader(); err != nil {
 		return nil, err
@@ -36,31 +42,90 @@ func openTNS(s *Source) (*content, error) {
 	if err := notesFault(); err != nil {
 		return nil, err
 	}
-	order, numbers, err := f.columns(rows)
+	layout, err := f.layout(rows)
 	if err != nil {
 		return nil, err
 	}
-	f.Type, f.Fill, f.Open = s.valueType(numbers, 0), f.notes.fill, f.Dims == nil
-	layout := text.Layout{Greatest: f.Dims, Numbers: numbers}
+	f.Type, f.Fill, f.Open = s.valueType(layout.Numbers, 0), f.notes.fill, f.Dims == nil
 	if f.Open {
-		f.Dims, layout.Greatest = make([]int64, order), slices.Repeat([]int64{storage.MaxExtent}, order)
+		f.Dims = make([]int64, len(layout.Greatest))
 	}
-	if order == 0 {
+	if len(f.Dims) == 0 {
 		f.Count = 1 // more lines are a list of values, whose sum nobody wants
 	}
 	if f.body(s, f.lines, layout, true); f.Count < 0 && span > 0 {
 		// The first lines of a sorted file are its shortest, so this errs upwards.
 		f.likely = s.present()/int64(span)*int64(len(rows))*9/8 + int64(len(rows))
 	}
-	f.scan = f.measuring(f.scan)
+	if f.scan = f.measuring(f.scan); f.edges && list.mirrored {
+		f.scan, f.likely = withImages(f.scan), 2*f.likely
+	}
 	return f.content, nil
+}
+
+// layout tells what the lines hold from the first ones.
+func (f *tnsFile) layout(rows [][]string) (text.Layout, error) {
+	if f.edges = f.holdsEdges(rows); f.edges {
+		return f.edgeLayout(rows), nil
+	}
+	order, numbers, err := f.columns(rows)
+	if f.Dims != nil || err != nil {
+		return text.Layout{Greatest: f.Dims, Numbers: numbers}, err
+	}
+	if order == 1 && f.source.options.Order == nil && !f.isNamedTNS() && resembleEdges(rows) {
+		f.source.warn("the two columns are read as a vector's indices and values; if they are a graph's edges, say so with taco-go convert -nodes")
+	}
+	return text.Layout{Greatest: slices.Repeat([]int64{storage.MaxExtent}, order), Numbers: numbers}, nil
+}
+
+func (f *tnsFile) isNamedTNS() bool {
+	extension, _ := extensions(f.source.path)
+	return extension == ".tns"
+}
+
+// holdsEdges reports whether the lines are a graph's edges. Two columns are a vector
+// otherwise, which the name .tns says too.
+func (f *tnsFile) holdsEdges(rows [][]string) bool {
+	switch {
+	case f.Dims != nil || f.notes.complex:
+		return false
+	case len(rows) == 0:
+		return f.list.declared
+	case len(rows[0]) == 2:
+		return f.list.declared || f.source.options.Table.Nodes != nil || f.wantsOrder(2) && !f.isNamedTNS()
+	}
+	return f.list.declared && (len(rows[0]) == 3 || len(rows[0]) == 4 && f.list.konect)
+}
+
+// edgeLayout returns the layout of two nodes, then perhaps a weight, and then perhaps a time.
+func (f *tnsFile) edgeLayout(rows [][]string) text.Layout {
+	if f.Graph = f.list.Graph; f.list.undirected && !f.list.mirrored {
+		f.source.warn("the graph is said to be undirected, and each line is read in one direction, as it stands; max(A(i,j), A(j,i)) has both")
+	}
+	layout := text.Layout{Greatest: []int64{storage.MaxExtent, storage.MaxExtent}}
+	if len(rows) > 0 {
+		layout.Numbers, layout.After = min(len(rows[0])-2, 1), max(len(rows[0])-3, 0)
+	}
+	return layout
+}
+
+// resembleEdges reports whether rows of two whole numbers repeat a first one, as a vector's seldom do.
+func resembleEdges(rows [][]string) bool {
+	seen := map[string]bool{}
+	for _, row := range rows {
+		if _, ok := text.Wholes(row); !ok {
+			return false
+		}
+		seen[row[0]] = true
+	}
+	return len(seen) < len(rows)
 }
 
 // readHeader reads whatever precedes the entries.
 func (f *tnsFile) readHeader() error {
 	f.skipTitles()
 	rows, _ := f.lines.Peek(3)
-	if f.Dims = f.notes.shape; len(rows) < 2 || f.notes.complex {
+	if f.Dims = f.notes.shape; len(rows) < 2 || f.notes.complex || f.list.declared && len(rows[0]) == 2 && len(rows[1]) == 2 && f.list.width == 2 {
 		return nil
 	}
 	if strings.EqualFold(rows[0][0], "sptensor") {
@@ -76,7 +141,7 @@ func (f *tnsFile) readHeader() error {
 		return nil
 	}
 	// Two like lines alone are a header only for an empty matrix that is asked for.
-	if len(rows) == 2 && len(first) == len(rows[1]) && (len(first) == 1 || !f.wantsOrder(2)) {
+	if len(rows) == 2 && len(first) == len(rows[1]) && (len(first) == 1 || first[1] > 0 || !f.wantsOrder(2)) {
 		return nil
 	}
 	if _, _ = f.lines.Next(); len(first) == 2 {
@@ -219,7 +284,14 @@ func (f *tnsFile) measuring(scan func(yield) error) func(yield) error {
 		if err != nil {
 			return err
 		}
-		if f.Open && !f.shared && count > 1 && slices.Equal(first, append(slices.Clone(reach), count-1)) {
+		sizes := append(slices.Clone(reach), count-1)
+		if f.edges && len(first) == 3 && f.list.width == 2 { // some programs put the nodes and the edges first
+			first, sizes = first[:2], []int64{slices.Max(reach), count - 1}
+			if zero {
+				sizes[0]++
+			}
+		}
+		if f.Open && !f.shared && !f.list.declared && count > 1 && slices.Equal(first, sizes) {
 			f.source.warn("the first line is read as an entry, but may be the extents and the count; if so, delete it")
 		}
 		return f.settle(reach, zero)
@@ -237,6 +309,9 @@ func (f *tnsFile) settle(greatest []int64, zero bool) error {
 		if dims[mode] += f.Shift; !f.Open && dims[mode] > f.Dims[mode] {
 			return fmt.Errorf("the indices run from 0 to %d, but column %d has the extent %d; they must count either from 0 or from 1", greatest[mode], mode+1, f.Dims[mode])
 		}
+	}
+	if !f.shared { // else the caller widens the whole, whose Shift may differ
+		f.Graph.Widen(dims)
 	}
 	if f.Open {
 		f.Dims = dims

@@ -45,13 +45,14 @@ type Options struct {
 type Part struct {
 	Path   string
 	Number int
+	source *files.Source // if it is open already
 }
 
 // Parts puts paths in natural order.
 func Parts(paths []string) []Part {
 	var parts []Part
 	for number, path := range slices.SortedFunc(slices.Values(paths), natural.Compare) {
-		parts = append(parts, Part{path, number})
+		parts = append(parts, Part{Path: path, Number: number})
 	}
 	return parts
 }
@@ -70,8 +71,15 @@ func Run(ctx context.Context, parts []Part, output string, o Options) (*Result, 
 		return nil, err
 	}
 	if len(parts) == 1 && o.suitsCopying(parts[0].Path) {
-		result, err := o.copy(ctx, parts[0].Path, output)
-		if !errors.Is(err, memory.ErrExhausted) || files.IsStream(parts[0].Path) || files.IsStream(output) {
+		env := storage.NewEnv(0, o.Threads)
+		source, err := files.OpenSource(ctx, env, parts[0].Path, o.readOptions())
+		if err != nil {
+			return nil, err
+		}
+		defer source.Close()
+		if source.IsTable() && !source.IsGrid() { // its keys are to be saved
+			parts = []Part{{parts[0].Path, parts[0].Number, source}}
+		} else if result, err := o.copy(ctx, env, source, output); !errors.Is(err, memory.ErrExhausted) || files.IsStream(parts[0].Path) || files.IsStream(output) {
 			return result, err
 		}
 	}
@@ -113,27 +121,23 @@ func (o Options) MakeScratch(output string) (string, error) {
 }
 
 func (o Options) readOptions() files.ReadOptions {
-	return files.ReadOptions{Type: o.Type, Warn: o.Warn, Integers: true}
+	return files.ReadOptions{Type: o.Type, Warn: o.Warn, Integers: true, Table: o.Table}
 }
 
 func (o Options) writeOptions() files.WriteOptions {
 	return files.WriteOptions{RecordFill: o.RecordFill}
 }
 
-func (o Options) readsAsTable(path string) bool {
-	return files.IsTable(path) || o.Table.Modes != nil || o.Table.Value != nil
-}
-
 // suitsCopying reports whether reading the whole input and writing it does all that is asked.
 // That is faster than going through a piece, and keeps a binary file's format.
 func (o Options) suitsCopying(input string) bool {
-	return o.Memory == 0 && o.Combine.fold == nil && o.Dims == nil && !o.readsAsTable(input) && files.LabelFiles(input) == nil
+	return o.Memory == 0 && o.Combine.fold == nil && o.Dims == nil && o.Table.Nodes == nil && files.LabelFiles(input) == nil
 }
 
-func (o Options) copy(ctx context.Context, input, output string) (*Result, error) {
-	env := storage.NewEnv(0, o.Threads)
-	data, err := files.Read(ctx, env, input, o.readOptions())
-	if err != nil {
+func (o Options) copy(ctx context.Context, env storage.Env, source *files.Source, output string) (*Result, error) {
+	input := source.Name
+	data, err := source.Data()
+	if source.Close(); err != nil {
 		return nil, err
 	}
 	options := files.PackOptions{Fill: o.Fill}

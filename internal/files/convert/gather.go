@@ -36,6 +36,7 @@ type spooled struct {
 	Type  scalar.Type
 	Fill  string // as scalar.Parse reads it
 	Dense bool
+	Graph files.Graph
 	Dims  []int64 // if the part states them
 	// Coded says for each mode that the spool holds codes of keys. Otherwise it holds
 	// coordinates, to which Shift is yet to be added.
@@ -112,11 +113,22 @@ func (g *gatherer) read(ctx context.Context, env storage.Env, part Part) (spoole
 		g.warn(part.Path + ": the part is empty")
 		return spooled{}, nil
 	}
-	if g.readsAsTable(part.Path) {
-		env.Budget = g.labels // text needs none, and Parquet's pages can be large
-		return g.readTable(ctx, env, part)
+	source, err := g.open(ctx, env, part)
+	if err != nil {
+		return spooled{}, err
 	}
-	return g.readTensor(ctx, env, part)
+	defer source.Close()
+	if source.IsTable() {
+		return g.readTable(ctx, source, part)
+	}
+	return g.readTensor(ctx, env, source, part)
+}
+
+func (g *gatherer) open(ctx context.Context, env storage.Env, part Part) (*files.Source, error) {
+	if part.source != nil {
+		return part.source, nil
+	}
+	return files.OpenSource(ctx, env, part.Path, g.readOptions())
 }
 
 func (o Options) warn(message string) {
@@ -125,13 +137,8 @@ func (o Options) warn(message string) {
 	}
 }
 
-func (g *gatherer) readTable(ctx context.Context, env storage.Env, part Part) (p spooled, err error) {
-	source, err := files.OpenSource(ctx, env, part.Path, g.readOptions())
-	if err != nil {
-		return p, err
-	}
-	defer source.Close()
-	t, err := source.Table(g.Table)
+func (g *gatherer) readTable(ctx context.Context, source *files.Source, part Part) (p spooled, err error) {
+	t, err := source.Table(g.labels) // text needs no memory, and Parquet's pages can be large
 	if err != nil {
 		return p, err
 	}
@@ -139,17 +146,16 @@ func (g *gatherer) readTable(ctx context.Context, env storage.Env, part Part) (p
 	if err != nil {
 		return p, err
 	}
-	p = spooled{Part: part, Type: t.Type, Fill: table.Spell(cmp.Or(t.Fill, scalar.Zero(t.Type))), Dims: t.Dims, Coded: slices.Repeat([]bool{true}, len(keys))}
+	p = spooled{Part: part, Type: t.Type, Fill: table.Spell(cmp.Or(t.Fill, scalar.Zero(t.Type))), Dense: t.IsGrid(), Dims: t.Dims, Coded: slices.Repeat([]bool{true}, len(keys))}
 	p.Count, err = writeSpool(p.file(g.piece), func(emit func(*storage.Entries) error) error { return t.Read(ctx, keys, emit) })
 	return p, err
 }
 
-func (g *gatherer) readTensor(ctx context.Context, env storage.Env, part Part) (p spooled, err error) {
-	scanner, err := files.Scan(ctx, env, part.Path, files.ScanOptions{ReadOptions: g.readOptions(), OnePass: true})
+func (g *gatherer) readTensor(ctx context.Context, env storage.Env, source *files.Source, part Part) (p spooled, err error) {
+	scanner, err := source.ScanOnce()
 	if err != nil {
 		return p, err
 	}
-	defer scanner.Close()
 	keys, err := g.keysFor(part, len(scanner.Dims))
 	if err != nil {
 		return p, err
@@ -158,7 +164,7 @@ func (g *gatherer) readTensor(ctx context.Context, env storage.Env, part Part) (
 	if err != nil {
 		return p, err
 	}
-	p = spooled{Part: part, Type: scanner.Type, Fill: table.Spell(scanner.Fill), Dense: scanner.Dense}
+	p = spooled{Part: part, Type: scanner.Type, Fill: table.Spell(scanner.Fill), Dense: scanner.Dense, Graph: scanner.Graph}
 	for mode := range keys {
 		p.Coded = append(p.Coded, scanner.Open || labels[mode] != nil)
 	}

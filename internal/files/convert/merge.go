@@ -35,6 +35,11 @@ func Merge(ctx context.Context, pieces []string, output string, o Options) (*Res
 		return nil, errors.New("every part is empty")
 	}
 	slices.SortFunc(m.parts, func(a, b loaded) int { return a.Number - b.Number })
+	if m.Table.Nodes != nil {
+		if err := m.keys.Tie(m.Table.Nodes); err != nil {
+			return nil, err
+		}
+	}
 	if err := m.keys.Settle(m.revisit(ctx), o.Warn); err != nil {
 		return nil, err
 	}
@@ -229,6 +234,7 @@ func (m *merger) dims() ([]int64, error) {
 			}
 		}
 	}
+	m.widen(dims)
 	if m.Dims == nil {
 		return dims, nil
 	}
@@ -240,6 +246,22 @@ func (m *merger) dims() ([]int64, error) {
 		return nil, fmt.Errorf("the shape %s does not suit the inputs, whose own is %s", storage.Shape(m.Dims), storage.Shape(dims))
 	}
 	return m.Dims, nil
+}
+
+// widen gives the modes that hold one set of nodes one extent.
+func (m *merger) widen(dims []int64) {
+	for _, part := range m.parts {
+		if !slices.ContainsFunc(m.keys, func(keys *table.Mode) bool { return keys.Labelled }) {
+			part.Graph.Widen(dims)
+		}
+	}
+	for mode, keys := range m.keys {
+		for other, with := range m.keys {
+			if keys.Group != 0 && keys.Group == with.Group {
+				dims[mode] = max(dims[mode], dims[other])
+			}
+		}
+	}
 }
 
 func (m *merger) format(h files.Header) (storage.Format, error) {

@@ -26,7 +26,7 @@ func newLookalikes(sampled [][]string, values []int, o Options) lookalikes {
 // with words. Where that is a guess, either way, the first such line earns a warning.
 func (r *textRows) commentIsRow() bool {
 	l := &r.lookalikes
-	if !r.cutComment() || !r.hasRowCells() {
+	if r.separator == blanks || !r.cutComment() || !r.hasRowCells() {
 		return false
 	}
 	isRow := l.wordy && len(l.values) > 0

@@ -30,6 +30,8 @@ type Mode struct {
 	Bound     int64
 	HasZero   bool
 	FirstText string // the place of the first key that is not a whole number
+	Wordiness int64  // the keys that are texts, less those that are whole numbers
+	Group     int    // which it has in common with the modes that share its numbering, or 0
 
 	mutex  sync.Mutex
 	budget *memory.Budget
@@ -38,6 +40,7 @@ type Mode struct {
 	base        int64    // the key of coordinate 0, unless the mode is labelled
 	coordinates []int64  // by text; for a mode that is not labelled, the whole numbers that they spell
 	sorted      []uint32 // the texts by coordinate
+	shared      *Mode    // holds the labels of the whole group, if it has other modes
 }
 
 // NewKeys returns modes that have seen no keys. Their labels are held in budget.
@@ -107,6 +110,7 @@ func (m *Mode) encode(c *column) (codes []int64, err error) {
 			return nil, err
 		}
 	}
+	m.Wordiness += int64(2*c.texts.Len() - len(c.codes))
 	codes, c.codes, c.texts = c.codes, c.codes[:0], texts{c.texts.Bytes[:0], c.texts.Ends[:0]}
 	return codes, nil
 }
@@ -143,6 +147,9 @@ func (k Keys) Settle(revisit func(visit func(*storage.Entries) error) error, war
 			return err
 		}
 	}
+	for mode, m := range k {
+		m.Labelled = slices.ContainsFunc(k.group(mode), func(other *Mode) bool { return other.Labelled })
+	}
 	if slices.ContainsFunc(k, (*Mode).isMixed) {
 		if err := revisit(k.labelNumbers); err != nil {
 			return err
@@ -154,12 +161,13 @@ func (k Keys) Settle(revisit func(visit func(*storage.Entries) error) error, war
 			o.warnf("%s has an index 0, so the indices of every mode count from 0", k.title(at))
 		}
 	}
-	for _, m := range k {
+	for mode, m := range k {
 		m.base = base
-		if err := m.sortLabels(o); err != nil {
+		if err := number(k.group(mode), o); err != nil {
 			return err
 		}
 	}
+	k.reviewOverlap(o)
 	return nil
 }
 
@@ -209,8 +217,8 @@ func (m *Mode) doubt(key []byte, o Options) error {
 	const shortestHash = 8
 	switch {
 	case isHexadecimal(key) && len(key) >= shortestHash:
-	case m.Guessed && (m.Bound > 0 || isNumber(key) && !isHexadecimal(key)):
-		return fmt.Errorf("%s: column %s has the key %.40q where an index is expected; a row is its indices and then a value, unless taco-go convert -modes chooses the columns", m.FirstText, m.Name, key)
+	case m.Guessed && (m.Bound > 0 && m.Wordiness <= 0 || isNumber(key) && !isHexadecimal(key)):
+		return fmt.Errorf("%s: column %s has the key %.40q where an index is expected; a row is its indices and then a value, unless taco-go convert -modes chooses the columns, or -grid makes them a dense matrix", m.FirstText, m.Name, key)
 	case m.Bound > 0 && !isHexadecimal(key) && !isNumber(key) && len(key) > 0:
 		o.warnf("%s: column %s has the key %.40q among whole numbers, so all its keys are labels", m.FirstText, m.Name, key)
 	}
@@ -256,13 +264,16 @@ func (k Keys) Dims(stated []int64) ([]int64, error) {
 	}
 	dims := make([]int64, len(k))
 	for mode, m := range k {
-		if dims[mode] = max(m.Bound-m.base, 0); m.Labelled {
-			dims[mode] = int64(m.texts.Len())
+		for _, other := range k.group(mode) {
+			dims[mode] = max(dims[mode], other.Bound-m.base)
+		}
+		if m.Labelled {
+			dims[mode] = int64(len(m.numbering().sorted))
 		}
 		if dims[mode] > storage.MaxExtent {
 			return nil, fmt.Errorf("%s has an index beyond 2^62", k.title(mode))
 		}
-		if stated != nil && stated[mode] < dims[mode] {
+		if stated != nil && stated[mode] < m.reach(dims[mode]) {
 			return nil, fmt.Errorf("%s needs an extent of %d, but the shape is %s", k.title(mode), dims[mode], storage.Shape(stated))
 		}
 	}
@@ -270,4 +281,12 @@ func (k Keys) Dims(stated []int64) ([]int64, error) {
 		return stated, nil
 	}
 	return dims, nil
+}
+
+// reach returns the extent that a mode's own keys need, given that of its group.
+func (m *Mode) reach(extent int64) int64 {
+	if m.Labelled {
+		return extent
+	}
+	return m.Bound - m.base
 }

@@ -55,9 +55,6 @@ func (t *texts) ordering() func(a, b []byte) int {
 }
 
 func (m *Mode) sortLabels(o Options) (err error) {
-	if !m.Labelled {
-		return nil
-	}
 	memory.Free(m.budget, m.coordinates)
 	if m.coordinates, err = memory.Make[int64](m.budget, int64(m.texts.Len())); err != nil {
 		return m.outgrown(err)
@@ -95,4 +92,7 @@ func (m *Mode) reviewLabels(o Options) {
 }
 
 // Label returns the key of a coordinate of a settled mode with labels.
-func (m *Mode) Label(coordinate int64) []byte { return m.texts.At(int(m.sorted[coordinate])) }
+func (m *Mode) Label(coordinate int64) []byte {
+	n := m.numbering()
+	return n.texts.At(int(n.sorted[coordinate]))
+}

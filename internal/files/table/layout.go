@@ -3,6 +3,7 @@ package table
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,10 +79,26 @@ func (l layout) usualValues(usable []int, o Options) []int {
 			return columns
 		}
 	}
-	if o.Order != nil && *o.Order == len(usable) && len(usable) > 1 || len(usable) > 0 && l.inIndex(usable[len(usable)-1]) {
+	if l.countsRows(usable, o) || len(usable) > 0 && l.inIndex(usable[len(usable)-1]) {
 		return nil // a list of coordinates, such as a graph's edges
 	}
 	return usable[max(len(usable)-1, 0):]
+}
+
+// countsRows reports whether every column is needed for a mode.
+func (l layout) countsRows(usable []int, o Options) bool {
+	if o.Order != nil {
+		return *o.Order == len(usable) && len(usable) > 1
+	}
+	return len(usable) > 1 && len(usable) == len(o.Nodes) || len(usable) == 2 && (o.Nodes != nil || NamesEdge([]string{l.names[usable[0]], l.names[usable[1]]}))
+}
+
+// edgeEnds matches the names that lists of edges give their first two columns.
+var edgeEnds = regexp.MustCompile(`(?i)^((source|src|from)(node)?(id)?,(target|tgt|dst|dest|destination|to)(node)?(id)?|(node|vertex|id)1,(node|vertex|id)2)$`)
+
+// NamesEdge reports whether a header starts with the names of an edge's ends, such as source and target.
+func NamesEdge(names []string) bool {
+	return len(names) >= 2 && edgeEnds.MatchString(strings.NewReplacer("_", "", " ", "").Replace(names[0]+","+names[1]))
 }
 
 // usualModes returns the columns other than the values. If their names are those of

@@ -115,6 +115,9 @@ func decimalMark(rows [][]string, columns []int) byte {
 }
 
 func looksNumeric(cell string) bool {
+	if _, err := strconv.ParseFloat(cell, 64); err == nil && !strings.ContainsAny(cell, "_xX") {
+		return true
+	}
 	_, pointErr := parseWith('.', cell, scalar.Float64)
 	_, commaErr := parseWith(',', cell, scalar.Float64)
 	return pointErr == nil || commaErr == nil

@@ -27,13 +27,21 @@ type description struct {
 
 // OpenParquet opens a Parquet file. Only the chosen columns are read, a page at a
 // time, and the largest page of each is reserved from budget meanwhile.
-func OpenParquet(path string, r io.ReaderAt, size int64, budget *memory.Budget, o Options) (t *Table, err error) {
+func OpenParquet(path string, r io.ReaderAt, size int64, budget *memory.Budget, o Options) (*Table, error) {
+	return part{path: path}.open(r, size, budget, o)
+}
+
+func (p part) open(r io.ReaderAt, size int64, budget *memory.Budget, o Options) (t *Table, err error) {
+	path := p.path
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("%s: %w", path, err)
 		}
 	}()
 	defer survive(&err)
+	if o.Grid != nil && *o.Grid {
+		return nil, errors.New("only text is read as a grid")
+	}
 	if err := checkFooter(r, size); err != nil {
 		return nil, err
 	}
@@ -42,7 +50,8 @@ func OpenParquet(path string, r io.ReaderAt, size int64, budget *memory.Budget, 
 		return nil, err
 	}
 	frame := readFrame(path, file, o)
-	t = &Table{options: o, budget: budget}
+	frame.place(p, file.NumRows())
+	t = &Table{options: o, budget: budget, Rows: max(file.NumRows(), 0)}
 	if t.layout, err = frame.choose(path, o); err != nil {
 		return nil, err
 	}
@@ -130,8 +139,8 @@ func (r *parquetRows) use(file *parquet.File, column int, field parquetField) er
 	}
 	c := &parquetColumn{columnType: field.columnType, buffer: make([]parquet.Value, 1024)}
 	r.columns[column], r.used = c, append(r.used, c)
-	if field.span != nil {
-		c.reader = field.span
+	if field.made != nil {
+		c.reader = field.made
 		return nil
 	}
 	largest := int64(0)

@@ -13,7 +13,8 @@ import (
 )
 
 // The Parquet library allocates whatever a footer or a page's header claims, so
-// this file holds those claims against the data first.
+// this file holds those claims against the data first. Nothing bounds what a page
+// expands to, so that is held against the memory allowed.
 
 // ParquetMagic starts and ends every Parquet file.
 const ParquetMagic = "PAR1"
@@ -55,7 +56,7 @@ type valueCount struct {
 
 // checkPages returns the memory that reading a chunk takes.
 func checkPages(file *parquet.File, chunk format.ColumnMetaData) (int64, error) {
-	const bestCompression, bytesAValue = 1 << 15, 8
+	const bytesAValue = 8
 	at := chunk.DataPageOffset
 	if chunk.DictionaryPageOffset > 0 {
 		at = chunk.DictionaryPageOffset
@@ -71,7 +72,7 @@ func checkPages(file *parquet.File, chunk format.ColumnMetaData) (int64, error) 
 			return 0, fmt.Errorf("a page's header is damaged: %w", err)
 		}
 		packed, unpacked := int64(page.Packed), int64(page.Unpacked)
-		if at += length + packed; packed < 0 || unpacked < 0 || at > end || unpacked > bestCompression*packed {
+		if at += length + packed; packed < 0 || unpacked < 0 || at > end {
 			return 0, errors.New("a page claims more bytes than the file has")
 		}
 		if page.Dictionary.Values > 0 {

@@ -15,6 +15,11 @@ import (
 
 const unnamedLevel = "__index_level_"
 
+// isUnnamed reports whether a column is an index to which pandas or Dask had to give a name.
+func isUnnamed(name string) bool {
+	return strings.HasPrefix(name, unnamedLevel) || name == "__null_dask_index__"
+}
+
 // frameMetadata is what pandas says of a frame.
 type frameMetadata struct {
 	Index   []indexLevel `json:"index_columns"`
@@ -106,7 +111,7 @@ func readFrame(path string, file *parquet.File, o Options) frame {
 			f.index = append(f.index, f.find(level.stored)...)
 		case level.length() == file.NumRows():
 			f.addRange(level.span)
-		case !strings.HasPrefix(level.name(), unnamedLevel): // another program has kept the metadata, and changed the rows
+		case !isUnnamed(level.name()): // another program has kept the metadata, and changed the rows
 			o.warnf("%s: the index %s is left out, since it was saved for %d rows and there are %d", path, level.name(), level.length(), file.NumRows())
 		}
 	}
@@ -139,7 +144,7 @@ func (f *frame) addRange(s span) {
 		name = unnamedLevel + "0__"
 	}
 	f.index = append(f.index, len(f.fields))
-	f.fields = append(f.fields, parquetField{name: name, columnType: integerType(parquet.Int64, true), span: &s})
+	f.fields = append(f.fields, parquetField{name: name, columnType: integerType(parquet.Int64, true), made: &s})
 }
 
 // choose applies the options to the columns. Where they say nothing, the index gives the first modes.
@@ -147,13 +152,13 @@ func (f *frame) choose(path string, o Options) (layout, error) {
 	var l layout
 	var data []int
 	for column, field := range f.fields {
-		if l.names = append(l.names, field.name); !slices.Contains(f.index, column) && (f.own || !strings.HasPrefix(field.name, unnamedLevel)) {
+		if l.names = append(l.names, field.name); !slices.Contains(f.index, column) && (f.own || !isUnnamed(field.name)) {
 			data = append(data, column)
 		}
 	}
 	l.index = f.index
 	// Levels without names are most often row numbers, so they serve only where nothing else would be a mode.
-	named := slices.DeleteFunc(slices.Clone(f.index), func(column int) bool { return strings.HasPrefix(l.names[column], unnamedLevel) })
+	named := slices.DeleteFunc(slices.Clone(f.index), func(column int) bool { return isUnnamed(l.names[column]) })
 	values := max(len(l.usualValues(data, Options{})), len(o.Value))
 	if len(named) > 0 || len(data) > values || o.Order != nil && *o.Order == 0 {
 		l.index = named

@@ -8,12 +8,12 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// parquetField is a column that may be chosen: a leaf of the schema, or a data frame's range of row labels.
+// parquetField is a column that may be chosen: a leaf of the schema, a data frame's range of row labels, or a partition's key.
 type parquetField struct {
 	name string // the path from the schema's root, joined by points
 	top  string // the first name in the path
 	columnType
-	span *span // nil for a leaf
+	made parquet.ValueReader // nil for a leaf
 }
 
 // leaves returns a file's columns in their order.

@@ -119,7 +119,7 @@ func TestSpeltValuesKeepEveryBit(t *testing.T) {
 		}
 		o := Options{Type: want.Type}
 		for _, table := range []*Table{testenv.Must(openParquet(file.Bytes(), o)), testenv.Must(OpenText("t.csv", strings.NewReader("1,"+cell), o))} {
-			e, _, err := table.Load(t.Context(), memory.NewBudget(1<<24))
+			e, _, err := table.load(t.Context(), memory.NewBudget(1<<24))
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -13,6 +13,9 @@ import (
 // longestRecord bounds the memory that a quote which is never closed can take.
 const longestRecord = 4 << 20
 
+// blanks, as a separator, stands for any run of spaces and tabs.
+const blanks = ' '
+
 // records cuts delimited text into cells. Package csv does not serve: it allocates
 // for every row, has no bound on one, does not end a line at a bare CR, and cannot
 // trim the blanks around a quoted cell when tabs part the cells.
@@ -69,7 +72,7 @@ func (r *records) split(data []byte, atEOF bool) (int, []byte, error) {
 		end = len(data) - len(bytes.TrimLeftFunc(data, func(c rune) bool { return c != '\n' && c != '\r' }))
 		r.cells = append(r.cells, trim(data[:end]))
 	}
-	for end < 0 || end < len(data) && data[end] == r.separator {
+	for end < 0 || end < len(data) && r.parts(data[end]) {
 		cell, length, quoted := r.cell(data[end+1:])
 		if length < 0 && atEOF {
 			return 0, nil, errOpenQuote
@@ -82,6 +85,9 @@ func (r *records) split(data []byte, atEOF bool) (int, []byte, error) {
 		}
 		r.cells, end = append(r.cells, cell), end+1+length
 	}
+	if r.separator == blanks && !r.comment {
+		r.dropRemark()
+	}
 	if end+1 >= len(data) && !atEOF {
 		return 0, nil, nil // the record, or its CRLF, may go on
 	}
@@ -90,6 +96,17 @@ func (r *records) split(data []byte, atEOF bool) (int, []byte, error) {
 	}
 	r.lines += 1 + breaks
 	return min(end+1, len(data)), data[:end], nil
+}
+
+func (r *records) parts(c byte) bool { return c == r.separator || c == '\t' && r.separator == blanks }
+
+// dropRemark ends cells that blanks part at a lone #, or before the blanks that end the line.
+func (r *records) dropRemark() {
+	if at := slices.IndexFunc(r.cells, func(cell []byte) bool { return string(cell) == "#" }); at >= 0 {
+		r.cells = r.cells[:at]
+	} else if last := len(r.cells) - 1; len(r.cells[last]) == 0 {
+		r.cells = r.cells[:last]
+	}
 }
 
 // isComment reports whether data starts with a comment or a code fence. A key such as #ff0000 is neither.
@@ -102,7 +119,10 @@ func isComment(data []byte) bool {
 
 // cell returns the cell that starts data, and its length there, which is negative if a quote is open.
 func (r *records) cell(data []byte) (cell []byte, length int, quoted bool) {
-	length = r.cellEnd(data)
+	for r.separator == blanks && length < len(data) && r.parts(data[length]) {
+		length++
+	}
+	length += r.cellEnd(data[length:])
 	if cell = trim(data[:length]); len(cell) == 0 || cell[0] != '"' {
 		return cell, length, false
 	}
@@ -127,7 +147,7 @@ func (r *records) cell(data []byte) (cell []byte, length int, quoted bool) {
 
 func (r *records) cellEnd(data []byte) int {
 	for n, c := range data {
-		if c == r.separator || c == '\n' || c == '\r' {
+		if r.parts(c) || c == '\n' || c == '\r' {
 			return n
 		}
 	}

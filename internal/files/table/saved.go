@@ -17,6 +17,7 @@ func (m *Mode) join(other *Mode) {
 	defer m.mutex.Unlock()
 	m.Name, m.FirstText, m.Bound = cmp.Or(m.Name, other.Name), cmp.Or(m.FirstText, other.FirstText), max(m.Bound, other.Bound)
 	m.Labelled, m.Guessed, m.HasZero = m.Labelled || other.Labelled, m.Guessed || other.Guessed, m.HasZero || other.HasZero
+	m.Wordiness, m.Group = m.Wordiness+other.Wordiness, cmp.Or(m.Group, other.Group)
 }
 
 // adopt appends to codes the code that a text has here.
@@ -79,8 +80,8 @@ func (m *Mode) WriteLabels(w io.Writer) error {
 		_, _ = out.Write(append(appendCell(out.AvailableBuffer(), cell, ','), '\n')) // Flush reports the error
 	}
 	write([]byte(m.Name))
-	for _, n := range m.sorted {
-		write(m.texts.At(int(n)))
+	for coordinate := range m.numbering().sorted {
+		write(m.Label(int64(coordinate)))
 	}
 	return out.Flush()
 }

@@ -24,12 +24,18 @@ type Options struct {
 	Modes    []string // columns by name, or by number from 1
 	Value    []string // one column, or two for complex values; with Modes and no Value, rows are counted
 	Labelled []string // those of the modes whose keys are labels even if they are whole numbers
-	Header   *bool    // whether a row names the columns; nil to tell from the file
-	Decimal  byte     // the decimal mark, or 0 to tell from the file
-	Empty    EmptyKeys
-	Type     scalar.Type  // 0 for the file's own
-	Order    *int         // the number of modes that the caller needs, if it knows
-	Warn     func(string) // may be nil
+	// Nodes, unless it is nil, says that the rows are a graph's edges, so that two columns are both modes.
+	// It may name the columns of nodes. See [Keys.Tie].
+	Nodes []string
+	// Groups has a number for each mode, or is nil. Modes with the same number, other than 0, share one numbering.
+	Groups  []int
+	Grid    *bool // whether the cells are a dense matrix; nil to tell from the file
+	Header  *bool // whether a row names the columns; nil to tell from the file
+	Decimal byte  // the decimal mark, or 0 to tell from the file
+	Empty   EmptyKeys
+	Type    scalar.Type  // 0 for the file's own
+	Order   *int         // the number of modes that the caller needs, if it knows
+	Warn    func(string) // may be nil
 }
 
 // EmptyKeys says what becomes of a row with an empty key.
@@ -62,13 +68,16 @@ type rows interface {
 // Table is an open file, ready to be read once.
 type Table struct {
 	Type scalar.Type
-	Dims []int64      // nil unless the file states them
+	Dims []int64      // nil unless the file states them; a grid has them once it is read
 	Fill scalar.Value // the zero Value unless the file states it
+	Rows int64        // that the file claims, or 0
 
 	layout
 	options   Options
 	cells     [][]byte // the present row's keys
 	rows      rows
+	grid      *grid          // nil for a list
+	parts     []part         // of a folder, which has no rows of its own
 	budget    *memory.Budget // for pageBytes, if there are any
 	pageBytes int64
 	// The rows left out for an empty cell, by column, and the place of the first.
@@ -79,12 +88,21 @@ type Table struct {
 // Order returns the number of modes.
 func (t *Table) Order() int { return len(t.modes) }
 
+// IsGrid reports whether the table is a dense matrix, whose every element Read lists, row by row.
+func (t *Table) IsGrid() bool { return t.grid != nil }
+
 // BatchRows is the most rows in a batch: few enough to need no budget.
 const BatchRows = 2048
 
 // Read passes the rows to emit in batches, whose memory it uses again. Their
 // coordinates are provisional codes of keys, which other readers may share.
 func (t *Table) Read(ctx context.Context, keys Keys, emit func(*storage.Entries) error) error {
+	switch {
+	case t.grid != nil:
+		return t.readGrid(ctx, keys, emit)
+	case t.parts != nil:
+		return t.readParts(ctx, keys, emit)
+	}
 	if t.pageBytes > 0 {
 		if err := t.budget.Reserve(t.pageBytes); err != nil {
 			return fmt.Errorf("%s: a page of each column: %w", t.rows.place(), err)
@@ -92,7 +110,7 @@ func (t *Table) Read(ctx context.Context, keys Keys, emit func(*storage.Entries)
 		defer t.budget.Release(t.pageBytes)
 	}
 	for mode, column := range t.modes {
-		keys[mode].join(&Mode{Name: t.name(column), Labelled: t.labelled[column], Guessed: t.options.Modes == nil})
+		keys[mode].join(&Mode{Name: t.name(column), Labelled: t.labelled[column], Guessed: t.options.Modes == nil, Group: t.group(mode)})
 	}
 	columns := make([]column, len(t.modes))
 	values := storage.Array{Type: t.Type, Bytes: make([]byte, BatchRows*t.Type.Size())}
@@ -115,6 +133,13 @@ func (t *Table) Read(ctx context.Context, keys Keys, emit func(*storage.Entries)
 	}
 	t.reportSkipped()
 	return nil
+}
+
+func (t *Table) group(mode int) int {
+	if len(t.options.Groups) != len(t.modes) {
+		return 0
+	}
+	return t.options.Groups[mode]
 }
 
 func (t *Table) readBatch(columns []column, values storage.Array) (count int, err error) {
@@ -200,31 +225,4 @@ func (t *Table) reportSkipped() {
 	}
 	report(t.modes, "key", "; taco-go convert -empty=keep makes it a label")
 	report(t.values, "value", "")
-}
-
-// Load reads the whole table into memory, and returns its entries and its settled keys.
-func (t *Table) Load(ctx context.Context, budget *memory.Budget) (*storage.Entries, Keys, error) {
-	keys := NewKeys(t.Order(), budget)
-	all := &storage.Entries{Coords: make([]storage.Array, len(keys)), Values: storage.Array{Type: t.Type}}
-	err := t.Read(ctx, keys, func(batch *storage.Entries) error {
-		for n, a := range all.Arrays() {
-			more := batch.Arrays()[n]
-			if err := grow(budget, &a.Bytes, len(more.Bytes)); err != nil {
-				return err
-			}
-			a.Type, a.Bytes = more.Type, append(a.Bytes, more.Bytes...)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := keys.Settle(func(visit func(*storage.Entries) error) error { return visit(all) }, t.options.Warn); err != nil {
-		return nil, nil, err
-	}
-	for mode, m := range keys {
-		m.Decode(storage.View[int64](all.Coords[mode]))
-	}
-	all.Dims, err = keys.Dims(t.Dims)
-	return all, keys, err
 }

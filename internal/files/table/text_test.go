@@ -14,12 +14,39 @@ import (
 	"github.com/taco-go/taco/internal/storage"
 )
 
+// load reads the whole table into memory, and returns its entries and its settled keys.
+func (t *Table) load(ctx context.Context, budget *memory.Budget) (*storage.Entries, Keys, error) {
+	keys := NewKeys(t.Order(), budget)
+	all := &storage.Entries{Coords: make([]storage.Array, len(keys)), Values: storage.Array{Type: t.Type}}
+	err := t.Read(ctx, keys, func(batch *storage.Entries) error {
+		for n, a := range all.Arrays() {
+			more := batch.Arrays()[n]
+			if err := grow(budget, &a.Bytes, len(more.Bytes)); err != nil {
+				return err
+			}
+			a.Type, a.Bytes = more.Type, append(a.Bytes, more.Bytes...)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := keys.Settle(func(visit func(*storage.Entries) error) error { return visit(all) }, t.options.Warn); err != nil {
+		return nil, nil, err
+	}
+	for mode, m := range keys {
+		m.Decode(storage.View[int64](all.Coords[mode]))
+	}
+	all.Dims, err = keys.Dims(t.Dims)
+	return all, keys, err
+}
+
 // show loads a table and spells it as "shape: keys=value ...", with labels for keys that have them.
 func show(t *Table, err error) string {
 	if err != nil {
 		return err.Error()
 	}
-	e, keys, err := t.Load(context.Background(), memory.NewBudget(1<<24))
+	e, keys, err := t.load(context.Background(), memory.NewBudget(1<<24))
 	if err != nil {
 		return err.Error()
 	}
@@ -149,7 +176,7 @@ func TestRefusals(t *testing.T) {
 		{"1;1,5\n2;2.25\n", Options{}, "t.csv:2: column 2: expected a number with a decimal comma"},
 		{"1,2\n\"3,4\n5,6\n", Options{}, "t.csv:2: a quote is never closed"},
 		{"1,2\n3x,4\n", Options{}, `t.csv:2: column 1 has the key "3x" where an index is expected`},
-		{"0.5,0.25,1\n", Options{}, "where an index is expected"},
+		{"0.5,0.25,1\n", Options{Grid: new(false)}, "where an index is expected"},
 		{"a,b\nc,d\n", Options{}, "expected a column of numbers"},
 		{"user,n\na,1\n", Options{Modes: []string{"usr"}}, "did you mean user?"},
 		{"k,k\na,1\n", Options{Modes: []string{"k"}}, "two columns are named k"},

@@ -42,7 +42,7 @@ func (p *parser) parse(block []byte, most int) {
 			at, p.err = len(block)-len(rest), p.anyLine(string(line))
 		}
 		if most >= 0 && p.count > most {
-			p.err = fmt.Errorf("expected %s, found more", Plural(p.Most, "entry", "entries"))
+			p.err = fmt.Errorf("expected %s, found more%s", Plural(p.Most, "entry", "entries"), p.Doubt)
 		}
 	}
 }
@@ -86,10 +86,19 @@ func (p *parser) plainLine(text []byte, at int) (next int) {
 			return 0
 		}
 	}
-	if p.floats == nil {
+	switch at = p.skipFields(text, at, p.Before); {
+	case at < 0:
+		return 0
+	case p.floats == nil:
 		at = p.plainValue(text, at)
-	} else {
+	default:
 		at = p.plainFloats(text, at)
+	}
+	if at > 0 && p.After > 0 {
+		if text[at-1] > ' ' && text[at-1] != p.delimiter {
+			return 0
+		}
+		at = max(p.skipFields(text, at, p.After), 0)
 	}
 	switch {
 	case at == 0:
@@ -141,6 +150,21 @@ func (p *parser) plainValue(text []byte, at int) (next int) {
 	return at
 }
 
+// skipFields passes so many plain numbers, or returns -1.
+func (p *parser) skipFields(text []byte, at, count int) int {
+	for range count {
+		end := at
+		for text[end]-'-' <= '9'-'-' {
+			end++
+		}
+		if end == at || text[end] > ' ' && text[end] != p.delimiter {
+			return -1
+		}
+		at = p.skipDelimiter(text, end)
+	}
+	return at
+}
+
 func (p *parser) skipDelimiter(text []byte, at int) int {
 	if text[at] == p.delimiter {
 		at++
@@ -161,7 +185,7 @@ func (p *parser) anyLine(line string) error {
 	if len(fields) == 0 {
 		return nil
 	}
-	if len(fields) != order+p.Numbers {
+	if len(fields) != order+p.Before+p.Numbers+p.After {
 		return p.miscount(fields)
 	}
 	for mode, field := range fields[:order] {
@@ -172,7 +196,7 @@ func (p *parser) anyLine(line string) error {
 		}
 		p.coords[mode][p.count] = index - 1
 	}
-	err := p.setValue(fields[order:])
+	err := p.setValue(fields[order+p.Before:][:p.Numbers])
 	if err == nil {
 		p.count++
 	}
@@ -203,6 +227,9 @@ func (p *parser) noteRounding(field string, x float64) {
 
 func (p *parser) miscount(fields []string) error {
 	want := [...]string{"no value", "a value", "a value's real and imaginary parts"}[p.Numbers]
+	if p.Before+p.After > 0 {
+		want = Plural(int64(p.Before+p.Numbers+p.After), "number", "numbers")
+	}
 	if order := int64(len(p.Greatest)); order > 0 {
 		want = Plural(order, "index", "indices") + " and " + want
 	}
@@ -213,7 +240,7 @@ func (p *parser) misplace(mode int, field string) error {
 	if p.Greatest[mode] == storage.MaxExtent {
 		return fmt.Errorf("expected an index in column %d, found %s", mode+1, Quote(field))
 	}
-	return fmt.Errorf("expected an index from 1 to %d in column %d, found %s", p.Greatest[mode], mode+1, Quote(field))
+	return fmt.Errorf("expected an index from 1 to %d in column %d, found %s%s", p.Greatest[mode], mode+1, Quote(field), p.Doubt)
 }
 
 // Plural spells a count with its noun.

@@ -56,6 +56,9 @@ func (r *Reader) Errorf(format string, args ...any) error {
 	return r.errorAt(max(r.line, 1), fmt.Errorf(format, args...))
 }
 
+// LineNumber returns that of the line last read.
+func (r *Reader) LineNumber() int64 { return r.line }
+
 func (r *Reader) errorAt(line int64, err error) error {
 	if r.skipped != nil {
 		line += r.skipped()

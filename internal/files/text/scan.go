@@ -14,8 +14,12 @@ type Layout struct {
 	Least    int64   // the least index allowed
 	Greatest []int64 // the greatest allowed, by mode
 	Numbers  int     // in a value: none for a 1, one for a real, or two for a complex
-	Type     scalar.Type
-	Most     int64 // entries allowed, or -1 for any number
+	// Before and After count the fields on either side of the value that are not read.
+	Before, After int
+	// Doubt ends an error that could come of a wrong size line.
+	Doubt string
+	Type  scalar.Type
+	Most  int64 // entries allowed, or -1 for any number
 	// WarnOfRounding, if set, is told of the first integer that a float64 value has rounded.
 	WarnOfRounding func(string)
 }
