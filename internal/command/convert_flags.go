@@ -17,8 +17,14 @@ func convertFlags(o *convert.Options) []flag {
 		{"modes", "COLUMNS", "a table's columns of keys, by name or by number from 1", setParsed(&o.Table.Modes, parseColumns)},
 		{"value", "COLUMN", "its column of values, or two for complex ones;\nwith -modes and without this, rows are counted", setParsed(&o.Table.Value, parseColumns)},
 		{"labels", "COLUMNS", "number the keys of these columns even if they are whole numbers", setParsed(&o.Table.Labelled, parseColumns)},
-		{"header", "[false]", "whether the first row names the columns, where a table does not show it",
-			setChoice(&o.Table.Header, map[string]*bool{"": new(true), "true": new(true), "false": new(false)})},
+		{"nodes", "[COLUMNS]", "the rows are a graph's edges, and these columns, or the first two modes,\nhold its nodes: they get one numbering and one extent", func(text string) error {
+			if o.Table.Nodes = []string{}; text == "" {
+				return nil
+			}
+			return setParsed(&o.Table.Nodes, parseColumns)(text)
+		}},
+		{"grid", "[false]", "whether text is a dense matrix, and not a list of coordinates", setParsed(&o.Table.Grid, parseOptional)},
+		{"header", "[false]", "whether the first row names the columns, where a table does not show it", setParsed(&o.Table.Header, parseOptional)},
 		{"decimal", "MARK", "point or comma, where a table does not show it", setChoice(&o.Table.Decimal, map[string]byte{"point": '.', "comma": ','})},
 		{"empty", "ACTION", "for a row with an empty key: skip (with a warning), keep or error",
 			setChoice(&o.Table.Empty, map[string]table.EmptyKeys{"skip": table.SkipEmpty, "keep": table.KeepEmpty, "error": table.RefuseEmpty})},

@@ -109,6 +109,12 @@ func setChoice[T any](field *T, choices map[string]T) func(string) error {
 	}
 }
 
+// parseOptional reads a switch that may also be left unset. No text means true.
+func parseOptional(text string) (on *bool, err error) {
+	err = setChoice(&on, map[string]*bool{"": new(true), "true": new(true), "false": new(false)})(text)
+	return on, err
+}
+
 func setString(field *string) func(string) error { return setParsed(field, nonEmpty) }
 
 func addParsed(field *[]string, parse func(string) (string, error)) func(string) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/taco-go/taco/internal/command/generate"
 	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/files"
+	"github.com/taco-go/taco/internal/files/table"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/storage"
@@ -22,9 +23,10 @@ const generatedExtent = 42
 
 // content is what a file holds, ready to be packed into a T.
 type content[T any] struct {
-	dims []int64
-	open bool // the file states no shape, so dims are lower bounds
-	pack func(files.PackOptions) (T, error)
+	dims   []int64
+	open   bool           // the file states no shape, so dims are lower bounds
+	labels []table.Labels // by mode, if the file is a table
+	pack   func(files.PackOptions) (T, error)
 }
 
 // supplier says how operands come to be of type T: in one process, or among ranks.
@@ -49,7 +51,7 @@ func fileSupplier(ctx context.Context, env storage.Env) supplier[*formats.Tensor
 		if err != nil {
 			return content[*formats.Tensor]{}, err
 		}
-		return content[*formats.Tensor]{data.Dims, data.Open, func(options files.PackOptions) (*formats.Tensor, error) {
+		return content[*formats.Tensor]{data.Dims, data.Open, data.Labels, func(options files.PackOptions) (*formats.Tensor, error) {
 			packed, err := data.Pack(env, options)
 			return seal(packed), err
 		}}, nil
@@ -60,7 +62,8 @@ func fileSupplier(ctx context.Context, env storage.Env) supplier[*formats.Tensor
 
 func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, partial bool) (map[string]T, error) {
 	shapes, atLeast := j.whole.UnknownShapes(), j.whole.UnknownShapes()
-	contents := map[*tree.Tensor]content[T]{}
+	contents, groups := map[*tree.Tensor]content[T]{}, groupModes(j.whole)
+	labels := sharedLabels{groups: groups}
 	for _, t := range j.whole.Inputs() {
 		path, ok := paths[t.Name]
 		if !ok {
@@ -70,9 +73,9 @@ func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, 
 		if err != nil {
 			return nil, err
 		}
-		options := files.ReadOptions{Type: j.typeOf(t), Warn: j.warn}
+		options := files.ReadOptions{Type: j.typeOf(t), Warn: j.warn, Table: table.Options{Value: j.values[t.Name], Grid: j.grids[t.Name]}}
 		if !t.Measured {
-			options.Order = &t.Order
+			options.Order, options.Table.Groups = &t.Order, ownGroups(groups[t.Slot])
 		}
 		data, err := s.read(path, options)
 		if err != nil && t.Picks && j.types[t.Name] == 0 {
@@ -89,6 +92,11 @@ func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, 
 		} else {
 			copy(shapes[t.Slot], data.dims)
 		}
+		labels.add(t, data.labels)
+	}
+	places, err := labels.unite(s.env.Budget, atLeast)
+	if err != nil {
+		return nil, err
 	}
 	fallback := int64(tree.Unknown)
 	if len(contents) == 0 || partial {
@@ -103,8 +111,7 @@ func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, 
 		if _, made := j.generated[t.Name]; !read && !made {
 			continue
 		}
-		var err error
-		if operands[t.Name], err = s.pack(j, t, shapes[t.Slot], data); err != nil {
+		if operands[t.Name], err = s.pack(j, t, shapes[t.Slot], data, places[t]); err != nil {
 			return nil, fmt.Errorf("%s: %w", cmp.Or(paths[t.Name], t.Name), err)
 		}
 	}
@@ -145,7 +152,7 @@ func (j *job) typeOf(t *tree.Tensor) scalar.Type {
 }
 
 // pack returns an operand from its file's content, or else from its recipe.
-func (s supplier[T]) pack(j *job, t *tree.Tensor, dims []int64, data content[T]) (none T, err error) {
+func (s supplier[T]) pack(j *job, t *tree.Tensor, dims []int64, data content[T], places [][]int64) (none T, err error) {
 	var format *storage.Format
 	if text, ok := j.formats[t.Name]; ok {
 		parsed, err := storage.ParseFormat(text, t.Order)
@@ -155,7 +162,7 @@ func (s supplier[T]) pack(j *job, t *tree.Tensor, dims []int64, data content[T])
 		format = &parsed
 	}
 	if data.pack != nil {
-		return data.pack(files.PackOptions{Dims: slices.Concat(dims, data.dims[len(dims):]), Format: format, Fill: j.fills[t.Name]})
+		return data.pack(files.PackOptions{Dims: slices.Concat(dims, data.dims[len(dims):]), Format: format, Fill: j.fills[t.Name], Places: places})
 	}
 	fill, err := storage.Fit(cmp.Or(j.fills[t.Name], scalar.Zero(scalar.Bool)), cmp.Or(j.typeOf(t), scalar.Float64))
 	if err != nil {

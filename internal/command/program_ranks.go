@@ -22,7 +22,7 @@ func (in *invocation) runShared(ctx context.Context, j *job, cl *cluster) error 
 		if err != nil {
 			return content[*distribute.Tensor]{}, err
 		}
-		return content[*distribute.Tensor]{data.Dims, data.Open, data.Pack}, nil
+		return content[*distribute.Tensor]{data.Dims, data.Open, data.Labels, data.Pack}, nil
 	}
 	operands, err := supplier[*distribute.Tensor]{j.env(), cl.locate, read, r.Adopt}.load(ctx, j, in.inputs, false)
 	if err != nil {

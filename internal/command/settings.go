@@ -24,6 +24,8 @@ type settings struct {
 	fills     map[string]scalar.Value // the zero Value stands for auto
 	extents   map[string]string
 	inputs    map[string]string
+	values    map[string][]string // the columns of an input's values
+	grids     map[string]*bool
 	outputs   outputs
 	keepsAll  bool // every result is needed, and not only those in outputs and the last
 	generated map[string]generate.Recipe
@@ -45,6 +47,13 @@ func (s *settings) flags() []flag {
 		{"d", "i:N", "the extent of an index, or as A:10,20 of a tensor; may use extent(A,1)", setNamed(&s.extents, verbatim)},
 		{"fill", "A:VALUE", "the value of entries that are not stored; auto on a result", setNamed(&s.fills, parseFill)},
 		{"i", "A:FILE", "read a tensor", setNamed(&s.inputs, nonEmpty)},
+		{"value", "A:COLUMN", "the column that holds a file's values, or two for complex ones", setNamed(&s.values, parseColumns)},
+		{"grid", "A[:false]", "whether a text table is a dense matrix, and not a list of coordinates", func(text string) error {
+			if !strings.Contains(text, ":") {
+				text += ":"
+			}
+			return setNamed(&s.grids, parseOptional)(text)
+		}},
 		{"o", "A:FILE", "write a tensor; without a name, the last result", s.outputs.add},
 		{"g", "A:METHOD", "generate data: d dense, u ones, r random, s sparse, h hypersparse,\nl rows, v columns, f bands, b blocks; a density may follow, as in s:0.01", setNamed(&s.generated, generate.Parse)},
 		{"seed", "N", "the seed for generated data", func(value string) (err error) {
@@ -101,7 +110,7 @@ func (s *settings) addOperator(value string) error {
 
 // tensorNames returns every name that a flag takes for a tensor's.
 func (s *settings) tensorNames() []string {
-	names := slices.Concat(keys(s.formats), keys(s.types), keys(s.fills), keys(s.inputs), keys(s.outputs), keys(s.generated))
+	names := slices.Concat(keys(s.formats), keys(s.types), keys(s.fills), keys(s.inputs), keys(s.values), keys(s.grids), keys(s.outputs), keys(s.generated))
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == lastResult })
 }

@@ -109,6 +109,10 @@ func TestSharesOfTextAgreeOnTheWholeFile(t *testing.T) {
 		{"late-extent.tns", rows + "9 5000000000 5\n", 2, ""},
 		{"column.tns", "1 1 4\n5 1 6\n3 1 7\n", 1, ""},
 		{"symmetric.mtx", "%%MatrixMarket matrix coordinate real symmetric\n3 3 3\n1 1 4\n3 1 5\n3 2 6\n", 2, ""},
+		{"late-zero.txt", "# Nodes: 9 Edges: 21\n" + strings.Repeat("2 3\n", 20) + "0 1\n", 2, ""},
+		{"out.sym", "% sym positive\n" + rows + "1 7 5\n", 2, ""},
+		{"named.edgelist", "a b {}\nb c {'weight': 2}\nc d {}\n", 2, ""},
+		{"grid.csv", "0.5,0,2\n1,4,5\n0,0,1\n", 2, ""},
 		{"short.mtx", "%%MatrixMarket matrix coordinate real general\n3 3 41\n" + rows, 2, "41 entries"},
 		{"bad.tns", rows + rows + "1 x 1\n", 2, "bad.tns:81"},
 	} {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/taco-go/taco/internal/cluster/ranks"
 	"github.com/taco-go/taco/internal/files"
+	"github.com/taco-go/taco/internal/files/table"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
 )
@@ -17,6 +18,8 @@ import (
 type Data struct {
 	Dims []int64
 	Open bool // the file states no shape, so that Dims are only lower bounds
+	// Labels holds each mode's labels, as in files.Header.
+	Labels []table.Labels
 	// Pack returns the tensor. Every rank must call it, once.
 	Pack func(files.PackOptions) (*Tensor, error)
 }
@@ -69,7 +72,7 @@ func (r *Rank) readWhole(ctx context.Context, path string, options files.ReadOpt
 	if err != nil {
 		return nil, err
 	}
-	return &Data{data.Dims, data.Open, func(options files.PackOptions) (*Tensor, error) {
+	return &Data{data.Dims, data.Open, data.Labels, func(options files.PackOptions) (*Tensor, error) {
 		whole, err := data.Pack(env, options)
 		if err != nil {
 			return nil, err
@@ -82,6 +85,7 @@ func (r *Rank) readWhole(ctx context.Context, path string, options files.ReadOpt
 type listing struct {
 	Dims                  []int64
 	Open, Dense           bool
+	Graph                 files.Graph
 	Fill                  storage.Array // nil if the rank has read nothing
 	Listed, Length, Shift int64
 }
@@ -92,6 +96,7 @@ func (r *Rank) readList(ctx context.Context, path string, options files.ScanOpti
 	var scanner *files.Scanner
 	var entries *storage.Entries
 	var mine listing
+	var labels []table.Labels
 	if reads {
 		var err error
 		if scanner, err = files.Scan(ctx, env, path, options); err != nil {
@@ -101,12 +106,15 @@ func (r *Rank) readList(ctx context.Context, path string, options files.ScanOpti
 		if entries, err = scanner.Collect(); err != nil {
 			return nil, err
 		}
-		mine = listing{scanner.Dims, scanner.Open, scanner.Dense, arrayOf(scanner.Fill), scanner.Listed, int64(entries.Len()), 0}
-		if options.OnePass {
+		mine = listing{scanner.Dims, scanner.Open, scanner.Dense, scanner.Graph, arrayOf(scanner.Fill), scanner.Listed, int64(entries.Len()), 0}
+		if labels = scanner.Labels; options.OnePass {
 			mine.Shift = scanner.Shift
 		}
 	}
 	all, err := ranks.Gather(r.Group, mine)
+	if err == nil && files.IsStream(path) { // every rank reads any other table whole
+		labels, err = ranks.FromFirst(r.Group, labels)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +124,7 @@ func (r *Rank) readList(ctx context.Context, path string, options files.ScanOpti
 	} else {
 		entries, err = storage.NewEntries(env.Budget, whole.Dims, whole.Fill.Type, 0)
 	}
-	return &Data{whole.Dims, whole.Open, func(options files.PackOptions) (*Tensor, error) { return r.packList(env, entries, whole, options) }}, err
+	return &Data{whole.Dims, whole.Open, labels, func(options files.PackOptions) (*Tensor, error) { return r.packList(env, entries, whole, options) }}, err
 }
 
 // merged returns the listing of a whole file. If any share counts from 0, they all do.
@@ -131,6 +139,7 @@ func merged(shares []listing) listing {
 			whole.Dims[mode] = max(whole.Dims[mode], share.Dims[mode]-share.Shift+whole.Shift)
 		}
 	}
+	whole.Graph.Widen(whole.Dims)
 	return whole
 }
 
@@ -158,6 +167,7 @@ func (r *Rank) packList(env storage.Env, e *storage.Entries, whole listing, opti
 	if err != nil {
 		return nil, err
 	}
+	options.Renumber(e)
 	if e.Dims = options.Dims; e.Dims == nil {
 		e.Dims = whole.Dims
 	}
