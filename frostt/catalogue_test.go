@@ -1,6 +1,8 @@
 package frostt_test
 
 import (
+	"archive/tar"
+	"bytes"
 	"compress/gzip"
 	"io"
 	"net/http"
@@ -9,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/taco-go/taco/frostt"
 	"github.com/taco-go/taco/internal/testkit/testenv"
@@ -20,6 +23,10 @@ func TestFetchTakesEveryNameInTheCatalogue(t *testing.T) {
 		defer compressor.Close()
 		if strings.HasSuffix(r.URL.Path, "/nell/nell-2.tns.gz") {
 			_, _ = io.WriteString(compressor, "2 3 4 1\n")
+		} else if r.URL.Path == "/1998DARPA/1998darpa.tns.gz" {
+			archive := tar.NewWriter(compressor)
+			defer archive.Close()
+			_ = archive.AddFS(fstest.MapFS{"._1998DARPA.tns": {Data: []byte{0, 5}}, "1998DARPA.tns": {Data: []byte("2\t3\t4\t1\n")}})
 		} else {
 			_, _ = io.WriteString(compressor, "1 1\n")
 		}
@@ -31,9 +38,10 @@ func TestFetchTakesEveryNameInTheCatalogue(t *testing.T) {
 	for _, set := range frostt.Catalogue() {
 		paths[set.Name] = testenv.Must(frostt.Fetch(t.Context(), set.Name))
 	}
-	file := testenv.Must(os.Open(paths["nell-2"]))
-	defer file.Close()
-	if got := testenv.Must(frostt.Read(file)).Shape(); !slices.Equal(got, []int{2, 3, 4}) {
-		t.Errorf("nell-2 has the shape %v, which is not that of the server's file", got)
+	for _, name := range []string{"nell-2", "1998darpa"} {
+		file := bytes.NewReader(testenv.Must(os.ReadFile(paths[name])))
+		if got := testenv.Must(frostt.Read(file)).Shape(); !slices.Equal(got, []int{2, 3, 4}) {
+			t.Errorf("%s has the shape %v, which is not that of the server's file", name, got)
+		}
 	}
 }
