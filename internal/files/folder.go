@@ -3,29 +3,22 @@ package files
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sort"
-	"strings"
 
 	"github.com/taco-go/taco/internal/files/binsparse"
-	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
 )
 
-// This file joins package binsparse to the table of formats. Its tensors are folders,
-// so they pass through neither a Source's bytes nor an Output.
+// This file joins .bspnpy folders to the table of formats.
+// They pass through neither a Source's bytes nor an Output.
 
 // IsFolder reports whether a path to write names a .bspnpy folder.
 func IsFolder(path string) bool {
 	extension, _ := extensions(path)
 	return extension == ".bspnpy"
 }
-
-// structures maps Binsparse's words for a symmetry, less the triangle's name.
-var structures = map[string]symmetry{"": general, "symmetric": symmetric, "skew_symmetric": skew, "hermitian": hermitian}
 
 func openFolder(s *Source) (*content, error) {
 	if _, err := os.Stat(filepath.Join(s.path, binsparse.DescriptorName)); err != nil || !s.folder {
@@ -36,42 +29,7 @@ func openFolder(s *Source) (*content, error) {
 		return nil, err
 	}
 	s.closers = append(s.closers, f.Close)
-	structure, known := structures[strings.TrimSuffix(strings.TrimSuffix(f.Structure, "_lower"), "_upper")]
-	if !known || structure != general && f.Format.IsDense() {
-		return nil, fmt.Errorf("%s: the structure %.40q is not known for format %s", binsparse.DescriptorName, f.Structure, f.Format)
-	}
-	c := &content{symmetry: structure, kept: true, load: func() (*storage.Tensor, error) { return f.Tensor(s.env) }}
-	if c.Header = (Header{Dims: f.Dims, Type: f.Type, Fill: f.Fill, Count: f.Stored, Dense: f.Format.IsDense()}); len(f.Dims) > 0 {
-		c.scan = func(yield yield) error { return scanSlabs(s.env, f, yield) }
-	}
-	return c, nil
-}
-
-// scanSlabs reads a folder in slabs of a few batches, so that its pages need not all be in memory.
-func scanSlabs(env storage.Env, f *binsparse.File, yield yield) error {
-	const entries, fibers = 4 * batchLength, 8 * batchLength
-	mode := f.Format.Mode(0)
-	var room scratch
-	for begin, extent := int64(0), f.Dims[mode]; begin < extent && f.Stored > 0; {
-		span, enough := extent-begin, f.EntriesBefore(begin)+entries
-		if f.Format.Kind(0).Full() {
-			span = min(span, fibers)
-		}
-		end := begin + max(1, int64(sort.Search(int(span), func(n int) bool { return f.EntriesBefore(begin+int64(n)+1) > enough })))
-		slab, err := f.Slab(storage.Env{Budget: memory.NewBudget(max(env.Budget.Left(), 16<<20)), Threads: env.Threads}, begin, end)
-		if err != nil {
-			return err
-		}
-		err = room.scan(slab, func(batch *storage.Entries) error {
-			shift(batch.Coords[mode], begin)
-			return yield(batch)
-		})
-		if err != nil {
-			return err
-		}
-		begin = end
-	}
-	return nil
+	return binsparseContent(s, f)
 }
 
 // folderStream writes a .bspnpy.

@@ -1,8 +1,10 @@
 package files
 
 import (
+	"fmt"
 	"io"
 
+	"github.com/taco-go/taco/internal/files/binsparse"
 	"github.com/taco-go/taco/internal/files/npy"
 	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
@@ -45,7 +47,14 @@ func openArchive(s *Source) (*content, error) {
 	if err != nil {
 		return nil, err
 	}
-	held, err := npy.ReadArchive(s.env, whole, size)
+	archive, err := npy.OpenArchive(s.env, whole, size)
+	if err != nil {
+		return nil, err
+	}
+	if archive.Has(binsparse.Key) && archive.Has("values") {
+		return openBinsparseArchive(s, archive)
+	}
+	held, err := archive.Tensor()
 	if err != nil {
 		return nil, err
 	}
@@ -55,6 +64,35 @@ func openArchive(s *Source) (*content, error) {
 	t := held.Tensor
 	h := Header{Dims: t.Dims, Type: t.Type(), Fill: held.Fill, Count: t.Stored(), Dense: t.Format.IsDense()}
 	return &content{Header: h, kept: !h.Dense, load: func() (*storage.Tensor, error) { return t, nil }}, nil
+}
+
+func openBinsparseArchive(s *Source, archive *npy.Archive) (*content, error) {
+	descriptor, err := archive.Text(binsparse.Key, binsparse.LongestDescriptor)
+	if err != nil {
+		return nil, err
+	}
+	container := func(name string) (*binsparse.Array, error) {
+		t, err := archive.Array(name)
+		if err != nil {
+			return nil, err
+		}
+		if err := binsparse.CheckVector(t.Dims); err != nil {
+			return nil, fmt.Errorf("%s.npy: %w", name, err)
+		}
+		read := func(_ *memory.Budget, begin, end int64) (storage.Array, error) {
+			return t.Values.Slice(int(begin), int(end)), nil
+		}
+		return &binsparse.Array{Name: name + ".npy", Type: t.Type(), Length: t.Stored(), Read: read}, nil
+	}
+	f, err := binsparse.OpenIn(s.env.Budget, container, binsparse.Key+".npy", descriptor)
+	if err != nil {
+		return nil, err
+	}
+	c, err := binsparseContent(s, f)
+	if err == nil {
+		c.scan = nil // the arrays are held already, and a slab would change them
+	}
+	return c, err
 }
 
 func writeArchive(s *sink, t *storage.Tensor) error {

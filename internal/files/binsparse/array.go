@@ -2,79 +2,45 @@ package binsparse
 
 import (
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"slices"
 
-	"github.com/taco-go/taco/internal/files/npy"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
 )
 
-// mapFrom is the size at which mapping a range beats reading it.
-const mapFrom = 4 << 20
+// Array is a vector in a container.
+type Array struct {
+	Name   string // for messages
+	Type   scalar.Type
+	Length int64
+	// Read returns the elements [begin, end), which lie within Length. [File.Slab] may change them.
+	Read func(budget *memory.Budget, begin, end int64) (storage.Array, error)
 
-// array is an open .npy file that is known to hold what its header states.
-type array struct {
-	name   string
-	file   *os.File
-	header npy.Header
-	stored scalar.Type
+	// seen spares a compressed container the first steps of a binary search, which are always the same.
+	seen map[int64]int64
 }
 
-func openArray(folder, name string) (*array, error) {
-	file, err := os.Open(filepath.Join(folder, name+".npy"))
-	if err != nil {
-		return nil, err
+// Container finds an array by the name that Binsparse gives it.
+type Container func(name string) (*Array, error)
+
+// CheckVector refuses the shape of an array that cannot be one of a container's.
+func CheckVector(shape []int64) error {
+	if len(shape) > 1 {
+		return fmt.Errorf("expected a vector, found the shape %s", storage.Shape(shape))
 	}
-	a := &array{name: name + ".npy", file: file}
-	if err := a.check(); err != nil {
-		file.Close()
-		return nil, fmt.Errorf("%s: %w", a.name, err)
-	}
-	return a, nil
+	return nil
 }
 
-func (a *array) check() (err error) {
-	if a.header, err = npy.ReadHeader(a.file); err != nil {
-		return err
+func (a *Array) load(budget *memory.Budget, begin, end int64) (storage.Array, error) {
+	if begin < 0 || begin > end || end > a.Length {
+		return storage.Array{}, fmt.Errorf("%s has %d elements, but the levels call for those from %d to %d", a.Name, a.Length, begin, end)
 	}
-	if a.stored, err = a.header.Type(); err != nil {
-		return err
-	}
-	if len(a.header.Shape) > 1 {
-		return fmt.Errorf("expected a vector, found the shape %s", storage.Shape(a.header.Shape))
-	}
-	size, err := a.file.Seek(0, io.SeekEnd)
-	if err == nil && size-int64(a.header.Length) < a.header.Size() {
-		err = fmt.Errorf("the data ends before the %d elements that the header states", a.len())
-	}
-	return err
-}
-
-func (a *array) len() int64 { return a.header.Count() }
-
-// load returns the elements [begin, end), mapped if that pays and the bytes allow it.
-func (a *array) load(budget *memory.Budget, begin, end int64) (storage.Array, error) {
-	if begin < 0 || begin > end || end > a.len() {
-		return storage.Array{}, fmt.Errorf("%s has %d elements, but the levels call for those from %d to %d", a.name, a.len(), begin, end)
-	}
-	width := a.header.Size() / max(a.len(), 1)
-	offset, size := int64(a.header.Length)+begin*width, (end-begin)*width
-	if size >= mapFrom && a.header.Native() && offset%width == 0 {
-		// Not every file system can map, and reading gives the same. It also makes each bool 0 or 1, as C requires.
-		if bytes, err := memory.Map(a.file, offset, size); err == nil && (a.stored != scalar.Bool || slices.Max(bytes) <= 1) {
-			return storage.Array{Type: a.stored, Bytes: bytes}, nil
-		}
-	}
-	return a.header.Elements(budget, io.NewSectionReader(a.file, offset, size), end-begin, size)
+	return a.Read(budget, begin, end)
 }
 
 // indices loads a range as int32 or int64. An unsigned number too large for the
 // signed type comes out negative, which validation refuses.
-func (a *array) indices(budget *memory.Budget, begin, end int64, t scalar.Type) (storage.Array, error) {
+func (a *Array) indices(budget *memory.Budget, begin, end int64, t scalar.Type) (storage.Array, error) {
 	read, err := a.load(budget, begin, end)
 	if err != nil {
 		return read, err
@@ -83,16 +49,30 @@ func (a *array) indices(budget *memory.Budget, begin, end int64, t scalar.Type) 
 		return storage.Array{Type: scalar.Sized(scalar.Signed, read.Type.Size()), Bytes: read.Bytes}, nil
 	}
 	if read, err = read.AsIndices(budget, t); err != nil {
-		err = fmt.Errorf("%s: %w", a.name, err)
+		err = fmt.Errorf("%s: %w", a.Name, err)
 	}
 	return read, err
 }
 
-// at returns one index, or -1 if there is none to be had. Loading will say why.
-func (a *array) at(n int64) int64 {
+// index returns one index.
+func (a *Array) index(n int64) (int64, error) {
+	const mostSeen = 1 << 12
+	if index, known := a.seen[n]; known {
+		return index, nil
+	}
 	one, err := a.indices(memory.NewBudget(0), n, n+1, scalar.Int64)
 	if err != nil {
-		return -1
+		return -1, err
 	}
-	return one.Int(0)
+	if len(a.seen)%mostSeen == 0 {
+		a.seen = map[int64]int64{}
+	}
+	a.seen[n] = one.Int(0)
+	return one.Int(0), nil
+}
+
+// at returns one index, or -1 if there is none to be had. Loading will say why.
+func (a *Array) at(n int64) int64 {
+	index, _ := a.index(n)
+	return index
 }

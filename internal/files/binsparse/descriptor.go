@@ -1,9 +1,10 @@
-// Package binsparse reads and writes Binsparse 0.1 in a .bspnpy folder: a JSON
-// descriptor beside one .npy file for each array.
+// Package binsparse reads and writes Binsparse 0.1: a JSON descriptor, and the arrays
+// that it describes in a [Container]. Its own container is the .bspnpy folder, with one
+// .npy file for each array.
 //
 // Binsparse's levels are those of package storage, so a tensor's arrays are the
-// files' own bytes, mapped into memory. A slab of the first level is a range of
-// each array, and is loaded and validated without touching the rest.
+// container's own, and a folder's are mapped into memory. A slab of the first level is
+// a range of each array, and is loaded and validated without touching the rest.
 package binsparse
 
 import (
@@ -21,6 +22,12 @@ import (
 // DescriptorName names the file that makes a folder a tensor.
 const DescriptorName = "binsparse.json"
 
+// Key names the descriptor in a container that is one file.
+const Key = "binsparse"
+
+// LongestDescriptor is the most bytes that are read of a descriptor.
+const LongestDescriptor = 1 << 20
+
 type document struct {
 	Binsparse *descriptor `json:"binsparse"`
 }
@@ -35,6 +42,7 @@ type descriptor struct {
 	DataTypes map[string]string `json:"data_types"`
 	Fill      bool              `json:"fill,omitempty"`
 	Structure string            `json:"structure,omitempty"`
+	Attrs     json.RawMessage   `json:"attrs,omitempty"` // Finch's own
 }
 
 type custom struct {
@@ -43,10 +51,13 @@ type custom struct {
 }
 
 type level struct {
-	Kind  string `json:"level_desc"`
-	Rank  int    `json:"rank,omitempty"`
-	Level *level `json:"level,omitempty"`
+	Kind    string `json:"level_desc"`
+	OldKind string `json:"level_kind,omitempty"` // Finch's name for Kind, up to 1.2.0
+	Rank    int    `json:"rank,omitempty"`
+	Level   *level `json:"level,omitempty"`
 }
+
+func (l *level) is(kind string) bool { return l != nil && cmp.Or(l.Kind, l.OldKind) == kind }
 
 // named lists the formats that have names. The first name of each is the one to write.
 var named = []struct {
@@ -75,14 +86,23 @@ func hasPointers(format storage.Format, level int) bool {
 func pointersName(level int) string { return "pointers_to_" + strconv.Itoa(level) }
 func indicesName(level int) string  { return "indices_" + strconv.Itoa(level) }
 
-func parseDescriptor(text []byte) (*descriptor, error) {
+// parseDescriptor also takes a descriptor that lies under no key, as Python's writers leave it.
+func parseDescriptor(text string) (*descriptor, error) {
 	var doc document
-	if err := json.Unmarshal(text, &doc); err != nil {
+	bytes := []byte(strings.TrimPrefix(text, "\ufeff"))
+	err := json.Unmarshal(bytes, &doc)
+	if err == nil && doc.Binsparse == nil {
+		err = json.Unmarshal(bytes, &doc.Binsparse)
+	}
+	if err != nil {
 		return nil, err
 	}
 	d := doc.Binsparse
 	if d == nil || d.Shape == nil {
 		return nil, errors.New(`expected a descriptor with a shape under the key "binsparse"`)
+	}
+	if d.Structure == "general" {
+		d.Structure = ""
 	}
 	if version := strings.Trim(string(d.Version), `"`); version != "0.1" && !strings.HasPrefix(version, "0.1.") {
 		return nil, fmt.Errorf("expected version 0.1, found %.20q", version)
@@ -101,11 +121,11 @@ func (d *descriptor) format() (storage.Format, error) {
 		return storage.Format{}, fmt.Errorf("expected a named or a custom format, found %.20q", d.Format)
 	}
 	spelling := ""
-	for l := c.Level; l == nil || l.Kind != "element"; l = l.Level {
-		if l == nil || l.Kind != "dense" && l.Kind != "sparse" || l.Rank < 0 || l.Rank > storage.MaxOrder {
+	for l := c.Level; !l.is("element"); l = l.Level {
+		if !l.is("dense") && !l.is("sparse") || l.Rank < 0 || l.Rank > storage.MaxOrder {
 			return storage.Format{}, errors.New("expected dense and sparse levels, and last an element level")
 		}
-		if rank := max(l.Rank, 1); l.Kind == "dense" {
+		if rank := max(l.Rank, 1); l.is("dense") {
 			spelling += strings.Repeat("d", rank)
 		} else {
 			spelling += storage.COO(rank).Letters()
@@ -114,7 +134,22 @@ func (d *descriptor) format() (storage.Format, error) {
 	for n, mode := range c.Transpose {
 		spelling += string(":,"[min(n, 1)]) + strconv.Itoa(mode)
 	}
-	return storage.ParseFormat(spelling, len(d.Shape))
+	format, err := storage.ParseFormat(spelling, len(d.Shape))
+	if err == nil && (c.Level.OldKind != "" || d.Format == "" && d.Attrs != nil) {
+		format = storage.NewFormat(format.Letters(), finchModes(format.Modes())...)
+	}
+	return format, err
+}
+
+// finchModes returns each level's mode in a file of those versions of Finch that say
+// level_kind, or that write attrs and no format. Finch counts its levels from the innermost,
+// and they wrote each mode's level, from the last mode, where each level's mode belongs.
+func finchModes(transpose []int) []int {
+	modes, last := make([]int, len(transpose)), len(transpose)-1
+	for n, inner := range transpose {
+		modes[last-inner] = last - n
+	}
+	return modes
 }
 
 // valueType reads a type such as iso[complex[float64]].
@@ -199,11 +234,11 @@ func describeFormat(format storage.Format) (string, *custom) {
 	for l := format.Order() - 1; l >= 0; l-- {
 		switch kind := format.Kind(l); {
 		case kind.Full():
-			c.Level = &level{"dense", 1, c.Level}
+			c.Level = &level{Kind: "dense", Rank: 1, Level: c.Level}
 		case kind.Repeats():
 			c.Level.Rank++
 		default:
-			c.Level = &level{"sparse", 1, c.Level}
+			c.Level = &level{Kind: "sparse", Rank: 1, Level: c.Level}
 		}
 	}
 	return "custom", c

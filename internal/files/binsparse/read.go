@@ -1,11 +1,8 @@
 package binsparse
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"sort"
 
@@ -14,7 +11,7 @@ import (
 	"github.com/taco-go/taco/internal/storage"
 )
 
-// File is an open folder, of which only the headers have been read. The tensors
+// File is an open tensor, of which only the headers have been read. The tensors
 // that it gives stay valid after Close.
 type File struct {
 	Dims   []int64
@@ -26,54 +23,50 @@ type File struct {
 	Structure string
 
 	iso               bool     // one value stands for all
-	pointers, indices []*array // by level; nil where it keeps none
-	values            *array
-	opened            []*array
+	pointers, indices []*Array // by level; nil where it keeps none
+	values            *Array
+	folder            *folder // if that is the container
 }
 
-// Open reads a folder's descriptor and its arrays' headers.
-func Open(budget *memory.Budget, folder string) (*File, error) {
-	d, err := readDescriptor(folder)
+// OpenIn opens the tensor that a descriptor, which messages call name, describes.
+func OpenIn(budget *memory.Budget, container Container, name, descriptor string) (*File, error) {
+	d, err := parseDescriptor(descriptor)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	f := &File{Dims: d.Shape, Structure: d.Structure}
 	if f.Format, err = d.format(); err == nil {
 		f.Type, f.iso, err = valueType(d.DataTypes["values"])
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", DescriptorName, err)
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if err := f.openArrays(budget, folder, d); err != nil {
-		f.Close()
+	if err := f.openArrays(budget, container, d.Fill); err != nil {
 		return nil, err
+	}
+	if d.Stored != nil && *d.Stored != f.Stored {
+		return nil, fmt.Errorf("%s states %d stored values, but the levels have %d", name, *d.Stored, f.Stored)
 	}
 	return f, nil
 }
 
-func readDescriptor(folder string) (*descriptor, error) {
-	file, err := os.Open(filepath.Join(folder, DescriptorName))
-	if err != nil {
+// OpenCompressed opens a CSR or CSC matrix whose arrays come with no descriptor.
+func OpenCompressed(dims []int64, format storage.Format, pointers, indices, values *Array) (*File, error) {
+	if len(dims) != 2 {
+		return nil, fmt.Errorf("expected the shape of a matrix, found %s", storage.Shape(dims))
+	}
+	if err := storage.CheckDims(dims); err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, 1<<20))
-	if err != nil {
-		return nil, err
-	}
-	d, err := parseDescriptor(bytes.TrimPrefix(text, []byte("\ufeff")))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", DescriptorName, err)
-	}
-	return d, nil
+	f := &File{Dims: dims, Format: format, Type: values.Type, Fill: scalar.Zero(values.Type),
+		pointers: []*Array{nil, pointers}, indices: []*Array{nil, indices}, values: values}
+	return f, f.checkLengths()
 }
 
-func (f *File) openArrays(budget *memory.Budget, folder string, d *descriptor) (err error) {
-	open := func(name string, wanted bool) (a *array) {
+func (f *File) openArrays(budget *memory.Budget, container Container, filled bool) (err error) {
+	open := func(name string, wanted bool) (a *Array) {
 		if wanted && err == nil {
-			if a, err = openArray(folder, name); err == nil {
-				f.opened = append(f.opened, a)
-			}
+			a, err = container(name)
 		}
 		return a
 	}
@@ -82,7 +75,7 @@ func (f *File) openArrays(budget *memory.Budget, folder string, d *descriptor) (
 		f.indices = append(f.indices, open(indicesName(level), f.Format.Kind(level).HasCrd()))
 	}
 	f.values, f.Fill = open("values", true), scalar.Zero(f.Type)
-	if fill := open("fill_value", d.Fill); fill != nil {
+	if fill := open("fill_value", filled); fill != nil {
 		var one storage.Array
 		if one, err = f.loadValues(budget, fill, 0, 1); err == nil {
 			f.Fill = one.At(0)
@@ -91,37 +84,48 @@ func (f *File) openArrays(budget *memory.Budget, folder string, d *descriptor) (
 	if err != nil {
 		return err
 	}
-	return f.checkLengths(d.Stored)
+	return f.checkLengths()
 }
 
 // checkLengths makes sure that the slabs, taken together, leave nothing out.
-func (f *File) checkLengths(stated *int64) error {
+func (f *File) checkLengths() error {
 	f.Stored = 1
 	for level, crd := range f.indices {
 		switch pos := f.pointers[level]; {
 		case crd == nil:
 			f.Stored = memory.Product(f.Stored, f.extent(level))
 			continue
-		case pos != nil && (pos.len()-1 != f.Stored || pos.at(0) != 0 || pos.at(f.Stored) != crd.len()):
-			return fmt.Errorf("%s: expected %d fibers' bounds, from 0 to the %d indices", pos.name, f.Stored, crd.len())
-		case crd.len() != f.Format.Kind(level).Nodes(f.Stored, crd.len(), f.extent(level)):
-			return fmt.Errorf("%s: expected %d indices, found %d", crd.name, f.Stored, crd.len())
+		case pos != nil:
+			if err := pos.checkBounds(f.Stored, crd.Length); err != nil {
+				return err
+			}
+		case crd.Length != f.Format.Kind(level).Nodes(f.Stored, crd.Length, f.extent(level)):
+			return fmt.Errorf("%s: expected %d indices, found %d", crd.Name, f.Stored, crd.Length)
 		}
-		f.Stored = crd.len()
+		f.Stored = crd.Length
 	}
-	if stated != nil && *stated != f.Stored {
-		return fmt.Errorf("%s states %d stored values, but the levels have %d", DescriptorName, *stated, f.Stored)
-	}
-	if found := f.values.header.Size() / int64(f.Type.Size()); !f.iso && found != f.Stored {
-		return fmt.Errorf("%s: expected %d values of type %v, found the bytes of %d", f.values.name, f.Stored, f.Type, found)
+	if found := memory.Product(f.values.Length, int64(f.values.Type.Size())) / int64(f.Type.Size()); !f.iso && found != f.Stored {
+		return fmt.Errorf("%s: expected %d values of type %v, found the bytes of %d", f.values.Name, f.Stored, f.Type, found)
 	}
 	return nil
 }
 
-// Close closes the arrays' files.
+// checkBounds makes sure that an array bounds so many fibers, which cover so many indices.
+func (a *Array) checkBounds(fibers, indices int64) error {
+	if a.Length-1 == fibers {
+		first, early := a.index(0)
+		last, late := a.index(fibers)
+		if err := cmp.Or(early, late); err != nil || first == 0 && last == indices {
+			return err
+		}
+	}
+	return fmt.Errorf("%s: expected %d fibers' bounds, from 0 to the %d indices", a.Name, fibers, indices)
+}
+
+// Close closes a folder's files. Any other container is its caller's to close.
 func (f *File) Close() {
-	for _, a := range f.opened {
-		a.file.Close()
+	if f.folder != nil {
+		f.folder.close()
 	}
 }
 
@@ -133,9 +137,9 @@ func (f *File) position(coordinate int64) int64 {
 	case crd == nil || coordinate == 0:
 		return coordinate
 	case coordinate >= f.extent(0):
-		return crd.len()
+		return crd.Length
 	default:
-		return int64(sort.Search(int(crd.len()), func(n int) bool { return crd.at(int64(n)) >= coordinate }))
+		return int64(sort.Search(int(crd.Length), func(n int) bool { return crd.at(int64(n)) >= coordinate }))
 	}
 }
 
@@ -237,12 +241,12 @@ func (f *File) finish(env storage.Env, t *storage.Tensor, low, high int64) (_ *s
 }
 
 // loadValues reads values, which may lie in the file as their parts or as bytes.
-func (f *File) loadValues(budget *memory.Budget, a *array, begin, end int64) (storage.Array, error) {
-	isByte := f.Type == scalar.Bool && a.stored.Size() == 1
-	if a.stored != f.Type && a.stored != f.Type.Real() && !isByte {
-		return storage.Array{}, fmt.Errorf("%s: expected %s, as the descriptor states, found %v", a.name, typeName(f.Type), a.stored)
+func (f *File) loadValues(budget *memory.Budget, a *Array, begin, end int64) (storage.Array, error) {
+	isByte := f.Type == scalar.Bool && a.Type.Size() == 1
+	if a.Type != f.Type && a.Type != f.Type.Real() && !isByte {
+		return storage.Array{}, fmt.Errorf("%s: expected %s, as the descriptor states, found %v", a.Name, typeName(f.Type), a.Type)
 	}
-	parts := int64(f.Type.Size() / a.stored.Size())
+	parts := int64(f.Type.Size() / a.Type.Size())
 	values, err := a.load(budget, begin*parts, end*parts)
 	return storage.Array{Type: f.Type, Bytes: values.Bytes}, err
 }

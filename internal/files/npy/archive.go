@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/flate"
+	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/run/memory"
@@ -23,9 +24,9 @@ type Sparse struct {
 	Fill    scalar.Value
 }
 
-// archive reads members by name. After a failure it returns empty arrays and keeps
+// Archive reads members by name. After a failure it returns empty arrays and keeps
 // the first error, so that a layout reads as a list of its members.
-type archive struct {
+type Archive struct {
 	env     storage.Env
 	size    int64
 	members map[string]*zip.File
@@ -35,32 +36,48 @@ type archive struct {
 	data *storage.Tensor
 }
 
-// ReadArchive reads a .npz file of SciPy's or pydata/sparse's, or one that holds a
-// single dense array.
-func ReadArchive(env storage.Env, r io.ReaderAt, size int64) (Sparse, error) {
+// OpenArchive reads a .npz file's directory.
+func OpenArchive(env storage.Env, r io.ReaderAt, size int64) (*Archive, error) {
 	directory, err := zip.NewReader(r, size)
 	if err != nil {
-		return Sparse{}, fmt.Errorf("the archive is damaged or cut short: %w", err)
+		return nil, fmt.Errorf("the archive is damaged or cut short: %w", err)
 	}
 	directory.RegisterDecompressor(zip.Deflate, flate.NewReader)
-	a := &archive{env: env, size: size, members: map[string]*zip.File{}}
+	a := &Archive{env: env, size: size, members: map[string]*zip.File{}}
 	for _, file := range directory.File {
 		if name, ok := strings.CutSuffix(file.Name, ".npy"); ok {
 			a.members[name] = file
 		}
 	}
+	return a, nil
+}
+
+// Array returns a member as a dense tensor.
+func (a *Archive) Array(name string) (*storage.Tensor, error) {
+	t := a.array(name)
+	return t, a.err
+}
+
+// Text returns a member that is a string, or its first bytes.
+func (a *Archive) Text(name string, most int64) (string, error) {
+	text := a.text(name, most)
+	return text, a.err
+}
+
+// Tensor reads an archive of SciPy's or pydata/sparse's, or one that holds a single dense array.
+func (a *Archive) Tensor() (Sparse, error) {
 	names := slices.Sorted(maps.Keys(a.members))
 	switch {
 	case len(names) == 1:
 		t := a.array(names[0])
 		return Sparse{Tensor: t}, a.err
-	case !a.has("shape") || !a.has("data"):
+	case !a.Has("shape") || !a.Has("data"):
 		return Sparse{}, fmt.Errorf("expected a sparse tensor or one array in the archive, found the arrays %.200q", strings.Join(names, " "))
 	}
 	return a.sparse()
 }
 
-func (a *archive) sparse() (Sparse, error) {
+func (a *Archive) sparse() (Sparse, error) {
 	a.dims, a.data = a.integers("shape"), a.array("data")
 	layout := a.layout()
 	if a.fail(storage.CheckDims(a.dims)) {
@@ -76,7 +93,7 @@ func (a *archive) sparse() (Sparse, error) {
 		return Sparse{}, fmt.Errorf("the data of a %s tensor cannot have the shape %s", layout, storage.Shape(a.data.Dims))
 	}
 	s := read.build(a)
-	if s.Fill = scalar.Zero(a.data.Type()); a.has("fill_value") {
+	if s.Fill = scalar.Zero(a.data.Type()); a.Has("fill_value") {
 		if fill := a.array("fill_value"); fill.Stored() == 1 {
 			s.Fill = fill.Values.At(0).Convert(a.data.Type())
 		}
@@ -88,20 +105,21 @@ func (a *archive) sparse() (Sparse, error) {
 }
 
 // layout returns the name of a row of layouts.
-func (a *archive) layout() string {
+func (a *Archive) layout() string {
 	switch {
-	case a.has("format"):
-		return a.text("format")
-	case a.has("indptr"):
+	case a.Has("format"):
+		return a.text("format", 16)
+	case a.Has("indptr"):
 		return "gcxs"
 	}
 	return "coo"
 }
 
-func (a *archive) has(name string) bool { return a.members[name] != nil }
+// Has reports whether the archive holds an array.
+func (a *Archive) Has(name string) bool { return a.members[name] != nil }
 
 // fail records an error, and reports whether there has been one.
-func (a *archive) fail(err error) bool {
+func (a *Archive) fail(err error) bool {
 	if a.err == nil {
 		a.err = err
 	}
@@ -109,7 +127,7 @@ func (a *archive) fail(err error) bool {
 }
 
 // member calls read with a member's content, and the bytes that it can be trusted to have.
-func (a *archive) member(name string, read func(r io.Reader, present int64) error) {
+func (a *Archive) member(name string, read func(r io.Reader, present int64) error) {
 	file := a.members[name]
 	if a.err != nil || file == nil {
 		a.fail(fmt.Errorf("the archive has no array %q", name))
@@ -131,7 +149,7 @@ func (a *archive) member(name string, read func(r io.Reader, present int64) erro
 	}
 }
 
-func (a *archive) array(name string) (t *storage.Tensor) {
+func (a *Archive) array(name string) (t *storage.Tensor) {
 	a.member(name, func(r io.Reader, present int64) (err error) {
 		t, err = readArray(a.env.Budget, r, present)
 		return err
@@ -142,8 +160,8 @@ func (a *archive) array(name string) (t *storage.Tensor) {
 	return t
 }
 
-// text reads a short string of bytes or of Unicode that holds only ASCII.
-func (a *archive) text(name string) (text string) {
+// text reads a string of bytes or of Unicode, up to so many bytes of UTF-8.
+func (a *Archive) text(name string, most int64) (text string) {
 	a.member(name, func(r io.Reader, _ int64) error {
 		h, err := ReadHeader(r)
 		if err != nil {
@@ -152,19 +170,23 @@ func (a *archive) text(name string) (text string) {
 		if h.kind != 'S' && h.kind != 'U' {
 			return errors.New("expected a string")
 		}
-		bytes, err := io.ReadAll(io.LimitReader(r, 64))
+		if h.kind == 'U' {
+			order := map[bool]utf32.Endianness{false: utf32.LittleEndian, true: utf32.BigEndian}[h.swapped]
+			r = utf32.UTF32(order, utf32.IgnoreBOM).NewDecoder().Reader(r)
+		}
+		bytes, err := io.ReadAll(io.LimitReader(r, most))
 		text = strings.ReplaceAll(string(bytes), "\x00", "")
 		return err
 	})
 	return text
 }
 
-func (a *archive) integers(name string) []int64 {
+func (a *Archive) integers(name string) []int64 {
 	return storage.View[int64](a.indices(name, storage.MaxExtent))
 }
 
 // indices reads a member in the type that suits an extent.
-func (a *archive) indices(name string, extent int64) storage.Array {
+func (a *Archive) indices(name string, extent int64) storage.Array {
 	read := a.array(name).Values
 	indices, err := read.AsIndices(a.env.Budget, storage.CoordinateType(extent))
 	if err != nil {
@@ -178,7 +200,7 @@ func (a *archive) indices(name string, extent int64) storage.Array {
 }
 
 // rowMajor returns an array's elements with the last index running fastest.
-func (a *archive) rowMajor(t *storage.Tensor) storage.Array {
+func (a *Archive) rowMajor(t *storage.Tensor) storage.Array {
 	if converted, err := t.As(a.env, storage.Uniform(storage.Dense, t.Order())); !a.fail(err) {
 		return converted.Values
 	}

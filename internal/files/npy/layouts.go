@@ -14,19 +14,19 @@ import (
 var layouts = map[string]struct {
 	order     int // of the tensor, or 0 for any
 	dataOrder int // of the array of values
-	build     func(*archive) Sparse
+	build     func(*Archive) Sparse
 }{
-	"coo":  {0, 1, (*archive).coordinates},
-	"csr":  {0, 1, func(a *archive) Sparse { return a.compressed(a.leadingModes()) }},
-	"csc":  {2, 1, func(a *archive) Sparse { return a.compressed([]int64{1}) }},
-	"gcxs": {0, 1, (*archive).generalized},
-	"bsr":  {2, 3, (*archive).blocks},
-	"dia":  {2, 2, (*archive).diagonals},
+	"coo":  {0, 1, (*Archive).coordinates},
+	"csr":  {0, 1, func(a *Archive) Sparse { return a.compressed(a.leadingModes()) }},
+	"csc":  {2, 1, func(a *Archive) Sparse { return a.compressed([]int64{1}) }},
+	"gcxs": {0, 1, (*Archive).generalized},
+	"bsr":  {2, 3, (*Archive).blocks},
+	"dia":  {2, 2, (*Archive).diagonals},
 }
 
-func (a *archive) coordinates() Sparse {
+func (a *Archive) coordinates() Sparse {
 	e := &storage.Entries{Dims: a.dims, Values: a.data.Values}
-	if !a.has("coords") && len(a.dims) == 2 {
+	if !a.Has("coords") && len(a.dims) == 2 {
 		e.Coords = []storage.Array{a.indices("row", a.dims[0]), a.indices("col", a.dims[1])}
 		return Sparse{Entries: e}
 	}
@@ -47,9 +47,9 @@ func (a *archive) coordinates() Sparse {
 }
 
 // leadingModes returns the modes that select a row of a CSR array: none for a vector.
-func (a *archive) leadingModes() []int64 { return []int64{0}[:min(1, len(a.dims)/2)] }
+func (a *Archive) leadingModes() []int64 { return []int64{0}[:min(1, len(a.dims)/2)] }
 
-func (a *archive) generalized() Sparse {
+func (a *Archive) generalized() Sparse {
 	if len(a.dims) == 1 { // a vector's other members are empty or pickled
 		crd := a.indices("indices", a.dims[0])
 		return Sparse{Entries: &storage.Entries{Dims: a.dims, Coords: []storage.Array{crd}, Values: a.data.Values}}
@@ -59,7 +59,7 @@ func (a *archive) generalized() Sparse {
 
 // compressed reads a tensor kept as a CSR matrix, whose rows run through rowModes
 // and whose columns run through the other modes.
-func (a *archive) compressed(rowModes []int64) Sparse {
+func (a *Archive) compressed(rowModes []int64) Sparse {
 	var groups [2][]int
 	for _, mode := range rowModes {
 		if mode < 0 || mode >= int64(len(a.dims)) || slices.Contains(groups[0], int(mode)) {
@@ -87,13 +87,13 @@ func (a *archive) compressed(rowModes []int64) Sparse {
 }
 
 // matrix returns the CSR matrix that the members describe, not yet validated.
-func (a *archive) matrix(dims []int64, values storage.Array) *storage.Tensor {
+func (a *Archive) matrix(dims []int64, values storage.Array) *storage.Tensor {
 	columns := storage.Level{Pos: a.integers("indptr"), Crd: a.indices("indices", dims[1])}
 	return &storage.Tensor{Dims: dims, Format: storage.NewFormat("ds"), Levels: []storage.Level{{}, columns}, Values: values, Fill: scalar.Zero(values.Type)}
 }
 
 // unravel spreads a matrix's rows and columns over two groups of modes.
-func (a *archive) unravel(matrix *storage.Tensor, groups [2][]int) Sparse {
+func (a *Archive) unravel(matrix *storage.Tensor, groups [2][]int) Sparse {
 	e, err := storage.NewEntries(a.env.Budget, a.dims, matrix.Type(), matrix.Stored())
 	if a.fail(err) {
 		return Sparse{}
@@ -111,7 +111,7 @@ func (a *archive) unravel(matrix *storage.Tensor, groups [2][]int) Sparse {
 }
 
 // blocks reads a CSR matrix of dense blocks, which is a tensor of four levels.
-func (a *archive) blocks() Sparse {
+func (a *Archive) blocks() Sparse {
 	height, width := a.data.Dims[1], a.data.Dims[2]
 	if height == 0 || width == 0 || a.dims[0]%height != 0 || a.dims[1]%width != 0 {
 		a.fail(fmt.Errorf("blocks of %d×%d do not tile a %s matrix", height, width, storage.Shape(a.dims)))
@@ -123,14 +123,14 @@ func (a *archive) blocks() Sparse {
 	if a.fail(err) {
 		return Sparse{}
 	}
-	if sizes := []int{int(height), int(width)}; storage.CanBeBlock(sizes...) && !a.has("fill_value") && t.Levels[1].Crd.Type == scalar.Int32 {
+	if sizes := []int{int(height), int(width)}; storage.CanBeBlock(sizes...) && !a.Has("fill_value") && t.Levels[1].Crd.Type == scalar.Int32 {
 		t.Dims, t.Format, t.Levels = a.dims, storage.NewFormat("ds"), t.Levels[:2]
 		return Sparse{Tensor: t.Restructured(a.env, storage.Structure{NoFill: true}.WithBlocks(sizes...))}
 	}
 	return a.nonzeros(t, func(c []int64) (int64, int64) { return c[0]*height + c[2], c[1]*width + c[3] })
 }
 
-func (a *archive) diagonals() Sparse {
+func (a *Archive) diagonals() Sparse {
 	offsets := a.integers("offsets")
 	if int64(len(offsets)) != a.data.Dims[0] {
 		a.fail(fmt.Errorf("there are %d offsets for %d diagonals", len(offsets), a.data.Dims[0]))
@@ -144,9 +144,9 @@ func (a *archive) diagonals() Sparse {
 
 // wholeDiagonals returns the matrix in format dia, or nil if that cannot hold it in about as many bytes.
 // SciPy places a diagonal's values by their columns, and dia by their rows.
-func (a *archive) wholeDiagonals(offsets []int64) *storage.Tensor {
+func (a *Archive) wholeDiagonals(offsets []int64) *storage.Tensor {
 	rows, length, sorted := a.dims[0], a.data.Dims[1], slices.Compact(slices.Sorted(slices.Values(offsets)))
-	if len(offsets) == 0 || len(sorted) < len(offsets) || rows > 2*length || max(rows, a.dims[1]) > math.MaxInt32 || a.has("fill_value") ||
+	if len(offsets) == 0 || len(sorted) < len(offsets) || rows > 2*length || max(rows, a.dims[1]) > math.MaxInt32 || a.Has("fill_value") ||
 		sorted[0] <= -rows || sorted[len(sorted)-1] >= a.dims[1] {
 		return nil
 	}
@@ -170,7 +170,7 @@ func (a *archive) wholeDiagonals(offsets []int64) *storage.Tensor {
 
 // nonzeros lists t's values at the places in a matrix that locate gives. Zeros and
 // places outside the matrix are a layout's padding.
-func (a *archive) nonzeros(t *storage.Tensor, locate func(coords []int64) (row, column int64)) Sparse {
+func (a *Archive) nonzeros(t *storage.Tensor, locate func(coords []int64) (row, column int64)) Sparse {
 	e, err := storage.NewEntries(a.env.Budget, a.dims, t.Type(), t.Stored())
 	if a.fail(err) {
 		return Sparse{}
