@@ -31,6 +31,7 @@ func (p *Program) Notation() *notation.Program { return p.inner.Notation() }
 // Compile builds and loads the kernels of all statements, several at a time, so that the first run need not wait.
 // Any operand may be missing: it is then as the options [Format], [Type], [Fill] and [Extent] describe it, or
 // else dense, of float64. The kernels serve operands of those formats and types at any size.
+// A program with a ... is compiled for the orders that the operands and the options give; call it once for each.
 func (p *Program) Compile(ctx context.Context, operands Tensors) error {
 	return p.inner.Compile(ctx, operands)
 }

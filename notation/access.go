@@ -18,7 +18,7 @@ func (c *checker) access(p *primary) *tree.Node {
 	n.Tensor.Optional = false
 	for mode, e := range list {
 		index := c.index(e, tree.Mode{Tensor: n.Tensor, Mode: mode})
-		if index.Pick != nil && !c.declared[p.Name] && (reductions[p.Name] != nil || cannotPick(index.Pick)) {
+		if index.Pick != nil && !c.declared[p.Name] && !n.Tensor.Open && (reductions[p.Name] != nil || cannotPick(index.Pick)) {
 			return c.fail(p.Pos.Offset, "there is no function %s%s", p.Name, cmp.Or(c.reductionHint(p), c.hint(p.Name),
 				`; define it with taco.Operator, or if it is a tensor, say so, as with taco.Declare("`+p.Name+`")`))
 		}
@@ -32,7 +32,7 @@ func cannotPick(n *tree.Node) bool {
 	if n.IsAlong() && n.Along.Form.Binds() { // which gives a coordinate, whatever it reads
 		return false
 	}
-	return n.Reads() && len(n.Indices) > 1 || n.Kind == tree.Reduce || n.Kind == tree.Literal && n.Value.Type.IsInexact() ||
+	return n.Reads() && (len(n.Indices) > 1 || n.Tensor.Open) || n.Kind == tree.Reduce || n.Kind == tree.Literal && n.Value.Type.IsInexact() ||
 		slices.ContainsFunc(n.Children(), cannotPick)
 }
 

@@ -31,6 +31,8 @@ func (c *checker) along(p *primary, op *tree.AlongOperator) *tree.Node {
 		arity, example = 2, op.Name+"[j](A(i,j), 10)"
 	}
 	switch indices := p.Brackets.List; {
+	case slices.ContainsFunc(indices, (*expression).isEllipsis):
+		return c.fail(offset, "%s runs along one index, so name it, as in %[1]s[j](A(...,j))", op.Name)
 	case len(indices) != 1 || indices[0].bareName() == "":
 		return c.fail(offset, "%s runs along one index, as in %s", op.Name, example)
 	case p.Arguments == nil || len(p.Arguments.List) != arity:

@@ -24,6 +24,8 @@ type checker struct {
 	twins      map[*tree.Var]*tree.Var       // the variable whose stated extent each shares
 	loop       *openLoop                     // the innermost one around the statement, or nil
 	fresh      map[*tree.Tensor]*tree.Tensor // the input of each variable that has not been assigned to yet
+	template   *template                     // nil unless the program has an ellipsis
+	orders     orders                        // that the template is written out for
 	err        error
 
 	// The statement being checked.
@@ -35,18 +37,30 @@ type checker struct {
 }
 
 func check(text string, syntax *program, context Context) (*tree.Program, error) {
+	if len(syntax.Statements) == 0 {
+		return nil, tree.Errorf(text, 0, "the program is empty; a statement looks like y(i) = A(i,j) * x(j)")
+	}
+	c := newChecker(text, syntax, context)
+	if c.template = c.findEllipses(syntax.Statements); c.template != nil {
+		return c.outline(syntax)
+	}
+	return c.check(syntax)
+}
+
+func newChecker(text string, syntax *program, context Context) *checker {
 	c := &checker{Context: context, source: text, program: &tree.Program{Text: text},
 		declared: map[string]bool{}, current: map[string]*tree.Tensor{}, twins: map[*tree.Var]*tree.Var{}, fresh: map[*tree.Tensor]*tree.Tensor{}}
 	if operators := opaque.Open(context.Operators); operators != nil {
 		c.operators = *operators
 	}
-	if len(syntax.Statements) == 0 {
-		return nil, tree.Errorf(text, 0, "the program is empty; a statement looks like y(i) = A(i,j) * x(j)")
-	}
 	for _, name := range context.Tensors {
 		c.declared[name] = true
 	}
 	c.declare(syntax.Statements)
+	return c
+}
+
+func (c *checker) check(syntax *program) (*tree.Program, error) {
 	if c.checkAll(syntax.Statements); c.err != nil {
 		return nil, c.err
 	}
@@ -133,7 +147,7 @@ func (c *checker) finish(result *tree.Tensor, free []*tree.Var, body *tree.Node)
 }
 
 func (c *checker) newVar(name string, offset int) *tree.Var {
-	v := &tree.Var{Name: name, ID: len(c.statement.Vars)}
+	v := &tree.Var{Name: name, ID: len(c.statement.Vars), Unnamed: c.template.made(name)}
 	if v.ID == tree.MaxVars {
 		c.fail(offset, "a statement has more than %d indices; split it", tree.MaxVars)
 		return c.statement.Vars[0]
@@ -158,7 +172,7 @@ func (c *checker) newTensor(name string, order, offset int) *tree.Tensor {
 	if order > storage.MaxOrder {
 		c.fail(offset, "%s has more than %d modes", name, storage.MaxOrder)
 	}
-	t := &tree.Tensor{Name: name, Slot: len(c.program.Tensors), Order: order}
+	t := &tree.Tensor{Name: name, Slot: len(c.program.Tensors), Order: order, Open: c.template.isOpen(name)}
 	c.program.Tensors = append(c.program.Tensors, t)
 	return t
 }
@@ -168,6 +182,9 @@ const unstated = -1
 
 // tensor returns the present value of a name, which makes it an input if it has none yet.
 func (c *checker) tensor(name string, order, offset int) *tree.Tensor {
+	if settled, known := c.orders[name]; known && order == unstated {
+		order = settled
+	}
 	t := c.current[name]
 	if t == nil {
 		t = c.newTensor(name, order, offset)

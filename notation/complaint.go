@@ -6,6 +6,8 @@ import (
 	"strings"
 )
 
+const threeStops = "any number of indices is written with three full stops, as in A(...,k)"
+
 // habits holds what people bring from other languages, each with the notation's own way.
 var habits = map[string]string{
 	"^":   "a power is written **, and exclusive or is bitwise_xor(a, b)",
@@ -19,10 +21,12 @@ var habits = map[string]string{
 	"?":   "a choice is written where(condition, a, b)",
 	"if":  "a choice is written where(condition, a, b)",
 	":":   "a whole mode is an index, and a part of one is a window, as in A(i,j[2:7])",
+	"…":   threeStops,
+	"..":  threeStops,
 	"'":   "a transpose swaps the indices, as in A(j,i)",
 }
 
-var nextWord = regexp.MustCompile(`^(?s:[-*/]=|[\pL\pN_]{1,40}|.)`)
+var nextWord = regexp.MustCompile(`^(?s:[-*/]=|\.\.\.?|[\pL\pN_]{1,40}|.)`)
 
 // complaint says what is wrong at an offset in the user's terms, not the grammar's.
 func complaint(text string, offset int) string {

@@ -95,6 +95,8 @@ func (c *checker) primary(p *primary) *tree.Node {
 			return c.fail(offset, "the suffix u marks a whole number of up to 64 bits")
 		}
 		return literal(value, offset)
+	case p.Dots:
+		return c.fail(offset, "... stands for any number of whole indices, once among those of a tensor or a reduction, as in A(...,k) or max[...](A(...))")
 	case p.Group != nil:
 		return c.expression(p.Group)
 	case p.Arguments != nil && (p.Arguments.Open == "(") != (p.Arguments.Shut == ")"):
@@ -144,17 +146,32 @@ func (c *checker) call(p *primary) *tree.Node {
 	return literal(scalar.Of(complex(args[0].Value.Float(), args[1].Value.Float())), offset)
 }
 
-// extent = "extent" "(" name "," number ")"
+// extent = "extent" "(" name "," [ "-" ] number ")"
 func (c *checker) extent(p *primary) *tree.Node {
 	if list := p.Arguments.List; len(list) == 2 && list[0].bareName() != "" {
-		if mode := c.expression(list[1]); mode.Kind == tree.Literal && mode.Value.Type == scalar.Int64 && mode.Value.Int() >= 0 {
-			t := c.tensor(list[0].bareName(), unstated, p.Pos.Offset)
-			n := &tree.Node{Kind: tree.Extent, Tensor: t, Mode: int(mode.Value.Int()), Offset: p.Pos.Offset}
-			c.extentUses = append(c.extentUses, extentUse{c.source, n})
-			return n
+		if mode := c.expression(list[1]); mode.Kind == tree.Literal && mode.Value.Type == scalar.Int64 {
+			return c.extentOf(c.tensor(list[0].bareName(), unstated, p.Pos.Offset), int(mode.Value.Int()), p.Pos.Offset)
 		}
 	}
 	return c.fail(p.Pos.Offset, "extent takes a tensor's name and a mode, as in extent(A,0)")
+}
+
+// extentOf returns the extent of a mode, which counts from the last if it is negative.
+func (c *checker) extentOf(t *tree.Tensor, mode, offset int) *tree.Node {
+	switch {
+	case c.program.IsOutline() && t.Open: // which may yet have any mode
+		mode = 0
+	case mode >= 0:
+	case t.Order == unstated:
+		return c.fail(offset, "the order of %s is not known here, so its modes cannot count from the last; count from 0, or read %[1]s first", t.Name)
+	case mode < -t.Order:
+		return c.fail(offset, "%s has %s, and so no mode %d", t.Name, counted(t.Order, "mode", "modes"), mode)
+	default:
+		mode += t.Order
+	}
+	n := &tree.Node{Kind: tree.Extent, Tensor: t, Mode: mode, Offset: offset}
+	c.extentUses = append(c.extentUses, extentUse{c.source, n})
+	return n
 }
 
 // reducer returns the operator that a name reduces by.
@@ -180,7 +197,7 @@ func (c *checker) reduction(p *primary) *tree.Node {
 		return c.fail(offset, "a window must be a whole index of a tensor, as in A(i[2:7],j)")
 	case c.alongOperator(p.Name) != nil:
 		return c.along(p, c.alongOperator(p.Name))
-	case p.Arguments == nil || len(p.Arguments.List) != 1 || len(p.Brackets.List) == 0:
+	case p.Arguments == nil || len(p.Arguments.List) != 1 || len(p.Brackets.List) == 0 && !c.template.emptied(&p.Brackets.List):
 		return c.fail(offset, "a reduction looks like max[j](A(i,j)), and an access like A(i,j)")
 	}
 	op := c.reducer(p.Name, offset)
@@ -195,6 +212,10 @@ func (c *checker) reduction(p *primary) *tree.Node {
 		}
 		c.scope[name] = c.newVar(name, e.offset())
 		vars = append(vars, c.scope[name])
+	}
+	if len(vars) == 0 { // one value is reduced, which gives it the type of any other reduction
+		vars = append(vars, c.newVar("once", offset))
+		vars[0].Role, vars[0].Stated = "the one value of a ... with no indices", integer(1)
 	}
 	body := c.expression(p.Arguments.List[0])
 	return tree.New(tree.Node{Kind: tree.Reduce, Op: op, Vars: vars, Args: []*tree.Node{body}, Offset: offset})

@@ -17,6 +17,9 @@ func (c *checker) stateExtents() error {
 		if err != nil {
 			return fmt.Errorf("the extent of %s: %w", name, err)
 		}
+		if c.program.IsOutline() && c.template.isOpen(name) {
+			continue
+		}
 		if wanted, fits := c.state(name, stated); !fits {
 			return fmt.Errorf("%w: %q is the wrong number of extents for %s, which takes %d", tree.ErrShape, c.Extents[name], name, wanted)
 		}

@@ -75,10 +75,11 @@ type unary struct {
 	Operand  *primary `parser:"@@"`
 }
 
-// primary = number | "(" expression ")" | name [ brackets ] [ arguments ]
+// primary = number | "..." | "(" expression ")" | name [ brackets ] [ arguments ]
 type primary struct {
 	Pos       lexer.Position
 	Number    string      `parser:"  @Number"`
+	Dots      bool        `parser:"| @'...'"`
 	Group     *expression `parser:"| '(' @@ ')'"`
 	Name      string      `parser:"| @Name"`
 	Brackets  *brackets   `parser:"  @@?"`
@@ -113,7 +114,7 @@ var (
 		{Name: "Open", Pattern: `\x01`},
 		{Name: "Shut", Pattern: `\x02`},
 		{Name: "Keyword", Pattern: `[\x03\x04]`},
-		{Name: "Symbol", Pattern: `\*\*|[-<>=!+*/]=|&&|\|\||\S`},
+		{Name: "Symbol", Pattern: `\.\.\.|\*\*|[-<>=!+*/]=|&&|\|\||\S`},
 	})
 	programParser = participle.MustBuild[program](participle.Lexer(tokens), participle.UseLookahead(0))
 	sizesParser   = participle.MustBuild[sizes](participle.Lexer(tokens), participle.UseLookahead(0))

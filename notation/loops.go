@@ -48,7 +48,7 @@ func (c *checker) control(l *tree.Loop, e *expression, what string) *tree.Node {
 	c.findIndices(e, false)
 	n := c.expression(e)
 	if len(c.unbound) > 0 {
-		return c.fail(e.offset(), "%s must be a scalar, but depends on %s; reduce over that, as with any[%[2]s](…) or sum[%[2]s](…)", what, c.unbound[0].Name)
+		return c.fail(e.offset(), "%s must be a scalar, but depends on %s; reduce over that, as with any[%[2]s](…) or sum[%[2]s](…)", what, c.unbound[0].Spelt())
 	}
 	return n
 }

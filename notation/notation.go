@@ -5,7 +5,8 @@
 // written for participle, reads operators as a flat list. The checker then applies
 // precedence, tells tensors from functions and indices from scalars, places
 // implicit sums, and rewrites windows, diagonals and computed coordinates on the left into plain
-// statements, so that later stages know only Result(indices) = expression.
+// statements, so that later stages know only Result(indices) = expression. Before that, each ... is
+// written out as indices, so a program that has one is checked anew for each set of orders.
 //
 // A Program holds no data, and knows no formats, types or extents.
 package notation
@@ -37,7 +38,7 @@ type Context struct {
 	Extents map[string]string
 }
 
-// Parse checks a program.
+// Parse checks a program. One that has a ... is checked as far as holds for every order.
 func Parse(text string, context Context) (*Program, error) {
 	syntax, err := parse(programParser, text)
 	if err != nil {

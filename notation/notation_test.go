@@ -42,6 +42,7 @@ var accepted = [][2]string{
 	{"C(i) = A(2*(i+1)-i-3, extent(A,1)-1)", "C(i) = A(i-1,(extent(A,1) - 1))"},
 	{"C(i,j) = A(i, p(j))", "C(i,j) = A(i,p(j))"},
 	{"L(i,j) = where(j < i, A(i,j), stored(A(j,i)))", "L(i,j) = where(j < i, A(i,j), stored(A(j,i)))"},
+	{"y(i) = A(i,j) / extent(A,-1)", "y(i) = sum[j](A(i,j)) / extent(A,1)"},
 	{"y(i) = exp(i,j) * x(j)", "y(i) = sum[j](exp(i,j) * x(j))"},
 }
 
@@ -103,6 +104,22 @@ var refused = [][2]string{
 	{"y(i) = ‸A[i,j]", "an access like A(i,j)"},
 	{"y(i) = a(‸i[1:5] + 1)", "a window must be a whole index"},
 	{"y(i) = a(i[‸0.5:5])", "whole numbers and extent"},
+
+	{"C(...) = A(...,‸...)", "once among those of a tensor"},
+	{"C(...) = A(‸... + 1)", "any number of whole indices"},
+	{"C(...) = sqrt(‸...)", "any number of whole indices"},
+	{"C(...) = A(...) * ‸...", "any number of whole indices"},
+	{"C(...) = A(i[‸...:])", "any number of whole indices"},
+	{"‸... = a", "the left side must be a tensor"},
+	{"C(‸…) = A(…)", "three full stops"},
+	{"C(‸..) = A(..)", "three full stops"},
+	{"s = max[‸...](A(i,j))", "no tensor in this reduction has a ..."},
+	{"p(...) = ‸argmax[...](A(...))", "as in argmax[j](A(...,j))"},
+	{"A(‸...) = sum[k](A(...,k))", "a name keeps its order"},
+	{"C(...,k) = ‸f(A(...,k))", "there is no function f"},
+	{"while ‸A(...) > 0 { s = 1 }", "depends on ...; reduce over that, as with any[...]("},
+	{"y(i) = a(i) * ‸extent(a,-2)", "so no mode -2"},
+	{"y(i) = ‸extent(a,-1) * a(i)", "count from 0, or read a first"},
 
 	{"y = " + strings.Repeat("(", 64) + "‸(", "nested more than 64 deep"},
 	{"y = " + strings.Repeat("-", 511) + "‸-a", "more than 512 operators"},
@@ -213,6 +230,9 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Add("C(i[1:9:2], 3, i) += b(i); D(j,j) = C(j,k,k)", "floor_divide(extent(C,0), 2)")
+	for _, c := range expansions {
+		f.Add(strings.Replace(c.program, "‸", "", 1), "extent(A,-1)")
+	}
 	f.Fuzz(func(t *testing.T, text, extent string) {
 		var context notation.Context
 		if extent != "" {
@@ -227,6 +247,15 @@ func FuzzParse(f *testing.F) {
 		}
 		checked(p)
 		program := opaque.Open(p)
+		if program.IsOutline() {
+			orders := map[string]int{}
+			for _, operand := range program.Inputs() {
+				orders[operand.Name] = (len(text) + operand.Slot) % 5
+			}
+			if program, err = program.Expand(orders); err != nil {
+				return
+			}
+		}
 		if _, err := program.Infer(program.UnknownShapes(), program.UnknownShapes(), 10); err != nil && !errors.Is(err, tree.ErrShape) {
 			t.Error(err)
 		}

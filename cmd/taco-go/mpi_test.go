@@ -50,9 +50,10 @@ var (
 	rankProgram = []string{`spmv(i) = A(i,j) * x(j); transposed(j) = x(j) - A(i,j) * x(i); product(i,j) = B(i,k) * B(k,j)
 		added(i,j) = A(i,j) + B(i,j); xor(i,j) = logical_xor(A(i,j), B(i,j)); inner = A(i,j) * B(i,j)
 		m0(i,r) = T(i,j,k) * U(j,r) * U(k,r); m1(j,r) = T(i,j,k) * U(i,r) * U(k,r); m2(k,r) = T(i,j,k) * U(i,r) * U(j,r)
-		few(i,j) = S(i,k) * S(j,k); none(j) = E(i,j) * x(i)`,
+		few(i,j) = S(i,k) * S(j,k); none(j) = E(i,j) * x(i)
+		open(...) = T(...,k) * max[...](A(...))`,
 		"-i=A:A.mtx", "-i=B:B.bspnpy", "-i=T:T.tns.gz", "-i=S:S.bspnpy", "-i=E:E.bspnpy", "-g=x:d", "-g=U:r", "-t=U:int64", "-d=r:4"}
-	rankResults = []string{"spmv", "transposed", "product", "added", "xor", "inner", "m0", "m1", "m2", "few", "none"}
+	rankResults = []string{"spmv", "transposed", "product", "added", "xor", "inner", "m0", "m1", "m2", "few", "none", "open"}
 )
 
 func rankCommand(prefix string) []string {

@@ -25,7 +25,8 @@ type job struct {
 	setup   *engine.Program // nil if there is none
 	program *engine.Program
 	// whole is the setup followed by the program. Its inputs are what needs data.
-	whole *tree.Program
+	whole  *tree.Program
+	joined *engine.Program // of which whole is the tree
 }
 
 // newJob prepares a program. It lets flags pass that name what the program lacks;
@@ -35,21 +36,18 @@ func newJob(c console, s *settings, eng *engine.Engine, text string) (j *job, er
 	if j.program, err = j.prepare(text, s.schedule); err != nil {
 		return nil, misuse{err}
 	}
-	j.whole = treeOf(j.program)
-	if len(s.setup) == 0 {
-		return j, nil
+	if j.joined = j.program; len(s.setup) > 0 {
+		const between = "\n;\n" // on a line of its own, which no error quotes
+		setup := strings.Join(s.setup, between)
+		if j.setup, err = j.prepare(setup, nil); err != nil {
+			return nil, misusef("-setup: %w", err)
+		}
+		if j.joined, err = j.prepare(setup+between+text, nil); err != nil {
+			return nil, misuse{err}
+		}
 	}
-	const between = "\n;\n" // on a line of its own, which no error quotes
-	setup := strings.Join(s.setup, between)
-	if j.setup, err = j.prepare(setup, nil); err != nil {
-		return nil, misusef("-setup: %w", err)
-	}
-	whole, err := j.prepare(setup+between+text, nil)
-	if err != nil {
-		return nil, misuse{err}
-	}
-	j.whole = treeOf(whole)
-	return j, nil
+	j.whole = treeOf(j.joined)
+	return j.withoutFiles(), nil
 }
 
 func treeOf(p *engine.Program) *tree.Program { return opaque.Open(p.Notation()) }

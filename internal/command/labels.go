@@ -56,6 +56,7 @@ func ownGroups(groups []int) (own []int) {
 // sharedLabels collects the operands' labels by the group of their mode.
 type sharedLabels struct {
 	groups [][]int
+	apart  bool // the readers were not told the groups, and have numbered each mode by itself
 	modes  map[int][]tree.Mode
 	lists  map[int][]table.Labels
 }
@@ -76,7 +77,7 @@ func (s *sharedLabels) unite(budget *memory.Budget, atLeast tree.Shapes) (map[*t
 	moves := map[*tree.Tensor][][]int64{}
 	for _, group := range slices.Sorted(maps.Keys(s.modes)) {
 		modes := s.modes[group]
-		if modes[0].Tensor == modes[len(modes)-1].Tensor { // its reader has seen to that
+		if len(modes) == 1 || !s.apart && modes[0].Tensor == modes[len(modes)-1].Tensor { // its reader has seen to that
 			continue
 		}
 		places, count, err := table.Unite(budget, modes[0].String(), s.lists[group])

@@ -61,33 +61,19 @@ func fileSupplier(ctx context.Context, env storage.Env) supplier[*formats.Tensor
 }
 
 func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, partial bool) (map[string]T, error) {
+	contents, err := s.readAll(ctx, j, paths)
+	if err != nil {
+		return nil, err
+	}
+	labels := sharedLabels{apart: j.whole.IsOutline()}
+	if j, err = forOrders(j, contents, func(data content[T]) int { return len(data.dims) }); err != nil {
+		return nil, err
+	}
 	shapes, atLeast := j.whole.UnknownShapes(), j.whole.UnknownShapes()
-	contents, groups := map[*tree.Tensor]content[T]{}, groupModes(j.whole)
-	labels := sharedLabels{groups: groups}
+	labels.groups = groupModes(j.whole)
 	for _, t := range j.whole.Inputs() {
-		path, ok := paths[t.Name]
-		if !ok {
-			continue
-		}
-		path, err := s.locate(ctx, j.console, path)
-		if err != nil {
-			return nil, err
-		}
-		options := files.ReadOptions{Type: j.typeOf(t), Warn: j.warn, Table: table.Options{Value: j.values[t.Name], Grid: j.grids[t.Name]}}
-		if !t.Measured {
-			options.Order, options.Table.Groups = &t.Order, ownGroups(groups[t.Slot])
-		}
-		data, err := s.read(path, options)
-		if err != nil && t.Picks && j.types[t.Name] == 0 {
-			return nil, fmt.Errorf("%s is read as integers, since it stands in a tensor's brackets: %w; to round a coordinate down, cast it with int64()", t.Name, err)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if !t.Accepts(len(data.dims)) {
-			return nil, fmt.Errorf("%w: %s has order %d in the program, but the shape of %s is %s", tree.ErrShape, t.Name, t.Order, path, storage.Shape(data.dims))
-		}
-		if contents[t] = data; data.open {
+		data := contents[t.Name]
+		if data.open {
 			copy(atLeast[t.Slot], data.dims)
 		} else {
 			copy(shapes[t.Slot], data.dims)
@@ -107,7 +93,7 @@ func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, 
 	}
 	operands := map[string]T{}
 	for _, t := range j.whole.Inputs() {
-		data, read := contents[t]
+		data, read := contents[t.Name]
 		if _, made := j.generated[t.Name]; !read && !made {
 			continue
 		}
@@ -116,6 +102,47 @@ func (s supplier[T]) load(ctx context.Context, j *job, paths map[string]string, 
 		}
 	}
 	return operands, nil
+}
+
+// readAll returns the content of each operand that paths names.
+func (s supplier[T]) readAll(ctx context.Context, j *job, paths map[string]string) (map[string]content[T], error) {
+	contents, groups := map[string]content[T]{}, groupModes(j.whole)
+	for _, t := range j.whole.Inputs() {
+		path, ok := paths[t.Name]
+		if !ok {
+			continue
+		}
+		path, err := s.locate(ctx, j.console, path)
+		if err != nil {
+			return nil, err
+		}
+		if contents[t.Name], err = s.readOperand(j, t, path, groups[t.Slot]); err != nil {
+			return nil, err
+		}
+	}
+	return contents, nil
+}
+
+func (s supplier[T]) readOperand(j *job, t *tree.Tensor, path string, groups []int) (content[T], error) {
+	options := files.ReadOptions{Type: j.typeOf(t), Warn: j.warn, Table: table.Options{Value: j.values[t.Name], Grid: j.grids[t.Name]}}
+	if order, stated := j.joined.StatedOrder(t); stated {
+		options.Order, options.Table.Groups = &order, ownGroups(groups)
+	}
+	if j.whole.IsOutline() && !t.Measured { // which modes share an index depends on the orders
+		options.Table.Groups = []int{}
+	}
+	data, err := s.read(path, options)
+	switch {
+	case err != nil && t.Picks && j.types[t.Name] == 0:
+		err = fmt.Errorf("%s is read as integers, since it stands in a tensor's brackets: %w; to round a coordinate down, cast it with int64()", t.Name, err)
+	case err != nil:
+	case t.Open && options.Order != nil && *options.Order != len(data.dims):
+		err = fmt.Errorf("%w: -f or -d gives %s order %d, but the shape of %s is %s; the formats csf, coo and dense suit every order",
+			tree.ErrShape, t.Name, *options.Order, path, storage.Shape(data.dims))
+	case !t.Open && !t.Accepts(len(data.dims)):
+		err = fmt.Errorf("%w: %s has order %d in the program, but the shape of %s is %s", tree.ErrShape, t.Name, t.Order, path, storage.Shape(data.dims))
+	}
+	return data, err
 }
 
 // infer completes the shapes. Beside files, only a generated operand's own modes
@@ -185,7 +212,7 @@ func (s *settings) defaultExtents(p *tree.Program) (added bool) {
 	for _, statement := range p.Statements {
 		for _, v := range statement.Vars {
 			windowed := slices.ContainsFunc(statement.Windows, func(w tree.Window) bool { return w.Var == v })
-			settled[v.Name] = settled[v.Name] || v.Hidden() || windowed || len(v.Walks)+len(v.Bounds) > 0 || v.Stated != nil
+			settled[v.Name] = settled[v.Name] || v.Hidden() || v.Unnamed || windowed || len(v.Walks)+len(v.Bounds) > 0 || v.Stated != nil
 		}
 	}
 	for name, done := range settled {

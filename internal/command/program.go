@@ -118,6 +118,9 @@ func (in *invocation) run(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
+	if j, err = j.forOperands(operands); err != nil {
+		return err
+	}
 	if !runs {
 		return in.print(j, operands, true)
 	}

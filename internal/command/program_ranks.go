@@ -28,6 +28,9 @@ func (in *invocation) runShared(ctx context.Context, j *job, cl *cluster) error 
 	if err != nil {
 		return err
 	}
+	if j, err = forOrders(j, operands, (*distribute.Tensor).Order); err != nil {
+		return err
+	}
 	o, tensors, err := j.evaluateShared(ctx, r, operands)
 	if err != nil {
 		return err

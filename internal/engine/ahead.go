@@ -44,6 +44,10 @@ type lowerer func(s *statement, problem *plan.Problem, shapes tree.Shapes, exten
 // bounds on the earlier results, where a run would have the results themselves.
 // Standalone kernels come in parts too, and assume that no extent is 0.
 func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, error) {
+	p, err := p.For(operands)
+	if err != nil {
+		return nil, err
+	}
 	return p.planWith(operands, standalone, func(_ *statement, problem *plan.Problem, _ tree.Shapes, _ []int64) (*plan.Plan, error) {
 		return lower.Statement(problem)
 	})

@@ -15,9 +15,13 @@ import (
 // Compile loads the kernels of every statement, with no run. Operands may be missing, as for Explain.
 // Until a run's own plans repay a compile, these stand in for them.
 func (p *Program) Compile(ctx context.Context, operands Tensors) error {
+	p, err := p.For(operands)
+	if err != nil {
+		return err
+	}
 	c := compilation{Program: p, layouts: map[*tree.Tensor]plan.Layout{}, vast: map[*tree.Tensor]*statement{},
 		uses: p.usesFor(func(s *tree.Statement) bool { return s.Result == p.tree.Result() })}
-	_, err := p.planWith(operands, false, func(s *statement, problem *plan.Problem, shapes tree.Shapes, extents []int64) (*plan.Plan, error) {
+	_, err = p.planWith(operands, false, func(s *statement, problem *plan.Problem, shapes tree.Shapes, extents []int64) (*plan.Plan, error) {
 		v, err := c.plan(ctx, s, problem, shapes, extents)
 		if err != nil {
 			return nil, err

@@ -26,7 +26,9 @@ type Program struct {
 	specs      map[string]plan.Spec
 	statements []*statement
 	hasLoops   bool
-	hasReach   bool // values decide some extent in a loop
+	hasReach   bool     // values decide some extent in a loop
+	outline    *outline // set if the text has a ..., and then the program runs only through its expansions
+	origin     *Program // of an expansion: its outline
 	warnings   warnings
 	usage      lru.Table[[]use] // by the results that are wanted
 	frames     sync.Pool        // of *frame; the collector empties it, so an idle program holds no data
@@ -43,13 +45,24 @@ func (e *Engine) prepare(text string, declared []string, options []Option) (*Pro
 		return nil, err
 	}
 	p := &Program{engine: e, parsed: parsed, tree: opaque.Open(parsed)}
+	if err := p.complete(declared, options); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// complete applies the options to a program that has only its checked text.
+func (p *Program) complete(declared []string, options []Option) (err error) {
+	if p.tree.IsOutline() {
+		return p.completeOutline(declared, options)
+	}
 	p.warnings.tensorOnly = tensorOnlyNames(p.tree)
 	if p.specs, err = specs(p.tree, options); err != nil {
-		return nil, err
+		return err
 	}
 	schedules, err := bindSchedule(p.tree, declared, options)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for n, s := range p.tree.Statements {
 		spec := p.specFor(s.Result)
@@ -59,7 +72,7 @@ func (e *Engine) prepare(text string, declared []string, options []Option) (*Pro
 		p.add(s, spec)
 	}
 	p.analyseLoops()
-	return p, nil
+	return nil
 }
 
 func (p *Program) specFor(t *tree.Tensor) plan.Spec {
@@ -86,7 +99,7 @@ func (p *Program) Derive(checked *tree.Program, spec plan.Spec) *Program {
 // Run returns the last statement's result, in fresh memory.
 func (p *Program) Run(ctx context.Context, operands Tensors) (*formats.Tensor, error) {
 	result := new(formats.Tensor)
-	if err := p.run(ctx, operands, results{last: result}); err != nil {
+	if err := p.start(ctx, operands, results{last: result}); err != nil {
 		return nil, err
 	}
 	return result, nil
@@ -94,6 +107,10 @@ func (p *Program) Run(ctx context.Context, operands Tensors) (*formats.Tensor, e
 
 // RunAll is like Run, but returns the last value of every name that the program assigns to.
 func (p *Program) RunAll(ctx context.Context, operands Tensors) (Tensors, error) {
+	p, err := p.forRun(operands)
+	if err != nil {
+		return nil, err
+	}
 	all := Tensors{}
 	for _, s := range p.statements {
 		if s.final {
@@ -109,7 +126,7 @@ func (p *Program) RunAll(ctx context.Context, operands Tensors) (Tensors, error)
 
 // RunSome writes the last value of each name in some, as by RunInto, and computes only what those need.
 func (p *Program) RunSome(ctx context.Context, some, operands Tensors) error {
-	return p.run(ctx, operands, results{named: some})
+	return p.start(ctx, operands, results{named: some})
 }
 
 // RunInto is like Run, but overwrites result, which may also be an operand.
@@ -126,12 +143,21 @@ func (p *Program) runInto(ctx context.Context, result *formats.Tensor, operands 
 	if result == nil {
 		return errors.New("the result is nil; pass new(taco.Tensor) for a fresh one")
 	}
-	return p.run(ctx, operands, results{last: result, refill: refill})
+	return p.start(ctx, operands, results{last: result, refill: refill})
 }
 
 // Update takes tensors as the operands, and writes the last value of each name among them as by RunInto.
 func (p *Program) Update(ctx context.Context, tensors Tensors) error {
-	return p.run(ctx, tensors, results{named: tensors, updates: true})
+	return p.start(ctx, tensors, results{named: tensors, updates: true})
+}
+
+// start runs the program that serves the operands.
+func (p *Program) start(ctx context.Context, operands Tensors, to results) error {
+	p, err := p.forRun(operands)
+	if err != nil {
+		return err
+	}
+	return p.run(ctx, operands, to)
 }
 
 // Trace receives news of a run, as taco.Trace describes. Either function may be nil.

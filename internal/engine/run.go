@@ -250,8 +250,7 @@ func (f *frame) bind(operands Tensors) error {
 		case t == nil && ref.Optional:
 			f.missing = append(f.missing, ref)
 		case t == nil:
-			hint := cmp.Or(suggest.Hint(ref.Name, slices.Sorted(maps.Keys(operands))), ref.FunctionHint())
-			return fmt.Errorf("the operand %s is missing%s", ref.Name, hint)
+			return missingOperand(ref, operands)
 		case !ref.Accepts(t.Order()):
 			return orderError(ref, t)
 		default:
@@ -289,4 +288,9 @@ func (f *frame) supplyMissing(s *statement) error {
 		f.absent = append(f.absent, ref)
 	}
 	return nil
+}
+
+func missingOperand(ref *tree.Tensor, operands Tensors) error {
+	hint := cmp.Or(suggest.Hint(ref.Name, slices.Sorted(maps.Keys(operands))), ref.FunctionHint())
+	return fmt.Errorf("the operand %s is missing%s", ref.Name, hint)
 }

@@ -27,6 +27,12 @@ func bindSchedule(program *tree.Program, declared []string, options []Option) ([
 		if err != nil {
 			return nil, err
 		}
-		return opaque.Open(part).Statements[0].Body, nil
+		checked := opaque.Open(part)
+		if checked.IsOutline() {
+			if checked, err = checked.Expand(program.Orders()); err != nil {
+				return nil, err
+			}
+		}
+		return checked.Statements[0].Body, nil
 	})
 }

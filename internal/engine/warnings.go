@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -57,7 +58,7 @@ func tensorOnlyNames(program *tree.Program) map[string]bool {
 
 // warnOnce reports what explain returns, unless the subject has been spoken of.
 func (p *Program) warnOnce(about subject, explain func() error) {
-	w := &p.warnings
+	w := &cmp.Or(p.origin, p).warnings
 	w.mutex.Lock()
 	fresh := !w.reported[about] && len(w.reported) < maxWarnings
 	if fresh {

@@ -117,7 +117,7 @@ func openRows(s *Source) (*content, error) {
 		if m.Labelled {
 			labelled = append(labelled, m.Name)
 		}
-		if len(s.options.Table.Groups) == len(keys) {
+		if groups := s.options.Table.Groups; len(groups) == len(keys) || groups != nil && len(groups) == 0 {
 			c.Labels = append(c.Labels, m.Labels())
 		}
 	}

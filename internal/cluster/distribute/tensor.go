@@ -54,6 +54,9 @@ type Tensor struct {
 	suits      bool // a rank keeps its slab in whichever format suits that
 }
 
+// Order returns the number of modes.
+func (t *Tensor) Order() int { return len(t.dims) }
+
 // Replicated returns the tensor of which every rank has the same copy.
 func Replicated(whole *storage.Tensor) *Tensor {
 	t := &Tensor{dims: whole.Dims, local: whole, positions: positionsOf(whole)}

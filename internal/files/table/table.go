@@ -28,6 +28,7 @@ type Options struct {
 	// It may name the columns of nodes. See [Keys.Tie].
 	Nodes []string
 	// Groups has a number for each mode, or is nil. Modes with the same number, other than 0, share one numbering.
+	// An empty list suits any order, and keeps the modes apart.
 	Groups  []int
 	Grid    *bool // whether the cells are a dense matrix; nil to tell from the file
 	Header  *bool // whether a row names the columns; nil to tell from the file

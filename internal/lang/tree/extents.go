@@ -3,6 +3,7 @@ package tree
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
@@ -93,6 +94,9 @@ func unsettledMode(what string) error {
 }
 
 func (s *Statement) unsettled(v *Var) error {
+	if mode := slices.Index(s.Free, v); v.Unnamed && mode >= 0 {
+		return unsettledMode(Mode{s.Result, mode}.String())
+	}
 	if v.Hidden() && v.Role != v.Name { // a copy of an index goes by its name
 		return unsettledMode(v.Role)
 	}
@@ -141,6 +145,9 @@ func (s *Statement) extent(v *Var, shapes Shapes) (int64, error) {
 	where := "as stated"
 	if conflict.how != "" {
 		where = conflict.how + conflict.of.String()
+	}
+	if v.Unnamed {
+		where += "; the indices of a ... are matched from the right, and an extent of 1 is not stretched"
 	}
 	return 0, fmt.Errorf("%w: %s has extent %d %s%v, but %d %s", ErrShape, v.written(), first.extent, first.how, first.of, conflict.extent, where)
 }

@@ -18,7 +18,13 @@ type Program struct {
 	Text       string
 	Tensors    []*Tensor // by Slot
 	Statements []*Statement
+	// Expand is set if the text has a ..., which makes the program an outline: it was checked for made-up
+	// orders, and only tells of its names. Expand checks the text for the given orders, by the tensors' names.
+	Expand func(orders map[string]int) (*Program, error)
 }
+
+// IsOutline reports whether the program must be expanded before it is planned.
+func (p *Program) IsOutline() bool { return p.Expand != nil }
 
 // Tensor is one value of a named tensor. Assigning to a name again makes a new Tensor.
 type Tensor struct {
@@ -35,6 +41,8 @@ type Tensor struct {
 	Starts *scalar.Op
 	// Replaced marks such an input that only gives the values wherever none land.
 	Replaced bool
+	// Open marks one that has a ... among its indices wherever it has any, so that the text leaves its order open.
+	Open bool
 	// Variable marks one that a loop carries, and so keeps its shape, its type and its format through many assignments.
 	Variable bool
 	// Reach marks a hidden scalar that is an extent. Sizes read its value as that of its mode 0.
@@ -119,6 +127,9 @@ func (s *Statement) Deciding() (operands []int) {
 // MaxVars is the most index variables in a statement.
 const MaxVars = 64
 
+// Unnamed starts the names of the indices that a ... stands for. A number follows, which counts from the right.
+const Unnamed = "dots"
+
 // Var is an index variable.
 type Var struct {
 	Name   string
@@ -130,6 +141,16 @@ type Var struct {
 	// Role is set if the compiler made the variable, and is what messages call it.
 	// No extent and no schedule can name such a variable.
 	Role string
+	// Unnamed is set if it is one of those that a ... stands for. A schedule can name it, but no extent.
+	Unnamed bool
+}
+
+// Spelt returns what stands for the variable in the text.
+func (v *Var) Spelt() string {
+	if v.Unnamed {
+		return "..."
+	}
+	return v.Name
 }
 
 // Hidden reports whether the compiler made the variable.
@@ -202,12 +223,23 @@ func (p *Program) Names() []string {
 	return names
 }
 
+// Orders returns the order of each of the user's tensors, by name.
+func (p *Program) Orders() map[string]int {
+	orders := map[string]int{}
+	for _, t := range p.Tensors {
+		if !t.Hidden {
+			orders[t.Name] = t.Order
+		}
+	}
+	return orders
+}
+
 // Indices returns the names of the user's indices, each once.
 func (p *Program) Indices() []string {
 	var names []string
 	for _, s := range p.Statements {
 		for _, v := range s.Vars {
-			if !v.Hidden() {
+			if !v.Hidden() && !v.Unnamed {
 				names = append(names, v.Name)
 			}
 		}
