@@ -171,12 +171,21 @@ func (j *job) evaluate(ctx context.Context, operands engine.Tensors) (outcome, e
 		}
 	}
 	maps.Copy(o.tensors, results)
-	for range j.repeats {
-		start := time.Now()
-		if err := j.program.RunSome(ctx, results, operands); err != nil {
-			return outcome{}, err
-		}
-		o.times = append(o.times, time.Since(start))
+	var err error
+	o.times, err = j.timeRepeats(ctx, results, operands, o.first)
+	return o, err
+}
+
+// timeRepeats makes the evaluations that -time asks for. The first into results that exist is planned
+// anew, which can take far longer than a short one does, so then it is not among them.
+func (j *job) timeRepeats(ctx context.Context, results, operands engine.Tensors, first time.Duration) (times []time.Duration, err error) {
+	if j.repeats > 0 && first < time.Second {
+		err = j.program.RunSome(ctx, results, operands)
 	}
-	return o, nil
+	for err == nil && len(times) < j.repeats {
+		start := time.Now()
+		err = j.program.RunSome(ctx, results, operands)
+		times = append(times, time.Since(start))
+	}
+	return times, err
 }

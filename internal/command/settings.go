@@ -72,7 +72,7 @@ func (s *settings) flags() []flag {
 		}},
 		{"s", "COMMANDS", "a schedule, such as split(i,i0,i1,32); see -help=scheduling", addParsed(&s.schedule, verbatim)},
 		{"setup", "PROGRAM", "statements that prepare operands, run once and not timed", addParsed(&s.setup, nonEmpty)},
-		{"time", "[N]", "time N evaluations, after one that is not timed", func(value string) error {
+		{"time", "[N]", "time N evaluations, after a warm-up that is not timed", func(value string) error {
 			return setCount(&s.repeats, 1)(cmp.Or(value, "1"))
 		}},
 		{"nthreads", "N", "the most threads to use", setCount(&s.config.Threads, 0)},
