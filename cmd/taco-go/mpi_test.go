@@ -98,6 +98,7 @@ func TestUnderMPI(t *testing.T) {
 			f.checkReports(launcher)
 			f.checkFailure(launcher)
 			f.checkSweep(launcher)
+			f.checkExperiment(launcher)
 			f.checkConvert(launcher)
 		})
 	}
@@ -135,6 +136,17 @@ func (f rankFolder) checkSweep(launcher rankstest.Launcher) {
 	slices.Sort(rows)
 	if got := strings.Join(rows, ", "); got != "A ok, B ok, E ok, S ok, name status" || strings.Count(said, "4 files") != 1 {
 		f.Errorf("%s\n%s", got, said)
+	}
+}
+
+// The ranks share the cases of one file, each with a worker that must stay out of MPI.
+func (f rankFolder) checkExperiment(launcher rankstest.Launcher) {
+	said := f.run(launcher.Command(f, 2, "taco-go", "sweep", "-program=count:s = {k} + 0 * sum[i,j](A(i,j))", "-vary=k:11,12,13", "-each=A:A.mtx",
+		"-timeout=5m", "-interpret", "-plot=sweep.svg"))
+	for _, k := range []string{"11", "12", "13"} {
+		if strings.Count(said, ",count,"+k+",") != 1 || !strings.Contains(said, "3 ok") || !strings.Contains(f.read("sweep.svg"), "count, k="+k) {
+			f.Errorf("the table or the plot lacks k=%s:\n%s", k, said)
+		}
 	}
 }
 

@@ -25,7 +25,7 @@ func flagsGiven(table []flag, args []string) (all []given) {
 // subject returns what a flag settles, which a later flag may settle again: for one such
 // as -i=A:FILE its name with the tensor's, and otherwise its name.
 func (g given) subject() string {
-	if tensor, _, _ := strings.Cut(g.value, ":"); slices.Contains([]string{"f", "t", "d", "fill", "i", "g"}, g.name) {
+	if tensor, _, _ := strings.Cut(g.value, ":"); slices.Contains([]string{"f", "t", "d", "fill", "i", "g", "value", "grid"}, g.name) {
 		return g.name + " " + tensor
 	}
 	return g.name

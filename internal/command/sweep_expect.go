@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -49,7 +50,7 @@ func (r *references) attach(s *settings) error {
 	}
 	for name, paths := range r.expected {
 		for _, path := range paths {
-			if slices.Contains(s.outputs.paths(), path) {
+			if slices.ContainsFunc(s.outputs.paths(), func(written string) bool { return filepath.Clean(written) == filepath.Clean(path) }) {
 				return misusef("-o would replace %s, which -expect reads", path)
 			}
 		}

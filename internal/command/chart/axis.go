@@ -24,7 +24,7 @@ func setLogarithmic(a *plot.Axis, label string) {
 
 // ticks labels the powers of ten, and their doubles and quintuples too on a short axis.
 func ticks(low, high float64) (all []plot.Tick) {
-	const shortDecades, mostLabels = 2.5, 12
+	const shortDecades, mostLabels = 3.2, 12
 	decades := math.Log10(high / low)
 	stride := int(decades/mostLabels) + 1
 	for exponent := int(math.Floor(math.Log10(low))); math.Pow10(exponent) <= high; exponent++ {

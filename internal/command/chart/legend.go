@@ -26,6 +26,7 @@ const (
 	legendRows, legendColumns = 24, 5
 	rowHeight                 = (height - 2*margin) / legendRows
 	markWidth                 = vg.Length(12)
+	textRise                  = vg.Length(1) // centres the letters on their mark, and not the line with its descenders
 	longestLabel              = 60
 )
 
@@ -70,7 +71,7 @@ func (l legend) draw(c draw.Canvas, left vg.Length) {
 		for row, e := range column {
 			y := height - margin - rowHeight*(vg.Length(row)+0.5)
 			c.DrawGlyph(e.style, vg.Point{X: left + markRadius, Y: y})
-			c.FillText(labelStyle(), vg.Point{X: left + markWidth, Y: y}, e.label)
+			c.FillText(labelStyle(), vg.Point{X: left + markWidth, Y: y + textRise}, e.label)
 		}
 		left += column.columnWidth()
 	}

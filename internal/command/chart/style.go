@@ -19,28 +19,58 @@ var colours = []color.RGBA{
 }
 
 var shapes = []draw.GlyphDrawer{
-	draw.CircleGlyph{}, polygon{3, 90, false}, polygon{4, 45, true}, draw.CrossGlyph{}, polygon{4, 0, false}, polygon{3, 270, true},
-	draw.PlusGlyph{}, draw.RingGlyph{}, polygon{3, 90, true}, polygon{4, 45, false}, polygon{4, 0, true}, polygon{3, 270, false},
+	mark{0, 0, tinted}, mark{3, 90, hollow}, mark{4, 45, tinted}, mark{4, 45, spokes}, mark{4, 0, hollow}, mark{3, 270, tinted},
+	mark{4, 0, spokes}, mark{0, 0, hollow}, mark{3, 90, tinted}, mark{4, 45, hollow}, mark{4, 0, tinted}, mark{3, 270, hollow},
 }
 
-// polygon is a regular one, with its first corner at an angle in degrees.
-type polygon struct {
+// mark is a regular polygon with its first corner at an angle in degrees, or a circle if it has no corners.
+// None is opaque, since the runs on one file often fall on one spot.
+type mark struct {
 	corners, angle int
-	filled         bool
+	manner         manner
 }
+
+type manner int
+
+const (
+	hollow manner = iota
+	tinted
+	spokes // only the lines from the centre to the corners
+)
 
 // DrawGlyph implements draw.GlyphDrawer.
-func (p polygon) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, centre vg.Point) {
-	var corners []vg.Point
-	for n := range p.corners + 1 {
-		y, x := math.Sincos(float64(p.angle+360*n/p.corners) * math.Pi / 180)
-		corners = append(corners, centre.Add(vg.Point{X: vg.Length(x), Y: vg.Length(y)}.Scale(1.25*style.Radius)))
+func (m mark) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, centre vg.Point) {
+	path := m.path(centre, style.Radius)
+	if m.manner == tinted {
+		tint, _ := color.NRGBAModel.Convert(style.Color).(color.NRGBA)
+		tint.A = 110
+		c.SetColor(tint)
+		c.Fill(path)
 	}
-	if p.filled {
-		c.FillPolygon(style.Color, corners)
-	} else {
-		c.StrokeLines(draw.LineStyle{Color: style.Color, Width: 0.7}, corners)
+	c.SetLineStyle(draw.LineStyle{Color: style.Color, Width: style.Radius / 3.5})
+	c.Stroke(path)
+}
+
+func (m mark) path(centre vg.Point, radius vg.Length) (path vg.Path) {
+	if m.corners == 0 {
+		path.Move(centre.Add(vg.Point{X: radius}))
+		path.Arc(centre, radius, 0, 2*math.Pi)
 	}
+	for n := range m.corners {
+		y, x := math.Sincos(float64(m.angle+360*n/m.corners) * math.Pi / 180)
+		corner := centre.Add(vg.Point{X: vg.Length(x), Y: vg.Length(y)}.Scale(1.25 * radius))
+		switch {
+		case m.manner == spokes:
+			path.Move(centre)
+			path.Line(corner)
+		case n == 0:
+			path.Move(corner)
+		default:
+			path.Line(corner)
+		}
+	}
+	path.Close()
+	return path
 }
 
 // styles gives each group a colour and each of its series a shape. Where there is

@@ -33,12 +33,16 @@ func (all *Variables) Add(text string) error {
 	case braced(name) == Placeholder || name == programColumn:
 		return fmt.Errorf("%s has a meaning already; choose another name", braced(name))
 	}
+	values, err := splitValues(list)
+	if err != nil {
+		return err
+	}
 	at := slices.IndexFunc(*all, func(v Variable) bool { return v.Name == name })
 	if at < 0 {
 		at, *all = len(*all), append(*all, Variable{Name: name})
 	}
 	v := &(*all)[at]
-	for _, value := range splitValues(list) {
+	for _, value := range values {
 		if slices.Contains(v.Values, value) {
 			return fmt.Errorf(`%s has the value %q twice; a comma inside a value is written \,`, name, value)
 		}
@@ -48,7 +52,7 @@ func (all *Variables) Add(text string) error {
 }
 
 // splitValues cuts a list at the commas that are neither in brackets nor after a backslash.
-func splitValues(list string) (values []string) {
+func splitValues(list string) (values []string, err error) {
 	depth, start := 0, 0
 	cut := func(end int) {
 		values, start = append(values, strings.ReplaceAll(strings.TrimSpace(list[start:end]), `\,`, ",")), end+1
@@ -63,8 +67,10 @@ func splitValues(list string) (values []string) {
 			cut(n)
 		}
 	}
-	cut(len(list))
-	return values
+	if cut(len(list)); depth > 0 {
+		return nil, fmt.Errorf("a bracket in %q is never closed", values[len(values)-1])
+	}
+	return values, nil
 }
 
 // Placeholder returns what stands for the variable's value in programs and flags.

@@ -40,7 +40,7 @@ func Find(pattern string) ([]Item, error) {
 	}
 	var items []Item
 	for _, root := range roots {
-		items = appendFiles(items, filepath.Clean(root), nil)
+		items = appendFiles(items, filepath.Clean(root), nil, root == pattern)
 	}
 	if len(items) == 0 {
 		return nil, fmt.Errorf("there are no files in %s", pattern)
@@ -51,8 +51,9 @@ func Find(pattern string) ([]Item, error) {
 func isHidden(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
 
 // appendFiles follows links, but not back into a folder above. What it cannot
-// open becomes an item too, so that its row tells why.
-func appendFiles(items []Item, path string, above []fs.FileInfo) []Item {
+// open becomes an item too, so that its row tells why. A folder of Parquet parts is
+// one tensor, unless it was named as the folder to sweep.
+func appendFiles(items []Item, path string, above []fs.FileInfo, named bool) []Item {
 	item := Item{Name: stem(path), Path: path}
 	info, err := os.Stat(path)
 	switch {
@@ -68,10 +69,10 @@ func appendFiles(items []Item, path string, above []fs.FileInfo) []Item {
 	start := len(items)
 	for _, entry := range entries {
 		if !isHidden(entry.Name()) {
-			items = appendFiles(items, filepath.Join(path, entry.Name()), append(above, info))
+			items = appendFiles(items, filepath.Join(path, entry.Name()), append(above, info), false)
 		}
 	}
-	if err == nil && filepath.Ext(path) != ".bspnpy" {
+	if extension := filepath.Ext(path); err == nil && extension != ".bspnpy" && (named || extension != ".parquet") {
 		return items
 	}
 	for _, part := range items[start:] { // this folder is one tensor

@@ -30,7 +30,7 @@ func names(items []Item) (all []string) {
 
 func TestNames(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for _, path := range []string{"a.mtx.gz", "b.tar.gz", "c.bspnpy/values.npy", "d.mtx", "d.tns", "v1.2.rb", "x/e.mtx", "y/e.mtx", ".git/f", "t.csv"} {
+	for _, path := range []string{"a.mtx.gz", "b.tar.gz", "c.bspnpy/values.npy", "d.mtx", "d.tns", "p.parquet/0.parquet", "v1.2.rb", "x/e.mtx", "y/e.mtx", ".git/f", "t.csv"} {
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			t.Fatal(err)
 		}
@@ -41,8 +41,11 @@ func TestNames(t *testing.T) {
 	}
 	items := append(must(Find(".")), must(Find("*.gz"))...)
 	got := names(Distinguish(Without(items, []string{"t.csv"})))
-	if want := []string{"a", "b", "c", "d.mtx", "d.tns", "v1.2", "x/e.mtx", "y/e.mtx"}; !slices.Equal(got, want) {
+	if want := []string{"a", "b", "c", "d.mtx", "d.tns", "p", "v1.2", "x/e.mtx", "y/e.mtx"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+	if got := names(must(Find("p.parquet"))); !slices.Equal(got, []string{"0"}) {
+		t.Errorf("a folder of parts that is swept has %q", got)
 	}
 }
 

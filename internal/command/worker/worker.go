@@ -84,7 +84,7 @@ func (p *Process[Request, Reply]) Send(request Request) error { return p.request
 // Stop ends the worker, and waits until it has gone. If it had crashed or been killed, the error says how.
 func (p *Process[Request, Reply]) Stop() error {
 	defer p.link.Close()
-	_ = unix.Shutdown(int(p.link.Fd()), unix.SHUT_WR) // it may have gone already
+	_ = p.closeRequests() // it may have gone already
 	defer time.AfterFunc(2*grace, func() { _ = p.cmd.Process.Kill() }).Stop()
 	for range p.Replies { // they come too late
 	}
@@ -93,6 +93,10 @@ func (p *Process[Request, Reply]) Stop() error {
 		return fmt.Errorf("%w: %s", err, cause)
 	}
 	return err
+}
+
+func (p *Process[Request, Reply]) closeRequests() error {
+	return unix.Shutdown(int(p.link.Fd()), unix.SHUT_WR)
 }
 
 // Started reports whether this process is a worker.
