@@ -57,10 +57,10 @@ func ReadWarnings(warn func(message string)) ReadOption {
 }
 
 // Read reads a tensor from a file, whose format and compression are told from its
-// content: Matrix Market, Rutherford-Boeing, .tns, .npy, .npz, a .bspnpy folder, a
-// table in CSV, TSV or Parquet, or a bundle of the SuiteSparse Matrix Collection. The
-// path "-" is standard input, and a name such as "suitesparse:HB/west0067" is
-// downloaded if need be.
+// content: Matrix Market, Rutherford-Boeing, .tns, .npy, .npz, a .bspnpy folder, HDF5,
+// LIBSVM, PNG, JPEG, a table in CSV, TSV or Parquet, or a bundle of the SuiteSparse Matrix
+// Collection. The path "-" is standard input, one such as "cells.h5ad/layers/counts" leads
+// into an HDF5 file, and a name such as "suitesparse:HB/west0067" is downloaded if need be.
 func Read(path string, options ...ReadOption) (*Tensor, error) {
 	return ReadContext(context.Background(), path, options...)
 }
@@ -144,8 +144,8 @@ type WriteOption struct{ recordFill bool }
 func RecordFill() WriteOption { return WriteOption{recordFill: true} }
 
 // Write writes a tensor in the format that path's extension names: .mtx, .ttx, .tns,
-// .rb, .npy, .npz, .bspnpy, .csv, .tsv or .parquet, perhaps followed by .gz or .zst. The
-// file appears whole or not at all. The path "-" is standard output, as .tns or as in "-.mtx".
+// .rb, .npy, .npz, .bspnpy, .h5, .csv, .tsv or .parquet, perhaps followed by .gz or .zst.
+// The file appears whole or not at all. The path "-" is standard output, as .tns or as in "-.mtx".
 // Label files that an earlier tensor left beside the path get ".old" added to their names.
 func Write(path string, t *Tensor, options ...WriteOption) error {
 	return WriteContext(context.Background(), path, t, options...)

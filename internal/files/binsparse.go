@@ -38,7 +38,7 @@ func scanSlabs(env storage.Env, f *binsparse.File, yield yield) error {
 			span = min(span, fibers)
 		}
 		end := begin + max(1, gallop(span, func(n int64) bool { return f.EntriesBefore(begin+n+1) > enough }))
-		slab, err := f.Slab(storage.Env{Budget: memory.NewBudget(max(env.Budget.Left(), 16<<20)), Threads: env.Threads}, begin, end)
+		slab, err := f.Slab(storage.Env{Budget: slabBudget(env), Threads: env.Threads}, begin, end)
 		if err != nil {
 			return err
 		}
@@ -52,6 +52,11 @@ func scanSlabs(env storage.Env, f *binsparse.File, yield yield) error {
 		begin = end
 	}
 	return nil
+}
+
+// slabBudget bounds a part of a file that is dropped before the next is read.
+func slabBudget(env storage.Env) *memory.Budget {
+	return memory.NewBudget(max(env.Budget.Left(), 16<<20))
 }
 
 // gallop is sort.Search that looks little beyond its answer, so that a compressed array is read in order.

@@ -94,7 +94,6 @@ var strangers = []struct{ start, what string }{
 	{"<?xml", "an XML document, perhaps the error from a download"},
 	{"version https://git-lfs", "a Git LFS pointer; fetch the data with git lfs pull"},
 	{"matlab ", "a MATLAB file; save the matrix in Matrix Market form"},
-	{"\x89hdf", "an HDF5 file; save the tensor as a .bspnpy folder or a .npz"},
 }
 
 func (s *Source) refuseStranger() error {

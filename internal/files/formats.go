@@ -20,6 +20,7 @@ import (
 
 	"github.com/taco-go/taco/internal/base/suggest"
 	"github.com/taco-go/taco/internal/files/binsparse"
+	"github.com/taco-go/taco/internal/files/hdf5"
 	"github.com/taco-go/taco/internal/files/npy"
 	"github.com/taco-go/taco/internal/files/table"
 	"github.com/taco-go/taco/internal/storage"
@@ -43,6 +44,8 @@ type format struct {
 	rows func(io.Writer, table.Heading) table.Writer
 	// holds reports whether write takes a tensor in a format that is not plain.
 	holds func(*storage.Tensor) bool
+	// members marks a format whose files hold tensors by name, as in cells.h5ad/layers/counts.
+	members bool
 	// text marks a format that other tools read with a fill of zero.
 	text bool
 }
@@ -56,6 +59,8 @@ func init() { // a bundle's row looks at the table, so no initializer can list i
 		{name: "NumPy", extensions: []string{".npy"}, detect: startsWith(npy.Magic), open: openArray, write: writeArray},
 		{name: "sparse NumPy", extensions: []string{".npz"}, detect: startsWith("PK\x03\x04"), open: openArchive, write: writeArchive, holds: npy.Holds},
 		{name: "Binsparse", extensions: []string{".bspnpy"}, open: openFolder, write: writeFolder, stream: streamFolder, holds: binsparse.Holds},
+		{name: "HDF5", extensions: []string{".h5", ".hdf5"}, detect: startsWith(hdf5.Magic), open: openHDF5, members: true, write: writeHDF5, holds: binsparse.Holds},
+		{name: "AnnData", extensions: []string{".h5ad"}, open: openHDF5, members: true},
 		{name: "PNG", extensions: []string{".png"}, detect: startsWith(pngMagic), open: pngCodec.open},
 		{name: "JPEG", extensions: []string{".jpg", ".jpeg"}, detect: startsWith(jpegMagic), open: jpegCodec.open},
 		{name: "SuiteSparse bundle", extensions: []string{".tar", ".tgz"}, detect: isBundle, open: openBundle},

@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -35,6 +36,7 @@ type Source struct {
 	options ScanOptions
 	path    string
 	regular string // the path, if it is a file that can be opened again
+	member  string // what followed the file in the path that was asked for
 	folder  bool
 	reader  *bufio.Reader
 	plain   *io.SectionReader // the same bytes, if they lie in a file as they are
@@ -62,6 +64,9 @@ func (s *Source) open() error {
 		return s.start(os.Stdin)
 	}
 	file, err := os.Open(s.path)
+	if errors.Is(err, syscall.ENOTDIR) {
+		return s.openMember(err)
+	}
 	if err != nil {
 		return err
 	}
@@ -78,6 +83,25 @@ func (s *Source) open() error {
 		s.plain, s.regular = io.NewSectionReader(file, 0, info.Size()), s.path
 	}
 	return s.start(file)
+}
+
+// openMember opens the file that the path runs through, if its format has members. Otherwise it returns refusal.
+func (s *Source) openMember(refusal error) error {
+	if s.path, s.member = cutMember(s.path); s.member == "" || s.open() != nil || !inputFormat(s).members {
+		return refusal
+	}
+	return nil
+}
+
+// cutMember splits a path that goes on beyond a file, as cells.h5ad/layers/counts does.
+func cutMember(path string) (file, member string) {
+	for file = path; strings.Contains(file, "/"); {
+		file = file[:strings.LastIndex(file, "/")]
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+			return file, strings.Trim(path[len(file):], "/")
+		}
+	}
+	return path, ""
 }
 
 // start makes r the source's bytes, and undoes their compression and encoding.

@@ -119,8 +119,11 @@ func scanned(path string, options ScanOptions) (*storage.Tensor, error) {
 }
 
 func TestWhatIsWrittenReadsBack(t *testing.T) {
-	for _, name := range []string{"t.mtx", "t.ttx", "t.tns", "t.rb", "t.npy", "t.npz", "t.bspnpy", "T.TNS.GZ", "t.npz.zst"} {
+	for _, name := range []string{"t.mtx", "t.ttx", "t.tns", "t.rb", "t.npy", "t.npz", "t.bspnpy", "t.h5", "T.TNS.GZ", "t.npz.zst"} {
 		t.Run(name, func(t *testing.T) {
+			if name == "t.h5" {
+				needHDF5(t)
+			}
 			path, env := filepath.Join(t.TempDir(), name), func() storage.Env { return storage.NewEnv(0, 2) }
 			rapid.Check(t, func(r *rapid.T) {
 				want, options := drawTensor(r), WriteOptions{RecordFill: rapid.Bool().Draw(r, "record")}
