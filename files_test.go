@@ -16,6 +16,7 @@ import (
 
 	"github.com/taco-go/taco"
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/files/hdf5"
 )
 
 func ExampleRead() {
@@ -110,7 +111,11 @@ func TestStreamsCarryWhatFilesDo(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{".mtx", "ttx", "in/a.b.TNS.gz", ".rb", ".npy", ".npz.zst", "a.csv", "tsv.gz", ".parquet"} {
+	names := []string{".mtx", "ttx", "in/a.b.TNS.gz", ".rb", ".npy", ".npz.zst", "a.csv", "tsv.gz", ".parquet"}
+	if hdf5.Available() == nil {
+		names = append(names, ".h5")
+	}
+	for _, name := range names {
 		var stream bytes.Buffer
 		path := filepath.Join(t.TempDir(), "a."+filepath.Base(name))
 		if err := errors.Join(taco.WriteTo(t.Context(), &stream, name, a), taco.Write(path, a)); err != nil {

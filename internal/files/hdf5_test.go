@@ -76,6 +76,15 @@ func TestHDF5FromOtherWriters(t *testing.T) {
 	})
 }
 
+func TestHDF5CompressedWithLZF(t *testing.T) {
+	needHDF5(t)
+	got, err := load(t, storage.NewEnv(0, 1), filepath.Join("testdata", "hdf5", "anndata.h5.gz", "obsp", "near"), ReadOptions{})
+	if err == nil {
+		got, err = got.As(storage.NewEnv(0, 1), storage.COO(2))
+	}
+	checkOutcome(t, got, err, "2×400 float64: 0,0=1 1,1=1")
+}
+
 func TestOnlyHDF5HasMembers(t *testing.T) {
 	_, err := load(t, storage.NewEnv(0, 1), save(t, t.TempDir(), "a.mtx", real3)+"/X", ReadOptions{})
 	checkOutcome(t, nil, err, "!a.mtx/X: not a directory")

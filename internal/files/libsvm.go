@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/taco-go/taco/internal/files/text"
 	"github.com/taco-go/taco/internal/run/memory"
@@ -16,13 +17,14 @@ import (
 
 var (
 	featureStart = regexp.MustCompile(`^(qid|\d+):[^:]*$`)
+	hasFeature   = regexp.MustCompile(`[ ,;](qid|\d+):[^: ,;]+($|[ ,;])`)
 	wordStart    = regexp.MustCompile(`^\pL`)
 )
 
 // resemblesLIBSVM reports whether the first line that has more than a label has only features after it.
 func resemblesLIBSVM(head []byte) bool {
 	lines := text.NewReader("", bytes.NewReader(head))
-	skipRowTitles(lines)
+	skipRowTitles(lines, head)
 	for line, err := lines.Line(); err == nil; line, err = lines.Line() {
 		labels, features := text.CutLabels(string(line))
 		if len(features) > 0 || len(labels) > 1 {
@@ -33,18 +35,19 @@ func resemblesLIBSVM(head []byte) bool {
 	return false
 }
 
-// skipRowTitles passes the first few lines if they start with a word, and returns the first of them.
-func skipRowTitles(lines *text.Reader) (title []string) {
+// skipRowTitles passes the first few lines of a text, which starts with head, if they start
+// with a word and have no features. It returns the first of them.
+func skipRowTitles(lines *text.Reader, head []byte) (title []string) {
 	const most = 4
-	rows, _ := lines.Peek(most + 1)
+	rows, _ := text.NewReader("", bytes.NewReader(head)).Peek(most + 1)
 	count := slices.IndexFunc(rows, func(row []string) bool {
-		return !wordStart.MatchString(row[0]) || text.IsNumber(row[0]) || slices.ContainsFunc(row, featureStart.MatchString)
+		return !wordStart.MatchString(row[0]) || text.IsNumber(row[0]) || hasFeature.MatchString(strings.Join(row, " "))
 	})
 	if count <= 0 {
 		return nil
 	}
 	for range count {
-		_, _ = lines.Next() // Peek has read it
+		_, _ = lines.Next() // the head holds it
 	}
 	return rows[0]
 }
@@ -77,8 +80,8 @@ func openLIBSVM(s *Source) (*content, error) {
 }
 
 func (f *libsvmFile) scan(s *Source, yield yield) (rows int64, err error) {
-	lines := text.NewReader(s.Name, s)
-	if title := skipRowTitles(lines); title != nil {
+	head, lines := s.head(), text.NewReader(s.Name, s)
+	if title := skipRowTitles(lines, head); title != nil {
 		s.warn("skipped what lies before the rows, from %s on", text.Quote(title...))
 	}
 	layout := text.Layout{Greatest: make([]int64, len(f.Dims)), Numbers: 1, Type: f.Type}

@@ -33,6 +33,8 @@ var libsvmSamples = []sample{
 	{name: "joined.svm", content: "1 1:1.52:3\n", want: "!joined.svm:1: expected a number"},
 	{name: "valueless.svm", content: "1 1: 2:3\n", want: "!valueless.svm:1: expected a number"},
 	{name: "columns.svm", content: "1 2 3\n", want: "!columns.svm:1: expected a label"},
+	{name: "failed.svm", content: "#N/A,1:2\n1,1:1\n", want: "!failed.svm:1: expected a label, found a spreadsheet's error, #N/A"},
+	{name: "word.svm", content: "about 1,1:2,2:2\n1,1:1\n", want: "!word.svm:1: expected a label"},
 	{name: "empty.svm", want: "!no rows"},
 }
 

@@ -75,7 +75,7 @@ func (s *session) checkStorage(properties id) {
 	for n := range s.H5Pget_nfilters(properties) {
 		filter := check(s, s.H5Pget_filter2(properties, uint32(n), 0, 0, 0, uintptr(len(name)), &name[0], 0))
 		if s.H5Zfilter_avail(filter) <= 0 {
-			s.fail(fmt.Errorf("libhdf5 has no plug-in for the filter %q (number %d); install one, such as Debian's hdf5-plugin-lzf, name its folder in HDF5_PLUGIN_PATH, or save the file with gzip",
+			s.fail(fmt.Errorf("libhdf5 has no plug-in for the filter %q (number %d); install one and name its folder in HDF5_PLUGIN_PATH, or save the file with gzip",
 				unix.ByteSliceToString(name), filter))
 		}
 	}

@@ -35,9 +35,10 @@ const byDefault = 0
 
 // functions holds the library's functions under their own names, which no release since 1.10 has changed.
 type functions struct {
-	H5open           func() int32
-	H5get_libversion func(major, minor, release *uint32) int32
-	H5free_memory    func(*byte) int32
+	H5open            func() int32
+	H5get_libversion  func(major, minor, release *uint32) int32
+	H5allocate_memory func(size uintptr, zeroed bool) *byte
+	H5free_memory     func(*byte) int32
 
 	H5Aexists    func(object id, name string) int32
 	H5Aopen      func(object id, name string, access id) id
@@ -93,6 +94,7 @@ type functions struct {
 	H5Tis_variable_str  func(id) int32
 	H5Tset_size         func(datatype id, size uintptr) int32
 
+	H5Zregister     func(*filterClass) int32
 	H5Zfilter_avail func(filter int32) int32
 }
 
@@ -164,7 +166,7 @@ func (l *library) bind(name string) error {
 	if l.H5get_libversion(&major, &minor, &release); major == 1 && minor < 10 { // whose hid_t is narrower
 		return fmt.Errorf("%s is version 1.%d", name, minor)
 	}
-	if l.H5open() < 0 {
+	if l.H5open() < 0 || !l.registerLZF() {
 		return fmt.Errorf("%s does not start", name)
 	}
 	l.keepReason = purego.NewCallback(func(n uint32, e *failure, _ uintptr) int32 {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/taco-go/taco/internal/run/parallel"
@@ -126,10 +127,16 @@ func (p *featureParser) plainRow(text []byte, at int) (next int) {
 	return at + 1
 }
 
+// failedLabel matches a row that only looks like a comment.
+var failedLabel = regexp.MustCompile(`^"?(#N/A|#[A-Z/0]+[!?])"?[ \t,;]+"?(qid|\d+):`)
+
 // anyRow reads a row however it is spelled, or says what is wrong with it.
 func (p *featureParser) anyRow(line string) error {
 	labels, features := CutLabels(line)
 	if len(labels)+len(features) == 0 {
+		if row := failedLabel.FindStringSubmatch(line); row != nil {
+			return fmt.Errorf("expected a label, found a spreadsheet's error, %s", row[1])
+		}
 		return nil
 	}
 	if !AreLabels(labels) || len(labels) > 1 && !strings.Contains(line, ",") {

@@ -28,6 +28,7 @@ def anndata(f):
     group(f, "layers/counts", CSC, {"encoding-type": "csc_matrix", "shape": (2, 3)})
     group(f, "raw.X", CSC, {"h5sparse_format": np.bytes_("csc"), "h5sparse_shape": (2, 3)})
     group(f, "obsm", {"X_pca": np.array([[1, 2], [3, 4]], ">f8")}, compression="gzip", chunks=(1, 2))
+    group(f, "obsp", {"near": np.eye(2, 400)}, compression="lzf")
     group(f, "obs", {"_index": ["a", "b"]})
 
 
