@@ -3,7 +3,7 @@
 // Each page has a folder of its own, in which its blocks run in order. Of an sh block,
 // the commands that start with taco-go or with "go run ./cmd/taco-go" run, and must
 // succeed. A go block that is a whole program is built and run. An output block is what
-// the block before it must print.
+// the block before it must print. A bash block needs data, which a test of its own supplies.
 package docs
 
 import (

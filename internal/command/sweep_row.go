@@ -105,6 +105,9 @@ func (r *runner) measure(ctx context.Context, t *trial, work task, row *sweep.Ro
 	}
 	row.Input = t.describeInput(operands, reading)
 	loaded(row.Input)
+	if j, err = j.forOperands(operands); err != nil {
+		return err
+	}
 	o, err := j.evaluate(ctx, operands)
 	if err != nil {
 		return err

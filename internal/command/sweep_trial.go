@@ -100,6 +100,8 @@ func (t *trial) addJobs(c console, eng *engine.Engine) error {
 			switch order := t.orderIn(j); {
 			case t.Operand == "" && len(t.jobs) > 0:
 				return misusef("programs with one name, or none, are for files of different orders; without -each, name each as in -program=NAME:TEXT")
+			case t.jobOfOrder(order) != nil && order == anyOrder:
+				return misusef("two programs take %s of any order; name each, as in -program=NAME:TEXT", t.Operand)
 			case t.jobOfOrder(order) != nil:
 				return misusef("two programs give %s %d indices; a sweep takes one program for each order, or any number with -program=NAME:TEXT", t.Operand, order)
 			}
@@ -117,13 +119,20 @@ func (t *trial) check(j *job, text string) error {
 	return j.missing(t.inputs)
 }
 
+// anyOrder is that of an operand with a ... among its indices.
+const anyOrder = -1
+
 // orderIn returns the indices that a job gives the swept operand, or 0 if there is none.
 func (t *trial) orderIn(j *job) int {
 	inputs := j.whole.Inputs()
-	if at := slices.IndexFunc(inputs, func(in *tree.Tensor) bool { return in.Name == t.Operand }); at >= 0 {
+	switch at := slices.IndexFunc(inputs, func(in *tree.Tensor) bool { return in.Name == t.Operand }); {
+	case at < 0:
+		return 0
+	case inputs[at].Open:
+		return anyOrder
+	default:
 		return inputs[at].Order
 	}
-	return 0
 }
 
 func (t *trial) jobOfOrder(order int) *job {
@@ -133,9 +142,9 @@ func (t *trial) jobOfOrder(order int) *job {
 	return nil
 }
 
-// jobFor returns the program for a file with so many modes.
+// jobFor returns the program for a file with so many modes: the one written for that order, or else for any.
 func (t *trial) jobFor(path string, order int) (*job, error) {
-	if j := t.jobOfOrder(order); j != nil {
+	if j := cmp.Or(t.jobOfOrder(order), t.jobOfOrder(anyOrder)); j != nil {
 		return j, nil
 	}
 	return nil, fmt.Errorf("%s has %d modes, and no program gives %s as many indices", path, order, t.Operand)
