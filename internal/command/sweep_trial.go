@@ -119,20 +119,28 @@ func (t *trial) check(j *job, text string) error {
 	return j.missing(t.inputs)
 }
 
-// anyOrder is that of an operand with a ... among its indices.
+// anyOrder is that of an operand whose ... may stand for any number of indices.
 const anyOrder = -1
 
 // orderIn returns the indices that a job gives the swept operand, or 0 if there is none.
 func (t *trial) orderIn(j *job) int {
 	inputs := j.whole.Inputs()
-	switch at := slices.IndexFunc(inputs, func(in *tree.Tensor) bool { return in.Name == t.Operand }); {
-	case at < 0:
+	at := slices.IndexFunc(inputs, func(in *tree.Tensor) bool { return in.Name == t.Operand })
+	if at < 0 {
 		return 0
-	case inputs[at].Open:
-		return anyOrder
-	default:
+	}
+	if !inputs[at].Open {
 		return inputs[at].Order
 	}
+	takes := func(order int) bool {
+		_, err := forOrders(j, map[string]int{t.Operand: order}, func(order int) int { return order })
+		return err == nil
+	}
+	// Indices that are written out for another tensor may leave the ... only one length.
+	if order := inputs[at].Order; takes(order) && !takes(order+1) {
+		return order
+	}
+	return anyOrder
 }
 
 func (t *trial) jobOfOrder(order int) *job {
