@@ -110,9 +110,10 @@ func (p *packer) findBranches() {
 }
 
 func markChanges[C Coordinate](branches []uint8, coords []C, level uint8) {
-	for n, next := range coords[1:] {
+	before, after := coords[:len(branches)], coords[1:][:len(branches)] // so that the loop checks no bounds
+	for n := range branches {
 		branch := uint32(branches[n]) // a word, which the compiler selects without jumping
-		if next != coords[n] {
+		if after[n] != before[n] {
 			branch = uint32(level)
 		}
 		branches[n] = uint8(branch)

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"math/bits"
 	"slices"
 	"sync/atomic"
@@ -63,7 +64,7 @@ func (e *Entries) sortedBy(modes []int, threads int) bool {
 					markFalls(block, View[int64](crd))
 				}
 			}
-			if slices.Contains(block, 1) {
+			if bytes.IndexByte(block, 1) >= 0 {
 				disorder.Store(true)
 			}
 		}
@@ -73,8 +74,9 @@ func (e *Entries) sortedBy(modes []int, threads int) bool {
 
 // markFalls notes where the next coordinate is lower. A tie keeps the later modes' verdict.
 func markFalls[C Coordinate](falls []uint8, coords []C) {
-	for n, next := range coords[1:] {
-		falls[n] = uint8(uint64(int64(next)-int64(coords[n])-int64(falls[n])) >> 63)
+	before, after := coords[:len(falls)], coords[1:][:len(falls)] // so that the loop checks no bounds
+	for n, fall := range falls {
+		falls[n] = uint8(uint64(int64(after[n])-int64(before[n])-int64(fall)) >> 63)
 	}
 }
 

@@ -1,7 +1,6 @@
 package text
 
 import (
-	"encoding/binary"
 	"math"
 	"math/big"
 	"math/bits"
@@ -38,59 +37,46 @@ var powersOfTen = sync.OnceValue(func() *powers {
 	return table
 })
 
-var smallPowers = [...]uint64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+var smallPowers = [16]uint64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 
-// digits extends n by the digits at text[at:], eight at a time, and returns where
-// they end. The number wraps if it is too long. Text must go on a word past them.
-func digits(text []byte, at int, n uint64) (uint64, int) {
-	const each = 0x0101010101010101
-	for {
-		word := binary.LittleEndian.Uint64(text[at:]) ^ '0'*each
-		// A byte is now a digit if it is below ten. A carry spoils only later bytes.
-		count := bits.TrailingZeros64((word+0x76*each|word)&(0x80*each)) / 8
-		word <<= 64 - 8*uint(count)
-		word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
-		word = (word*100 + word>>16) & 0x0000ffff0000ffff
-		word = (word*10000 + word>>32) & 0xffffffff
-		if n, at = n*smallPowers[count]+word, at+count; count < 8 {
-			return n, at
-		}
-	}
-}
-
-// decimal reads a number such as -1.5e3 at text[at:], and returns where it ends.
-func (p *powers) decimal(text []byte, at int) (x float64, end int, ok bool) {
-	var sign uint64
-	if text[at] == '-' {
-		sign = 1
-	}
+// decimal reads a number such as -1.5e3, and returns where it ends.
+func (p *powers) decimal(text chars, at int) (x float64, end int, ok bool) {
+	sign := (uint64(text.char(at)^'-') - 1) >> 63 // with no branch, since signs are often random
 	start := at + int(sign)
-	mantissa, at := digits(text, start, 0)
+	mantissa, at := text.digits(start, 0)
 	length, exponent := at-start, 0
-	if text[at] == '.' {
-		point := at + 1
-		mantissa, at = digits(text, point, mantissa)
+	if text.char(at) == '.' {
+		at++
+		point, e := at, text.eight(at)
+		if e.others() == 0 {
+			mantissa, at, e = mantissa*1e8+e.whole(), at+8, text.eight(at+8)
+		}
+		count := e.digits()
+		mantissa, at = text.digits(at+count, mantissa*smallPowers[count&15]+e.number(count))
 		length, exponent = length+at-point, point-at
 	}
-	if length == 0 || length > 19 && length-leadingZeros(text[start:at]) > 19 {
+	if uint(length-1) >= 19 && (length == 0 || length-leadingZeros(text.field(start, at)) > 19) {
 		return 0, 0, false
 	}
-	if text[at]|0x20 == 'e' {
+	if text.char(at)|0x20 == 'e' {
 		direction := 1
-		if at++; text[at] == '-' || text[at] == '+' {
-			direction, at = ','-int(text[at]), at+1 // the comma lies between the signs
+		if at++; (text.char(at)-'+')&^2 == 0 { // either sign, and the comma lies between them
+			direction, at = ','-int(text.char(at)), at+1
 		}
-		size, end := digits(text, at, 0)
-		if end == at || end > at+4 {
+		size, end := text.digits(at, 0)
+		if uint(end-at-1) >= 4 {
 			return 0, 0, false
 		}
 		exponent, at = exponent+direction*int(size), end
 	}
-	magnitude, ok := p.round(mantissa, exponent)
+	if mantissa == 0 || uint(exponent+greatestPower) >= uint(len(p)) {
+		return math.Float64frombits(sign << 63), at, mantissa == 0
+	}
+	magnitude, ok := p[exponent+greatestPower].times(mantissa)
 	return math.Float64frombits(magnitude | sign<<63), at, ok
 }
 
-func leadingZeros(number []byte) (count int) {
+func leadingZeros(number string) (count int) {
 	for n := 0; n < len(number) && number[n] <= '0'; n++ {
 		if number[n] == '0' {
 			count++
@@ -99,19 +85,15 @@ func leadingZeros(number []byte) (count int) {
 	return count
 }
 
-// round returns the bits of the float nearest to mantissa × 10^exponent. This is the
-// first step of Eisel and Lemire's method: the product's high word is at most one
-// too low, which matters only next to a tie.
-func (p *powers) round(mantissa uint64, exponent int) (float uint64, ok bool) {
-	if mantissa == 0 || exponent < -greatestPower || exponent > greatestPower {
-		return 0, mantissa == 0
-	}
-	ten, shift := p[exponent+greatestPower], bits.LeadingZeros64(mantissa)
-	high, _ := bits.Mul64(mantissa<<shift, ten.mantissa)
-	spare := 10 + high>>63 // the bits below the 53 to keep
-	half := uint64(1) << (spare - 1)
-	rest, biased := high&(2*half-1), ten.exponent+64-shift+int(spare)+52+1023
-	// The mantissa's leading bit adds one to the exponent, and so may its rounding.
-	float = uint64(biased-1)<<52 + high>>spare + rest>>(spare-1)
-	return float, half-rest > 1 && biased > 0 && biased < 2046
+// times returns the bits of the float nearest to a product. This is the first step of Eisel and
+// Lemire's method: the high word is less than 2 too low, or 4 once it is doubled, which matters
+// only next to a tie.
+func (ten power) times(n uint64) (float uint64, ok bool) {
+	shift := bits.LeadingZeros64(n)
+	high, _ := bits.Mul64(n<<(shift&63), ten.mantissa)
+	top := high >> 63
+	high += high & (top - 1)
+	// The 53 bits to keep start with a 1, which adds one to the exponent, and so may their rounding.
+	biased := uint64(ten.exponent-shift+64+10+52+1022) + top
+	return biased<<52 + (high>>10+1)>>1, (1024-high)%2048 > 3 && biased < 2045
 }

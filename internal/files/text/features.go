@@ -76,7 +76,7 @@ func (p *featureParser) parseRows(block []byte) {
 	p.count, p.lines, p.rows, p.err, p.rounded = 0, 0, 0, nil, ""
 	for at := 0; at < len(block) && p.err == nil; p.lines++ {
 		start := p.count
-		if next := p.plainRow(block[:cap(block)], at); next > 0 {
+		if next := p.plainRow(charsOf(block), at); next > 0 {
 			at = next
 			p.rows++
 		} else {
@@ -99,17 +99,17 @@ func (p *featureParser) place(index int64) {
 
 // plainRow reads a row spelled in the usual way, and returns where the next line starts.
 // It returns 0 for anything else, right or wrong.
-func (p *featureParser) plainRow(text []byte, at int) (next int) {
-	if text[at] == '+' {
+func (p *featureParser) plainRow(text chars, at int) (next int) {
+	if text.char(at) == '+' {
 		at++
 	}
 	_, at, ok := p.powers.decimal(text, at)
 	if !ok || p.wantsLabels() {
 		return 0
 	}
-	for at = skipBlanks(text, at); text[at] != '\n' && text[at] != '\r'; p.count++ {
-		index, end := digits(text, at, 0)
-		if text[at-1] > ' ' || text[end] != ':' || uint(end-at-1) >= 18 {
+	for at = text.skipBlanks(at); text.char(at) != '\n' && text.char(at) != '\r'; p.count++ {
+		index, end := text.digits(at, 0)
+		if text.char(at-1) > ' ' || text.char(end) != ':' || uint(end-at-1) >= 18 {
 			return 0
 		}
 		if p.place(int64(index)); p.floats == nil {
@@ -121,10 +121,7 @@ func (p *featureParser) plainRow(text []byte, at int) (next int) {
 			return 0
 		}
 	}
-	if text[at] == '\r' && text[at+1] == '\n' {
-		at++
-	}
-	return at + 1
+	return text.nextLine(at)
 }
 
 // failedLabel matches a row that only looks like a comment.

@@ -3,7 +3,6 @@ package text
 import (
 	"fmt"
 	"strings"
-	"unsafe"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/storage"
@@ -29,17 +28,18 @@ type parser struct {
 // parse reads a block, failing at an entry beyond the first most, unless that is negative.
 func (p *parser) parse(block []byte, most int) {
 	p.count, p.lines, p.err, p.rounded = 0, 0, nil, ""
-	padded := block[:cap(block)]
-	for at := 0; at < len(block) && p.err == nil; p.lines++ {
+	for text, at := charsOf(block), 0; at < len(block) && p.err == nil; {
 		if p.count*p.Type.Size() == len(p.values.Bytes) {
 			p.grow()
 		}
-		if next := p.plainLine(padded, at); next > 0 {
-			at = next
-			p.count++
-		} else {
+		room := p.values.Len()
+		if most >= 0 {
+			room = min(room, most+1)
+		}
+		if at = p.plainLines(text, at, len(block), room); at < len(block) && p.count < room {
 			line, rest := cutLine(block[at:])
 			at, p.err = len(block)-len(rest), p.anyLine(string(line))
+			p.lines++
 		}
 		if most >= 0 && p.count > most {
 			p.err = fmt.Errorf("expected %s, found more%s", Plural(p.Most, "entry", "entries"), p.Doubt)
@@ -66,117 +66,13 @@ func (p *parser) grow() {
 
 func (p *parser) batch() *storage.Entries {
 	e := &storage.Entries{Values: p.values.Slice(0, p.count)}
+	if p.Numbers == 0 {
+		e.Values.Fill(scalar.One(p.Type))
+	}
 	for _, crd := range p.coords {
 		e.Coords = append(e.Coords, storage.ArrayOf(crd[:p.count]))
 	}
 	return e
-}
-
-// plainLine reads an entry spelled in the usual way, and returns where the next line
-// starts. It returns 0 for anything else, right or wrong.
-func (p *parser) plainLine(text []byte, at int) (next int) {
-	at = skipBlanks(text, at)
-	for mode, greatest := range p.Greatest {
-		index, end := digits(text, at, 0)
-		if uint(end-at-1) >= 19 || index > uint64(greatest) || int64(index) < p.Least {
-			return 0
-		}
-		p.coords[mode][p.count] = int64(index) - 1
-		if at = p.skipDelimiter(text, end); at == end && (p.Numbers > 0 || mode+1 < len(p.Greatest)) {
-			return 0
-		}
-	}
-	switch at = p.skipFields(text, at, p.Before); {
-	case at < 0:
-		return 0
-	case p.floats == nil:
-		at = p.plainValue(text, at)
-	default:
-		at = p.plainFloats(text, at)
-	}
-	if at > 0 && p.After > 0 {
-		if text[at-1] > ' ' && text[at-1] != p.delimiter {
-			return 0
-		}
-		at = max(p.skipFields(text, at, p.After), 0)
-	}
-	switch {
-	case at == 0:
-		return 0
-	case text[at] == '\n':
-		return at + 1
-	case text[at] != '\r':
-		return 0
-	case text[at+1] == '\n':
-		return at + 2
-	}
-	return at + 1
-}
-
-// plainFloats reads a value of float64s, and returns what follows it, or 0.
-func (p *parser) plainFloats(text []byte, at int) (next int) {
-	start := at
-	for part := range p.Numbers {
-		x, end, ok := p.powers.decimal(text, at)
-		if !ok {
-			return p.plainValue(text, start)
-		}
-		if p.floats[p.count*p.Numbers+part] = x; MayBeRounded(x) {
-			p.noteRounding(unsafe.String(&text[at], end-at), x)
-		}
-		if at = p.skipDelimiter(text, end); at == end && part+1 < p.Numbers {
-			return 0
-		}
-	}
-	return at
-}
-
-// plainValue is plainFloats for any type.
-func (p *parser) plainValue(text []byte, at int) (next int) {
-	var fields [2]string
-	for part := range p.Numbers {
-		end := at
-		for text[end] > ' ' && text[end] != p.delimiter {
-			end++
-		}
-		if end == at {
-			return 0
-		}
-		fields[part], at = unsafe.String(&text[at], end-at), p.skipDelimiter(text, end)
-	}
-	if p.setValue(fields[:p.Numbers]) != nil {
-		return 0
-	}
-	return at
-}
-
-// skipFields passes so many plain numbers, or returns -1.
-func (p *parser) skipFields(text []byte, at, count int) int {
-	for range count {
-		end := at
-		for text[end]-'-' <= '9'-'-' {
-			end++
-		}
-		if end == at || text[end] > ' ' && text[end] != p.delimiter {
-			return -1
-		}
-		at = p.skipDelimiter(text, end)
-	}
-	return at
-}
-
-func (p *parser) skipDelimiter(text []byte, at int) int {
-	if text[at] == p.delimiter {
-		at++
-	}
-	return skipBlanks(text, at)
-}
-
-func skipBlanks(text []byte, at int) int {
-	for text[at] == ' ' || text[at] == '\t' {
-		at++
-	}
-	return at
 }
 
 // anyLine reads a line however it is spelled, or says what is wrong with it.

@@ -202,12 +202,11 @@ func (r *Reader) Share(file *io.SectionReader, k, n int) {
 }
 
 // block returns about size bytes of whole lines, in an earlier block's memory if that
-// has the room. They end in LF, and may be read a word beyond it. At the end it returns none.
+// has the room. They end in LF, and have padding beyond it. At the end it returns none.
 func (r *Reader) block(block []byte, size int) ([]byte, error) {
-	const padding = 16
 	for block = append(block[:0], r.pending...); ; {
 		if r.err == nil {
-			block = r.read(slices.Grow(block, size+padding), len(block)+size)
+			block = r.read(slices.Grow(block, size+1+padding), len(block)+size)
 		}
 		end := len(block)
 		if r.err == nil {
@@ -223,7 +222,7 @@ func (r *Reader) block(block []byte, size int) ([]byte, error) {
 			return nil, errLongLine
 		case end > 0 || r.err != nil:
 			r.space = append(r.space[:0], block[end:]...)
-			r.pending, block = r.space, slices.Grow(block[:end], padding)
+			r.pending, block = r.space, slices.Grow(block[:end], 1+padding)
 			if end > 0 && block[end-1] != '\n' {
 				block = append(block, '\n')
 			}

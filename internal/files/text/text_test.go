@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +18,7 @@ import (
 
 // checkDecimal reports whether the quick parser took the number, and fails if it was wrong to.
 func checkDecimal(t *testing.T, number string) bool {
-	got, end, ok := powersOfTen().decimal([]byte(number+"\n                "), 0)
+	got, end, ok := powersOfTen().decimal(charsOf([]byte(number + "\n" + strings.Repeat("1", padding))[:len(number)+1]), 0)
 	if !ok {
 		return false
 	}
@@ -49,6 +50,30 @@ func FuzzDecimal(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, number string) { checkDecimal(t, number) })
+}
+
+// FuzzQuickParser asks that any line that the quick parser takes means the same to the careful one.
+func FuzzQuickParser(f *testing.F) {
+	for _, seed := range []string{"1 2 -3.5e-1", " 123456789\t2  4 ", "1 2", "1 2 3 4", "1 2 0.12345678901234567", "0 1 1", "18446744073709551617 1 1"} {
+		f.Add(seed, uint8(1))
+		f.Add(seed, uint8(0))
+		f.Add(seed, uint8(4))
+	}
+	f.Fuzz(func(t *testing.T, text string, shape uint8) {
+		line, _ := cutLine([]byte(text))
+		layout := Layout{Least: 1, Greatest: []int64{1 << 40, 9}, Numbers: int(shape & 1), Before: int(shape >> 1 & 1), After: int(shape >> 2 & 1), Type: scalar.Float64}
+		quick := &parser{Layout: layout, style: style{delimiter: ' '}, powers: powersOfTen()}
+		careful := *quick
+		quick.grow()
+		careful.grow()
+		block := slices.Concat(line, []byte("\n"+strings.Repeat("1", padding)))[:len(line)+1]
+		if quick.plainLines(charsOf(block), 0, len(block), 1); quick.count == 0 {
+			return
+		}
+		if err := careful.anyLine(string(line)); err != nil || !reflect.DeepEqual(quick.batch(), careful.batch()) {
+			t.Errorf("%q gives %v, and carefully %v, %v", line, quick.batch(), careful.batch(), err)
+		}
+	})
 }
 
 func TestIndicesAreSpelledAsStrconvDoes(t *testing.T) {
@@ -159,5 +184,30 @@ func TestBlocksAndSharesKeepOrderAndLineNumbers(t *testing.T) {
 		if len(joined) < count*5/7 || !slices.Equal(joined, whole[:len(joined)]) {
 			t.Errorf("%q: the shares do not join up", end)
 		}
+	}
+}
+
+// BenchmarkParse reports the time for a line of each usual spelling, on one thread.
+func BenchmarkParse(b *testing.B) {
+	const lines = 100_000 // more than a branch predictor learns
+	for _, c := range []struct{ name, value string }{{"shortest", " %v"}, {"scientific", " %.16e"}, {"fixed", " %.4f"}, {"whole", " %.0f"}, {"pattern", ""}} {
+		b.Run(c.name, func(b *testing.B) {
+			layout := Layout{Least: 1, Greatest: []int64{1e6, 1e6}, Numbers: strings.Count(c.value, " "), Type: scalar.Float64}
+			var block []byte
+			for n, random := 0, rand.New(rand.NewPCG(1, 2)); n < lines; n++ {
+				if block = fmt.Append(block, n/10+1, 1+random.IntN(1e6)); layout.Numbers > 0 {
+					block = fmt.Appendf(block, c.value, 3*random.NormFloat64())
+				}
+				block = append(block, '\n')
+			}
+			p, block := &parser{Layout: layout, style: style{delimiter: ' '}, powers: powersOfTen()}, slices.Grow(block, padding)
+			p.parse(block, -1) // which makes room
+			for b.Loop() {
+				if p.parse(block, -1); p.count != lines {
+					b.Fatal(p.err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*lines), "ns/line")
+		})
 	}
 }
