@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/taco-go/taco/internal/base/opaque"
@@ -53,42 +52,6 @@ func Full[T Element](value T, format string, shape ...int) (*Tensor, error) {
 // so on, and has values[n]. Entries may come in any order, and repeats are summed.
 func FromEntries[T Element](format string, shape []int, coords [][]int, values []T) (*Tensor, error) {
 	return pack(format, shape, coords, values, *new(T))
-}
-
-// Builder collects a tensor's entries one at a time.
-type Builder[T Element] struct {
-	// Fill is the value wherever no entry is added.
-	Fill T
-
-	shape  []int
-	coords [][]int
-	values []T
-	err    error
-}
-
-// NewBuilder returns a Builder with no entries.
-func NewBuilder[T Element](shape ...int) *Builder[T] {
-	return &Builder[T]{shape: append([]int{}, shape...), coords: make([][]int, len(shape))}
-}
-
-// Add adds an entry, in any order. Repeats are summed. Build reports any mistake.
-func (b *Builder[T]) Add(value T, coords ...int) {
-	if len(coords) != len(b.shape) {
-		b.err = cmp.Or(b.err, fmt.Errorf("%w: entry %d has %d coordinates for %d modes", storage.ErrShape, len(b.values), len(coords), len(b.shape)))
-		return
-	}
-	for mode, coordinate := range coords {
-		b.coords[mode] = append(b.coords[mode], coordinate)
-	}
-	b.values = append(b.values, value)
-}
-
-// Build returns a tensor of the entries so far, as [FromEntries] does.
-func (b *Builder[T]) Build(format string) (*Tensor, error) {
-	if b.err != nil {
-		return nil, b.err
-	}
-	return pack(format, b.shape, b.coords, b.values, b.Fill)
 }
 
 func pack[T Element](formatName string, shape []int, coords [][]int, values []T, fill T) (*Tensor, error) {

@@ -18,7 +18,8 @@
 //
 // [Dense], [Vector], [FromLevels], [FromMatrix] and [FromVector] work on the
 // caller's memory. [Values], [Tensor.Levels], [Tensor.Transpose], [WithFill],
-// [Tensor.ToDense] and [Tensor.ToVecDense] give out the tensor's. Everything else
+// [Tensor.ToDense] and [Tensor.ToVecDense] give out the tensor's, as [Tensor.Range],
+// [Tensor.Slice], [Tensor.Append] and [Tensor.Resize] may. Everything else
 // copies. Shared values may be changed at any time between runs. Shared positions and
 // coordinates must never be: kernels trust them. The library keeps that rule too, by
 // giving a sparse result fresh arrays if its old ones were ever shared.

@@ -119,11 +119,18 @@ func (f *frame) variantFor(ctx context.Context, s *statement, to destination) (*
 // iteration says how much a statement may count on being run again.
 func (f *frame) iteration(s *statement, to destination) plan.Iteration {
 	it := plan.Iteration{Step: to.shaped || to.refill || to.updates || s.Loop != nil, Hidden: (to.updates || s.Loop != nil) && !to.shaped && to.empty == nil && !s.probed}
-	if to.updates && slices.ContainsFunc(f.operands, func(t *storage.Tensor) bool { return t.Order() == 1 && !t.Format.IsDense() }) {
-		for n, t := range f.operands[:min(len(f.operands), 64)] {
-			if s.Reads[n].Input && t.Order() > 1 && !t.Format.IsDense() && t.Revisit() {
-				it.Steady |= 1 << n
-			}
+	if !slices.ContainsFunc(f.operands, func(t *storage.Tensor) bool { return t.Order() == 1 && !t.Format.IsDense() }) {
+		return it
+	}
+	for n, t := range f.operands[:min(len(f.operands), 64)] {
+		if !s.Reads[n].Input {
+			continue
+		}
+		if to.updates && t.Order() > 1 && !t.Format.IsDense() && t.Revisit() {
+			it.Steady |= 1 << n
+		}
+		if t.IsQueriedAgain() {
+			it.Grown |= 1 << n
 		}
 	}
 	return it

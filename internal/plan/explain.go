@@ -71,6 +71,9 @@ func (r *Restore) String() string {
 	if r.To.Kept {
 		verb += " once, and keep, the index of"
 	}
+	if r.Only != nil {
+		verb = fmt.Sprintf("gather what %s selects, by an index that grows with it, from", r.Only.Name)
+	}
 	return fmt.Sprintf("%s %s (%s) into %s (%s)", verb, r.From.Name, r.From.Format, r.To.Name, r.To.Format)
 }
 

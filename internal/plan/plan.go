@@ -97,6 +97,8 @@ type Step interface{ Writes() *Tensor }
 type Restore struct {
 	From, To *Tensor
 	Modes    []int // From's mode for each of To's; nil if they are the same
+	// Only, if set, is a sparse vector. From is then a matrix that grows, and To has just the columns where that has an entry.
+	Only *Tensor
 	storage.Conversion
 }
 

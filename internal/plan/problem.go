@@ -83,6 +83,8 @@ type Iteration struct {
 	Hidden bool // only later statements see its result, which may have any format
 	// Steady has a bit for each operand whose pattern an earlier step has met too.
 	Steady uint64
+	// Grown has one for each matrix that grows by rows, and keeps an index of its columns as it does.
+	Grown uint64
 }
 
 // LikelyIterations is how many are taken to share what is done only once for a loop.
@@ -212,6 +214,7 @@ func (l Level) appendGuard(guard []byte, format storage.Format, level int) []byt
 // Its fill, its schedule, its intermediates and its invariants never vary.
 func (w Spec) AppendGuard(guard []byte) []byte {
 	guard = binary.AppendUvarint(binary.AppendUvarint(append(guard, byte(w.Type)), w.Ones), w.Steady)
+	guard = binary.AppendUvarint(guard, w.Grown)
 	for _, flag := range [...]bool{w.Parts, w.Inside, w.Keeps, w.Step, w.Hidden, w.Absent != nil, w.Format != nil} {
 		guard = append(guard, byte(scalar.OfBool(flag).Uint()))
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/taco-go/taco/internal/lang/tree"
@@ -25,7 +26,8 @@ func (c *Compute) WritesRows() bool {
 func (p *Plan) Operands(step Step) []*Tensor {
 	compute, ok := step.(*Compute)
 	if !ok {
-		return []*Tensor{step.(*Restore).From}
+		restore := step.(*Restore)
+		return slices.Compact([]*Tensor{restore.From, cmp.Or(restore.Only, restore.From)})
 	}
 	var operands []*Tensor
 	for _, t := range p.Tensors {

@@ -21,11 +21,11 @@ type Sizes struct {
 	Memory     int64
 
 	// These are what the planner could count on, as in Spec.
-	Overwrites   []int
-	Ones, Steady uint64
-	Inside       bool
-	Step, Hidden bool
-	Blind        []bool // by operand: its fill was not known
+	Overwrites          []int
+	Ones, Steady, Grown uint64
+	Inside              bool
+	Step, Hidden        bool
+	Blind               []bool // by operand: its fill was not known
 }
 
 // Shape is equal for two problems if the Sizes of one fit the other. They then agree in their formats and
@@ -55,7 +55,7 @@ func (c Class) kind() Class {
 // Sizes returns those of the problem, given the statistics that its planning took, if any.
 func (p *Problem) Sizes(measured *Statistics) Sizes {
 	s := Sizes{Shape: p.Shape(), Extents: p.Extents, Statistics: measured, Memory: p.Memory,
-		Overwrites: slices.Clone(p.Overwrites), Ones: p.Ones, Steady: p.Steady, Inside: p.Inside, Step: p.Step, Hidden: p.Hidden}
+		Overwrites: slices.Clone(p.Overwrites), Ones: p.Ones, Steady: p.Steady, Grown: p.Grown, Inside: p.Inside, Step: p.Step, Hidden: p.Hidden}
 	for _, operand := range p.Operands {
 		s.Levels, s.Blind = append(s.Levels, operand.Levels), append(s.Blind, operand.Fill.Type == 0)
 	}
@@ -78,7 +78,7 @@ func (p *Problem) Resized(s Sizes) *Problem {
 		q.Overwrites = nil
 	}
 	q.Ones, q.Inside = p.Ones&s.Ones, p.Inside && s.Inside
-	q.Iteration = Iteration{Step: s.Step, Hidden: p.Hidden && s.Hidden, Steady: p.Steady & s.Steady}
+	q.Iteration = Iteration{Step: s.Step, Hidden: p.Hidden && s.Hidden, Steady: p.Steady & s.Steady, Grown: p.Grown & s.Grown}
 	return &q
 }
 
@@ -93,7 +93,7 @@ func (s Sizes) Distance(other Sizes) (distance int) {
 			distance += apart(level.Positions, other.Levels[n][l].Positions)
 		}
 	}
-	if !slices.Equal(s.Overwrites, other.Overwrites) || s.Ones != other.Ones || s.Steady != other.Steady {
+	if !slices.Equal(s.Overwrites, other.Overwrites) || s.Ones != other.Ones || s.Steady != other.Steady || s.Grown != other.Grown {
 		distance++
 	}
 	return distance

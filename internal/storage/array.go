@@ -3,6 +3,7 @@ package storage
 import (
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
@@ -149,10 +150,22 @@ func search[C Coordinate | int8 | int16](coords []C, begin, end, coordinate int6
 	return begin
 }
 
+// clipped is Slice for an array that must not grow into the elements after end.
+func (a Array) clipped(begin, end int64) Array {
+	return Array{a.Type, slices.Clip(a.Slice(int(begin), int(end)).Bytes)}
+}
+
 // CopyShifted copies integers of either width to the start of a, and adds shift to them.
 func (a Array) CopyShifted(from Array, shift int64) {
 	if shift == 0 && a.Type == from.Type {
 		copy(a.Bytes, from.Bytes)
+		return
+	}
+	if a.Type == scalar.Int32 && from.Type == scalar.Int32 {
+		to := View[int32](a)
+		for n, coordinate := range View[int32](from) {
+			to[n] = coordinate + int32(shift)
+		}
 		return
 	}
 	for n := range from.Len() {

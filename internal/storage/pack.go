@@ -32,6 +32,12 @@ func (e *Entries) packFor(env Env, c Conversion, fill scalar.Value) (*Tensor, er
 	return t, storing(e.Dims, c.Format, err)
 }
 
+// Empty returns a tensor with no entries, of fill's type.
+func Empty(env Env, dims []int64, format Format, fill scalar.Value) (*Tensor, error) {
+	none := &Entries{Dims: dims, Coords: make([]Array, len(dims)), Values: Array{Type: fill.Type}}
+	return none.Pack(env, format, fill)
+}
+
 // storing says what an error, if there is one, comes from.
 func storing(dims []int64, format Format, err error) error {
 	if err == nil {

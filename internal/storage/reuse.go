@@ -36,7 +36,7 @@ func (t *Tensor) Swap(other *Tensor) {
 	t.lent.Store(other.lent.Swap(t.lent.Load()))
 	t.longest.Store(other.longest.Swap(t.longest.Load()))
 	t.sources, other.sources = sources{}, sources{}
-	t.Map, other.Map = nil, nil
+	t.Map, other.Map, t.growth, other.growth = nil, nil, nil, nil
 }
 
 // CanLendIndex reports whether another tensor may have t's index as well. One that a caller
@@ -55,9 +55,8 @@ func (t *Tensor) BorrowIndex(lender *Tensor) {
 // Clear makes a half-written tensor a valid one with no entries. It keeps its format
 // if an empty tensor in that format is small enough to allocate.
 func (t *Tensor) Clear(elem scalar.Type) {
-	none := &Entries{Dims: t.Dims, Coords: make([]Array, t.Order()), Values: Array{Type: elem}}
 	for _, format := range []Format{t.Format, Uniform(Compressed, t.Order())} {
-		if empty, err := none.Pack(NewEnv(0, 1), format, scalar.Zero(elem)); err == nil {
+		if empty, err := Empty(NewEnv(0, 1), t.Dims, format, scalar.Zero(elem)); err == nil {
 			t.Take(empty)
 			return
 		}

@@ -32,10 +32,10 @@ func (t *Tensor) Slab(budget *memory.Budget, lo, hi int64) (slab *Tensor, err er
 			ArrayOf(to.Pos).CopyShifted(ArrayOf(from.Pos[begin:end+1]), -from.Pos[begin])
 		}
 		if begin, end = t.Children(level, begin, end); kind.HasCrd() {
-			to.Crd = from.Crd.Slice(int(begin), int(end))
+			to.Crd = from.Crd.clipped(begin, end)
 		}
 	}
-	slab.Values = t.Values.Slice(int(begin), int(end))
+	slab.Values = t.Values.clipped(begin, end)
 	return slab, nil
 }
 
@@ -69,12 +69,12 @@ func Concatenate(budget *memory.Budget, slabs []*Tensor) (*Tensor, error) {
 	return t, nil
 }
 
-// insert copies a slab that starts at a coordinate, after so many nodes in each level.
+// insert copies a slab that starts at a coordinate, after so many nodes in each level. It writes nothing of theirs.
 func (t *Tensor) insert(slab *Tensor, origin int64, before []int64) {
 	for level, from := range slab.Levels {
 		to, kind := t.Levels[level], t.Format.Kind(level)
 		if level > 0 && kind.HasPos() {
-			ArrayOf(to.Pos[before[level-1]:]).CopyShifted(ArrayOf(from.Pos), before[level])
+			ArrayOf(to.Pos[before[level-1]+1:]).CopyShifted(ArrayOf(from.Pos[1:]), before[level])
 		}
 		if kind.HasCrd() {
 			to.Crd.Slice(int(before[level]), to.Crd.Len()).CopyShifted(from.Crd, origin)
@@ -82,4 +82,26 @@ func (t *Tensor) insert(slab *Tensor, origin int64, before []int64) {
 		origin = 0
 	}
 	copy(t.Values.Slice(int(before[len(before)-1]), t.Values.Len()).Bytes, slab.Values.Bytes)
+}
+
+// Fiber returns what lies under the one coordinate of a slab's first level, as a tensor
+// without that mode. It shares the slab's arrays, unless the coordinate is not stored.
+func (t *Tensor) Fiber(env Env) (*Tensor, error) {
+	first, kinds, modes := t.Format.Mode(0), []byte(t.Format.Letters()[1:]), t.Format.Modes()[1:]
+	for level, mode := range modes {
+		if mode > first {
+			modes[level]--
+		}
+	}
+	fiber := &Tensor{Dims: slices.Delete(slices.Clone(t.Dims), first, first+1), Levels: slices.Clone(t.Levels[1:]), Values: t.Values, Fill: t.Fill, ReadOnly: t.ReadOnly}
+	if t.Format.Kind(0).Repeats() { // the next level takes over its positions
+		kinds[0], fiber.Levels[0].Pos = byte(Compressed), t.Levels[0].Pos
+		if t.Format.Kind(1).Repeats() {
+			kinds[0] = byte(CompressedRepeated)
+		}
+	}
+	if fiber.Format = NewFormat(string(kinds), modes...); t.Positions(0) > 0 {
+		return fiber, nil
+	}
+	return Empty(env, fiber.Dims, fiber.Format, t.Fill)
 }

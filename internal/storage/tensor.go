@@ -53,6 +53,7 @@ type Tensor struct {
 	degrees    atomic.Pointer[degrees]
 	reindexing atomic.Pointer[reindexing]
 	sources    sources
+	growth     *growth // if it was made by appending
 }
 
 // Env is what a job may use.
@@ -87,7 +88,7 @@ func (t *Tensor) Reshape(dims []int64, format Format) {
 		t.lent.Store(false)
 	}
 	t.Dims = append(t.Dims[:0], dims...)
-	if t.sources.recipe, t.Map = 0, nil; t.longest.Load() != nil {
+	if t.sources.recipe, t.Map, t.growth = 0, nil, nil; t.longest.Load() != nil {
 		t.longest.Store(nil)
 		t.reindexing.Store(nil)
 	}
@@ -101,7 +102,7 @@ func (t *Tensor) Take(other *Tensor) {
 	t.borrowed.Store(other.borrowed.Load())
 	t.lent.Store(other.lent.Load())
 	t.longest.Store(other.longest.Load())
-	t.sources, t.Map = sources{}, nil
+	t.sources, t.Map, t.growth = sources{}, nil, nil
 }
 
 // Share returns another tensor over t's arrays.

@@ -193,6 +193,9 @@ func (r *Runner) restore(step *plan.Restore, result *storage.Tensor) (err error)
 		r.tensors[step.To.Index], err = from.Reindexed(r.Env, step.Format)
 		return err
 	}
+	if step.Only != nil {
+		return from.SelectColumns(r.Env, result, r.tensors[step.Only.Index].Levels[0].Crd)
+	}
 	if step.Modes != nil {
 		from = from.Permuted(step.Modes)
 	}

@@ -75,6 +75,7 @@ const (
 	costFresh     = 6.0   // more for an entry of a vast temporary
 	costOverflow  = 200.0 // in place of that, if it may not fit in memory
 	costTranspose = 12.0
+	costSelect    = 3.0
 	costPermute   = 3.0
 	costPanelTerm = 0.04
 	costSort      = 40.0

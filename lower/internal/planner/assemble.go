@@ -95,8 +95,12 @@ func (a *assembly) provide(t *tensor) {
 	}
 	a.provide(t.source)
 	a.add(t)
-	a.program.Steps = append(a.program.Steps, &plan.Restore{From: t.source.Tensor, To: t.Tensor, Modes: t.sourceModes,
-		Conversion: storage.Conversion{Format: t.Format, Flip: t.flip, Triangle: t.triangle, Computed: !t.Format.IsPlain() && t.sourceModes == nil}})
+	step := &plan.Restore{From: t.source.Tensor, To: t.Tensor, Modes: t.sourceModes,
+		Conversion: storage.Conversion{Format: t.Format, Flip: t.flip, Triangle: t.triangle, Computed: !t.Format.IsPlain() && t.sourceModes == nil}}
+	if t.only != nil {
+		step.Only = t.only.Tensor
+	}
+	a.program.Steps = append(a.program.Steps, step)
 }
 
 // hopeless is a number of iterations that no machine will finish.

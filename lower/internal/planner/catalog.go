@@ -45,7 +45,8 @@ type tensor struct {
 	levels []levelSize
 	// A copy is made from source, just before the first step that reads it.
 	source      *tensor
-	sourceModes []int // the source's mode for each of its own; nil if they are the same
+	sourceModes []int   // the source's mode for each of its own; nil if they are the same
+	only        *tensor // as in plan.Restore
 	flip        uint64
 	triangle    storage.Pair // as in storage.Conversion
 	// stored is how a mapped operand really lies. Its own layout is that of its plain copy.
@@ -245,6 +246,14 @@ type modeSize struct {
 	distinct, degree float64 // as in levelSize
 }
 
+func (t *tensor) modeSizes() []modeSize {
+	modes := make([]modeSize, len(t.levels))
+	for l, size := range t.levels {
+		modes[t.Format.Mode(l)] = modeSize{t.Levels[l].Extent, size.extent, size.distinct, size.degree}
+	}
+	return modes
+}
+
 // sizesOf returns those of a tensor's levels, if it has so many entries.
 func sizesOf(format storage.Format, modes []modeSize, entries amount) []levelSize {
 	sizes, positions, longest := make([]levelSize, len(modes)), same(1), entries.actual
@@ -280,11 +289,7 @@ func (c *catalog) declare(name string, layout plan.Layout, modes []modeSize, ent
 func (c *catalog) copyOf(t *tensor, format storage.Format, flip uint64) *tensor {
 	key := copyKey{t, format, flip}
 	if c.copies[key] == nil {
-		modes := make([]modeSize, len(t.levels))
-		for l, size := range t.levels {
-			modes[t.Format.Mode(l)] = modeSize{t.Levels[l].Extent, size.extent, size.distinct, size.degree}
-		}
-		copied := c.declare("", plan.Layout{Format: format, Type: t.Type, Fill: t.Fill}, modes, t.entries())
+		copied := c.declare("", plan.Layout{Format: format, Type: t.Type, Fill: t.Fill}, t.modeSizes(), t.entries())
 		copied.source, copied.flip, c.copies[key] = t, flip, copied
 		copied.Invariant, copied.Ones = t.Invariant, t.Ones && !format.IsDense() && !format.HasBlocks()
 		copied.Kept = !t.Invariant && flip == 0 && !format.IsDense() && c.isSteady(t)

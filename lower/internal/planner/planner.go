@@ -106,8 +106,13 @@ func (c *catalog) choose(target request, body *tree.Node) route {
 // chose its order, no typical route is worth looking for.
 const mostTypicalVars = 5
 
-// routeFor keeps the route that needs no statistics, unless the operands at hand have a much cheaper one.
+// routeFor returns the route for a body that is not rewritten.
 func (c *catalog) routeFor(target request, body *tree.Node) route {
+	return c.orSelected(c.typicalOrFitted(target, body), target, body)
+}
+
+// typicalOrFitted keeps the route that needs no statistics, unless the operands at hand have a much cheaper one.
+func (c *catalog) typicalOrFitted(target request, body *tree.Node) route {
 	body = c.narrowed(c.contracted(body))
 	m := wideMargin
 	if c.ordersByActual {

@@ -1,0 +1,89 @@
+package property
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/base/opaque"
+	"github.com/taco-go/taco/internal/engine"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/testkit/testenv"
+	"github.com/taco-go/taco/internal/testkit/testgen"
+)
+
+// regrown returns a tensor that is equal to t, and was made by appending.
+func regrown(t *storage.Tensor) *storage.Tensor {
+	if t.Order() == 0 || !t.Format.IsPlain() || t.Home != nil {
+		return t
+	}
+	budget, rows := storage.NewEnv(0, 1).Budget, t.Extent(0)
+	return testenv.Must(testenv.Must(t.Slab(budget, 0, rows/2)).Appended(budget, testenv.Must(t.Slab(budget, rows/2, rows))))
+}
+
+func TestRandomProgramsOnGrownTensors(t *testing.T) {
+	eng := newEngine(t, engine.Config{Interpret: true, Debug: plan.Debug{Eager: true}})
+	forRandomCases(t, testenv.Count(30, 600), func(t *rapid.T, c *testgen.Case) {
+		for name, operand := range c.Operands {
+			c.Operands[name] = regrown(operand)
+		}
+		checkCase(t, eng, c)
+	})
+}
+
+// randomSparse returns a tensor with about so many entries, which are small integers.
+func randomSparse(random *rand.Rand, format string, fill float64, entries int, shape ...int) *formats.Tensor {
+	b, coords := formats.NewBuilder[float64](shape...), make([]int, len(shape))
+	b.Fill = fill
+	for range entries {
+		for mode, extent := range shape {
+			coords[mode] = random.IntN(extent)
+		}
+		b.Add(float64(random.IntN(9)), coords...)
+	}
+	return testenv.Must(b.Build(format))
+}
+
+func TestAQueryReadsOnlyItsColumnsOfAMatrixThatGrows(t *testing.T) {
+	const terms = 2000
+	for _, c := range []struct {
+		program, format string
+		fill            float64
+		gathers         bool
+	}{
+		{"r(d) = topk[d](sum[t](D(d,t) * q(t)), 10)", "csr", 0, true},
+		{"r(d) = q(t) * sqrt(D(d,t) * D(d,t))", "dcsr", 0, true},
+		{"r(d) = min[t](D(d,t) + q(t))", "coo", math.Inf(1), true},
+		{"r(d,t) = where(stored(q(t)), D(d,t), 0)", "csr", 0, true},
+		{"s(d) = D(d,t) * q(t); r = max[d](s(d))", "csr", 0, true},
+		{"r(d) = sum[t](D(d,t) + q(t))", "csr", 0, false},
+		{"r(d) = cumsum[t](D(d,t)) * q(t)", "csr", 0, false},
+		{"r(d) = D(d,t+1) * q(t)", "csr", 0, false},
+	} {
+		t.Run(c.program, func(t *testing.T) {
+			random, eng := rand.New(rand.NewPCG(5, 6)), newEngine(t, engine.Config{Interpret: true})
+			program := testenv.Must(eng.Prepare(c.program))
+			versions := []*formats.Tensor{randomSparse(random, c.format, c.fill, 20_000, 4000, terms)}
+			for round := range 12 {
+				rows := []int{1, 1, 300, 0, 2, 3000}[round%6]
+				versions = append(versions, testenv.Must(versions[round].Append(0, randomSparse(random, c.format, c.fill, 100*min(rows, 50), rows, terms))))
+				documents, plans := versions[len(versions)-1-round%3/2], "" // now and then, one that the index has gone past
+				operands := engine.Tensors{"D": documents, "q": randomSparse(random, "s", c.fill, 5, terms)}
+				got := testenv.Must(program.Run(engine.WithTrace(t.Context(), engine.Trace{Plan: func(text string) { plans += text }}), operands))
+				operands["D"] = testenv.Must(documents.Clone())
+				want := testenv.Must(program.Run(t.Context(), operands))
+				if !formats.Equal(got, want) || got.Format() != want.Format() || got.Stored() != want.Stored() || opaque.Open(got).Validate() != nil {
+					t.Fatalf("round %d gives %v, want %v\n%s", round, got, want, plans)
+				}
+				if strings.Contains(plans, "gather what q selects") != (c.gathers && round > 0) {
+					t.Fatalf("round %d has the plan\n%s", round, plans)
+				}
+			}
+		})
+	}
+}

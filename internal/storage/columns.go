@@ -1,0 +1,121 @@
+package storage
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// This file reads a few columns of a matrix that grows by rows, with no pass over the rest. A transposed
+// copy would be out of date after each new row. So the columns are indexed in runs of rows, each much
+// shorter than the one before, as a search engine keeps its postings.
+
+// lineage is shared by matrices each of which is the one before with more rows.
+type lineage struct {
+	queried atomic.Bool
+	mutex   sync.Mutex
+	runs    []columnRun // which are replaced, and never changed
+}
+
+// columnRun indexes some rows, and counts rows and positions from its own first.
+type columnRun struct {
+	*Tensor            // by columns, with positions for values
+	firstRow, endRow   int64
+	firstPosition, end int64
+}
+
+// runRatio is how many times the entries of the next run a run must have.
+const runRatio = 8
+
+// IsQueriedAgain reports whether t is a sparse matrix that grows, and this has been asked before of it or of an earlier form.
+func (t *Tensor) IsQueriedAgain() bool {
+	return t.growth != nil && t.Order() == 2 && t.Format.Kind(1).HasCrd() && t.growth.lineage.queried.Swap(true)
+}
+
+// Columns returns the format in which SelectColumns writes.
+func (f Format) Columns() Format { return Uniform(Compressed, 2, f.Mode(1), f.Mode(0)) }
+
+// columnRuns returns runs that cover t's rows, and perhaps later ones.
+func (t *Tensor) columnRuns(env Env) ([]columnRun, error) {
+	l := new(lineage)
+	if t.growth != nil {
+		l = t.growth.lineage
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	kept, next := len(l.runs), columnRun{endRow: t.Extent(0), end: t.Stored()}
+	if kept > 0 {
+		next.firstRow, next.firstPosition = l.runs[kept-1].endRow, l.runs[kept-1].end
+	}
+	if next.firstPosition >= next.end {
+		return l.runs, nil
+	}
+	for ; kept > 0 && l.runs[kept-1].Stored() < runRatio*(next.end-next.firstPosition); kept-- {
+		next.firstRow, next.firstPosition = l.runs[kept-1].firstRow, l.runs[kept-1].firstPosition
+	}
+	rows, err := t.Slab(env.Budget, next.firstRow, next.endRow)
+	if err == nil {
+		next.Tensor, err = rows.positionsIn(env, t.Format.Columns())
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.runs = append(l.runs[:kept:kept], next)
+	return l.runs, nil
+}
+
+// postings returns the range of a run that holds a column's entries, in rows before end.
+func (r columnRun) postings(column, end int64) (first, last int64) {
+	count := r.Positions(0)
+	at := r.Seek(0, 0, count, column)
+	if at == count || r.Levels[0].Crd.Int(int(at)) != column {
+		return 0, 0
+	}
+	if first, last = r.Children(1, at, at+1); r.endRow > end {
+		last = r.Seek(1, first, last, max(end-r.firstRow, 0))
+	}
+	return first, last
+}
+
+// SelectColumns overwrites result with those of t's entries whose coordinate in the second level is among some, which ascend.
+func (t *Tensor) SelectColumns(env Env, result *Tensor, columns Array) error {
+	runs, err := t.columnRuns(env)
+	if err != nil {
+		return err
+	}
+	counts := []int64{int64(columns.Len()), 0}
+	for n := range columns.Len() {
+		for _, run := range runs {
+			first, last := run.postings(columns.Int(n), t.Extent(0))
+			counts[1] += last - first
+		}
+	}
+	result.Reshape(t.Dims, t.Format.Columns())
+	if err := result.Reserve(env.Budget, t.Type(), counts); err != nil {
+		return err
+	}
+	result.Fill, counts[0], counts[1] = t.Fill, 0, 0
+	for n := range columns.Len() {
+		for _, run := range runs {
+			counts[1] += t.copyPostings(result, counts[1], run, columns.Int(n))
+		}
+		if pos := result.Levels[1].Pos; counts[1] > pos[counts[0]] {
+			result.Levels[0].Crd.SetInt(int(counts[0]), columns.Int(n))
+			counts[0]++
+			pos[counts[0]] = counts[1]
+		}
+	}
+	result.Trim(counts)
+	return nil
+}
+
+// copyPostings writes a run's part of a column at a position of result, and returns its length.
+func (t *Tensor) copyPostings(result *Tensor, at int64, run columnRun, column int64) int64 {
+	first, last := run.postings(column, t.Extent(0))
+	if first == last {
+		return 0
+	}
+	begin, end := int(at), int(at+last-first)
+	result.Levels[1].Crd.Slice(begin, end).CopyShifted(run.Levels[1].Crd.Slice(int(first), int(last)), run.firstRow)
+	result.Values.Slice(begin, end).Gather(t.Values.Slice(int(run.firstPosition), t.Values.Len()), View[int64](run.Values)[first:last])
+	return last - first
+}
