@@ -40,6 +40,7 @@ func Set[T Element](t *Tensor, value T, coords ...int) error {
 	case inner.Format.Structure().NoFill && fitted.Same(inner.Fill):
 		err = fmt.Errorf("in format %s no entry may equal the fill; convert the tensor to store one", inner.Format)
 	default:
+		inner.Expose()
 		inner.SetValue(position, fitted)
 	}
 	return err
@@ -90,5 +91,6 @@ func Values[T Element](t *Tensor) ([]T, error) {
 	if want := scalar.TypeOf[T](); inner.Type() != want {
 		return nil, fmt.Errorf("the tensor holds %v, not %v; AsType converts it", inner.Type(), want)
 	}
+	inner.Expose()
 	return storage.View[T](inner.Values), nil
 }

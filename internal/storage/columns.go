@@ -12,23 +12,32 @@ import (
 // lineage is shared by matrices each of which is the one before with more rows.
 type lineage struct {
 	queried atomic.Bool
+	exposed atomic.Bool // the values may change, so the runs hold their positions and not copies
 	mutex   sync.Mutex
 	runs    []columnRun // which are replaced, and never changed
 }
 
 // columnRun indexes some rows, and counts rows and positions from its own first.
 type columnRun struct {
-	*Tensor            // by columns, with positions for values
+	*Tensor                 // by columns
+	byPosition         bool // it has positions for values
 	firstRow, endRow   int64
 	firstPosition, end int64
 }
 
 // runRatio is how many times the entries of the next run a run must have.
-const runRatio = 8
+const runRatio = 4
 
 // IsQueriedAgain reports whether t is a sparse matrix that grows, and this has been asked before of it or of an earlier form.
 func (t *Tensor) IsQueriedAgain() bool {
-	return t.growth != nil && t.Order() == 2 && t.Format.Kind(1).HasCrd() && t.growth.lineage.queried.Swap(true)
+	return t.growth != nil && t.Order() == 2 && t.Format.Kind(1).HasCrd() && t.lineage.queried.Swap(true)
+}
+
+// Expose says that t's values may be changed from now on.
+func (t *Tensor) Expose() {
+	if t.lineage != nil {
+		t.lineage.exposed.Store(true)
+	}
 }
 
 // Columns returns the format in which SelectColumns writes.
@@ -38,11 +47,15 @@ func (f Format) Columns() Format { return Uniform(Compressed, 2, f.Mode(1), f.Mo
 func (t *Tensor) columnRuns(env Env) ([]columnRun, error) {
 	l := new(lineage)
 	if t.growth != nil {
-		l = t.growth.lineage
+		l = t.lineage
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	kept, next := len(l.runs), columnRun{endRow: t.Extent(0), end: t.Stored()}
+	next := columnRun{endRow: t.Extent(0), end: t.Stored(), byPosition: l.exposed.Load()}
+	if len(l.runs) > 0 && l.runs[0].byPosition != next.byPosition {
+		l.runs = nil
+	}
+	kept := len(l.runs)
 	if kept > 0 {
 		next.firstRow, next.firstPosition = l.runs[kept-1].endRow, l.runs[kept-1].end
 	}
@@ -53,8 +66,10 @@ func (t *Tensor) columnRuns(env Env) ([]columnRun, error) {
 		next.firstRow, next.firstPosition = l.runs[kept-1].firstRow, l.runs[kept-1].firstPosition
 	}
 	rows, err := t.Slab(env.Budget, next.firstRow, next.endRow)
-	if err == nil {
+	if err == nil && next.byPosition {
 		next.Tensor, err = rows.positionsIn(env, t.Format.Columns())
+	} else if err == nil {
+		next.Tensor, err = rows.Convert(env, t.Format.Columns())
 	}
 	if err != nil {
 		return nil, err
@@ -116,6 +131,10 @@ func (t *Tensor) copyPostings(result *Tensor, at int64, run columnRun, column in
 	}
 	begin, end := int(at), int(at+last-first)
 	result.Levels[1].Crd.Slice(begin, end).CopyShifted(run.Levels[1].Crd.Slice(int(first), int(last)), run.firstRow)
-	result.Values.Slice(begin, end).Gather(t.Values.Slice(int(run.firstPosition), t.Values.Len()), View[int64](run.Values)[first:last])
+	if to, from := result.Values.Slice(begin, end), run.Values.Slice(int(first), int(last)); run.byPosition {
+		to.Gather(t.Values.Slice(int(run.firstPosition), t.Values.Len()), View[int64](from))
+	} else {
+		copy(to.Bytes, from.Bytes)
+	}
 	return last - first
 }

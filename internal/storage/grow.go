@@ -14,7 +14,6 @@ import (
 type growth struct {
 	room    *Tensor     // whose arrays begin with the tensor's, and go on
 	claimed atomic.Bool // a longer tensor has taken what follows
-	lineage *lineage
 }
 
 // Appended returns t followed by a slab along its first level. The two must agree in all else, and be plain.
@@ -26,9 +25,9 @@ func (t *Tensor) Appended(budget *memory.Budget, slab *Tensor) (*Tensor, error) 
 		before[level] = t.Positions(level)
 		counts[level] = before[level] + slab.Positions(level)
 	}
-	next := &growth{lineage: new(lineage)}
+	next, line := new(growth), new(lineage)
 	if t.growth != nil && t.growth.claimed.CompareAndSwap(false, true) {
-		next.room, next.lineage = t.growth.room, t.growth.lineage
+		next.room, line = t.growth.room, t.lineage
 	}
 	hasRoom := next.room != nil && next.room.holds(dims, counts)
 	if !hasRoom {
@@ -39,7 +38,7 @@ func (t *Tensor) Appended(budget *memory.Budget, slab *Tensor) (*Tensor, error) 
 	}
 	next.room.insert(slab, t.Dims[mode], before)
 	grown := next.room.prefix(dims, counts)
-	grown.Fill, grown.growth = t.Fill, next
+	grown.Fill, grown.growth, grown.lineage = t.Fill, next, line
 	grown.inheritSizes(t, slab, hasRoom)
 	return grown.Lend(), nil
 }

@@ -37,6 +37,7 @@ func (t *Tensor) Swap(other *Tensor) {
 	t.longest.Store(other.longest.Swap(t.longest.Load()))
 	t.sources, other.sources = sources{}, sources{}
 	t.Map, other.Map, t.growth, other.growth = nil, nil, nil, nil
+	t.lineage, other.lineage = other.lineage, t.lineage
 }
 
 // CanLendIndex reports whether another tensor may have t's index as well. One that a caller

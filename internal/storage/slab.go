@@ -11,7 +11,7 @@ import (
 // Slab returns the part of t whose first level's coordinates lie in [lo, hi). They count
 // from lo in it. It shares t's arrays, except those whose numbers change.
 func (t *Tensor) Slab(budget *memory.Budget, lo, hi int64) (slab *Tensor, err error) {
-	slab = &Tensor{Dims: slices.Clone(t.Dims), Format: t.Format, Levels: make([]Level, t.Order()), Fill: t.Fill, ReadOnly: true}
+	slab = &Tensor{Dims: slices.Clone(t.Dims), Format: t.Format, Levels: make([]Level, t.Order()), Fill: t.Fill, ReadOnly: true, lineage: t.lineage}
 	slab.Dims[t.Format.Mode(0)] = hi - lo
 	begin, end := t.NodesBefore(0, lo), t.NodesBefore(0, hi)
 	if t.Format.Kind(0).HasPos() {
@@ -93,14 +93,17 @@ func (t *Tensor) Fiber(env Env) (*Tensor, error) {
 			modes[level]--
 		}
 	}
-	fiber := &Tensor{Dims: slices.Delete(slices.Clone(t.Dims), first, first+1), Levels: slices.Clone(t.Levels[1:]), Values: t.Values, Fill: t.Fill, ReadOnly: t.ReadOnly}
+	fiber := &Tensor{Dims: slices.Delete(slices.Clone(t.Dims), first, first+1), Levels: slices.Clone(t.Levels[1:]), Values: t.Values, Fill: t.Fill, ReadOnly: t.ReadOnly, lineage: t.lineage}
 	if t.Format.Kind(0).Repeats() { // the next level takes over its positions
 		kinds[0], fiber.Levels[0].Pos = byte(Compressed), t.Levels[0].Pos
 		if t.Format.Kind(1).Repeats() {
 			kinds[0] = byte(CompressedRepeated)
 		}
 	}
-	if fiber.Format = NewFormat(string(kinds), modes...); t.Positions(0) > 0 {
+	if fiber.Format = NewFormat(string(kinds), modes...); fiber.Format.IsDense() { // which a result is written over
+		fiber.Expose()
+	}
+	if t.Positions(0) > 0 {
 		return fiber, nil
 	}
 	return Empty(env, fiber.Dims, fiber.Format, t.Fill)

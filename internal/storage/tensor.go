@@ -53,7 +53,8 @@ type Tensor struct {
 	degrees    atomic.Pointer[degrees]
 	reindexing atomic.Pointer[reindexing]
 	sources    sources
-	growth     *growth // if it was made by appending
+	growth     *growth  // if it was made by appending
+	lineage    *lineage // if it was, or is a view of one that was
 }
 
 // Env is what a job may use.
@@ -88,7 +89,7 @@ func (t *Tensor) Reshape(dims []int64, format Format) {
 		t.lent.Store(false)
 	}
 	t.Dims = append(t.Dims[:0], dims...)
-	if t.sources.recipe, t.Map, t.growth = 0, nil, nil; t.longest.Load() != nil {
+	if t.sources.recipe, t.Map, t.growth, t.lineage = 0, nil, nil, nil; t.longest.Load() != nil {
 		t.longest.Store(nil)
 		t.reindexing.Store(nil)
 	}
@@ -102,7 +103,7 @@ func (t *Tensor) Take(other *Tensor) {
 	t.borrowed.Store(other.borrowed.Load())
 	t.lent.Store(other.lent.Load())
 	t.longest.Store(other.longest.Load())
-	t.sources, t.Map, t.growth = sources{}, nil, nil
+	t.sources, t.Map, t.growth, t.lineage = sources{}, nil, nil, other.lineage
 }
 
 // Share returns another tensor over t's arrays.

@@ -87,3 +87,27 @@ func TestAQueryReadsOnlyItsColumnsOfAMatrixThatGrows(t *testing.T) {
 		})
 	}
 }
+
+func TestAQuerySeesAChangeToTheValuesOfAMatrixThatGrows(t *testing.T) {
+	eng := newEngine(t, engine.Config{Interpret: true, Debug: plan.Debug{Eager: true}})
+	for name, setTo9 := range map[string]func(d *formats.Tensor) error{
+		"Set":       func(d *formats.Tensor) error { return formats.Set(d, 9., 1, 1) },
+		"Values":    func(d *formats.Tensor) error { testenv.Must(formats.Values[float64](d))[0] = 9; return nil },
+		"Transpose": func(d *formats.Tensor) error { return formats.Set(testenv.Must(d.Transpose()), 9., 1, 1) },
+		"Slice":     func(d *formats.Tensor) error { return formats.Set(testenv.Must(d.Slice(0, 1)), 9., 1) },
+		"a result": func(d *formats.Tensor) error {
+			return testenv.Must(eng.Prepare("v = 9")).RunInto(t.Context(), testenv.Must(testenv.Must(d.Slice(0, 1)).Slice(0, 1)), nil)
+		},
+	} {
+		d := testenv.Must(testenv.Must(formats.Zeros[float64]("csr", 1, 2)).Append(0, formats.Vector([]float64{0, 2})))
+		operands := engine.Tensors{"D": d, "q": testenv.Must(formats.Vector([]float64{0, 1}).Convert("s"))}
+		for run, want := range []int{2, 2, 9} {
+			if run == 2 {
+				testenv.Succeed(t, setTo9(d))
+			}
+			if got := testenv.Must(formats.At[int](testenv.Must(eng.Eval(t.Context(), "r(d) = D(d,t) * q(t)", operands)), 1)); got != want {
+				t.Errorf("%s: run %d gives %d, want %d", name, run, got, want)
+			}
+		}
+	}
+}

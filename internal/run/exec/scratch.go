@@ -47,10 +47,15 @@ func (p *scratchPool) take(budget *memory.Budget, w plan.Workspace, length int64
 			return err
 		}
 	} else {
+		// An extent that has outgrown one array by a little is likely to go on growing.
+		if outgrown := int64(len(array.Bytes)); outgrown > size/2 && size < budget.Left()/2 {
+			length += length / 4
+		}
 		array = scratchArray{initial: w.Initial}
 		if err := resizeApart(budget, &array.Array, w.Type, length); err != nil {
 			return err
 		}
+		budget.Release(int64(len(array.Bytes)) - size)
 		if !w.StartsAsZeros() { // as new memory does, whose pages are better left untouched
 			array.Fill(w.Initial)
 		}
