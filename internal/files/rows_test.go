@@ -106,3 +106,14 @@ func TestHighlyCompressedPage(t *testing.T) {
 	got, err = load(t, storage.NewEnv(1<<20, 1), path, ReadOptions{})
 	checkOutcome(t, got, err, "!a page of each column: not enough memory")
 }
+
+// The library is shown a few row groups at a time.
+func TestManyRowGroups(t *testing.T) {
+	rows := make([]struct{ Key, Value int64 }, 2001)
+	for n := range rows {
+		rows[n].Key, rows[n].Value = int64(n/1000+1), int64(n)
+	}
+	path := save(t, t.TempDir(), "a.parquet", parquetOf(t, rows, parquet.MaxRowsPerRowGroup(3)))
+	got, err := load(t, storage.NewEnv(0, 1), path, ReadOptions{})
+	checkOutcome(t, got, err, "3 int64: 0=499500 1=1499500 2=2000")
+}

@@ -8,8 +8,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/parquet-go/parquet-go"
-
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
@@ -42,10 +40,11 @@ func (p part) open(r io.ReaderAt, size int64, budget *memory.Budget, o Options) 
 	if o.Grid != nil && *o.Grid {
 		return nil, errors.New("only text is read as a grid")
 	}
-	if err := checkFooter(r, size); err != nil {
+	footer, err := readFooter(r, size)
+	if err != nil {
 		return nil, err
 	}
-	file, err := parquet.OpenFile(r, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(1<<16))
+	file, err := footer.open(nil)
 	if err != nil {
 		return nil, err
 	}
@@ -55,17 +54,18 @@ func (p part) open(r io.ReaderAt, size int64, budget *memory.Budget, o Options) 
 	if t.layout, err = frame.choose(path, o); err != nil {
 		return nil, err
 	}
-	rows := &parquetRows{path: path, columns: make([]*parquetColumn, len(frame.fields)), numerals: numerals{o.Decimal}}
+	rows := &parquetRows{path: path, footer: footer, nextGroup: footer.groups(), columns: make([]*parquetColumn, len(frame.fields)), numerals: numerals{o.Decimal}}
 	for n, column := range slices.Concat(t.modes, t.values) {
 		field := frame.fields[column]
 		if err := t.admit(path, column, field.columnType, n >= len(t.modes)); err != nil {
 			return nil, fmt.Errorf("column %s: %w", field.name, err)
 		}
-		if err := rows.use(file, column, field); err != nil {
-			return nil, fmt.Errorf("column %s: %w", field.name, err)
-		}
+		rows.use(column, field)
 	}
-	t.rows, t.Type, t.pageBytes = rows, t.valueType(rows.numbers(t.values)), rows.pageBytes
+	if t.pageBytes, err = rows.checkPages(); err != nil {
+		return nil, err
+	}
+	t.rows, t.Type = rows, t.valueType(rows.numbers(t.values))
 	if text, ok := file.Lookup(metadataKey); ok && o.Modes == nil && o.Value == nil {
 		err = t.describe(text)
 	}
@@ -106,135 +106,6 @@ func (t *Table) describe(text string) (err error) {
 	t.Dims = d.Shape
 	if t.Type, err = scalar.ParseType(d.Type); err == nil {
 		t.Fill, err = scalar.Parse(d.Fill)
-	}
-	return err
-}
-
-// parquetRows is the cursor over a Parquet file.
-type parquetRows struct {
-	path      string
-	columns   []*parquetColumn // nil where not read
-	used      []*parquetColumn
-	numerals  numerals // for columns of text
-	row       int64
-	pageBytes int64 // that reading takes
-}
-
-// numbers returns the type that holds the numbers in the columns of values.
-func (r *parquetRows) numbers(values []int) scalar.Type {
-	switch {
-	case len(values) == 0:
-		return scalar.Int64
-	case len(values) == 1:
-		return r.columns[values[0]].numbers
-	case r.columns[values[0]].numbers == scalar.Float32 && r.columns[values[1]].numbers == scalar.Float32:
-		return scalar.Float32
-	}
-	return scalar.Float64
-}
-
-func (r *parquetRows) use(file *parquet.File, column int, field parquetField) error {
-	if r.columns[column] != nil {
-		return nil
-	}
-	c := &parquetColumn{columnType: field.columnType, buffer: make([]parquet.Value, 1024)}
-	r.columns[column], r.used = c, append(r.used, c)
-	if field.made != nil {
-		c.reader = field.made
-		return nil
-	}
-	largest := int64(0)
-	for n, group := range file.RowGroups() {
-		size, err := checkPages(file, file.Metadata().RowGroups[n].Columns[column].MetaData)
-		if err != nil {
-			return err
-		}
-		c.chunks, largest = append(c.chunks, group.ColumnChunks()[column]), max(largest, size)
-	}
-	r.pageBytes += largest
-	return nil
-}
-
-func (r *parquetRows) next() (more bool, err error) {
-	r.row++
-	ended := 0
-	for _, c := range r.used {
-		if c.values = c.values[min(1, len(c.values)):]; len(c.values) > 0 {
-			continue
-		}
-		if err := c.refill(); err != nil {
-			return false, fmt.Errorf("%s: %w", r.place(), err)
-		}
-		if len(c.values) == 0 {
-			ended++
-		}
-	}
-	if ended > 0 && ended < len(r.used) {
-		return false, fmt.Errorf("%s: some columns end here, and others go on", r.place())
-	}
-	return ended < len(r.used), nil
-}
-
-func (r *parquetRows) place() string { return fmt.Sprintf("%s: row %d", r.path, r.row) }
-
-func (r *parquetRows) key(column int) []byte {
-	c := r.columns[column]
-	if c.values[0].IsNull() {
-		return nil
-	}
-	c.text = c.spell(c.text[:0], c.values[0])
-	return trim(c.text)
-}
-
-func (r *parquetRows) number(column int, t scalar.Type) (scalar.Value, error) {
-	switch c := r.columns[column]; {
-	case c.number != nil && !c.values[0].IsNull():
-		return c.number(c.values[0]), nil
-	case c.isText:
-		return r.numerals.parse(r.key(column), t)
-	}
-	return numerals{}.parse(r.key(column), t)
-}
-
-// parquetColumn reads one column through all row groups.
-type parquetColumn struct {
-	columnType
-	chunks []parquet.ColumnChunk // not yet begun
-	pages  parquet.Pages
-	page   parquet.Page
-	reader parquet.ValueReader
-	buffer []parquet.Value
-	values []parquet.Value // from the present row on
-	text   []byte
-}
-
-// refill leaves values empty only at the column's end.
-func (c *parquetColumn) refill() (err error) {
-	defer survive(&err)
-	for len(c.values) == 0 && (err == nil || errors.Is(err, io.EOF)) {
-		switch {
-		case c.reader != nil:
-			var n int
-			n, err = c.reader.ReadValues(c.buffer)
-			if c.values = c.buffer[:n]; n == 0 {
-				parquet.Release(c.page)
-				c.reader = nil
-			}
-		case c.pages != nil:
-			if c.page, err = c.pages.ReadPage(); err == nil {
-				c.reader = c.page.Values()
-			} else {
-				c.pages.Close()
-				c.pages = nil
-			}
-		case len(c.chunks) > 0:
-			c.pages, c.chunks = c.chunks[0].Pages(), c.chunks[1:]
-		default:
-			return nil
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
 	}
 	return err
 }

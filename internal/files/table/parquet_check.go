@@ -1,13 +1,11 @@
 package table
 
 import (
-	"bufio"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -21,24 +19,24 @@ const ParquetMagic = "PAR1"
 
 // decodeThrift reads a structure, skipping without allocation the fields that T lacks, and returns its length.
 func decodeThrift[T any](section *io.SectionReader, into *T) (int64, error) {
-	buffered := bufio.NewReaderSize(section, 512)
-	err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(buffered)).Decode(into)
-	fetched, _ := section.Seek(0, io.SeekCurrent)
-	return fetched - int64(buffered.Buffered()), err
+	s := newThriftStream(section)
+	err := thrift.NewDecoder(s.Reader).Decode(into)
+	return s.offset(), err
 }
 
-// checkFooter makes sure that each list in the footer has the elements that it claims.
-func checkFooter(r io.ReaderAt, size int64) error {
+// checkFooter returns the footer, having made sure that each list in it has the elements that it claims.
+func checkFooter(r io.ReaderAt, size int64) (*io.SectionReader, error) {
 	var trailer [8]byte
 	_, _ = r.ReadAt(trailer[:], max(size-8, 0)) // a short file lacks the magic
 	length := int64(binary.LittleEndian.Uint32(trailer[:]))
 	if string(trailer[4:]) != ParquetMagic || length > size-8 {
-		return errors.New("expected the footer of a Parquet file at the end; is the file cut short?")
+		return nil, errors.New("expected the footer of a Parquet file at the end; is the file cut short?")
 	}
-	if _, err := decodeThrift(io.NewSectionReader(r, size-8-length, length), &struct{}{}); err != nil {
-		return fmt.Errorf("the footer is damaged: %w", err)
+	whole := io.NewSectionReader(r, size-8-length, length)
+	if _, err := decodeThrift(whole, &struct{}{}); err != nil {
+		return nil, fmt.Errorf("the footer is damaged: %w", err)
 	}
-	return nil
+	return whole, nil
 }
 
 // pageClaims is the part of a format.PageHeader that sizes allocations.
@@ -55,7 +53,7 @@ type valueCount struct {
 }
 
 // checkPages returns the memory that reading a chunk takes.
-func checkPages(file *parquet.File, chunk format.ColumnMetaData) (int64, error) {
+func checkPages(file *io.SectionReader, chunk format.ColumnMetaData) (int64, error) {
 	const bytesAValue = 8
 	at := chunk.DataPageOffset
 	if chunk.DictionaryPageOffset > 0 {
@@ -78,8 +76,8 @@ func checkPages(file *parquet.File, chunk format.ColumnMetaData) (int64, error) 
 		if page.Dictionary.Values > 0 {
 			dictionary = max(dictionary, packed+unpacked+bytesAValue*int64(page.Dictionary.Values))
 		}
-		if values := max(page.Data.Values, page.DataV2.Values); values > 0 {
-			largest = max(largest, packed+unpacked+bytesAValue*int64(values))
+		if values := int64(max(page.Data.Values, page.DataV2.Values)); values > 0 {
+			largest = max(largest, packed+unpacked+bytesAValue*values)
 		}
 	}
 	return dictionary + largest, nil
