@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/taco-go/taco/formats"
@@ -40,6 +41,11 @@ type supplier[T any] struct {
 // load reads the operands that paths names, and generates those that -g does. With
 // partial, other operands may stay without data.
 func (j *job) load(ctx context.Context, paths map[string]string, partial bool) (engine.Tensors, error) {
+	if limit := j.config.MemoryLimit; limit > 0 {
+		// Parquet's decoders leave garbage, which could otherwise grow as large as the operands.
+		const least = 16 << 20
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(max(limit, least)))
+	}
 	return fileSupplier(ctx, j.env()).load(ctx, j, paths, partial)
 }
 
