@@ -78,7 +78,7 @@ func (t *trial) applyFlags() error {
 	if t.config.Threads = cmp.Or(t.config.Threads, t.Cores); t.Neighbours > 0 {
 		t.config.MemoryLimit = (&cluster{neighbours: t.Neighbours}).memoryShare(t.config.MemoryLimit)
 	}
-	if err := t.references.attach(&t.settings); err != nil || t.Operand == "" {
+	if err := t.attach(&t.settings); err != nil || t.Operand == "" {
 		return err
 	}
 	_, read := t.inputs[t.Operand]
