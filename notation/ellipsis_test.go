@@ -28,6 +28,7 @@ var expansions = []struct {
 	{"C(...) = A(...) + b(...)", orders{"A": 3, "b": 1}, "C(d3,d2,d1) = A(d3,d2,d1) + b(d1)"},
 	{"C(...) = b(...) / max[...](A(...))", orders{"A": 2, "b": 1}, "C(d1) = b(d1) / max[d2,d1](A(d2,d1))"},
 	{"C(...) += b(...)", orders{"C": 2, "b": 1}, "C(d2,d1) = C(d2,d1) + b(d1)"},
+	{"X(...) = X(...,0) + A(...)", orders{"X": 2, "A": 2}, "X(d2,d1) = X(d1,0) + A(d2,d1)"},
 	{"m(...) = A(...,k) / extent(A,-1)", orders{"A": 3}, "m(d2,d1) = sum[k](A(d2,d1,k)) / extent(A,2)"},
 	{"T(...) = A(...,j); s = T(...)", orders{"A": 2}, "T(d1) = sum[j](A(d1,j)); s() = sum[d1](T(d1))"},
 	{"C(...,dots1) = A(dots1,...)", orders{"A": 2}, "C(d_1,d1) = A(d1,d_1)"},

@@ -161,7 +161,7 @@ func (t *template) checkLengths(text string, known orders, outline bool) error {
 		case head.tensor == "" && longest == nil:
 			return tree.Errorf(text, head.offset(), "no tensor in this reduction has a ... for it to run over; write one, as in max[...](A(...))")
 		case head.tensor == "" || longest == nil:
-		case s.replaces && head.tensor == longest.tensor && head.named() < longest.named():
+		case s.replaces && (!outline || len(s.reads) == 1) && head.tensor == longest.tensor && head.named() < longest.named():
 			return tree.Errorf(text, head.offset(), "%s would lose a mode here, but a name keeps its order; give the result another name", head.tensor)
 		case !outline && known.length(head) < known.length(longest):
 			return shapeError(text, head, "%s has %s, so ... stands for %s here, but for %d in %s; give the result another name, or reduce, as with sum[...](%[5]s(...))",

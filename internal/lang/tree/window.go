@@ -127,7 +127,7 @@ func (w Window) check(lo, hi bound, step, extent int64) error {
 // grows reports whether the window is longer in a longer mode.
 func (s Shapes) grows(w Window) bool {
 	lo, hi := s.bounds(w)
-	return hi.known && hi.fromEnd && !(lo.known && lo.fromEnd)
+	return hi.known && hi.fromEnd && (!lo.known || !lo.fromEnd)
 }
 
 // needs returns the least extent of a mode that holds the window, whose length may be Unknown, or else Unknown.
