@@ -34,6 +34,8 @@ type id = int64
 const byDefault = 0
 
 // functions holds the library's functions under their own names, which no release since 1.10 has changed.
+//
+//nolint:revive // the names are the symbols that bind looks up
 type functions struct {
 	H5open            func() int32
 	H5get_libversion  func(major, minor, release *uint32) int32

@@ -10,10 +10,11 @@ import (
 
 // filterClass is the library's H5Z_class2_t.
 type filterClass struct {
-	version, number  int32
-	encodes, decodes uint32
-	_                [3]uintptr
-	filter           uintptr
+	version, number int32
+	_               uint32 // whether it encodes
+	decodes         uint32
+	_               [3]uintptr
+	filter          uintptr
 }
 
 func (l *library) registerLZF() bool {

@@ -55,7 +55,7 @@ func (r *Reader) ScanFeatures(env storage.Env, layout Layout, yield func(*storag
 
 // blockOfRows is block for lines that may be longer.
 func (r *Reader) blockOfRows(block []byte) ([]byte, error) {
-	for !r.drained() && bytes.IndexAny(r.pending[:max(len(r.pending)-1, 0)], "\r\n") < 0 {
+	for !r.drained() && !bytes.ContainsAny(r.pending[:max(len(r.pending)-1, 0)], "\r\n") {
 		if len(r.pending) > longestRow {
 			return nil, fmt.Errorf("expected a row of features, found over %d MiB without a line end", longestRow>>20)
 		}
