@@ -109,6 +109,8 @@ func (l *edgeList) sample(head []byte) (rows [][]string) {
 		}
 		if match := withAttributes.FindSubmatch(line); match != nil && len(text.Fields(string(match[1]))) == 2 {
 			fields, dictionaries = text.Fields(string(match[1])), dictionaries+1
+		} else if !text.IsNumber(fields[0]) && bytes.ContainsRune(bytes.TrimSpace(line), '\t') { // names may hold blanks
+			fields = strings.FieldsFunc(strings.TrimSpace(string(line)), func(c rune) bool { return c == '\t' })
 		}
 		rows = append(rows, fields)
 	}

@@ -52,6 +52,10 @@ var edgeLists = []sample{
 	{name: "likes.csv", content: "who,what\nann,tea\n", options: asMatrix, want: "1×1 int64: 0,0=1", warning: "-header=false"},
 	{name: "numbers.csv", content: "source,target\n1,2\n", want: "1×2 int64: 0,1=1"},
 	{name: "mixed.csv", content: "u,v,w\nx,7,2\ny,7,3\n", options: asGraph, want: "3×3 float64: 1,0=2 2,0=3", warning: "sorted order"},
+	{name: "cities.txt", content: "Oslo\tNew York\nNew York\tRome\n", options: asGraph, want: "3×3 int64: 0,2=1 1,0=1", warning: "sorted order"},
+	{name: "gephi.csv", content: "Source,Target,Type,Weight,Id\n1,2,Directed,2.5,0\n", options: asMatrix, want: "1×2 float64: 0,1=2.5", warning: "column Weight"},
+	{name: "rated.csv", content: "src,dst,rating,time\n1,2,-1,99\n", options: asMatrix, want: "1×2 float64: 0,1=-1", warning: "column rating"},
+	{name: "chosen.csv", content: "1,2,-1,99.5\n", options: ReadOptions{Order: new(2), Table: table.Options{Value: []string{"4"}}}, want: "1×2 float64: 0,1=99.5"},
 	{name: "films.csv", content: "film,n\nUp,1\n1917,2\nJaws,3\n", want: "3 float64: 0=2 1=3 2=1", warning: "all its keys are labels"},
 }
 

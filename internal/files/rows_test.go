@@ -40,6 +40,8 @@ var grids = []sample{
 	{name: "named.csv", content: "i,j,k,value\n1,1,1,5\n", options: asMatrix, want: "1×1×1 float64: 0,0,0=5"},
 	{name: "typo.csv", content: "i,j,value\n1.5,1,5\n", want: "!where an index is expected"},
 	{name: "ragged.csv", content: "0.5,1,2\n0.5,1\n0.5,1,2\n", options: asGrid, want: "!ragged.csv:2: expected 3 cells"},
+	{name: "gap.csv", content: "1,2,3,4\n1,NA,3,4\n4,3,2,1\n", options: asMatrix, want: `!gap.csv:2: column 2: expected a number, found "NA"`},
+	{name: "savetxt.txt", content: "0.5 0 2\n", want: "!convert -grid"},
 	{name: "word.csv", content: "0.5,1\n2,x\n", options: asGrid, want: `!word.csv:2: column 2: expected a number, found "x"`},
 }
 

@@ -75,7 +75,11 @@ func (f *tnsFile) layout(rows [][]string) (text.Layout, error) {
 	if order == 1 && f.source.options.Order == nil && !f.isNamedTNS() && resembleEdges(rows) {
 		f.source.warn("the two columns are read as a vector's indices and values; if they are a graph's edges, say so with taco-go convert -nodes")
 	}
-	return text.Layout{Greatest: slices.Repeat([]int64{storage.MaxExtent}, order), Numbers: numbers}, nil
+	layout := text.Layout{Greatest: slices.Repeat([]int64{storage.MaxExtent}, order), Numbers: numbers}
+	if order > 0 && !f.isNamedTNS() {
+		layout.Doubt = "; if the text is a dense matrix, say taco-go convert -grid, or -grid=NAME beside a program"
+	}
+	return layout, nil
 }
 
 func (f *tnsFile) isNamedTNS() bool {

@@ -49,7 +49,10 @@ func (s sample) findGrid(path string, o Options) (*grid, error) {
 	}
 	modes, keyed := s.asList(g.start, o)
 	plain, framed := g.names == nil || isSeries(g.names), g.first > 0 && countsFrom(g.names, 0)
-	switch fits := modes > 0 && keyed == len(s.rows)-g.start && (o.Order == nil || *o.Order == modes || *o.Order < 2 && modes <= 2); {
+	suits := o.Order == nil || *o.Order == modes || *o.Order < 2 && modes <= 2
+	switch fits := modes > 0 && keyed == len(s.rows)-g.start && suits; {
+	case suits && s.words(g) > 0: // they may be labels; otherwise reading the grid names the first
+		return nil, nil
 	case fits && !framed:
 		if plain && keyed > 1 && (g.first == 0 || g.names != nil) && (o.Order == nil || *o.Order == 2) {
 			o.warnf("%s: read as a list of coordinates, though it could be a grid of numbers; for a dense matrix, say taco-go convert -grid, or -grid=NAME beside a program", path)
@@ -101,7 +104,7 @@ func (s sample) locateGrid(o Options) *grid {
 	return g
 }
 
-// mayBeGrid reports whether the cells are all numbers, under no names that mark a list, for a caller that can use a matrix.
+// mayBeGrid reports whether the cells are nearly all numbers, under no names that mark a list, for a caller that can use a matrix.
 func (s sample) mayBeGrid(g *grid, o Options) bool {
 	l := layout{names: g.names}
 	has := func(names ...string) bool { _, err := l.findAll(names); return err == nil }
@@ -115,9 +118,15 @@ func (s sample) mayBeGrid(g *grid, o Options) bool {
 	if names := s.column(g.start, 0); g.first > 0 && len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names) {
 		return false
 	}
-	return !slices.ContainsFunc(body, func(row []string) bool {
-		return len(row) < g.end || slices.ContainsFunc(row[g.first:], func(cell string) bool { return cell != "" && !looksNumeric(cell) })
-	})
+	return !slices.ContainsFunc(body, func(row []string) bool { return len(row) < g.end }) && 2*s.words(g) < len(body)
+}
+
+// words counts a grid's cells that hold something other than a number.
+func (s sample) words(g *grid) (count int) {
+	for _, row := range s.rows[g.start:] {
+		count += countCells(row[g.first:], func(cell string) bool { return cell != "" && !looksNumeric(cell) })
+	}
+	return count
 }
 
 // asList returns the modes of the text as a list, and how many rows from start on have a key for each.

@@ -52,7 +52,7 @@ func (l layout) choose(usable []int, o Options) (_ layout, err error) {
 	if l.modes, err = l.findAll(o.Modes); err != nil {
 		return l, err
 	}
-	if o.Modes == nil {
+	if o.Modes == nil && !l.chooseLeading(usable, o) {
 		if o.Value == nil {
 			l.values = l.usualValues(usable, o)
 		}
@@ -71,6 +71,33 @@ func (l layout) choose(usable []int, o Options) (_ layout, err error) {
 		return l, errors.New("a value is one column, or two if it is complex")
 	}
 	return l, err
+}
+
+// chooseLeading takes the first columns for the modes, where a table has more than the caller has
+// use for, and either the values' column is chosen or the header is that of a graph's edges with attributes.
+func (l *layout) chooseLeading(usable []int, o Options) bool {
+	if o.Order == nil || len(usable) <= *o.Order+max(len(l.values), 1) || l.index != nil {
+		return false
+	}
+	modes, values := usable[:*o.Order], l.values
+	if values == nil {
+		if len(modes) != 2 || !NamesEdge([]string{l.names[modes[0]], l.names[modes[1]]}) {
+			return false
+		}
+		values = usable[2:3]
+		for _, names := range [][]string{{"weight"}, realColumns, complexColumns} {
+			if columns, err := l.findAll(names); err == nil {
+				values = columns
+			}
+		}
+	}
+	if slices.ContainsFunc(values, func(column int) bool { return slices.Contains(modes, column) }) {
+		return false
+	}
+	if l.modes, l.values = modes, values; o.Value == nil && len(usable) > len(modes)+len(values) {
+		o.warnf("the values are those of column %s, and the edges' other columns are left out; -value=NAME:COLUMN chooses another", l.name(values[0]))
+	}
+	return true
 }
 
 func (l layout) usualValues(usable []int, o Options) []int {

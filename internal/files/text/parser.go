@@ -134,7 +134,7 @@ func (p *parser) miscount(fields []string) error {
 
 func (p *parser) misplace(mode int, field string) error {
 	if p.Greatest[mode] == storage.MaxExtent {
-		return fmt.Errorf("expected an index in column %d, found %s", mode+1, Quote(field))
+		return fmt.Errorf("expected an index in column %d, found %s%s", mode+1, Quote(field), p.Doubt)
 	}
 	return fmt.Errorf("expected an index from 1 to %d in column %d, found %s%s", p.Greatest[mode], mode+1, Quote(field), p.Doubt)
 }

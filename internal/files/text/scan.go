@@ -16,7 +16,7 @@ type Layout struct {
 	Numbers  int     // in a value: none for a 1, one for a real, or two for a complex
 	// Before and After count the fields on either side of the value that are not read.
 	Before, After int
-	// Doubt ends an error that could come of a wrong size line.
+	// Doubt ends an error that could come of a wrong guess at the layout, or of a wrong size line.
 	Doubt string
 	Type  scalar.Type
 	Most  int64 // entries allowed, or -1 for any number
