@@ -37,6 +37,7 @@ func (g Graph) Widen(dims []int64) {
 type edgeList struct {
 	Graph
 	declared   bool // the file says that it is one
+	captioned  bool // a comment gives the columns the names of an edge's ends
 	konect     bool // a time may follow the weight
 	mirrored   bool // each line stands for both directions
 	undirected bool // by SNAP's word, which leaves open whether both directions are listed
@@ -82,11 +83,19 @@ func (s *Source) edgeList() (l edgeList) {
 		l.width = len(rows[len(rows)-1])
 	}
 	headed := titles > 0 && titles < len(rows) && table.NamesEdge(rows[titles-1])
-	if l.attributes || l.width == 2 && (headed && !IsTable(s.path) || slices.Contains(edgeExtensions, extension)) {
+	hinted := l.captioned && extension != ".tns" || l.width == 2 && (headed && !IsTable(s.path) || slices.Contains(edgeExtensions, extension))
+	if l.attributes || hinted && !slices.ContainsFunc(rows, hasFractionForNode) {
 		l.declare(true)
 	}
 	l.named = (extension != ".tns" || l.declared) && areNamedEdges(rows) && (l.width == 2 || text.IsNumber(rows[len(rows)-1][2]))
 	return l
+}
+
+func hasFractionForNode(row []string) bool {
+	return slices.ContainsFunc(row[:min(2, len(row))], func(field string) bool {
+		_, whole := text.Whole(field)
+		return !whole && text.IsNumber(field)
+	})
 }
 
 // declare takes the first word on whether rows and columns are the same nodes.
@@ -132,7 +141,7 @@ func (l *edgeList) readComment(comment string) {
 		l.declare(true)
 		l.Nodes = [2]int64{nodeCount(match[1]), nodeCount(match[1])}
 	} else if table.NamesEdge(strings.Fields(strings.TrimLeft(comment, "#%"))) {
-		l.declare(true)
+		l.captioned = true
 	}
 }
 

@@ -31,6 +31,9 @@ var edgeLists = []sample{
 	{name: "unasked.txt", content: "1 2\n1 3\n", want: "1 float64: 0=5", warning: "-nodes"},
 	{name: "vector.tns", content: "1 2\n3 4\n", options: asMatrix, want: "3 float64: 0=2 2=4"},
 	{name: "fraction.txt", content: "1 2\n3 0.5\n", options: asMatrix, want: "!fraction.txt:2: expected an index in column 2"},
+	{name: "captioned.txt", content: "# from to\n1 2\n", want: "2×2 float64: 0,1=1"},
+	{name: "captioned.tns", content: "# from to\n1 2 3\n", want: "1×2 float64: 0,1=3"},
+	{name: "change.txt", content: "# from to\n1 0.5\n", want: "1 float64: 0=0.5"},
 	{name: "g.edgelist", content: "1 2\n", want: "2×2 float64: 0,1=1"},
 
 	{name: "out.asym", content: "% asym unweighted\n% 2 4 4\n1 2 \n1 2\n", want: "4×4 float64: 0,1=2"},
