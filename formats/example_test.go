@@ -53,3 +53,16 @@ func ExampleTensor_T() {
 	// ⎢0  0⎥
 	// ⎣7  0⎦
 }
+
+func ExampleTensor_Append() {
+	documents, _ := formats.Zeros[float64]("csr", 0, 3)
+	documents, _ = documents.Append(0, formats.Vector([]float64{0, 2, 0}))
+	documents, _ = documents.Resize(1, 4) // for a new word
+	documents, _ = documents.Append(0, formats.Vector([]float64{1, 0, 0, 5}))
+	fmt.Println(documents)
+	// Output:
+	// 2×4 float64 tensor in format ds, 3 stored
+	//   (0,1) 2
+	//   (1,0) 1
+	//   (1,3) 5
+}
