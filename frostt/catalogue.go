@@ -72,7 +72,7 @@ func matmul(m, k, n int64) tensor {
 type DataSet struct {
 	Name    string // such as "nell-2"
 	Shape   []int
-	Entries int
+	Entries int // for a name that ends in "-3d", an upper bound
 }
 
 // Catalogue lists the tensors that [Fetch] knows. It uses no network.

@@ -21,13 +21,14 @@ func TestFetchTakesEveryNameInTheCatalogue(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		compressor := gzip.NewWriter(w)
 		defer compressor.Close()
-		if strings.HasSuffix(r.URL.Path, "/nell/nell-2.tns.gz") {
+		switch {
+		case strings.HasSuffix(r.URL.Path, "/nell/nell-2.tns.gz"):
 			_, _ = io.WriteString(compressor, "2 3 4 1\n")
-		} else if r.URL.Path == "/1998DARPA/1998darpa.tns.gz" {
+		case r.URL.Path == "/1998DARPA/1998darpa.tns.gz":
 			archive := tar.NewWriter(compressor)
 			defer archive.Close()
 			_ = archive.AddFS(fstest.MapFS{"._1998DARPA.tns": {Data: []byte{0, 5}}, "1998DARPA.tns": {Data: []byte("2\t3\t4\t1\n")}})
-		} else {
+		default:
 			_, _ = io.WriteString(compressor, "1 1\n")
 		}
 	}))

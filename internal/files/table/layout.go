@@ -95,7 +95,7 @@ func (l *layout) chooseLeading(usable []int, o Options) bool {
 		return false
 	}
 	if l.modes, l.values = modes, values; o.Value == nil && len(usable) > len(modes)+len(values) {
-		o.warnf("the values are those of column %s, and the edges' other columns are left out; -value=NAME:COLUMN chooses another", l.name(values[0]))
+		o.warnf("the values are those of column %s, and the edges' other columns are left out; taco-go convert -modes and -value choose others, as does -value=NAME:COLUMN beside a program", l.name(values[0]))
 	}
 	return true
 }
