@@ -87,7 +87,7 @@ func (b *Builder[T]) Apply(t *Tensor) (*Tensor, error) {
 	case inner.Type() != scalar.TypeOf[T]():
 		return nil, fmt.Errorf("the tensor holds %v, not %v; AsType converts it", inner.Type(), scalar.TypeOf[T]())
 	}
-	e, err := inner.Listed(env, inner.Fill)
+	e, err := inner.ListedFor(env, inner)
 	if err == nil {
 		e, err = b.edit(env, e, inner.Format)
 	}

@@ -86,7 +86,7 @@ func entriesBeside(env storage.Env, t *storage.Tensor, mode int, part *storage.T
 			return nil, err
 		}
 	}
-	if e, err = part.Listed(env, t.Fill); err == nil && part.Order() < t.Order() {
+	if e, err = part.ListedFor(env, t); err == nil && part.Order() < t.Order() {
 		err = e.InsertMode(env, mode)
 	}
 	return e, err

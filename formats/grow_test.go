@@ -274,3 +274,25 @@ func TestMistakesInGrowing(t *testing.T) {
 		}
 	}
 }
+
+func TestACopyKeepsTheSignOfZero(t *testing.T) {
+	minus := math.Copysign(0, -1)
+	dense := testenv.Must(formats.Dense([]float64{minus, 1, 2, 3}, 2, 2))
+	padded := testenv.Must(testenv.Must(formats.Zeros[float64]("sd", 0, 2)).Append(0, dense))
+	for _, m := range []*formats.Tensor{dense, padded} {
+		for what, got := range map[string]*formats.Tensor{
+			"Range":  testenv.Must(m.Range(1, 0, 1)),
+			"Resize": testenv.Must(m.Resize(2, 3)),
+			"Append": testenv.Must(m.Append(1, m)),
+			"Apply":  testenv.Must(formats.NewBuilder[float64](2, 2).Apply(m)),
+			"Slice":  testenv.Must(m.Slice(1, 0)),
+		} {
+			if first := testenv.Must(formats.At[float64](got, make([]int, len(got.Shape()))...)); !math.Signbit(first) {
+				t.Errorf("%s: %s gives %v", m.Format(), what, got)
+			}
+		}
+	}
+	if sparse := testenv.Must(testenv.Must(formats.Zeros[float64]("csr", 0, 2)).Append(0, dense)); sparse.Stored() != 3 {
+		t.Errorf("a sparse tensor takes -0 for an entry: %v", sparse)
+	}
+}

@@ -38,7 +38,7 @@ func (t *Tensor) Slice(mode, coordinate int) (*Tensor, error) {
 		}
 		return seal(fiber.Lend(), nil)
 	}
-	e, err := slab.Listed(env, slab.Fill)
+	e, err := slab.ListedFor(env, slab)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func cut(env storage.Env, t *storage.Tensor, mode, lo, hi int) (*storage.Tensor,
 
 // window lists those of t's entries that the shifts bring within dims.
 func window(env storage.Env, t *storage.Tensor, dims, shifts []int64) (*storage.Entries, error) {
-	e, err := t.Listed(env, t.Fill)
+	e, err := t.ListedFor(env, t)
 	if err != nil {
 		return nil, err
 	}

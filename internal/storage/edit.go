@@ -10,13 +10,23 @@ import (
 
 // This file makes a tensor out of others through the list of its entries, which serves every format and every mode.
 
-// Listed returns a copy of t's entries, but for those that a dense level or a block holds where they equal fill.
-func (t *Tensor) Listed(env Env, fill scalar.Value) (*Entries, error) {
+// ListedFor returns a copy of t's entries for a tensor with to's format and fill, without the padding that is that fill.
+// If to has padding too, only the fill's very bits are left out, so that -0 keeps its sign.
+func (t *Tensor) ListedFor(env Env, to *Tensor) (*Entries, error) {
 	e, err := t.Entries(env)
-	if err == nil && t.Order() > 0 && (t.Format.Kind(t.Order()-1).Full() || t.Format.Structure().BlockValues() > 1) {
-		e.Drop(fill)
+	switch {
+	case err != nil || !t.hasPadding():
+	case to.hasPadding():
+		e.dropIf(func(v scalar.Value) bool { return v == to.Fill })
+	default:
+		e.Drop(to.Fill)
 	}
 	return e, err
+}
+
+// hasPadding reports whether t stores the fill where it has no entry, in a dense last level or in blocks.
+func (t *Tensor) hasPadding() bool {
+	return t.Order() > 0 && (t.Format.Kind(t.Order()-1).Full() || t.Format.Structure().BlockValues() > 1)
 }
 
 // Repacked packs some entries as t is: with its fill, and in its format or one that is chosen anew.

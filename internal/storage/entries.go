@@ -73,9 +73,13 @@ func (t *Tensor) Entries(env Env) (*Entries, error) {
 
 // Drop removes the entries whose value is fill.
 func (e *Entries) Drop(fill scalar.Value) {
+	e.dropIf(func(v scalar.Value) bool { return v.Same(fill) })
+}
+
+func (e *Entries) dropIf(unwanted func(scalar.Value) bool) {
 	kept := 0
 	for n := range e.Len() {
-		if !e.Values.At(n).Same(fill) {
+		if !unwanted(e.Values.At(n)) {
 			e.move(kept, n)
 			kept++
 		}
