@@ -129,7 +129,7 @@ func (f *frame) iteration(s *statement, to destination) plan.Iteration {
 		if to.updates && t.Order() > 1 && !t.Format.IsDense() && t.Revisit() {
 			it.Steady |= 1 << n
 		}
-		if t.IsQueriedAgain() {
+		if t.IsQueriedAgain(f.env.Budget) {
 			it.Grown |= 1 << n
 		}
 	}

@@ -1,8 +1,13 @@
 package storage
 
 import (
+	"cmp"
+	"slices"
+	"sort"
 	"sync"
 	"sync/atomic"
+
+	"github.com/taco-go/taco/internal/run/memory"
 )
 
 // This file reads a few columns of a matrix that grows by rows, with no pass over the rest. A transposed
@@ -12,7 +17,8 @@ import (
 // lineage is shared by matrices each of which is the one before with more rows.
 type lineage struct {
 	queried atomic.Bool
-	exposed atomic.Bool // the values may change, so the runs hold their positions and not copies
+	exposed atomic.Bool  // the values may change, so the runs hold their positions and not copies
+	cramped atomic.Int64 // the greatest memory limit under which the runs did not fit
 	mutex   sync.Mutex
 	runs    []columnRun // which are replaced, and never changed
 }
@@ -29,9 +35,13 @@ type columnRun struct {
 const runRatio = 4
 
 // IsQueriedAgain reports whether t is a sparse matrix that grows, and this has been asked before of it or of an earlier form.
-func (t *Tensor) IsQueriedAgain() bool {
-	return t.growth != nil && t.Order() == 2 && t.Format.Kind(1).HasCrd() && t.lineage.queried.Swap(true)
+// It is not if its index has proved too large for such a budget.
+func (t *Tensor) IsQueriedAgain(budget *memory.Budget) bool {
+	return t.growth != nil && t.Format.IndexesColumns() && t.lineage.queried.Swap(true) && budget.Limit() > t.lineage.cramped.Load()
 }
+
+// IndexesColumns reports whether a tensor in f keeps an index of its columns once it grows.
+func (f Format) IndexesColumns() bool { return f.Order() == 2 && f.IsPlain() && f.Kind(1).HasCrd() }
 
 // Expose says that t's values may be changed from now on.
 func (t *Tensor) Expose() {
@@ -43,8 +53,8 @@ func (t *Tensor) Expose() {
 // Columns returns the format in which SelectColumns writes.
 func (f Format) Columns() Format { return Uniform(Compressed, 2, f.Mode(1), f.Mode(0)) }
 
-// columnRuns returns runs that cover t's rows, and perhaps later ones.
-func (t *Tensor) columnRuns(env Env) ([]columnRun, error) {
+// columnRuns returns runs that cover t's rows, and perhaps later ones, unless memory is short.
+func (t *Tensor) columnRuns(env Env) (_ []columnRun, ok bool) {
 	l := new(lineage)
 	if t.growth != nil {
 		l = t.lineage
@@ -60,22 +70,30 @@ func (t *Tensor) columnRuns(env Env) ([]columnRun, error) {
 		next.firstRow, next.firstPosition = l.runs[kept-1].endRow, l.runs[kept-1].end
 	}
 	if next.firstPosition >= next.end {
-		return l.runs, nil
+		return l.runs, true
 	}
 	for ; kept > 0 && l.runs[kept-1].Stored() < runRatio*(next.end-next.firstPosition); kept-- {
 		next.firstRow, next.firstPosition = l.runs[kept-1].firstRow, l.runs[kept-1].firstPosition
 	}
-	rows, err := t.Slab(env.Budget, next.firstRow, next.endRow)
-	if err == nil && next.byPosition {
-		next.Tensor, err = rows.positionsIn(env, t.Format.Columns())
-	} else if err == nil {
-		next.Tensor, err = rows.Convert(env, t.Format.Columns())
-	}
-	if err != nil {
-		return nil, err
+	// An index only saves time, so it leaves half of the memory to the run that asks for it.
+	half := Env{memory.NewBudget(max(env.Budget.Left()/2, 1)), env.Threads}
+	if next.build(half, t) != nil || env.Budget.Reserve(next.Bytes()) != nil {
+		l.cramped.Store(max(l.cramped.Load(), env.Budget.Limit()))
+		return nil, false
 	}
 	l.runs = append(l.runs[:kept:kept], next)
-	return l.runs, nil
+	return l.runs, true
+}
+
+// build indexes the run's rows of t. It fails only for lack of memory.
+func (r *columnRun) build(env Env, t *Tensor) error {
+	rows, err := t.Slab(env.Budget, r.firstRow, r.endRow)
+	if err == nil && r.byPosition {
+		r.Tensor, err = rows.positionsIn(env, t.Format.Columns())
+	} else if err == nil {
+		r.Tensor, err = rows.Convert(env, t.Format.Columns())
+	}
+	return err
 }
 
 // postings returns the range of a run that holds a column's entries, in rows before end.
@@ -93,9 +111,9 @@ func (r columnRun) postings(column, end int64) (first, last int64) {
 
 // SelectColumns overwrites result with those of t's entries whose coordinate in the second level is among some, which ascend.
 func (t *Tensor) SelectColumns(env Env, result *Tensor, columns Array) error {
-	runs, err := t.columnRuns(env)
-	if err != nil {
-		return err
+	runs, ok := t.columnRuns(env)
+	if !ok {
+		return t.scanColumns(env, result, columns)
 	}
 	counts := []int64{int64(columns.Len()), 0}
 	for n := range columns.Len() {
@@ -137,4 +155,28 @@ func (t *Tensor) copyPostings(result *Tensor, at int64, run columnRun, column in
 		copy(to.Bytes, from.Bytes)
 	}
 	return last - first
+}
+
+// scanColumns is SelectColumns with no index.
+func (t *Tensor) scanColumns(env Env, result *Tensor, columns Array) error {
+	var positions []int
+	for position, crd := 0, t.Levels[1].Crd; position < crd.Len(); position++ {
+		column := crd.Int(position)
+		if _, found := sort.Find(columns.Len(), func(n int) int { return cmp.Compare(column, columns.Int(n)) }); found {
+			positions = append(positions, position)
+		}
+	}
+	e, err := NewEntries(env.Budget, slices.Clone(t.Dims), t.Type(), int64(len(positions)))
+	if err != nil {
+		return err
+	}
+	for n, position := range positions {
+		t.Locate(e.Slice(n, n+1).Coords, position)
+		e.Values.Set(n, t.Values.At(position))
+	}
+	selected, err := e.Pack(env, t.Format.Columns(), t.Fill)
+	if err == nil {
+		result.Take(selected)
+	}
+	return err
 }

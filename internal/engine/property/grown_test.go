@@ -111,3 +111,22 @@ func TestAQuerySeesAChangeToTheValuesOfAMatrixThatGrows(t *testing.T) {
 		}
 	}
 }
+
+func TestAQueryDoesWithoutAnIndexThatItsMemoryCannotHold(t *testing.T) {
+	const query = "r(d) = D(d,t) * q(t)"
+	random := rand.New(rand.NewPCG(7, 8))
+	cramped, roomy := newEngine(t, engine.Config{Interpret: true, MemoryLimit: 200_000}), newEngine(t, engine.Config{Interpret: true})
+	for _, format := range []string{"csr", "dcsr", "coo"} {
+		documents := testenv.Must(randomSparse(random, format, 0, 20_000, 4000, 2000).Append(0, randomSparse(random, "s", 0, 9, 2000)))
+		q := randomSparse(random, "s", 0, 5, 2000)
+		want := testenv.Must(roomy.Eval(t.Context(), query, engine.Tensors{"D": testenv.Must(documents.Clone()), "q": q}))
+		for round, eng := range []*engine.Engine{cramped, cramped, cramped, roomy} {
+			var plans string
+			ctx := engine.WithTrace(t.Context(), engine.Trace{Plan: func(text string) { plans += text }})
+			got, err := eng.Eval(ctx, query, engine.Tensors{"D": documents, "q": q})
+			if err != nil || !formats.Equal(got, want) || strings.Contains(plans, "gather what q selects") != (round%2 == 1) {
+				t.Fatalf("%s: round %d gives %v and %v, want %v\n%s", format, round, got, err, want, plans)
+			}
+		}
+	}
+}
