@@ -263,3 +263,54 @@ func TestMistakesInShipping(t *testing.T) {
 		}
 	}
 }
+
+func TestCompileServesRunsWithAndWithoutAnEarlierValue(t *testing.T) {
+	without := taco.Tensors{"A": thin(50, 50, 4, 9), "x": formats.Vector(ramp(50))}
+	with := taco.Tensors{"A": without["A"], "x": without["x"], "y": formats.Vector(ramp(50))}
+	for _, text := range []string{"y(i) += A(i,j) * x(j)", "y(i) min= A(i,j) * x(j)", "repeat 2 { y(i) += A(i,j) * x(j) }"} {
+		builder := privateEngine(t, taco.Config{})
+		succeed(t, testenv.Must(builder.Prepare(text)).Compile(t.Context(), without))
+		for _, operands := range []taco.Tensors{with, without} {
+			checkNatively(t, deployed(t, exported(t, builder)), text, operands)
+		}
+	}
+	const text = "y(i) += A(i,j) * x(j)"
+	for _, operands := range []taco.Tensors{with, without} { // a bundle with one of the two will do
+		succeed(t, testenv.Must(deployed(t, bundleOf(t, "", text, operands)).Prepare(text)).Compile(t.Context(), without))
+	}
+}
+
+func TestCompileServesQueriesOnAMatrixThatGrows(t *testing.T) {
+	const terms = 3000
+	q := testenv.Must(formats.FromEntries("s", []int{terms}, [][]int{{1, 70, 900}}, []float64{1, 2, 3}))
+	for text, format := range map[string]string{
+		"r(d) = topk[d](sum[t](D(d,t) * q(t)), 10)": "csr",
+		"s(d) = D(d,t) * q(t); r = max[d](s(d))":    "dcsr",
+		"s(d) = D(d,t) * q(t); r(d) = 2 * s(d)":     "csr",
+		"s(d) = D(d,t) * q(t)":                      "coo",
+	} {
+		builder := privateEngine(t, taco.Config{})
+		succeed(t, testenv.Must(builder.Prepare(text, taco.Format("D", format), taco.Format("q", "s"))).Compile(t.Context(), nil))
+		service, documents := deployed(t, exported(t, builder)), testenv.Must(thin(5000, terms, 10, 9).Convert(format))
+		for round := range 3 {
+			documents = testenv.Must(documents.Append(0, q))
+			if plans := checkNatively(t, service, text, taco.Tensors{"D": documents, "q": q}); strings.Contains(plans, "gather what q selects") != (round > 0) {
+				t.Errorf("%s: round %d has the plan\n%s", text, round, plans)
+			}
+		}
+	}
+}
+
+func TestOtherStatementsDoNotCrowdAStandInOut(t *testing.T) {
+	const program = "C(i,j) = A(i,k) * B(k,j)"
+	squares := func(side int) taco.Tensors {
+		return taco.Tensors{"A": testenv.Must(formats.Dense(ramp(side*side), side, side)), "B": testenv.Must(formats.Dense(ramp(side*side), side, side))}
+	}
+	kernels := testenv.Must(bundle.Decode(bundleOf(t, "", program, squares(3))))
+	other := testenv.Must(bundle.Decode(bundleOf(t, "", "C(i,j) = max[k](A(i,k) + B(k,j))", squares(200))))[0]
+	for n := range 100 {
+		other.Key[0] = byte(n)
+		kernels = append(kernels, other)
+	}
+	checkNatively(t, deployed(t, testenv.Must(bundle.Encode(kernels))), program, squares(200))
+}

@@ -48,16 +48,21 @@ func (p *Program) planAhead(operands Tensors, standalone bool) (*plan.Program, e
 	if err != nil {
 		return nil, err
 	}
-	return p.planWith(operands, standalone, func(_ *statement, problem *plan.Problem, _ tree.Shapes, _ []int64) (*plan.Plan, error) {
+	planned, shapes, err := p.assume(operands, standalone)
+	if err != nil {
+		return nil, err
+	}
+	return p.planWith(planned, shapes, operands, standalone, func(_ *statement, problem *plan.Problem, _ tree.Shapes, _ []int64) (*plan.Plan, error) {
 		return lower.Statement(problem)
 	})
 }
 
-func (p *Program) planWith(operands Tensors, standalone bool, lower lowerer) (*plan.Program, error) {
+// assume describes the operands, given or not, in a program that has no plans yet.
+func (p *Program) assume(operands Tensors, standalone bool) (*plan.Program, tree.Shapes, error) {
 	shapes := p.tree.UnknownShapes()
 	planned, err := p.inferLayouts(operands, shapes)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, ref := range p.tree.Inputs() {
 		// C takes an earlier value as an argument, unless the last statement would only replace it.
@@ -66,6 +71,11 @@ func (p *Program) planWith(operands Tensors, standalone bool, lower lowerer) (*p
 			planned.Absent = append(planned.Absent, ref)
 		}
 	}
+	return planned, shapes, nil
+}
+
+// planWith adds the plans to what assume has returned.
+func (p *Program) planWith(planned *plan.Program, shapes tree.Shapes, operands Tensors, standalone bool, lower lowerer) (_ *plan.Program, err error) {
 	for n, s := range p.statements {
 		if s.settles > 0 {
 			if planned.Layouts, err = p.settled(context.Background(), n, planned.Layouts, planned.Extents, planned.Absent); err != nil {

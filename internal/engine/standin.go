@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"sync/atomic"
 
@@ -112,7 +113,12 @@ func (s standInSearch) nearest(uses []bundle.Use) *variant {
 	slices.SortStableFunc(uses, func(a, b bundle.Use) int {
 		return cmp.Or(a.Distance(s.ideal.sizes)-b.Distance(s.ideal.sizes), slices.Index(cpus, a.CPU)-slices.Index(cpus, b.CPU))
 	})
-	for _, use := range uses[:min(len(uses), mostStandIns)] {
+	var tried []bundle.Use // the kernels of many statements may have been made for the same sizes
+	for _, use := range uses {
+		if len(tried) == mostStandIns || slices.ContainsFunc(tried, func(other bundle.Use) bool { return reflect.DeepEqual(use, other) }) {
+			continue
+		}
+		tried = append(tried, use)
 		if v := s.try(use); v != nil && s.isAtHand(v) {
 			if s.ideal.lack == nil {
 				v.ideal = s.ideal

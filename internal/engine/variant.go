@@ -47,7 +47,11 @@ func (e *Engine) newVariant(problem *plan.Problem, cpu target.CPU) (*variant, er
 	if err != nil {
 		return nil, err
 	}
-	return &variant{Plan: p, cpu: cpu, sizes: problem.Sizes(measured), work: p.Work(), warning: p.Warning(),
+	sizes := problem.Sizes(measured)
+	if !p.SelectsColumns() {
+		sizes.Grown = 0
+	}
+	return &variant{Plan: p, cpu: cpu, sizes: sizes, work: p.Work(), warning: p.Warning(),
 		interpreted: sync.OnceValue(func() exec.Kernels { return exec.Interpret(p) })}, nil
 }
 
@@ -130,7 +134,7 @@ func (p *Program) interpret(s *statement, v *variant) (exec.Kernels, *kernelcach
 
 // describe names the statement with the formats and the types of its operands.
 func (s *statement) describe(v *variant) string {
-	text := s.Text
+	text := cmp.Or(s.Text, "a step towards "+s.Result.Written()) // one that is derived has no text
 	for n, t := range v.Tensors[:len(s.Reads)] {
 		text += fmt.Sprintf("%s %s as %v", [...]string{" with", ","}[min(n, 1)], t.Ref.Written(), t.Type)
 		if t.Format.Order() > 0 {

@@ -82,8 +82,62 @@ func (p *Problem) Resized(s Sizes) *Problem {
 	return &q
 }
 
-// Distance is how far the sizes of one shape are from each other, in doublings.
+// AsQuery returns the problem with the sizes of a typical query: short sparse vectors, and large matrices
+// that grow. It returns nil if the problem lacks either.
+func (p *Problem) AsQuery() *Problem {
+	const extent, fiber Class = 18, 2
+	isSelector := func(l Layout) bool { return l.Format == storage.Uniform(storage.Compressed, 1) }
+	q := *p
+	for n, operand := range p.Operands[:min(len(p.Operands), 64)] {
+		if p.Statement.Reads[n].Input && operand.Format.IndexesColumns() {
+			q.Grown |= 1 << n
+		}
+	}
+	if q.Grown == 0 || !slices.ContainsFunc(p.Operands, isSelector) {
+		return nil
+	}
+	sizes := q.Sizes(nil)
+	sizes.Extents = slices.Clone(sizes.Extents)
+	for n, class := range sizes.Extents {
+		sizes.Extents[n] = class.atLeast(extent)
+	}
+	for n, operand := range p.Operands {
+		levels, positions := slices.Clone(operand.Levels), Class(0)
+		for l := range levels {
+			level := &levels[l]
+			if level.Extent, level.Longest = level.Extent.atLeast(extent), fiber; operand.Format.Kind(l).Full() || l == 0 && len(levels) > 1 {
+				level.Longest = level.Extent
+			}
+			positions = min(positions+level.Longest, 62)
+			level.Positions = positions
+		}
+		sizes.Levels[n] = levels
+	}
+	return q.Resized(sizes)
+}
+
+// atLeast raises a class to a greater one of its kind.
+func (c Class) atLeast(least Class) Class {
+	if c.kind() != least.kind() {
+		return c
+	}
+	return max(c, least)
+}
+
+// SelectsColumns reports whether the plan reads a matrix through the index that it keeps as it grows.
+func (p *Plan) SelectsColumns() bool {
+	return slices.ContainsFunc(p.Steps, func(step Step) bool {
+		restore, ok := step.(*Restore)
+		return ok && restore.Only != nil
+	})
+}
+
+// Distance is how far the sizes of one shape are from each other, in doublings. To read
+// a whole matrix in place of a few columns, or the reverse, outweighs any of those.
 func (s Sizes) Distance(other Sizes) (distance int) {
+	if s.Grown != other.Grown {
+		distance = 1 << 16
+	}
 	apart := func(a, b Class) int { return int(max(a, b) - min(a, b)) }
 	for n, extent := range s.Extents {
 		distance += apart(extent, other.Extents[n])
@@ -93,7 +147,7 @@ func (s Sizes) Distance(other Sizes) (distance int) {
 			distance += apart(level.Positions, other.Levels[n][l].Positions)
 		}
 	}
-	if !slices.Equal(s.Overwrites, other.Overwrites) || s.Ones != other.Ones || s.Steady != other.Steady || s.Grown != other.Grown {
+	if !slices.Equal(s.Overwrites, other.Overwrites) || s.Ones != other.Ones || s.Steady != other.Steady {
 		distance++
 	}
 	return distance
