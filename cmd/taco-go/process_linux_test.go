@@ -100,7 +100,7 @@ func TestHangupStaysIgnored(t *testing.T) {
 	p := newProcess(t, t.TempDir(), "sh", "-c", "trap '' HUP; exec taco-go convert in.csv out.tns")
 	pipe := p.startOnPipe("in.csv")
 	p.check(p.Process.Signal(syscall.SIGHUP))
-	fmt.Fprint(pipe, "1,1\n2,1\n")
+	fmt.Fprint(pipe, "i,value\n1,1\n2,1\n")
 	pipe.Close()
 	p.expect(0, "")
 }

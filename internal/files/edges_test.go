@@ -54,6 +54,7 @@ var edgeLists = []sample{
 	{name: "headless.csv", content: "ann,bob\nbob,cy\n", options: asGraph, want: pathWant, warning: "sorted order"},
 	{name: "likes.csv", content: "who,what\nann,tea\n", options: asMatrix, want: "1×1 int64: 0,0=1", warning: "-header=false"},
 	{name: "numbers.csv", content: "source,target\n1,2\n", want: "1×2 int64: 0,1=1"},
+	{name: "rates.csv", content: "from,to\n1,2\n2,0.5\n", want: "2 float64: 0=2 1=0.5"},
 	{name: "mixed.csv", content: "u,v,w\nx,7,2\ny,7,3\n", options: asGraph, want: "3×3 float64: 1,0=2 2,0=3", warning: "sorted order"},
 	{name: "cities.txt", content: "Oslo\tNew York\nNew York\tRome\n", options: asGraph, want: "3×3 int64: 0,2=1 1,0=1", warning: "sorted order"},
 	{name: "gephi.csv", content: "Source,Target,Type,Weight,Id\n1,2,Directed,2.5,0\n", options: asMatrix, want: "1×2 float64: 0,1=2.5", warning: "column Weight"},

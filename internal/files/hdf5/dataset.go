@@ -69,7 +69,7 @@ func (o *Object) HoldsNumbers() bool {
 func (s *session) checkStorage(properties id) {
 	const virtual = 3 // H5D_VIRTUAL
 	if s.H5Pget_layout(properties) == virtual || s.H5Pget_external_count(properties) > 0 {
-		s.fail(errors.New("its data lies in other files, and those are not opened; copy it into one with h5repack -l CONTI"))
+		s.fail(errors.New("its data lies in other files, and those are not opened; copy it into one, as h5repack does for a contiguous layout"))
 	}
 	name := make([]byte, 64)
 	for n := range s.H5Pget_nfilters(properties) {

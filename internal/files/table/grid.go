@@ -134,7 +134,7 @@ func (s sample) asList(start int, o Options) (modes, keyed int) {
 	o.Warn = nil
 	header, _ := s.findHeader("", o) // there are numbers
 	names, usable := s.columns(header)
-	l, err := chooseColumns(names, usable, o)
+	l, err := layout{names: names}.choose(usable, o)
 	if err != nil {
 		return 0, 0
 	}

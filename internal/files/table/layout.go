@@ -24,6 +24,7 @@ var (
 type layout struct {
 	names    []string // empty where a column has none
 	index    []int    // the levels of a data frame's index, which hold no values unless they are chosen to
+	reals    []int    // the columns that are known to hold other numbers than indices
 	modes    []int
 	values   []int // none if rows are counted
 	labelled map[int]bool
@@ -36,14 +37,9 @@ func (l layout) name(column int) string {
 	return l.names[column]
 }
 
-// chooseColumns applies the options to a table's columns. Where they say nothing,
-// it considers only those in usable.
-func chooseColumns(names []string, usable []int, o Options) (layout, error) {
-	return layout{names: names}.choose(usable, o)
-}
-
 func (l layout) inIndex(column int) bool { return slices.Contains(l.index, column) }
 
+// choose applies the options to a table's columns. Where they say nothing, it considers only those in usable.
 func (l layout) choose(usable []int, o Options) (_ layout, err error) {
 	l.labelled = map[int]bool{}
 	if l.values, err = l.findAll(o.Value); err != nil {
@@ -117,7 +113,8 @@ func (l layout) countsRows(usable []int, o Options) bool {
 	if o.Order != nil {
 		return *o.Order == len(usable) && len(usable) > 1
 	}
-	return len(usable) > 1 && len(usable) == len(o.Nodes) || len(usable) == 2 && (o.Nodes != nil || NamesEdge([]string{l.names[usable[0]], l.names[usable[1]]}))
+	return len(usable) > 1 && len(usable) == len(o.Nodes) || len(usable) == 2 &&
+		(o.Nodes != nil || NamesEdge([]string{l.names[usable[0]], l.names[usable[1]]}) && !slices.Contains(l.reals, usable[1]))
 }
 
 // edgeEnds matches the names that lists of edges give their first two columns.

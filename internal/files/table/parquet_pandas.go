@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
 // pandas stores a data frame's index after its other columns, or not at all if it
@@ -154,6 +156,9 @@ func (f *frame) choose(path string, o Options) (layout, error) {
 	for column, field := range f.fields {
 		if l.names = append(l.names, field.name); !slices.Contains(f.index, column) && (f.own || !isUnnamed(field.name)) {
 			data = append(data, column)
+		}
+		if !field.isText && (field.numbers == scalar.Float32 || field.numbers == scalar.Float64) {
+			l.reals = append(l.reals, column)
 		}
 	}
 	l.index = f.index

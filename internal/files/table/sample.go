@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/taco-go/taco/internal/files/text"
 )
 
 // This file tells a text's separator and header from its first rows.
@@ -181,6 +183,16 @@ func (s sample) column(first, column int) (cells []string) {
 		}
 	}
 	return cells
+}
+
+// reals returns those of some columns that have a number which is no index, from one row on.
+func (s sample) reals(first int, columns []int) []int {
+	return slices.DeleteFunc(slices.Clone(columns), func(column int) bool {
+		return !slices.ContainsFunc(s.column(first, column), func(cell string) bool {
+			_, whole := text.Whole(cell)
+			return !whole && looksNumeric(cell)
+		})
+	})
 }
 
 // headerAboveKeys tells a header from a first row of labels, which tend to come again.

@@ -54,7 +54,7 @@ func (s sample) openList(path string, rows *textRows, o Options) (*Table, error)
 	}
 	t := &Table{options: o}
 	names, usable := s.columns(header)
-	if t.layout, err = chooseColumns(names, usable, o); err != nil {
+	if t.layout, err = (layout{names: names, reals: s.reals(header+1, usable)}).choose(usable, o); err != nil {
 		return nil, fmt.Errorf("%s:%d: %w", path, s.lines[max(header, 0)], err)
 	}
 	t.Type = cmp.Or(o.Type, t.valueType(scalar.Float64))
