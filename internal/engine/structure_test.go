@@ -64,11 +64,14 @@ func TestAWalkTakesAnyNumberOfColumnsInPieces(t *testing.T) {
 
 func TestATriangleIsReadOnce(t *testing.T) {
 	eng, iterations := counted(t)
+	const side = 1000
+	a := testenv.Must(shared().Eval(t.Context(), "S(i,j) = A(i,j) + A(j,i)", engine.Tensors{"A": band(side, 8)}))
 	work := func(format string) int64 {
-		testenv.Must(eng.Eval(t.Context(), "y(i) = A(i,j) * x(j)", engine.Tensors{"A": stencil(1000, format), "x": formats.Vector(ramp(1000))}))
+		testenv.Must(eng.Eval(t.Context(), "y(i) = A(i,j) * x(j)", engine.Tensors{"A": testenv.Must(a.Convert(format)), "x": formats.Vector(ramp(side))}))
 		return iterations()
 	}
-	if whole, half := work("csr"), work("symmetric"); 10*half > 7*whole {
+	// A row takes one iteration of its own, and one for its run of entries below the diagonal.
+	if whole, half, kept := work("csr"), work("symmetric"), int64(a.Stored()+side)/2; 10*half > 7*whole || half > kept+2*side+1 {
 		t.Errorf("a triangle takes %d iterations, and the whole %d", half, whole)
 	}
 }

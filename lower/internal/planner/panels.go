@@ -56,10 +56,16 @@ func (f *fuser) panels(body *tree.Node) *step {
 		if f.exceeds(tiled.cost) && !f.Debug.Eager {
 			return nil
 		}
-		tiled.Panels, tiled.Mirrors = true, f.isSymmetric(sum, row, column)
+		tiled.Panels, tiled.Mirrors = true, f.isSymmetric(sum, row, column) && f.mayExistWhole(body)
 		return tiled
 	}
 	return nil
+}
+
+// mayExistWhole reports whether it is no loss that the result cannot be handed to its readers a few rows at a time.
+func (f *fuser) mayExistWhole(body *tree.Node) bool {
+	entries := f.volume(tree.Set(f.target.vars...)).actual
+	return entries <= float64(f.mostAffordable) || !f.Staged && f.canSpare(entries*float64(body.Type.Size())/2)
 }
 
 // isBetterUnstored reports whether tiles must not tempt the planner to store a temporary: it may not fit, or it
