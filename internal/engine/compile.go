@@ -55,7 +55,7 @@ func (p *Program) variantsAhead(ctx context.Context, operands Tensors) ([]planne
 	case otherErr != nil || err == nil && lacks(notGiven) && !lacks(given):
 		return given, cmp.Or(context.Cause(ctx), err)
 	case err != nil || lacks(given) && !lacks(notGiven):
-		return notGiven, nil
+		return notGiven, otherErr
 	}
 	return append(given, notGiven...), nil
 }
