@@ -76,7 +76,7 @@ func (f fiber) greatest() {
 
 // keepGreatest shortens a list to its k greatest values, in their order, and of equal ones the first.
 func (f fiber) keepGreatest(crd, values, count *ir.Var, k ir.Expr) {
-	threshold, ties := f.threshold(values, count, k)
+	threshold, ties := f.threshold(crd, values, count, k)
 	out := f.Declare("out", ir.Int(0))
 	f.For("p", ir.Int(0), count, func(p *ir.Var) {
 		value := f.Declare("value", &ir.Load{Array: values, At: p})
@@ -93,19 +93,25 @@ func (f fiber) keepGreatest(crd, values, count *ir.Var, k ir.Expr) {
 	f.Assign(count, out)
 }
 
-// threshold returns the kth greatest of some values, and how many of the k greatest equal it.
-func (f fiber) threshold(values *ir.Var, count, k ir.Expr) (threshold, ties *ir.Var) {
+// threshold returns the kth greatest of a list's values, and how many of the k greatest equal it.
+// It leaves in the list only those that were among the k greatest when they came.
+func (f fiber) threshold(crd, values, count *ir.Var, k ir.Expr) (threshold, ties *ir.Var) {
 	h := heap{&f.Block, f.array("heap", values.Elem), k}
 	f.For("p", ir.Int(0), k, func(p *ir.Var) { f.Store(h.values, p, &ir.Load{Array: values, At: p}) })
 	h.build()
 	threshold, ties = f.Declare("threshold", h.at(ir.Int(0))), f.Declare("ties", ir.Int(0))
+	listed := f.Declare("candidates", k)
 	f.For("p", k, count, func(p *ir.Var) {
 		value := f.Declare("value", &ir.Load{Array: values, At: p})
 		f.If(precedes(threshold, value), func() {
 			h.replace(ir.Int(0), value)
 			f.Assign(threshold, h.at(ir.Int(0)))
+			f.Store(crd, listed, &ir.Load{Array: crd, At: p})
+			f.Store(values, listed, value)
+			f.Assign(listed, ir.Next(listed))
 		})
 	})
+	f.Assign(count, listed)
 	f.For("p", ir.Int(0), k, func(p *ir.Var) {
 		f.Assign(ties, ir.Add(ties, ir.Cast(ir.Not(precedes(threshold, h.at(p))), scalar.Index)))
 	})
