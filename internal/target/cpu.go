@@ -137,9 +137,9 @@ func (c CPU) Runs() bool {
 
 // Flags tells gcc or clang to compile for c.
 func (c CPU) Flags() (flags []string) {
-	// Kernels are shaped for the widest vectors, of which both compilers would use only half.
-	if c.Arch == "amd64" && c.VectorBytes == 64 {
-		flags = append(flags, "-mprefer-vector-width=512")
+	// Kernels are shaped for the widest vectors. On some processors both compilers would use only half of each, and run out of registers.
+	if c.Arch == "amd64" {
+		flags = append(flags, fmt.Sprint("-mprefer-vector-width=", 8*c.VectorBytes))
 	}
 	switch {
 	case c.Name != HostName:
