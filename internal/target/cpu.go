@@ -144,6 +144,8 @@ func (c CPU) Flags() (flags []string) {
 	switch {
 	case c.Name != HostName:
 		return append(flags, "-march="+c.Name)
+	case c.Arch == "amd64" && c.VectorBytes == 32: // tuned for some of these, gcc splits stores in two, and takes fused multiply-adds apart
+		return append(flags, "-march=native", "-mtune=generic")
 	case c.Arch == "amd64":
 		return append(flags, "-march=native")
 	}

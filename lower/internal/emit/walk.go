@@ -295,6 +295,14 @@ func (w *walker) decode(node ir.Expr) block {
 
 // terms emits those of each of a block's values that pass a half's tests.
 func (w *walker) terms(b block, halves ...half) {
+	// Along a diagonal each half has a loop of its own. Together they outgrow the registers, and
+	// a C compiler turns their common test for padding into a branch.
+	if len(halves) > 1 && w.structure.Relative.IsSet() && !w.isWrittenOut() {
+		for _, h := range halves {
+			w.terms(b, h)
+		}
+		return
+	}
 	w.eachOffset(w.modes, func(offsets []ir.Expr) {
 		offset := w.among(w.modes, offsets)
 		if w.stripped { // whose blocks lie one after another
