@@ -135,7 +135,7 @@ func (c Config) StoredKernels() ([]bundle.Kernel, error) {
 // WriteBundle writes some kernels as a bundle.
 func WriteBundle(w io.Writer, kernels []bundle.Kernel) error {
 	if len(kernels) == 0 {
-		return errors.New("there are no kernels to export; run or compile the programs first")
+		return errors.New("there are no kernels to export; run or compile the programs first, for the same processors and with the same compiler flags")
 	}
 	file, err := bundle.Encode(kernels)
 	if err == nil {
