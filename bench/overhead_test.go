@@ -74,6 +74,7 @@ func TestRunIntoAllocatesNothing(t *testing.T) {
 		smallProduct,
 		"y(j) = 2.5 * A(i,j) * x(i) + x(j)",
 		"s = x(i) * x(i)",
+		"C(...) = 2 * A(...)",
 		"y(i) = x(i[1:3]) + x(i+1)",
 		"C(i,j) = A(i,j) + A(i,j) * x(j)",
 		"C(i,j) = A(i,k) * A(k,j)",

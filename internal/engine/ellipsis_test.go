@@ -149,16 +149,6 @@ func TestExpansionsAreKeptAndBounded(t *testing.T) {
 	}
 }
 
-func TestEllipsisAllocatesNothingInARun(t *testing.T) {
-	p := testenv.Must(shared().Prepare("C(...) = 2 * A(...)"))
-	ctx, result, operands := t.Context(), new(formats.Tensor), engine.Tensors{"A": ofOrder(3, "dense")}
-	run := func() { succeed(t, p.RunInto(ctx, result, operands)) }
-	run()
-	if count := testing.AllocsPerRun(20, run); count > 0 {
-		t.Errorf("a run allocates %v times", count)
-	}
-}
-
 func TestCompileTakesOrdersFromFormatsAndOperands(t *testing.T) {
 	eng := privateEngine(t, engine.Config{})
 	const program = "s = max[...](A(...))"

@@ -90,3 +90,14 @@ func TestResultsAreRightForEachMachine(t *testing.T) {
 		})
 	}
 }
+
+func TestNoStoreThatBypassesTheCachesIsNarrowerThanTheProcessors(t *testing.T) {
+	text := testplan.Dumps(t, engine.Config{Target: target.Typical}, "C(i,j) = A(i,j) > B(i,j)", "t=A:float32 t=B:float32")["optimize"]
+	widths := map[string]bool{}
+	for _, match := range regexp.MustCompile(`to (\d+), non-temporal`).FindAllStringSubmatch(text, -1) {
+		widths[match[1]] = true
+	}
+	if !widths["16"] || widths["8"] || widths["4"] {
+		t.Errorf("bools are stored past the caches by %v in\n%s", widths, text)
+	}
+}
