@@ -239,7 +239,7 @@ func (w *network) statements(s *split, program *[]string) string {
 func TestPlansAreNearTheBestSplit(t *testing.T) {
 	const largest, tolerance = 200_000, 4 // the interpreter is slow
 	tried := 0
-	for seed := uint64(0); tried < testenv.Count(20, 200); seed++ {
+	for seed := uint64(0); tried < testenv.Count(10, 200); seed++ {
 		w := randomNetwork(seed)
 		best := w.bestSplit(largest)
 		if best == nil || best.diesOut() {

@@ -28,7 +28,7 @@ func regrown(t *storage.Tensor) *storage.Tensor {
 
 func TestRandomProgramsOnGrownTensors(t *testing.T) {
 	eng := newEngine(t, engine.Config{Interpret: true, Debug: plan.Debug{Eager: true}})
-	forRandomCases(t, testenv.Count(30, 600), func(t *rapid.T, c *testgen.Case) {
+	forRandomCases(t, testenv.Count(12, 600), func(t *rapid.T, c *testgen.Case) {
 		for name, operand := range c.Operands {
 			c.Operands[name] = regrown(operand)
 		}

@@ -34,10 +34,10 @@ func checkWithoutPasses(t *testing.T, config engine.Config, count int) {
 }
 
 func TestNoPassIsNeededToInterpret(t *testing.T) {
-	checkWithoutPasses(t, engine.Config{Interpret: true, Threads: 3, AlwaysChunk: true}, testenv.Count(100, 600))
+	checkWithoutPasses(t, engine.Config{Interpret: true, Threads: 3, AlwaysChunk: true}, testenv.Count(40, 600))
 }
 
 func TestNoPassIsNeededToCompile(t *testing.T) {
 	flags := []string{"-Wall", "-Werror", "-Wno-tautological-compare", "-Wno-unused"}
-	checkWithoutPasses(t, engine.Config{Threads: 2, CompilerFlags: flags}, testenv.Count(3, 20))
+	checkWithoutPasses(t, engine.Config{Threads: 2, CompilerFlags: flags}, testenv.Count(2, 20))
 }

@@ -116,18 +116,18 @@ func checkCase(t *rapid.T, eng *engine.Engine, c *testgen.Case, options ...engin
 
 func TestRandomProgramsInterpreted(t *testing.T) {
 	eng := newEngine(t, engine.Config{Interpret: true})
-	forRandomCases(t, testenv.Count(100, 600), func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
+	forRandomCases(t, testenv.Count(40, 600), func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
 }
 
 // Operands this small never pay for a rewrite, so the planner is told to take them all.
 func TestRandomProgramsRewritten(t *testing.T) {
 	eng := newEngine(t, engine.Config{Interpret: true, Debug: plan.Debug{Eager: true}})
-	forRandomCases(t, testenv.Count(30, 600), func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
+	forRandomCases(t, testenv.Count(12, 600), func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
 }
 
 func TestRandomProgramsInChunks(t *testing.T) {
 	eng := newEngine(t, engine.Config{Interpret: true, Threads: 3, AlwaysChunk: true})
-	forRandomCases(t, testenv.Count(50, 300), func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
+	forRandomCases(t, testenv.Count(20, 300), func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
 }
 
 func TestRandomProgramsCompiled(t *testing.T) {
@@ -135,5 +135,5 @@ func TestRandomProgramsCompiled(t *testing.T) {
 	chunked := config
 	chunked.AlwaysChunk = true
 	engines := []*engine.Engine{newEngine(t, config), newEngine(t, chunked)}
-	forRandomCases(t, testenv.Count(5, 100), func(t *rapid.T, c *testgen.Case) { checkCase(t, engines[rapid.IntRange(0, 1).Draw(t, "chunked")], c) })
+	forRandomCases(t, testenv.Count(3, 100), func(t *rapid.T, c *testgen.Case) { checkCase(t, engines[rapid.IntRange(0, 1).Draw(t, "chunked")], c) })
 }

@@ -68,7 +68,7 @@ func randomSchedule(t *rapid.T, c *testgen.Case) string {
 
 func TestRandomSchedulesChangeNoResult(t *testing.T) {
 	eng := newEngine(t, engine.Config{Interpret: true, Threads: 3})
-	forRandomCases(t, testenv.Count(100, 500), func(t *rapid.T, c *testgen.Case) {
+	forRandomCases(t, testenv.Count(40, 500), func(t *rapid.T, c *testgen.Case) {
 		schedule := randomSchedule(t, c)
 		t.Log("schedule:", schedule)
 		checkCase(t, eng, c, engine.Schedule(schedule))

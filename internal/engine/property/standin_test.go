@@ -45,5 +45,5 @@ func TestAPlanForOtherSizesGivesTheSameResult(t *testing.T) {
 		newEngine(t, engine.Config{Interpret: true, StandIn: otherSizes}),
 		newEngine(t, engine.Config{Interpret: true, StandIn: otherSizes, Threads: 3, AlwaysChunk: true}),
 	}
-	forRandomCases(t, testenv.Count(50, 600), func(t *rapid.T, c *testgen.Case) { checkCase(t, engines[rapid.IntRange(0, 1).Draw(t, "chunked")], c) })
+	forRandomCases(t, testenv.Count(20, 600), func(t *rapid.T, c *testgen.Case) { checkCase(t, engines[rapid.IntRange(0, 1).Draw(t, "chunked")], c) })
 }

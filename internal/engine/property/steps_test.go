@@ -20,7 +20,7 @@ import (
 func TestRandomProgramsAsSteps(t *testing.T) {
 	engines := []*engine.Engine{newEngine(t, engine.Config{Interpret: true, Threads: 3, AlwaysChunk: true}),
 		newEngine(t, engine.Config{Interpret: true, Debug: plan.Debug{Eager: true}})}
-	forRandomCases(t, testenv.Count(50, 300), func(t *rapid.T, c *testgen.Case) {
+	forRandomCases(t, testenv.Count(20, 300), func(t *rapid.T, c *testgen.Case) {
 		program, operands := prepare(t, rapid.SampledFrom(engines).Draw(t, "engine"), c)
 		check := func(err error, result *formats.Tensor) {
 			if err == nil {

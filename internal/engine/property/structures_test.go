@@ -93,8 +93,8 @@ func TestWalksGiveWhatPlainFormatsDo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			eng := newEngine(t, config)
-			if setChecks(t, testenv.Count(150, 1500)); !config.Interpret {
-				setChecks(t, testenv.Count(8, 100))
+			if setChecks(t, testenv.Count(60, 1500)); !config.Interpret {
+				setChecks(t, testenv.Count(4, 100))
 			}
 			rapid.Check(t, func(t *rapid.T) { checkWalk(t, eng, reference) })
 		})

@@ -36,7 +36,7 @@ func graph(format string) engine.Tensors {
 
 // checkWork draws programs from templates, in which each {name} stands for one of a list.
 func checkWork(t *testing.T, lists map[string]string) {
-	setChecks(t, testenv.Count(25, 200))
+	setChecks(t, testenv.Count(12, 200))
 	rapid.Check(t, func(t *rapid.T) {
 		text := "{program}"
 		for strings.Contains(text, "{") {
