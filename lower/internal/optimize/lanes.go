@@ -89,7 +89,7 @@ func (k block) store(b *ir.Block, s *ir.Store, value *ir.Var) {
 			forLanes(b, k.machine, k.lanes, element(half))
 		}
 	})
-	if k.loop.NonTemporal == nil || k.lanes*int(s.Array.Elem.Size()) < target.StreamBytes { // as a few bools are, from wider operands
+	if k.loop.NonTemporal == nil || k.lanes*s.Array.Elem.Size() < target.StreamBytes { // as a few bools are, from wider operands
 		b.Emit(cached...)
 		return
 	}
