@@ -84,7 +84,7 @@ func TestClosedPipeLeavesNothing(t *testing.T) {
 }
 
 func TestHangupLeavesNothing(t *testing.T) {
-	p := newProcess(t, t.TempDir(), "taco-go", "convert", "in.csv", "out.tns")
+	p := newProcess(t, t.TempDir(), "taco-go", "convert", "-grid=false", "in.csv", "out.tns")
 	pipe := p.startOnPipe("in.csv")
 	defer pipe.Close()
 	p.check(p.Process.Signal(syscall.SIGHUP))
