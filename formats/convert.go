@@ -101,9 +101,5 @@ func unpadded(t *storage.Tensor, env storage.Env, change func(*Tensor) (*Tensor,
 	if err != nil {
 		return nil, err
 	}
-	format := t.Format
-	if t.Auto {
-		format = storage.Auto(t.Order())
-	}
-	return seal(opaque.Open(plain).Convert(env, format))
+	return seal(opaque.Open(plain).Convert(env, t.AskedFormat()))
 }

@@ -70,11 +70,7 @@ func inputsOf(env storage.Env, planned *plan.Program, operands, results engine.T
 	for _, ref := range planned.Inputs() {
 		t, layout := opaque.Open(operands[ref.Name]), planned.Layouts[ref.Slot]
 		if t == nil {
-			none, err := storage.NewEntries(env.Budget, opaque.Open(results[ref.Name]).Dims, layout.Type, 0)
-			if err != nil {
-				return nil, err
-			}
-			if t, err = none.Pack(env, layout.Format, layout.Fill); err != nil {
+			if t, err = storage.Empty(env, opaque.Open(results[ref.Name]).Dims, layout.Format, layout.Fill.Convert(layout.Type)); err != nil {
 				return nil, err
 			}
 		}

@@ -158,7 +158,7 @@ func (c *compilation) jointProblem(s, joint *statement, extents []int64, apart *
 		spec = spec.StoredAs(&v.Result().Layout)
 	}
 	spec.Format, spec.Absent = &v.Result().Format, apart.Absent
-	spec.Keeps = !v.Drops() && !slices.ContainsFunc(s.Reads, func(t *tree.Tensor) bool { return c.vast[t] != nil && !c.layouts[t].Format.IsDense() })
+	spec.Keeps = s.keepsFills(v, func(t *tree.Tensor) bool { return c.vast[t] != nil && !c.layouts[t].Format.IsDense() })
 	return c.problem(joint, reads, extents, spec)
 }
 

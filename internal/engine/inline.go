@@ -84,13 +84,18 @@ func (f *frame) inlineIfCheaper(ctx context.Context, s *statement, v *variant, t
 		return nil, nil
 	}
 	same.format = &v.Result().Format
-	same.keeps = !v.Drops() && !slices.ContainsFunc(s.Reads, func(t *tree.Tensor) bool { return f.isDeferred(t) && !f.promised(t).Format.IsDense() })
+	same.keeps = s.keepsFills(v, func(t *tree.Tensor) bool { return f.isDeferred(t) && !f.promised(t).Format.IsDense() })
 	w, err := f.plan(ctx, joint, same)
 	if err != nil || w.work > apart.work && !f.engine.config.Debug.Eager || !w.Result().HasFillOf(v.Result().Layout) {
 		return nil, nil
 	}
 	*to = same
 	return joint, w
+}
+
+// keepsFills reports whether s, with others inlined, must keep the entries that equal its fill, as its own plan v would.
+func (s *statement) keepsFills(v *variant, isInlinedAndSparse func(*tree.Tensor) bool) bool {
+	return !v.Drops() && !slices.ContainsFunc(s.Reads, isInlinedAndSparse)
 }
 
 // force runs the deferred statements whose results the nth reads.

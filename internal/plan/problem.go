@@ -104,11 +104,7 @@ func (w Spec) IsAbsent(ref *tree.Tensor) bool {
 // Empty returns the tensor of no entries that a result starts from, if it is updated and not given.
 func (w Spec) Empty(env storage.Env, dims []int64) (*storage.Tensor, error) {
 	elem := cmp.Or(w.Type, w.Fill.Type, scalar.Bool) // a bool adapts to any type that it meets
-	none, err := storage.NewEntries(env.Budget, dims, elem, 0)
-	if err != nil {
-		return nil, err
-	}
-	return none.Pack(env, storage.Uniform(storage.Compressed, len(dims)), cmp.Or(w.Fill, scalar.Zero(elem)))
+	return storage.Empty(env, dims, storage.Uniform(storage.Compressed, len(dims)), cmp.Or(w.Fill, scalar.Zero(elem)).Convert(elem))
 }
 
 // Class is a size rounded up to one less than a power of two.

@@ -29,12 +29,17 @@ func (t *Tensor) hasPadding() bool {
 	return t.Order() > 0 && (t.Format.Kind(t.Order()-1).Full() || t.Format.Structure().BlockValues() > 1)
 }
 
-// Repacked packs some entries as t is: with its fill, and in its format or one that is chosen anew.
-func (t *Tensor) Repacked(env Env, e *Entries) (*Tensor, error) {
+// AskedFormat returns the format that other entries would be stored in, in place of t's: its own, or auto if that chose it.
+func (t *Tensor) AskedFormat() Format {
 	if t.Auto {
-		return e.Pack(env, Auto(t.Order()), t.Fill)
+		return Auto(t.Order())
 	}
-	return e.Pack(env, t.Format, t.Fill)
+	return t.Format
+}
+
+// Repacked packs some entries as t is, and with its fill.
+func (t *Tensor) Repacked(env Env, e *Entries) (*Tensor, error) {
+	return e.Pack(env, t.AskedFormat(), t.Fill)
 }
 
 // Moved returns the entries that lie within dims once each coordinate has its mode's shift added.

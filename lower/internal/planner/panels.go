@@ -64,16 +64,21 @@ func (f *fuser) panels(body *tree.Node) *step {
 
 // mayExistWhole reports whether it is no loss that the result cannot be handed to its readers a few rows at a time.
 func (f *fuser) mayExistWhole(body *tree.Node) bool {
-	entries := f.volume(tree.Set(f.target.vars...)).actual
-	return entries <= float64(f.mostAffordable) || !f.Staged && f.canSpare(entries*float64(body.Type.Size())/2)
+	entries, fits := f.wholeResult(body)
+	return entries <= float64(f.mostAffordable) || !f.Staged && fits
+}
+
+// wholeResult returns the entries of the dense result, and whether the memory limit leaves room for them.
+func (f *fuser) wholeResult(body *tree.Node) (entries float64, fits bool) {
+	entries = f.volume(tree.Set(f.target.vars...)).actual
+	return entries, f.canSpare(entries * float64(body.Type.Size()) / 2)
 }
 
 // isBetterUnstored reports whether tiles must not tempt the planner to store a temporary: it may not fit, or it
 // outgrows the operands where an operator along an index could hold one row of it at a time.
 func (f *fuser) isBetterUnstored(body *tree.Node) bool {
-	entries := f.volume(tree.Set(f.target.vars...)).actual
-	return !f.canSpare(entries*float64(body.Type.Size())/2) ||
-		entries > max(float64(f.mostAffordable), reusedEntries) && f.Statement.Body.Any((*tree.Node).IsAlong)
+	entries, fits := f.wholeResult(body)
+	return !fits || entries > max(float64(f.mostAffordable), reusedEntries) && f.Statement.Body.Any((*tree.Node).IsAlong)
 }
 
 func (c *catalog) isAtLeast(size amount, least float64) bool {

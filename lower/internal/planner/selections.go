@@ -45,7 +45,7 @@ func (s *selection) rewrite(n *tree.Node) *tree.Node {
 	}
 	support := s.Sparsity(n).Support
 	for _, fact := range support.Atoms() {
-		if s.isSelector(fact) && fact.Node.Free&^n.Free == 0 && support.Needs(fact) {
+		if s.isSelector(fact) && fact.Node.Free.Within(n.Free) && support.Needs(fact) {
 			n = s.narrow(n, fact.Node)
 		}
 	}
