@@ -38,7 +38,7 @@ func refill(t *testing.T, p *taco.Program, c *taco.Tensor, operands taco.Tensors
 	if succeed(t, p.Refill(t.Context(), c, operands)); !formats.Equal(c, want) || c.Stored() != want.Stored() {
 		t.Fatalf("%s: got %v, want %v", p.Notation(), c, want)
 	}
-	return len(before) > 0 && &before[1].Pos[0] == &c.Levels()[1].Pos[0]
+	return len(before) > 0 && &before[1].Crd32[0] == &c.Levels()[1].Crd32[0]
 }
 
 func TestRefillKeepsTheIndexUntilAPatternChanges(t *testing.T) {

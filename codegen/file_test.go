@@ -207,7 +207,7 @@ func (tr trial) callRun(c *strings.Builder) {
 		argument("void *", held(storage.ArrayOf(t.Dims), scalar.Int64))
 		for level, l := range t.Levels {
 			if t.Format.Kind(level).HasPos() {
-				argument("void *", held(storage.ArrayOf(l.Pos), scalar.Int64))
+				argument("void *", held(l.Pos, scalar.Int64))
 			}
 			if t.Format.Kind(level).HasCrd() {
 				argument("void *", held(l.Crd, l.Crd.Type))
@@ -237,7 +237,7 @@ func (tr trial) callTACO(c *strings.Builder, entry string) {
 		fmt.Fprintf(c, "taco_tensor_t *t%d = init_taco_tensor_t(%d, 0, %s, %s, %[4]s);\nheld[holding++] = t%[1]d;\n", n, t.Order(), held(storage.ArrayOf(t.Dims), scalar.Int32), zeros)
 		for level, l := range t.Levels {
 			if t.Format.Kind(level).HasPos() {
-				fmt.Fprintf(c, "t%d->indices[%d][0] = %s;\n", n, level, held(storage.ArrayOf(l.Pos), scalar.Int32))
+				fmt.Fprintf(c, "t%d->indices[%d][0] = %s;\n", n, level, held(l.Pos, scalar.Int32))
 			}
 			if t.Format.Kind(level).HasCrd() {
 				fmt.Fprintf(c, "t%d->indices[%d][1] = %s;\n", n, level, held(l.Crd, scalar.Int32))
@@ -305,7 +305,7 @@ func (tr trial) check(t *testing.T, output *bytes.Buffer) {
 				pos, crd = scalar.Int32, scalar.Int32
 			}
 			if got.Dims[mode] = receive(scalar.Int64).Int(0); layout.Format.Kind(level).HasPos() {
-				got.Levels[level].Pos = storage.View[int64](testenv.Must(receive(pos).Converted(storage.NewEnv(0, 1).Budget, scalar.Int64)))
+				got.Levels[level].Pos = receive(pos)
 			}
 			if layout.Format.Kind(level).HasCrd() {
 				got.Levels[level].Crd = receive(crd)

@@ -2,9 +2,9 @@ package formats
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
 )
 
@@ -19,8 +19,8 @@ type Level struct {
 }
 
 // FromLevels returns a tensor that shares the caller's arrays, one Level for each of
-// the format's, once it has checked them all. Coordinates must ascend within each
-// fiber. Positions and coordinates must not change afterwards; values may.
+// the format's, once it has checked them all. Only positions are copied, into 32 bits if they fit.
+// Coordinates must ascend within each fiber. Positions and coordinates must not change afterwards; values may.
 func FromLevels[T Element](format string, shape []int, levels []Level, values []T) (*Tensor, error) {
 	dims, err := dimsOf(shape)
 	if err != nil {
@@ -40,24 +40,32 @@ func FromLevels[T Element](format string, shape []int, levels []Level, values []
 		}
 		t.Levels = append(t.Levels, level.stored())
 	}
-	return seal(t, t.Validate())
+	if err = t.Validate(); err == nil {
+		t.NarrowPositions(memory.NewBudget(0))
+	}
+	return seal(t, err)
 }
 
 func (l Level) stored() storage.Level {
+	level := storage.Level{Crd: storage.ArrayOf(l.Crd32)}
 	if l.Crd64 != nil && len(l.Crd32) == 0 {
-		return storage.Level{Pos: l.Pos, Crd: storage.ArrayOf(l.Crd64)}
+		level.Crd = storage.ArrayOf(l.Crd64)
 	}
-	return storage.Level{Pos: l.Pos, Crd: storage.ArrayOf(l.Crd32)}
+	if len(l.Pos) > 0 {
+		level.Pos = storage.ArrayOf(l.Pos)
+	}
+	return level
 }
 
 // Levels returns the tensor's own arrays, in storage order. They must not be changed,
 // and the library never changes them either. [Values] returns the values beneath them.
 // In a format with parts they hold what those leave, such as the numbers of blocks. Narrow coordinates are copied into Crd32.
+// Positions are widened to 64 bits by the first call, and kept.
 func (t *Tensor) Levels() []Level {
 	inner := t.orUnset().Lend()
 	levels := make([]Level, len(inner.Levels))
 	for n, level := range inner.Levels {
-		switch levels[n].Pos = slices.Clip(level.Pos); level.Crd.Type {
+		switch levels[n].Pos = inner.WidePositions(n); level.Crd.Type {
 		case scalar.Int8, scalar.Int16:
 			for p := range level.Crd.Len() {
 				levels[n].Crd32 = append(levels[n].Crd32, int32(level.Crd.Int(p)))

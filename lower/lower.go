@@ -114,11 +114,11 @@ func (l *lowering) schedule() (fmt.Stringer, error) {
 }
 
 func (l *lowering) emit() (fmt.Stringer, error) {
-	l.plan = &plan.Plan{ID: rand.Uint64(), Statement: l.nests.Statement, Tensors: l.nests.Tensors}
+	l.plan = &plan.Plan{ID: rand.Uint64(), Statement: l.nests.Statement, Tensors: l.nests.Tensors, Wide: l.Wide || l.Standalone}
 	for _, step := range l.nests.Steps {
 		if n, ok := step.(*nest.Nest); ok {
 			compute := &plan.Compute{Panels: n.Panels, Mirrors: n.Mirrors, Walks: n.Walks, Sink: n.Sink, Sharing: n.Sharing, Estimate: n.Estimate,
-				Kernels: emit.Kernels(l.nests, n, emit.Options{Target: l.Target, Parts: l.Parts, Standalone: l.Standalone, AnySize: l.Standalone || l.StandsIn}),
+				Kernels: emit.Kernels(l.nests, n, emit.Options{Target: l.Target, Positions: l.plan.PositionType(), Parts: l.Parts, Standalone: l.Standalone, AnySize: l.Standalone || l.StandsIn}),
 				Loops:   n.Order, Body: n.Body, Schedule: n.Commands, Visits: l.nests.Visits(n)}
 			step, l.plan.Calls = compute, append(l.plan.Calls, compute.Calls()...)
 		}

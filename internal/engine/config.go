@@ -34,6 +34,8 @@ type Config struct {
 
 	// AlwaysChunk cuts even the smallest step into chunks, as only large ones otherwise are.
 	AlwaysChunk bool
+	// MostNarrow is as in exec.Job, for statements that run by themselves.
+	MostNarrow int64
 	// Iterations, if set, is how many loop iterations the interpreter has left. It needs one thread.
 	Iterations *int64
 	// Target is the processor that kernels are shaped for: by default the host, and for C

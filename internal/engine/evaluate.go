@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -64,7 +65,7 @@ func (f *frame) load(ctx context.Context, s *statement, v *variant) (exec.Kernel
 	return kernels, pinned, origin, err
 }
 
-// evaluate runs the current statement by itself.
+// evaluate runs the current statement by itself. After exec.ErrNarrow, planning it again gives a wide plan.
 func (f *frame) evaluate(ctx context.Context, s *statement, v *variant, to destination) error {
 	kernels, pinned, origin, err := f.load(ctx, s, v)
 	if err != nil {
@@ -77,9 +78,14 @@ func (f *frame) evaluate(ctx context.Context, s *statement, v *variant, to desti
 		}
 	}
 	f.runner.Job = f.job(v)
-	f.runner.Kernels, f.runner.Iterates = kernels, s.Loop != nil && !s.Loop.Recurs
+	f.runner.Kernels, f.runner.Iterates, f.runner.MostNarrow = kernels, s.Loop != nil && !s.Loop.Recurs, f.engine.config.MostNarrow
 	f.report(s, &f.runner.Job, origin, "")
-	return f.execute(ctx, s, to)
+	held := f.env.Budget.Used()
+	if err = f.execute(ctx, s, to); errors.Is(err, exec.ErrNarrow) {
+		v.overflowed.Store(true)
+		f.env.Budget.Release(f.env.Budget.Used() - held)
+	}
+	return err
 }
 
 // report tells the trace of a job that is about to run, unless an earlier iteration has.

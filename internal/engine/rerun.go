@@ -3,8 +3,10 @@ package engine
 import (
 	"bytes"
 	"context"
+	"errors"
 
 	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/run/exec"
 	"github.com/taco-go/taco/internal/storage"
 )
 
@@ -78,5 +80,5 @@ func (f *frame) rerun(ctx context.Context, n int) (ran bool, err error) {
 	if err = f.evaluate(ctx, s, l.variant, l.to); err == nil {
 		f.finish(n, l.to)
 	}
-	return true, err
+	return !errors.Is(err, exec.ErrNarrow), err
 }

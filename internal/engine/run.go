@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -197,11 +198,12 @@ func (f *frame) compute(ctx context.Context, n int, to destination, mayDefer boo
 		}
 	}
 	f.noteRun(s, v, to)
-	if err := f.evaluate(ctx, s, v, to); err != nil {
-		return err
+	if err = f.evaluate(ctx, s, v, to); errors.Is(err, exec.ErrNarrow) {
+		return f.compute(ctx, n, to, false)
+	} else if err == nil {
+		f.finish(n, to)
 	}
-	f.finish(n, to)
-	return nil
+	return err
 }
 
 // finish makes the nth statement's result known.

@@ -9,7 +9,9 @@ import (
 )
 
 // sharesIndex reports whether two matrices have the same memory for their positions.
-func sharesIndex(a, b *formats.Tensor) bool { return &a.Levels()[1].Pos[0] == &b.Levels()[1].Pos[0] }
+func sharesIndex(a, b *formats.Tensor) bool {
+	return &a.Levels()[1].Crd32[0] == &b.Levels()[1].Crd32[0]
+}
 
 func TestAFunctionOfTheEntriesSharesTheirIndex(t *testing.T) {
 	const side, width = 1 << 15, 9

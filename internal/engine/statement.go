@@ -88,9 +88,26 @@ func (p *Program) newStatement(s *tree.Statement, spec plan.Spec) *statement {
 	return result
 }
 
-// variant returns the plan for the frame's operands and extents. The guard under
-// which it is remembered holds all that the planner is told.
+// variant returns the plan for the frame's operands and extents. Its positions are narrow,
+// unless an operand's are not, or a run has found them too short.
 func (s *statement) variant(ctx context.Context, f *frame, spec plan.Spec) (*variant, error) {
+	for n, t := range f.operands {
+		if promised := f.promises[s.Reads[n].Slot].plan; promised != nil {
+			spec.Wide = spec.Wide || promised.Wide
+		} else {
+			spec.Wide = spec.Wide || t.HasWidePositions()
+		}
+	}
+	v, err := s.variantUnder(ctx, f, spec)
+	if err == nil && v.overflowed.Load() {
+		spec.Wide = true
+		return s.variantUnder(ctx, f, spec)
+	}
+	return v, err
+}
+
+// variantUnder returns the plan for a spec. The guard under which it is remembered holds all that the planner is told.
+func (s *statement) variantUnder(ctx context.Context, f *frame, spec plan.Spec) (*variant, error) {
 	f.guard = spec.AppendGuard(f.guard[:0])
 	for _, extent := range f.extents {
 		f.guard = append(f.guard, byte(plan.ClassOf(extent)))

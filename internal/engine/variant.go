@@ -25,8 +25,9 @@ type variant struct {
 	// kernel is where the kernels were last time. It pins nothing between runs.
 	kernel      atomic.Pointer[kernelcache.Kernel]
 	interpreted func() exec.Kernels
-	work        float64 // as from Work, or more if it is lacking
-	warning     string  // as from Warning
+	work        float64     // as from Work, or more if it is lacking
+	warning     string      // as from Warning
+	overflowed  atomic.Bool // a run has needed wide positions
 
 	siblings []*variant // the same for each other processor that kernels are compiled for
 	built    atomic.Bool

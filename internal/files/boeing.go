@@ -158,7 +158,7 @@ func (f *boeingFile) each(yield yield) error {
 		return err
 	}
 	defer memory.Discard(f.budget, rows.Bytes)
-	return f.readValues(&storage.Tensor{Dims: f.Dims, Format: byColumns, Levels: []storage.Level{{}, {Pos: storage.View[int64](pos), Crd: rows}}}, yield)
+	return f.readValues(&storage.Tensor{Dims: f.Dims, Format: byColumns, Levels: []storage.Level{{}, {Pos: pos, Crd: rows}}}, yield)
 }
 
 var byColumns = storage.NewFormat("ds", 1, 0)

@@ -115,7 +115,7 @@ func writeBoeing(s *sink, t *storage.Tensor) (err error) {
 	if t, err = asColumns(s.env, t); err != nil {
 		return err
 	}
-	pointers, indices := indexSection(storage.ArrayOf(t.Levels[1].Pos), t.Stored()+1), indexSection(t.Levels[1].Crd, t.Dims[0])
+	pointers, indices := indexSection(t.Levels[1].Pos, t.Stored()+1), indexSection(t.Levels[1].Crd, t.Dims[0])
 	values, letter := valueSection(t.Values)
 	return s.toFile(func(out io.Writer) error {
 		w := bufio.NewWriter(out)

@@ -127,6 +127,17 @@ func Cast(e Expr, t scalar.Type) Expr {
 	return &Call{scalar.Cast(t), []Expr{e}}
 }
 
+// BoundIn returns the load of a fiber's bound, if that is all that e is, or else nil.
+func BoundIn(e Expr) *Load {
+	if c, ok := e.(*Call); ok && c.Op.IsCast() {
+		e = c.Args[0]
+	}
+	if load, ok := e.(*Load); ok && load.Array.Bounds {
+		return load
+	}
+	return nil
+}
+
 // And returns the conjunction of terms, which are evaluated from the left.
 func And(terms ...Expr) Expr { return connect(scalar.And, True, False, terms) }
 

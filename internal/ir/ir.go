@@ -29,10 +29,11 @@ type Expr interface{ Type() scalar.Type }
 
 // Var is a scalar, an array parameter, or a local array of fixed length.
 type Var struct {
-	Name  string
-	Elem  scalar.Type
-	Array bool
-	Lanes int // the length of a local array
+	Name   string
+	Elem   scalar.Type
+	Array  bool
+	Lanes  int  // the length of a local array
+	Bounds bool // the array holds the bounds of a level's fibers, which ascend
 }
 
 // Const is a constant.

@@ -152,7 +152,9 @@ func (p *printer) expr(e Expr) string {
 	case *Seek:
 		return "seek(" + strings.Join(parts, ", ") + ")"
 	case *Call:
-		if isInfix(e) {
+		if BoundIn(e) != nil { // whose width is no matter
+			return parts[0]
+		} else if isInfix(e) {
 			return parts[0] + " " + e.Op.Symbol + " " + parts[1]
 		}
 		return e.Op.Name + "(" + strings.Join(parts, ", ") + ")"

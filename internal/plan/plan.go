@@ -20,6 +20,15 @@ type Plan struct {
 	Tensors   []*Tensor       // the statement's operands, in its order, then what each step writes
 	Steps     []Step
 	Calls     []*Call // every kernel of every step
+	Wide      bool    // as in Spec
+}
+
+// PositionType returns the type in which the kernels take positions.
+func (p *Plan) PositionType() scalar.Type {
+	if p.Wide {
+		return scalar.Index
+	}
+	return scalar.Int32
 }
 
 // Result returns the tensor that the last step writes.

@@ -72,6 +72,8 @@ type Spec struct {
 	Keeps bool
 	// Standalone says that the kernels are to be printed with a driver of their own.
 	Standalone bool
+	// Wide says that the kernels take every position in 64 bits, and not in 32.
+	Wide bool
 	Iteration
 	// Absent is the operand that stands for the result's earlier value, if there is none; or nil.
 	Absent *tree.Tensor
@@ -211,7 +213,7 @@ func (l Level) appendGuard(guard []byte, format storage.Format, level int) []byt
 func (w Spec) AppendGuard(guard []byte) []byte {
 	guard = binary.AppendUvarint(binary.AppendUvarint(append(guard, byte(w.Type)), w.Ones), w.Steady)
 	guard = binary.AppendUvarint(guard, w.Grown)
-	for _, flag := range [...]bool{w.Parts, w.Inside, w.Keeps, w.Step, w.Hidden, w.Absent != nil, w.Format != nil} {
+	for _, flag := range [...]bool{w.Parts, w.Wide, w.Inside, w.Keeps, w.Step, w.Hidden, w.Absent != nil, w.Format != nil} {
 		guard = append(guard, byte(scalar.OfBool(flag).Uint()))
 	}
 	if w.Format != nil {

@@ -50,13 +50,16 @@ func copyIndices[To, From Coordinate](to []To, from []From) bool {
 	return lost == 0
 }
 
-// Checked validates arrays that come from outside. It returns t, or a sorted copy
-// with repeats summed if that is all that t lacks.
+// Checked validates arrays that come from outside. It returns t with narrow positions, or a
+// sorted copy with repeats summed if that is all that t lacks.
 func (t *Tensor) Checked(env Env) (*Tensor, error) {
 	err := t.Validate()
 	if errors.Is(err, errUnsorted) {
 		sorted := new(Tensor)
 		return sorted, t.ConvertInto(env, sorted, Conversion{Format: t.Format})
+	}
+	if err == nil {
+		t.NarrowPositions(env.Budget)
 	}
 	return t, err
 }

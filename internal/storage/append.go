@@ -1,8 +1,6 @@
 package storage
 
 import (
-	"slices"
-
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/run/memory"
 )
@@ -14,19 +12,20 @@ import (
 // Allocate returns a tensor of fill's type whose arrays, all zeros, hold so many nodes.
 func Allocate(budget *memory.Budget, dims []int64, format Format, fill scalar.Value, counts []int64) (*Tensor, error) {
 	t := &Tensor{Dims: dims, Format: format, Levels: make([]Level, len(dims)), Fill: fill}
-	return t, t.Reserve(budget, fill.Type, counts)
+	return t, t.Reserve(budget, scalar.Int32, fill.Type, counts)
 }
 
-// Reserve sizes t's arrays for so many nodes. Their content is unspecified.
-func (t *Tensor) Reserve(budget *memory.Budget, elem scalar.Type, counts []int64) (err error) {
+// Reserve sizes t's arrays for so many nodes. Their content is unspecified. Its positions get
+// the type that is asked for, unless they need a wider one.
+func (t *Tensor) Reserve(budget *memory.Budget, positions, elem scalar.Type, counts []int64) (err error) {
 	nodes := int64(1)
 	for level := range t.Levels {
 		l, kind, extent := &t.Levels[level], t.Format.Kind(level), t.Extent(level)
 		if kind.HasPos() {
-			if l.Pos, err = memory.Resize(budget, l.Pos, memory.Sum(nodes, 1)); err != nil {
+			if err = l.Pos.Resize(budget, scalar.Promote(positions, PositionType(counts[level])), memory.Sum(nodes, 1)); err != nil {
 				return err
 			}
-			l.Pos[0] = 0
+			l.Pos.SetInt(0, 0)
 		}
 		if nodes = kind.Nodes(nodes, counts[level], extent); kind.HasCrd() {
 			if err = l.Crd.Resize(budget, CoordinateType(extent), nodes); err != nil {
@@ -53,7 +52,7 @@ func (f Format) bytesUnder(roots int64, dims []int64, elem scalar.Type, counts [
 	for level := range f.Order() {
 		kind, extent := f.Kind(level), dims[f.Mode(level)]
 		if kind.HasPos() {
-			bytes = memory.Sum(bytes, memory.Product(memory.Sum(nodes, roots), 8))
+			bytes = memory.Sum(bytes, memory.Product(memory.Sum(nodes, roots), int64(PositionType(counts[level]).Size())))
 		}
 		if nodes = kind.Nodes(nodes, counts[level], extent); kind.HasCrd() {
 			bytes = memory.Sum(bytes, memory.Product(nodes, int64(CoordinateType(extent).Size())))
@@ -69,10 +68,7 @@ func (t *Tensor) MoveDown(begin, end int64, from, to, counts []int64) {
 	for level := range t.Levels {
 		l, kind, extent := &t.Levels[level], t.Format.Kind(level), t.Extent(level)
 		if gap := from[level] - to[level]; kind.HasPos() && (old != moved || gap != 0) {
-			bounds := l.Pos[moved+1:][:count]
-			for n, position := range l.Pos[old+1:][:count] {
-				bounds[n] = position - gap
-			}
+			l.Pos.clipped(moved+1, moved+1+count).CopyShifted(l.Pos.clipped(old+1, old+1+count), -gap)
 		}
 		if level == 0 && kind.Full() {
 			old, moved, count = begin, begin, end-begin
@@ -98,8 +94,8 @@ func (t *Tensor) Trim(counts []int64) {
 	for level := range t.Levels {
 		l, kind := &t.Levels[level], t.Format.Kind(level)
 		if kind.HasPos() {
-			l.Pos = l.Pos[:nodes+1]
-			l.Pos[nodes] = counts[level]
+			l.Pos = l.Pos.Slice(0, int(nodes+1))
+			l.Pos.SetInt(int(nodes), counts[level])
 		}
 		if nodes = kind.Nodes(nodes, counts[level], t.Extent(level)); kind.HasCrd() {
 			l.Crd = l.Crd.Slice(0, int(nodes))
@@ -114,7 +110,7 @@ func (t *Tensor) ShrinkToFit() {
 		a.Bytes = append(make([]byte, 0, (len(a.Bytes)+7)&^7), a.Bytes...)
 	}
 	for level := range t.Levels {
-		t.Levels[level].Pos = slices.Clone(t.Levels[level].Pos)
+		exact(&t.Levels[level].Pos)
 		exact(&t.Levels[level].Crd)
 	}
 	exact(&t.Values)

@@ -17,7 +17,7 @@ type Array struct {
 	Bytes []byte
 }
 
-// Coordinate is the Go type of a level's coordinates.
+// Coordinate is the Go type of a level's coordinates, and of its positions.
 type Coordinate interface{ int32 | int64 }
 
 // CoordinateType returns the narrowest type that holds the coordinates of an extent.
@@ -77,7 +77,7 @@ func (a Array) Set(n int, v scalar.Value) {
 	v.Convert(a.Type).Store(unsafe.Pointer(&a.Bytes[n*a.Type.Size()]))
 }
 
-// Int returns one element of an array of coordinates.
+// Int returns one element of an array of coordinates or positions.
 func (a Array) Int(n int) int64 {
 	if a.Type == scalar.Int32 {
 		return int64(View[int32](a)[n])
@@ -98,7 +98,7 @@ func (a Array) otherInt(n int) int64 {
 // isNarrow reports whether coordinates have fewer than 32 bits. Only Int, At and Set, and what reads through those, take them.
 func (a Array) isNarrow() bool { return a.Type == scalar.Int8 || a.Type == scalar.Int16 }
 
-// SetInt sets one element of an array of coordinates.
+// SetInt sets one element of an array of coordinates or positions.
 func (a Array) SetInt(n int, coordinate int64) {
 	if a.Type == scalar.Int32 {
 		View[int32](a)[n] = int32(coordinate)
@@ -155,22 +155,38 @@ func (a Array) clipped(begin, end int64) Array {
 	return Array{a.Type, slices.Clip(a.Slice(int(begin), int(end)).Bytes)}
 }
 
-// CopyShifted copies integers of either width to the start of a, and adds shift to them.
+// CopyShifted copies integers of either width to the start of a, and adds shift to them. They may lie further on in a.
 func (a Array) CopyShifted(from Array, shift int64) {
 	if shift == 0 && a.Type == from.Type {
 		copy(a.Bytes, from.Bytes)
 		return
 	}
-	if a.Type == scalar.Int32 && from.Type == scalar.Int32 {
-		to := View[int32](a)
-		for n, coordinate := range View[int32](from) {
-			to[n] = coordinate + int32(shift)
+	switch {
+	case a.Type == scalar.Int32 && from.Type == scalar.Int32:
+		copyShifted(View[int32](a), View[int32](from), shift)
+	case a.Type == scalar.Int64 && from.Type == scalar.Int64:
+		copyShifted(View[int64](a), View[int64](from), shift)
+	default:
+		for n := range from.Len() {
+			a.SetInt(n, from.Int(n)+shift)
 		}
-		return
 	}
-	for n := range from.Len() {
-		a.SetInt(n, from.Int(n)+shift)
+}
+
+func copyShifted[C Coordinate](to, from []C, shift int64) {
+	to = to[:len(from)]
+	for n, index := range from {
+		to[n] = index + C(shift)
 	}
+}
+
+// sameIndices reports whether two arrays of positions hold the same numbers, whatever their widths.
+func (a Array) sameIndices(b Array) bool {
+	same := a.Len() == b.Len()
+	for n := 0; same && n < a.Len(); n++ {
+		same = a.Int(n) == b.Int(n)
+	}
+	return same
 }
 
 // Fill sets every element to v.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/run/memory"
@@ -138,9 +137,8 @@ func (s *survey) addMatrices(env Env, withTriangles bool) error {
 // hasEmptyFiber reports whether a row or a column has no entry. A plain nest may take a factor out of that
 // fiber's sum, and so meet a NaN that a walk does not.
 func (s *survey) hasEmptyFiber() bool {
-	pos := s.Levels[1].Pos
 	for row := range s.Dims[0] {
-		if pos[row] == pos[row+1] {
+		if begin, end := s.Children(1, row, row+1); begin == end {
 			return true
 		}
 	}
@@ -171,14 +169,14 @@ func (s *survey) isSymmetric(env Env) (bool, error) {
 // sample returns the nth of a sequence of entries that spreads evenly, and falls in with no mesh's period.
 func (s *survey) sample(n int) (position int, row int64) {
 	_, share := math.Modf(float64(n+1) * math.Phi)
-	position, pos := int(share*float64(s.Stored())), s.Levels[1].Pos
-	return position, int64(sort.Search(len(pos)-1, func(row int) bool { return pos[row+1] > int64(position) }))
+	position = int(share * float64(s.Stored()))
+	return position, int64(s.Levels[1].Pos.fiberOf(int64(position)))
 }
 
 // addSampled lists a structure of blocks, unless padding would be needed and could not be told from entries.
 func (s *survey) addSampled(structure Structure) {
 	const longest = 1 << 10 // entries in a row, beyond which only that many are looked at
-	height, width, pos, crd := structure.Block(0), structure.Block(1), s.Levels[1].Pos, s.Levels[1].Crd
+	height, width, crd := structure.Block(0), structure.Block(1), s.Levels[1].Crd
 	var nodesPerEntry float64
 	var blocks []int64
 	samples := int(min(sampledBlocks, s.Dims[0]/(sampledShare*height)+4))
@@ -187,7 +185,8 @@ func (s *survey) addSampled(structure Structure) {
 		first, seen := row-row%height, 0
 		blocks = blocks[:0]
 		for row := first; row < min(first+height, s.Dims[0]); row++ {
-			for p := pos[row]; p < min(pos[row+1], pos[row]+longest/width*width); p++ {
+			begin, end := s.Children(1, row, row+1)
+			for p := begin; p < min(end, begin+longest/width*width); p++ {
 				column := crd.Int(int(p))
 				if seen++; structure.Symmetric.IsSet() && column >= first+height {
 					continue

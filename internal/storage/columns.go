@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/run/memory"
 )
 
@@ -123,7 +124,7 @@ func (t *Tensor) SelectColumns(env Env, result *Tensor, columns Array) error {
 		}
 	}
 	result.Reshape(t.Dims, t.Format.Columns())
-	if err := result.Reserve(env.Budget, t.Type(), counts); err != nil {
+	if err := result.Reserve(env.Budget, scalar.Int32, t.Type(), counts); err != nil {
 		return err
 	}
 	result.Fill, counts[0], counts[1] = t.Fill, 0, 0
@@ -131,10 +132,10 @@ func (t *Tensor) SelectColumns(env Env, result *Tensor, columns Array) error {
 		for _, run := range runs {
 			counts[1] += t.copyPostings(result, counts[1], run, columns.Int(n))
 		}
-		if pos := result.Levels[1].Pos; counts[1] > pos[counts[0]] {
+		if pos := result.Levels[1].Pos; counts[1] > pos.Int(int(counts[0])) {
 			result.Levels[0].Crd.SetInt(int(counts[0]), columns.Int(n))
 			counts[0]++
-			pos[counts[0]] = counts[1]
+			pos.SetInt(int(counts[0]), counts[1])
 		}
 	}
 	result.Trim(counts)

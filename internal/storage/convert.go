@@ -76,10 +76,9 @@ func (t *Tensor) As(env Env, format Format) (*Tensor, error) {
 func (t *Tensor) Clone(budget *memory.Budget) (clone *Tensor, err error) {
 	clone = &Tensor{Dims: slices.Clone(t.Dims), Format: t.Format, Levels: make([]Level, t.Order()), Fill: t.Fill, Auto: t.Auto, census: t.census}
 	for n, level := range t.Levels {
-		if clone.Levels[n].Pos, err = memory.Resize[int64](budget, nil, int64(len(level.Pos))); err != nil {
+		if clone.Levels[n].Pos, err = level.Pos.clone(budget); err != nil {
 			return nil, err
 		}
-		copy(clone.Levels[n].Pos, level.Pos)
 		if clone.Levels[n].Crd, err = level.Crd.clone(budget); err != nil {
 			return nil, err
 		}

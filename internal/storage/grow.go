@@ -79,9 +79,9 @@ func (t *Tensor) prefix(dims, counts []int64) *Tensor {
 	for level, count := range counts {
 		from, to, kind := t.Levels[level], &p.Levels[level], t.Format.Kind(level)
 		if kind.HasPos() && level == 0 {
-			to.Pos = []int64{0, count}
+			to.Pos = OneFiber(count)
 		} else if kind.HasPos() {
-			to.Pos = slices.Clip(from.Pos[:counts[level-1]+1])
+			to.Pos = from.Pos.clipped(0, counts[level-1]+1)
 		}
 		if kind.HasCrd() {
 			to.Crd = from.Crd.clipped(0, count)

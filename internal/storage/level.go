@@ -2,8 +2,8 @@ package storage
 
 // Level holds the arrays that a level's kind calls for.
 type Level struct {
-	Pos []int64 // fiber p is [Pos[p], Pos[p+1])
-	Crd Array   // int32 or int64: the coordinate at each position
+	Pos Array // int32 or int64: fiber p is [Pos[p], Pos[p+1])
+	Crd Array // int32 or int64: the coordinate at each position
 }
 
 // Kind is a level's format, named by its letter.

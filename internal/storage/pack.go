@@ -175,15 +175,15 @@ func (p *packer) allocate() (err error) {
 	t := p.tensor
 	for level := range t.Levels {
 		l, kind := &t.Levels[level], t.Format.Kind(level)
-		if kind.HasPos() {
-			if l.Pos, err = memory.Make[int64](p.env.Budget, memory.Sum(t.Positions(level-1), 1)); err != nil {
-				return err
-			}
-		}
 		if !kind.HasCrd() {
 			continue
 		}
 		nodes, coords := p.nodes(len(p.before)-1, level), p.Coords[t.Format.Mode(level)]
+		if kind.HasPos() {
+			if l.Pos, err = NewArray(p.env.Budget, PositionType(nodes), memory.Sum(t.Positions(level-1), 1)); err != nil {
+				return err
+			}
+		}
 		if width := CoordinateType(t.Extent(level)); nodes == int64(p.Len()) && coords.Type == width {
 			l.Crd, p.adopted = coords, p.adopted|1<<level
 		} else if l.Crd, err = NewArray(p.env.Budget, width, nodes); err != nil {
@@ -240,13 +240,11 @@ func spread[T any](to, from Array, positions []int64) {
 func (p *packer) finish() {
 	t := p.tensor
 	for level, l := range t.Levels {
-		if len(l.Pos) > 0 {
-			l.Pos[len(l.Pos)-1] = int64(l.Crd.Len())
-			bound := int64(0)
-			for n, written := range l.Pos {
-				bound = max(bound, written)
-				l.Pos[n] = bound
-			}
+		switch l.Pos.Type {
+		case scalar.Int32:
+			closeFibers(View[int32](l.Pos), l.Crd.Len())
+		case scalar.Int64:
+			closeFibers(View[int64](l.Pos), l.Crd.Len())
 		}
 		if !p.adopts(level) {
 			memory.Discard(p.env.Budget, p.Coords[t.Format.Mode(level)].Bytes)
@@ -254,5 +252,15 @@ func (p *packer) finish() {
 	}
 	if t.Values.Len() != p.Len() {
 		memory.Discard(p.env.Budget, p.Values.Bytes)
+	}
+}
+
+// closeFibers gives each bound that was left at zero the one before it.
+func closeFibers[P Coordinate](pos []P, nodes int) {
+	var bound P
+	pos[len(pos)-1] = P(nodes)
+	for n, written := range pos {
+		bound = max(bound, written)
+		pos[n] = bound
 	}
 }

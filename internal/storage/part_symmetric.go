@@ -168,6 +168,6 @@ func (t *Tensor) equalsMirrorImage(env Env, p Pair) (bool, error) {
 	}
 	defer env.Budget.Release(image.Bytes())
 	return bytes.Equal(t.Values.Bytes, image.Values.Bytes) && slices.EqualFunc(t.Levels, image.Levels, func(a, b Level) bool {
-		return slices.Equal(a.Pos, b.Pos) && bytes.Equal(a.Crd.Bytes, b.Crd.Bytes)
+		return bytes.Equal(a.Crd.Bytes, b.Crd.Bytes) && a.Pos.sameIndices(b.Pos)
 	}), nil
 }

@@ -15,7 +15,7 @@ func (t *Tensor) Slab(budget *memory.Budget, lo, hi int64) (slab *Tensor, err er
 	slab.Dims[t.Format.Mode(0)] = hi - lo
 	begin, end := t.NodesBefore(0, lo), t.NodesBefore(0, hi)
 	if t.Format.Kind(0).HasPos() {
-		slab.Levels[0].Pos = []int64{0, end - begin}
+		slab.Levels[0].Pos = OneFiber(end - begin)
 	}
 	if crd := &slab.Levels[0].Crd; t.Format.Kind(0).HasCrd() {
 		if *crd, err = NewArray(budget, CoordinateType(hi-lo), end-begin); err != nil {
@@ -25,13 +25,14 @@ func (t *Tensor) Slab(budget *memory.Budget, lo, hi int64) (slab *Tensor, err er
 	}
 	for level := 1; level < t.Order(); level++ {
 		from, to, kind := t.Levels[level], &slab.Levels[level], t.Format.Kind(level)
+		first, last := t.Children(level, begin, end)
 		if kind.HasPos() {
-			if to.Pos, err = memory.Make[int64](budget, end-begin+1); err != nil {
+			if to.Pos, err = NewArray(budget, PositionType(last-first), end-begin+1); err != nil {
 				return nil, err
 			}
-			ArrayOf(to.Pos).CopyShifted(ArrayOf(from.Pos[begin:end+1]), -from.Pos[begin])
+			to.Pos.CopyShifted(from.Pos.clipped(begin, end+1), -first)
 		}
-		if begin, end = t.Children(level, begin, end); kind.HasCrd() {
+		if begin, end = first, last; kind.HasCrd() {
 			to.Crd = from.Crd.clipped(begin, end)
 		}
 	}
@@ -74,7 +75,7 @@ func (t *Tensor) insert(slab *Tensor, origin int64, before []int64) {
 	for level, from := range slab.Levels {
 		to, kind := t.Levels[level], t.Format.Kind(level)
 		if level > 0 && kind.HasPos() {
-			ArrayOf(to.Pos[before[level-1]+1:]).CopyShifted(ArrayOf(from.Pos[1:]), before[level])
+			to.Pos.Slice(int(before[level-1]+1), to.Pos.Len()).CopyShifted(from.Pos.Slice(1, from.Pos.Len()), before[level])
 		}
 		if kind.HasCrd() {
 			to.Crd.Slice(int(before[level]), to.Crd.Len()).CopyShifted(from.Crd, origin)

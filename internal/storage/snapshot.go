@@ -45,15 +45,13 @@ func (s *Snapshot) Matches(t *Tensor) bool {
 		return false
 	}
 	for n := range s.levels {
-		if now, then := &t.Levels[n], &s.levels[n]; !sameSlice(now.Pos, then.Pos) || !now.Crd.is(then.Crd) {
+		if now, then := &t.Levels[n], &s.levels[n]; !now.Pos.is(then.Pos) || !now.Crd.is(then.Crd) {
 			return false
 		}
 	}
 	return true
 }
 
-func (a Array) is(b Array) bool { return a.Type == b.Type && sameSlice(a.Bytes, b.Bytes) }
-
-func sameSlice[T byte | int64](a, b []T) bool {
-	return len(a) == len(b) && unsafe.SliceData(a) == unsafe.SliceData(b)
+func (a Array) is(b Array) bool {
+	return a.Type == b.Type && len(a.Bytes) == len(b.Bytes) && unsafe.SliceData(a.Bytes) == unsafe.SliceData(b.Bytes)
 }

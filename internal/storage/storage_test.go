@@ -147,18 +147,18 @@ func TestParseFormat(t *testing.T) {
 // csr returns the 2×3 matrix whose rows are [1 0 2] and [0 3 0].
 func csr() *Tensor {
 	return &Tensor{Dims: []int64{2, 3}, Format: NewFormat("ds"), Values: ArrayOf([]int64{1, 2, 3}), Fill: scalar.Zero(scalar.Int64),
-		Levels: []Level{{}, {Pos: []int64{0, 2, 3}, Crd: ArrayOf([]int32{0, 2, 1})}}}
+		Levels: []Level{{}, {Pos: ArrayOf([]int64{0, 2, 3}), Crd: ArrayOf([]int32{0, 2, 1})}}}
 }
 
 func TestValidateFindsEachFault(t *testing.T) {
 	for want, spoil := range map[string]func(*Tensor){
 		"between 0 and 2^62": func(t *Tensor) { t.Dims[1] = -1 },
 		"do not suit":        func(t *Tensor) { t.Levels = t.Levels[:1] },
-		"does not keep":      func(t *Tensor) { t.Levels[0].Pos = []int64{0, 2} },
+		"does not keep":      func(t *Tensor) { t.Levels[0].Pos = OneFiber(2) },
 		"int32 or int64":     func(t *Tensor) { t.Levels[1].Crd = ArrayOf([]int16{0, 2, 1}) },
-		"need one more":      func(t *Tensor) { t.Levels[1].Pos = nil },
-		"positions run from": func(t *Tensor) { t.Levels[1].Pos[2] = 4 },
-		"falls":              func(t *Tensor) { t.Levels[1].Pos[1] = 9 },
+		"need one more":      func(t *Tensor) { t.Levels[1].Pos = Array{} },
+		"positions run from": func(t *Tensor) { t.Levels[1].Pos.SetInt(2, 4) },
+		"falls":              func(t *Tensor) { t.Levels[1].Pos.SetInt(1, 9) },
 		"outside the extent": func(t *Tensor) { t.Levels[1].Crd.SetInt(2, 3) },
 		"2 values":           func(t *Tensor) { t.Values = t.Values.Slice(0, 2) },
 		"not a bool":         func(t *Tensor) { t.Values = Array{scalar.Bool, []byte{0, 1, 2}} },
@@ -177,7 +177,7 @@ func TestReshapeKeepsOnlyUnsharedArrays(t *testing.T) {
 	readOnly.ReadOnly = true
 	for tensor, keeps := range map[*Tensor]bool{csr(): true, readOnly: false, csr().Lend(): false, csr().Lend().Share(): false} {
 		tensor.Reshape(tensor.Dims, tensor.Format)
-		if (tensor.Levels[1].Pos != nil) != keeps || (tensor.Values.Bytes != nil) != keeps {
+		if (tensor.Levels[1].Pos.Bytes != nil) != keeps || (tensor.Values.Bytes != nil) != keeps {
 			t.Errorf("arrays %v and %v are left, but keeping them should be %v", tensor.Levels, tensor.Values, keeps)
 		}
 	}
@@ -216,7 +216,7 @@ func TestASnapshotTellsAnIndexThatWasWrittenOver(t *testing.T) {
 		t.Error("a snapshot must match just its own arrays, whatever their values")
 	}
 	matrix.Reshape(matrix.Dims, matrix.Format)
-	matrix.Levels[1].Pos[1] = 0
+	matrix.Levels[1].Pos.SetInt(1, 0)
 	if before.Matches(matrix) {
 		t.Error("a snapshot matches another pattern in the same arrays")
 	}
@@ -232,8 +232,8 @@ func TestValidateFindsDisorderAmongEmptyFibers(t *testing.T) {
 			ordered = ordered && slices.IsSorted(fiber) && len(slices.Compact(fiber)) == len(fiber)
 		}
 		matrix := &Tensor{Dims: []int64{int64(len(fibers)), 4}, Format: NewFormat("ds"),
-			Levels: []Level{{}, {pos, ArrayOf(crd)}}, Values: ArrayOf(make([]int64, len(crd)))}
-		if err := matrix.Validate(); (err == nil) != ordered || ascend(pos, crd) != ordered {
+			Levels: []Level{{}, {ArrayOf(pos), ArrayOf(crd)}}, Values: ArrayOf(make([]int64, len(crd)))}
+		if err := matrix.Validate(); (err == nil) != ordered || ascend(ArrayOf(pos), crd) != ordered {
 			t.Fatalf("got %v for %v and %v", err, pos, crd)
 		}
 	})

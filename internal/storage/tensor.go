@@ -52,6 +52,7 @@ type Tensor struct {
 	longest    atomic.Pointer[[]int64]
 	degrees    atomic.Pointer[degrees]
 	reindexing atomic.Pointer[reindexing]
+	wide       atomic.Pointer[widePositions]
 	sources    sources
 	growth     *growth  // if it was made by appending
 	lineage    *lineage // if it was, or is a view of one that was
@@ -92,6 +93,7 @@ func (t *Tensor) Reshape(dims []int64, format Format) {
 	if t.sources.recipe, t.Map, t.growth, t.lineage = 0, nil, nil, nil; t.longest.Load() != nil {
 		t.longest.Store(nil)
 		t.reindexing.Store(nil)
+		t.wide.Store(nil)
 	}
 }
 
@@ -153,7 +155,7 @@ func (t *Tensor) Positions(level int) int64 {
 func (t *Tensor) Bytes() int64 {
 	size := len(t.Values.Bytes)
 	for _, level := range t.Levels {
-		size += 8*len(level.Pos) + len(level.Crd.Bytes)
+		size += len(level.Pos.Bytes) + len(level.Crd.Bytes)
 	}
 	return int64(size)
 }

@@ -2,7 +2,6 @@ package storage
 
 import (
 	"math"
-	"sort"
 	"sync"
 	"unsafe"
 
@@ -18,17 +17,17 @@ func (t *Tensor) transposes(c Conversion) bool {
 		return false
 	}
 	return (c.Format.Kind(0).Full() || t.Extent(1) <= t.Stored()) &&
-		t.Levels[1].Crd.Type == scalar.Int32 && t.Levels[0].Crd.Type != scalar.Int64 && max(t.Extent(0), t.Stored()) <= math.MaxInt32
+		t.Levels[1].Crd.Type == scalar.Int32 && t.Levels[0].Crd.Type != scalar.Int64 && !t.HasWidePositions() && max(t.Extent(0), t.Stored()) <= math.MaxInt32
 }
 
 // transposeInto is a counting sort by column. Each part of the entries counts its own
 // columns, and so knows where each of its entries goes without asking another.
-func (t *Tensor) transposeInto(env Env, result *Tensor, format Format) (err error) {
+func (t *Tensor) transposeInto(env Env, result *Tensor, format Format) error {
 	result.Reshape(t.Dims, format)
 	result.Fill = t.Fill
 	columns, level := t.Extent(1), &result.Levels[1]
-	starts, err := memory.Resize(env.Budget, level.Pos, columns+1)
-	if err != nil {
+	starts := level.Pos
+	if err := starts.Resize(env.Budget, scalar.Int32, columns+1); err != nil {
 		return err
 	}
 	if err := level.Crd.Resize(env.Budget, scalar.Int32, t.Stored()); err != nil {
@@ -50,7 +49,7 @@ func (t *Tensor) transposeInto(env Env, result *Tensor, format Format) (err erro
 	table := func(part int) []int32 { return tables[int64(part)*columns:][:columns] }
 	crd := View[int32](t.Levels[1].Crd)
 	parallel.Ranges(parts, len(crd), func(part, begin, end int) { countColumns(table(part), crd[begin:end]) })
-	startColumns(starts, tables, parts)
+	startColumns(View[int32](starts), tables, parts)
 	move := bySize(t.Type(), scatter[uint8], scatter[uint16], scatter[uint32], scatter[uint64], scatter[complex128])
 	parallel.Ranges(parts, len(crd), func(part, begin, end int) { move(result, t, table(part), begin, end) })
 	if rows := View[int32](level.Crd); t.Format.Kind(0).HasCrd() && t.Format.Kind(1).HasPos() { // a fiber's number is not yet its row
@@ -64,26 +63,27 @@ func (t *Tensor) transposeInto(env Env, result *Tensor, format Format) (err erro
 }
 
 // setFibers completes a matrix whose last coordinates are in place, from where each of its rows starts. It takes that array.
-func (t *Tensor) setFibers(budget *memory.Budget, starts []int64) (err error) {
-	first, count := &t.Levels[0], t.Stored()
+func (t *Tensor) setFibers(budget *memory.Budget, pos Array) error {
+	first, count, starts := &t.Levels[0], t.Stored(), View[int32](pos)
 	if t.Format.Kind(0).Full() {
-		t.Levels[1].Pos = starts
+		t.Levels[1].Pos = pos
 		return nil
 	}
 	repeats := t.Format.Kind(0).Repeats()
 	if !repeats {
 		count = 0
 		for row := range starts[1:] {
-			count += min(starts[row+1]-starts[row], 1)
+			count += int64(min(starts[row+1]-starts[row], 1))
 		}
 	}
-	if first.Pos, err = memory.Resize(budget, first.Pos, 2); err != nil {
+	if err := first.Pos.Resize(budget, scalar.Int32, 2); err != nil {
 		return err
 	}
 	if err := first.Crd.Resize(budget, scalar.Int32, count); err != nil {
 		return err
 	}
-	first.Pos[0], first.Pos[1] = 0, count
+	first.Pos.SetInt(0, 0)
+	first.Pos.SetInt(1, count)
 	rows, fibers := View[int32](first.Crd), 0
 	for row, end := range starts[1:] {
 		if begin := starts[fibers]; begin < end {
@@ -100,8 +100,8 @@ func (t *Tensor) setFibers(budget *memory.Budget, starts []int64) (err error) {
 	if memory.Free(budget, starts); repeats {
 		return nil
 	}
-	t.Levels[1].Pos, err = memory.Resize(budget, starts, count+1)
-	return err
+	t.Levels[1].Pos = pos
+	return t.Levels[1].Pos.Resize(budget, scalar.Int32, count+1)
 }
 
 // spareTables saves a repeated transpose from touching fresh pages. The collector empties it.
@@ -115,7 +115,7 @@ func countColumns(counts, columns []int32) {
 }
 
 // startColumns turns each part's counts into the positions where its entries start, and sets pos.
-func startColumns(pos []int64, tables []int32, parts int) {
+func startColumns(pos, tables []int32, parts int) {
 	columns, before := len(pos)-1, make([]int32, parts+1)
 	parallel.Ranges(parts, columns, func(n, begin, end int) {
 		var sum int32
@@ -132,13 +132,13 @@ func startColumns(pos []int64, tables []int32, parts int) {
 	parallel.Ranges(parts, columns, func(n, begin, end int) {
 		total := before[n]
 		for column := begin; column < end; column++ {
-			pos[column] = int64(total)
+			pos[column] = total
 			for at := column; at < len(tables); at += columns {
 				tables[at], total = total, total+tables[at]
 			}
 		}
 		if n == parts-1 {
-			pos[columns] = int64(total)
+			pos[columns] = total
 		}
 	})
 }
@@ -155,9 +155,8 @@ func scatter[T any](result, t *Tensor, next []int32, begin, end int) {
 		}
 		return
 	}
-	fiber := sort.Search(len(pos)-1, func(n int) bool { return pos[n+1] > int64(begin) })
 	if begin < end {
-		scatterFibers(int32(fiber), int64(begin), int64(end), &pos[1], &View[int32](t.Levels[1].Crd)[0], &View[T](t.Values)[0],
+		scatterFibers(int32(pos.fiberOf(int64(begin))), int64(begin), int64(end), &View[int32](pos)[1], &View[int32](t.Levels[1].Crd)[0], &View[T](t.Values)[0],
 			&next[0], &rows[0], &View[T](result.Values)[0])
 	}
 }
@@ -166,9 +165,9 @@ func scatter[T any](result, t *Tensor, next []int32, begin, end int) {
 // registers. The positions in next are a count of these very columns, and so in bounds.
 //
 //go:noinline
-func scatterFibers[T any](fiber int32, p, end int64, stops *int64, columns *int32, values *T, next, newRows *int32, newValues *T) {
+func scatterFibers[T any](fiber int32, p, end int64, stops, columns *int32, values *T, next, newRows *int32, newValues *T) {
 	for ; p < end; fiber++ {
-		for stop := min(*element(stops, int64(fiber)), end); p < stop; p++ {
+		for stop := min(int64(*element(stops, int64(fiber))), end); p < stop; p++ {
 			slot := element(next, int64(*element(columns, p)))
 			at := int64(*slot)
 			*slot = int32(at + 1)

@@ -53,7 +53,7 @@ func TestTransposingInPartsAgreesWithSorting(t *testing.T) {
 			t.Errorf("%v: %d bytes stay reserved for a result of %d", c, reserved, got.Bytes())
 		}
 		want := testenv.Must(testenv.Must(matrix.Entries(env)).Pack(env, csc, matrix.Fill))
-		if !slices.Equal(got.Levels[1].Pos, want.Levels[1].Pos) || !bytes.Equal(got.Levels[1].Crd.Bytes, want.Levels[1].Crd.Bytes) ||
+		if !bytes.Equal(got.Levels[1].Pos.Bytes, want.Levels[1].Pos.Bytes) || !bytes.Equal(got.Levels[1].Crd.Bytes, want.Levels[1].Crd.Bytes) ||
 			!bytes.Equal(got.Values.Bytes, want.Values.Bytes) {
 			t.Errorf("%v: got %v, want %v", c, got, want)
 		}
@@ -97,7 +97,9 @@ func TestEverySparseMatrixIsTransposedByCounting(t *testing.T) {
 					t.Errorf("%s to %s: %d bytes stay reserved for a result of %d", from, to, reserved, got.Bytes())
 				}
 				want := testenv.Must(testenv.Must(matrix.Entries(env)).Pack(env, format, matrix.Fill))
-				same := func(a, b Level) bool { return slices.Equal(a.Pos, b.Pos) && bytes.Equal(a.Crd.Bytes, b.Crd.Bytes) }
+				same := func(a, b Level) bool {
+					return bytes.Equal(a.Pos.Bytes, b.Pos.Bytes) && bytes.Equal(a.Crd.Bytes, b.Crd.Bytes)
+				}
 				if !slices.EqualFunc(got.Levels, want.Levels, same) || !bytes.Equal(got.Values.Bytes, want.Values.Bytes) {
 					t.Errorf("%s to %s: got %v, want %v", from, to, got, want)
 				}

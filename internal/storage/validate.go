@@ -74,7 +74,7 @@ func (t *Tensor) validateBounds(level int) error {
 	kind, pos, crd := t.Format.Kind(level), t.Levels[level].Pos, t.Levels[level].Crd
 	parents, nodes := t.Positions(level-1), int64(crd.Len())
 	switch {
-	case !kind.HasCrd() && nodes > 0, !kind.HasPos() && len(pos) > 0:
+	case !kind.HasCrd() && nodes > 0, !kind.HasPos() && pos.Len() > 0:
 		return fmt.Errorf("it has an array that a level of kind %c does not keep", kind)
 	case !kind.HasCrd():
 		return nil
@@ -82,14 +82,14 @@ func (t *Tensor) validateBounds(level int) error {
 		return fmt.Errorf("coordinates are int32 or int64, not %v", crd.Type)
 	case nodes != kind.Nodes(parents, nodes, t.Extent(level)):
 		return fmt.Errorf("%d coordinates for %d parents", nodes, parents)
-	case kind.HasPos() && int64(len(pos))-1 != parents:
-		return fmt.Errorf("%d positions for %d fibers, which need one more", len(pos), parents)
-	case kind.HasPos() && (pos[0] != 0 || pos[parents] != nodes):
-		return fmt.Errorf("positions run from %d to %d, not from 0 to the %d coordinates", pos[0], pos[parents], nodes)
+	case kind.HasPos() && int64(pos.Len())-1 != parents:
+		return fmt.Errorf("%d positions for %d fibers, which need one more", pos.Len(), parents)
+	case kind.HasPos() && (pos.Int(0) != 0 || pos.Int(int(parents)) != nodes):
+		return fmt.Errorf("positions run from %d to %d, not from 0 to the %d coordinates", pos.Int(0), pos.Int(int(parents)), nodes)
 	}
-	for n := 1; n < len(pos); n++ {
-		if pos[n] < pos[n-1] {
-			return fmt.Errorf("position %d falls from %d to %d", n, pos[n-1], pos[n])
+	for n := 1; n < pos.Len(); n++ {
+		if pos.Int(n) < pos.Int(n-1) {
+			return fmt.Errorf("position %d falls from %d to %d", n, pos.Int(n-1), pos.Int(n))
 		}
 	}
 	if least, greatest := crd.Bounds(); nodes > 0 && (least < 0 || greatest >= t.Extent(level)) {

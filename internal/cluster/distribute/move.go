@@ -119,17 +119,20 @@ func arrayOf(v scalar.Value) storage.Array {
 func messages(peer int, t *storage.Tensor) []ranks.Message {
 	list := []ranks.Message{{Peer: peer, Bytes: t.Values.Bytes}}
 	for _, level := range t.Levels {
-		list = append(list, ranks.Message{Peer: peer, Bytes: storage.ArrayOf(level.Pos).Bytes}, ranks.Message{Peer: peer, Bytes: level.Crd.Bytes})
+		list = append(list, ranks.Message{Peer: peer, Bytes: level.Pos.Bytes}, ranks.Message{Peer: peer, Bytes: level.Crd.Bytes})
 	}
 	return list
 }
 
-// narrowed returns t with coordinates of the widths that storage.Allocate gives.
+// narrowed returns t with positions and coordinates of the widths that storage.Allocate gives.
 func narrowed(budget *memory.Budget, t *storage.Tensor) (_ *storage.Tensor, err error) {
 	t = t.Share()
 	for level := range t.Levels {
 		if crd := &t.Levels[level].Crd; err == nil && t.Format.Kind(level).HasCrd() {
 			*crd, err = asWidth(budget, *crd, storage.CoordinateType(t.Extent(level)), 0)
+		}
+		if pos := &t.Levels[level].Pos; err == nil && t.Format.Kind(level).HasPos() {
+			*pos, err = asWidth(budget, *pos, storage.PositionType(t.Positions(level)), 0)
 		}
 	}
 	return t, err

@@ -34,7 +34,7 @@ type level struct {
 	pos, crd unsafe.Pointer
 }
 
-// export describes t to C. It shares t's values and coordinates.
+// export describes t to C. It shares t's arrays, unless they are wide.
 func export(budget *memory.Budget, t *storage.Tensor) (*tensor, error) {
 	if t.Stored() > math.MaxInt32 || slices.ContainsFunc(t.Dims, func(extent int64) bool { return extent > math.MaxInt32 }) {
 		return nil, errors.New("taco_tensor_t holds no extent, and no number of entries, beyond 2^31 - 1")
@@ -51,7 +51,7 @@ func export(budget *memory.Budget, t *storage.Tensor) (*tensor, error) {
 			kinds[n] = 1
 		}
 		var err error
-		if c.levels[n].pos, err = c.narrowed(budget, storage.ArrayOf(t.Levels[n].Pos)); err != nil {
+		if c.levels[n].pos, err = c.narrowed(budget, t.Levels[n].Pos); err != nil {
 			return nil, err
 		}
 		if c.levels[n].crd, err = c.narrowed(budget, t.Levels[n].Crd); err != nil {
@@ -89,14 +89,10 @@ func (c *tensor) copyInto(budget *memory.Budget, t *storage.Tensor) (err error) 
 	for n, l := range c.levels {
 		kind, parents, count := t.Format.Kind(n), t.Positions(n-1), int64(0)
 		if kind.HasPos() {
-			pos, err := copied(budget, l.pos, scalar.Int32, memory.Sum(parents, 1))
-			if err == nil {
-				pos, err = pos.Converted(budget, scalar.Int64)
-			}
-			if err != nil {
+			if t.Levels[n].Pos, err = copied(budget, l.pos, scalar.Int32, memory.Sum(parents, 1)); err != nil {
 				return err
 			}
-			t.Levels[n].Pos, count = storage.View[int64](pos), pos.Int(int(parents))
+			count = t.Levels[n].Pos.Int(int(parents))
 		}
 		if !kind.HasCrd() {
 			continue

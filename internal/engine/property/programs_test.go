@@ -17,6 +17,7 @@ import (
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/testkit/testenv"
 	"github.com/taco-go/taco/internal/testkit/testgen"
+	"github.com/taco-go/taco/internal/testkit/testtensor"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -128,6 +129,20 @@ func TestRandomProgramsRewritten(t *testing.T) {
 func TestRandomProgramsInChunks(t *testing.T) {
 	eng := newEngine(t, engine.Config{Interpret: true, Threads: 3, AlwaysChunk: true})
 	forRandomCases(t, testenv.Count(20, 300), func(t *rapid.T, c *testgen.Case) { checkCase(t, eng, c) })
+}
+
+// Positions are taken to hold two entries, so that most statements overflow and run again.
+func TestRandomProgramsWithWidePositions(t *testing.T) {
+	engines := []*engine.Engine{newEngine(t, engine.Config{Interpret: true, MostNarrow: 2}),
+		newEngine(t, engine.Config{Interpret: true, MostNarrow: 2, Threads: 3, AlwaysChunk: true})}
+	forRandomCases(t, testenv.Count(12, 300), func(t *rapid.T, c *testgen.Case) {
+		if rapid.Bool().Draw(t, "wide operands") {
+			for _, operand := range c.Operands {
+				testtensor.WidenPositions(operand)
+			}
+		}
+		checkCase(t, rapid.SampledFrom(engines).Draw(t, "engine"), c)
+	})
 }
 
 func TestRandomProgramsCompiled(t *testing.T) {

@@ -1,6 +1,7 @@
 package binsparse
 
 import (
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/storage"
 )
@@ -11,7 +12,11 @@ func LayOut(budget *memory.Budget, t *storage.Tensor, add func(name string, elem
 	stored := int64(1)
 	for level, l := range t.Levels {
 		if hasPointers(t.Format, level) {
-			add(pointersName(level), storage.ArrayOf(l.Pos))
+			pos, err := l.Pos.AsIndices(budget, scalar.Int64)
+			if err != nil {
+				return "", err
+			}
+			add(pointersName(level), pos)
 		}
 		if t.Format.Kind(level).HasCrd() {
 			crd, err := l.Crd.AsIndices(budget, storage.CoordinateType(t.Dims[t.Format.Mode(level)]))

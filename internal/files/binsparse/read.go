@@ -169,6 +169,7 @@ func (f *File) Tensor(env storage.Env) (*storage.Tensor, error) {
 	if f.iso && !f.Format.IsDense() && t.ValidateIndex() == nil {
 		t.Fill, t.ReadOnly = f.Fill, true
 		if t.Values, err = f.loadValues(env.Budget, f.values, 0, 1); err == nil && (f.Type != scalar.Bool || t.Values.Bytes[0] <= 1) {
+			t.NarrowPositions(env.Budget)
 			return t.Restructured(env, storage.Structure{Pattern: true}), nil
 		}
 	}
@@ -199,9 +200,9 @@ func (f *File) index(env storage.Env, begin, end int64) (t *storage.Tensor, low,
 				return nil, 0, 0, err
 			}
 			low, high = bounds.Int(0), bounds.Int(bounds.Len()-1)
-			l.Pos = storage.View[int64](rebased(bounds, low))
+			l.Pos = rebased(bounds, low)
 		case level == 0 && f.indices[0] != nil:
-			l.Pos = []int64{0, high - low}
+			l.Pos = storage.OneFiber(high - low)
 		case level > 0 && f.indices[level] == nil:
 			low, high = low*f.extent(level), high*f.extent(level)
 		}

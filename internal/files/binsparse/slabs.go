@@ -49,7 +49,7 @@ func WriteSlab(ctx context.Context, folder string, dims []int64, slab *storage.T
 	}
 	for level, l := range slab.Levels {
 		if hasPointers(slab.Format, level) {
-			write(pointersName(level), scalar.Int64, before[level-1]+1, storage.ArrayOf(l.Pos[1:]), before[level])
+			write(pointersName(level), scalar.Int64, before[level-1]+1, l.Pos.Slice(1, l.Pos.Len()), before[level])
 		}
 		write(indicesName(level), storage.CoordinateType(dims[slab.Format.Mode(level)]), before[level], l.Crd, origin)
 		origin = 0

@@ -154,7 +154,7 @@ func (w *Writer) failure() error {
 func (w *Writer) WriteTensor(t *storage.Tensor) error {
 	for level, l := range t.Levels {
 		if c := w.pointers[level]; c != nil {
-			c.appendArray(w.ctx, storage.ArrayOf(l.Pos), 0)
+			c.appendArray(w.ctx, l.Pos, 0)
 		}
 		if c := w.indices[level]; c != nil {
 			c.appendArray(w.ctx, l.Crd, 0)

@@ -88,7 +88,7 @@ func (a *Archive) compressed(rowModes []int64) Sparse {
 
 // matrix returns the CSR matrix that the members describe, not yet validated.
 func (a *Archive) matrix(dims []int64, values storage.Array) *storage.Tensor {
-	columns := storage.Level{Pos: a.integers("indptr"), Crd: a.indices("indices", dims[1])}
+	columns := storage.Level{Pos: a.indices("indptr", int64(values.Len())), Crd: a.indices("indices", dims[1])}
 	return &storage.Tensor{Dims: dims, Format: storage.NewFormat("ds"), Levels: []storage.Level{{}, columns}, Values: values, Fill: scalar.Zero(values.Type)}
 }
 
@@ -162,7 +162,7 @@ func (a *Archive) wholeDiagonals(offsets []int64) *storage.Tensor {
 			copy(t.Values.Slice(int(int64(place)*rows+lo-offset), t.Values.Len()).Bytes, data.Slice(int(int64(n)*length+lo), int(int64(n)*length+hi)).Bytes)
 		}
 	}
-	t.Levels[0].Pos[1] = int64(len(sorted))
+	t.Levels[0].Pos.SetInt(1, int64(len(sorted)))
 	s := storage.Diagonals().Structure()
 	s.NoFill = true
 	return t.Restructured(a.env, s)

@@ -21,6 +21,12 @@ func vector(name string, a storage.Array) member {
 	return member{name, NewHeader(a.Type, int64(a.Len())), []storage.Array{a}}
 }
 
+// pointers returns the positions of a matrix's rows or columns, which a file has in 64 bits.
+func pointers(t *storage.Tensor) member {
+	pos := t.Levels[1].Pos
+	return member{"indptr", NewHeader(scalar.Int64, int64(pos.Len())), []storage.Array{pos}}
+}
+
 func single(name string, v scalar.Value) member {
 	a := storage.Array{Type: v.Type, Bytes: storage.ArrayOf(make([]complex128, 1)).Bytes[:v.Type.Size()]}
 	a.Set(0, v)
@@ -67,7 +73,7 @@ func layOut(env storage.Env, t *storage.Tensor) (layout string, members []member
 		return "dia", []member{vector("offsets", t.Levels[0].Crd), shape, data}, err
 	case Holds(t):
 		data := member{"data", NewHeader(t.Type(), t.Positions(1), s.Block(0), s.Block(1)), []storage.Array{t.Values}}
-		return "bsr", []member{vector("indptr", storage.ArrayOf(t.Levels[1].Pos)), vector("indices", t.Levels[1].Crd), shape, data}, nil
+		return "bsr", []member{pointers(t), vector("indices", t.Levels[1].Crd), shape, data}, nil
 	}
 	if t, err = t.As(env, archiveFormat(t)); err != nil {
 		return "", nil, err
@@ -104,7 +110,7 @@ func indexMembers(t *storage.Tensor) (layout string, members []member) {
 	if t.Format.Letters() == "ds" {
 		mode := t.Format.Mode(0)
 		return []string{"csr", "csc"}[mode], []member{
-			vector("indptr", storage.ArrayOf(t.Levels[1].Pos)),
+			pointers(t),
 			vector("indices", t.Levels[1].Crd),
 			vector("compressed_axes", storage.ArrayOf([]int64{int64(mode)})),
 		}

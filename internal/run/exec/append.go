@@ -89,7 +89,7 @@ func (r *Runner) makeRoom(step *plan.Compute, t *storage.Tensor, workers, first,
 		r.placeAfter(step, chunk)
 	}
 	r.compactor.ends = append(r.compactor.ends[:0], r.starts.row(first)...)
-	return t.Reserve(r.Budget, step.Result.Type, r.addBuffers(step, first, last-first, workers))
+	return r.reserveFor(step, t, r.addBuffers(step, first, last-first, workers))
 }
 
 // placeAfter sets the next chunk's start to the end of this one's room, and returns it.

@@ -45,7 +45,7 @@ func (r *Runner) fillInBatches(step *plan.Compute, t *storage.Tensor, workers in
 	if room == nil {
 		return false, nil
 	}
-	if err := t.Reserve(r.Budget, step.Result.Type, room); err != nil {
+	if err := r.reserveFor(step, t, room); err != nil {
 		return false, err
 	}
 	c, chunks := &r.compactor, len(r.cuts)-1

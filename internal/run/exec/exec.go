@@ -39,6 +39,8 @@ type Job struct {
 	Iterates bool
 	// LeastWork is taken as a step's work if that is less, so that tests can cut small steps into chunks.
 	LeastWork float64
+	// MostNarrow, if set, is the most nodes that a narrow plan may write, so that tests can exceed it.
+	MostNarrow int64
 	// Progress, if set, is called after each chunk, by one goroutine at a time.
 	Progress func(step, done, total int)
 }
@@ -71,6 +73,9 @@ func (r *Runner) Run(ctx context.Context) error {
 	defer r.forget()
 	for n, step := range r.Plan.Steps {
 		if err := r.runStep(n); err != nil {
+			return err
+		}
+		if err := r.checkWidth(r.tensors[step.Writes().Index]); err != nil {
 			return err
 		}
 		r.record(step)

@@ -110,7 +110,7 @@ func (w *worker) origin(arg *plan.Arg) int64 {
 	case arg.Source == plan.Partial, w.output != nil && arg.Source == plan.Values && arg.Tensor == w.step.Result:
 		return w.privateOrigin
 	case s != nil && arg.Source == plan.Pos:
-		return s.origin(arg.Level) * int64(scalar.Index.Size())
+		return s.origin(arg.Level) * int64(w.Plan.PositionType().Size())
 	case s != nil && arg.Source == plan.Values:
 		return s.origin(s.Order()) * int64(s.Type().Size())
 	}
@@ -120,7 +120,7 @@ func (w *worker) origin(arg *plan.Arg) int64 {
 func (w *worker) array(arg *plan.Arg) []byte {
 	switch arg.Source {
 	case plan.Pos:
-		return bytesOf(w.tensor(arg).Levels[arg.Level].Pos)
+		return w.positions(w.tensor(arg), arg.Level).Bytes
 	case plan.Crd:
 		return w.tensor(arg).Levels[arg.Level].Crd.Bytes
 	case plan.Scratch:

@@ -155,7 +155,7 @@ func (s *slab) empty(budget *memory.Budget) {
 	budget.Release(s.Bytes())
 	for n := range s.Levels {
 		l := &s.Levels[n]
-		l.Pos, l.Crd = l.Pos[:0], l.Crd.Slice(0, 0)
+		l.Pos, l.Crd = l.Pos.Slice(0, 0), l.Crd.Slice(0, 0)
 	}
 	s.Values = s.Values.Slice(0, 0)
 }
@@ -185,7 +185,7 @@ func (w *worker) fillSlab(s *slab, whole *storage.Tensor, begin, end int64) erro
 	if err := w.measureSlab(s, begin, end); err != nil {
 		return err
 	}
-	if err := s.Reserve(w.Budget, step.Result.Type, w.counts); err != nil {
+	if err := w.reserveFor(step, &s.Tensor, w.counts); err != nil {
 		return err
 	}
 	if step.Method == plan.InPlace && step.NeedsBackground() {

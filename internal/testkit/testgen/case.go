@@ -81,7 +81,7 @@ func (c *Case) Check(got *storage.Tensor) error {
 		return fmt.Errorf("the shape is %v, want %v", got.Dims, want)
 	}
 	for level := 1; level < got.Order(); level++ {
-		pos := got.Levels[level].Pos
+		pos := got.WidePositions(level)
 		if !got.Format.Kind(level-1).Full() && len(slices.Compact(slices.Clone(pos))) < len(pos) {
 			return fmt.Errorf("level %d has an empty fiber: %v", level, pos)
 		}

@@ -37,27 +37,34 @@ func Options(settings string) (options []engine.Option) {
 	return options
 }
 
-// Plan plans a program's last statement. Unless the configuration names a target, it is
-// target.Typical, so that nothing depends on the host.
-func Plan(t testing.TB, config engine.Config, program, settings string) *plan.Plan {
+// prepare takes target.Typical unless the configuration names a target, so that nothing depends on the host.
+func prepare(t testing.TB, config engine.Config, program, settings string) *engine.Program {
 	t.Helper()
 	config.Target, config.Debug.Verify = cmp.Or(config.Target, target.Typical), true
 	prepared, err := engine.New(config).Prepare(program, Options(settings)...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	planned, err := prepared.Source(nil)
+	return prepared
+}
+
+// Plan plans a program's last statement, as for C that stands alone.
+func Plan(t testing.TB, config engine.Config, program, settings string) *plan.Plan {
+	t.Helper()
+	planned, err := prepare(t, config, program, settings).Source(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return planned.Plans[len(planned.Plans)-1]
 }
 
-// Dumps returns, by their names, what each stage and pass leaves of a program's last statement.
+// Dumps returns, by their names, what each stage and pass leaves of a program's last statement, as it would run.
 func Dumps(t testing.TB, config engine.Config, program, settings string) map[string]string {
 	t.Helper()
 	dumps := map[string]string{}
 	config.Debug.Dump = func(after string, result fmt.Stringer) { dumps[after] = result.String() }
-	Plan(t, config, program, settings)
+	if _, err := prepare(t, config, program, settings).Explain(nil); err != nil {
+		t.Fatal(err)
+	}
 	return dumps
 }

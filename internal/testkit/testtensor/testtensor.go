@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/testkit/testenv"
 )
 
@@ -25,4 +26,13 @@ func Ramp(count int) []float64 {
 		values[n] = float64(n%7 + 1)
 	}
 	return values
+}
+
+// WidenPositions gives a tensor the positions of one with billions of entries.
+func WidenPositions(t *storage.Tensor) {
+	for n, level := range t.Levels {
+		if level.Pos.Len() > 0 {
+			t.Levels[n].Pos = storage.ArrayOf(t.WidePositions(n))
+		}
+	}
 }

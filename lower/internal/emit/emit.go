@@ -10,6 +10,7 @@ package emit
 
 import (
 	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/lower/internal/nest"
@@ -18,8 +19,9 @@ import (
 // Options is what the kernels are asked to be, beyond the nest.
 type Options struct {
 	Target            target.Machine
-	Parts, Standalone bool // as in plan.Spec
-	AnySize           bool // the extents may exceed their classes
+	Positions         scalar.Type // of the arrays that hold them
+	Parts, Standalone bool        // as in plan.Spec
+	AnySize           bool        // the extents may exceed their classes
 }
 
 // Kernels returns the code of one of a program's nests.

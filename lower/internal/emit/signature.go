@@ -50,7 +50,7 @@ func (s *signature) call(f *ir.Func) *plan.Call {
 func (s *signature) param(arg plan.Arg, name string, elem scalar.Type) *ir.Var {
 	// Equal literals stay apart, or the code would depend on their being equal.
 	if s.byArg[arg] == nil || arg.Source == plan.Literal {
-		param := &ir.Var{Name: name, Elem: elem, Array: arg.IsArray()}
+		param := &ir.Var{Name: name, Elem: elem, Array: arg.IsArray(), Bounds: arg.Source == plan.Pos}
 		s.params, s.args[param], s.byArg[arg] = append(s.params, param), arg, param
 	}
 	return s.byArg[arg]
@@ -143,7 +143,7 @@ type arrays struct {
 	over      *tree.Var // the variable that runs over the whole level, or nil
 }
 
-func (a arrays) Pos() *ir.Var { return a.param(plan.Pos, "pos", scalar.Index) }
+func (a arrays) Pos() *ir.Var { return a.param(plan.Pos, "pos", a.signature.Positions) }
 
 func (a arrays) Crd() *ir.Var {
 	if a.tensor == a.signature.nest.Result { // a list has coordinates for the dense levels too

@@ -1,6 +1,9 @@
 package level
 
-import "github.com/taco-go/taco/internal/ir"
+import (
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/lang/scalar"
+)
 
 // compressed keeps each fiber's coordinates in Crd, from Pos[parent] up to Pos[parent+1].
 type compressed struct{ repeats bool }
@@ -8,7 +11,8 @@ type compressed struct{ repeats bool }
 func (c compressed) Properties() Properties { return Properties{Counted: true, Repeats: c.repeats} }
 
 func (compressed) Bounds(a Arrays, parent Position) (begin, end ir.Expr) {
-	return &ir.Load{Array: a.Pos(), At: parent.At}, &ir.Load{Array: a.Pos(), At: ir.Next(parent.At)}
+	bound := func(at ir.Expr) ir.Expr { return ir.Cast(&ir.Load{Array: a.Pos(), At: at}, scalar.Index) }
+	return bound(parent.At), bound(ir.Next(parent.At))
 }
 
 func (compressed) Coordinates(a Arrays) Coordinates { return Sorted{a.Crd()} }

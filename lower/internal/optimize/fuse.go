@@ -45,9 +45,9 @@ func fusesWithInner(outer *ir.For) bool {
 	if !ok || inner.Fusion != outer.Fusion || reads(inner, declared) || assigns(inner.Body, declared) {
 		return false
 	}
-	_, positions := inner.Begin.(*ir.Load)
+	bound := ir.BoundIn(inner.Begin)
 	return !reads(inner, map[*ir.Var]bool{outer.Var: true}) ||
-		positions && isAt(inner.Begin, outer.Var) && ir.Equal(ir.Replace(inner.Begin, outer.Var, ir.Next(outer.Var)), inner.End)
+		bound != nil && isAt(bound.At, outer.Var) && ir.Equal(ir.Replace(inner.Begin, outer.Var, ir.Next(outer.Var)), inner.End)
 }
 
 // fuse emits one loop for two of which fusesWithInner holds.
@@ -129,9 +129,8 @@ func finishFusion(b *ir.Block, loop *ir.For) {
 	tiled(fusion.Tiles)
 }
 
-// isAt reports whether e loads the element at v plus something else.
-func isAt(e ir.Expr, v *ir.Var) bool {
-	at := e.(*ir.Load).At
+// isAt reports whether a place is v plus something else.
+func isAt(at ir.Expr, v *ir.Var) bool {
 	sum, ok := at.(*ir.Call)
 	return at == ir.Expr(v) || ok && sum.Op == scalar.Add && sum.Args[1] == ir.Expr(v)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/taco-go/taco/internal/ir"
-	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/target"
 )
 
@@ -70,7 +69,7 @@ func pickedIn(block []ir.Stmt) map[*ir.Var]bool {
 func isPicked(e ir.Expr, picked map[*ir.Var]bool) bool {
 	switch e := e.(type) {
 	case *ir.Var:
-		return picked[e] || e.Array && e.Elem != scalar.Index
+		return picked[e] || e.Array && !e.Bounds
 	case *ir.Seek:
 		return isPicked(e.Begin, picked)
 	case *ir.Select:

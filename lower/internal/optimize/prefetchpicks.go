@@ -58,7 +58,7 @@ func (r runAhead) slice(block []ir.Stmt) (kept []ir.Stmt) {
 			kept = []ir.Stmt{&ir.If{Cond: s.Cond, Then: then}}
 		}
 	case *ir.For:
-		if begin, ok := s.Begin.(*ir.Load); ok && s.Limit != nil && r.isLoaded(begin.At) && !varies(begin) {
+		if begin := ir.BoundIn(s.Begin); begin != nil && s.Limit != nil && r.isLoaded(begin.At) && !varies(begin) {
 			kept = r.prefetches(s, begin)
 		}
 	}
@@ -78,7 +78,7 @@ func (r runAhead) prefetches(fiber *ir.For, begin *ir.Load) (prefetches []ir.Stm
 		return []ir.Stmt{twoLines(begin.Array, begin.At)}
 	}
 	for _, array := range walkedBy(fiber) {
-		prefetches = append(prefetches, twoLines(array, begin))
+		prefetches = append(prefetches, twoLines(array, fiber.Begin))
 	}
 	return prefetches
 }

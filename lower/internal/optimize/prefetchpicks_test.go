@@ -5,7 +5,7 @@ import "testing"
 const pickedRows = "C(i,j) = A(p(i),j)"
 
 func TestPickedFibersArePrefetched(t *testing.T) {
-	adds(t, "prefetch-picks", pickedRows, "f=A:ds f=C:ds", `prefetch 16 of A2_pos\[`, `prefetch 32 of A2_crd\[A2_pos\[`, `prefetch 16 of A_vals\[A2_pos\[`)
+	adds(t, "prefetch-picks", pickedRows, "f=A:ds f=C:ds", `prefetch 32 of A2_pos\[`, `prefetch 32 of A2_crd\[A2_pos\[`, `prefetch 16 of A_vals\[A2_pos\[`)
 	adds(t, "prefetch-picks", "y(i) = A(p(i),j) * x(j)", "f=A:ds", `prefetch 16 of A_vals\[A2_pos\[`)
 	adds(t, "prefetch-picks", "y(j) = x(i) * A(i,j)", "f=A:ds f=x:s", `prefetch 16 of A_vals\[A2_pos\[`)
 }
