@@ -57,7 +57,11 @@ func (p *printer) bare(e ir.Expr) (string, int) {
 	case *ir.Var:
 		return p.names[e], primary
 	case *ir.Load:
-		return p.names[e.Array] + "[" + p.converted(e.At) + "]", primary
+		element := p.names[e.Array] + "[" + p.converted(e.At) + "]"
+		if p.vector.varies(e) {
+			return "*(" + p.vector.typeName + " *)&" + element, prefix
+		}
+		return element, primary
 	case *ir.Seek:
 		return p.call(p.seeker(e.Array.Elem), e.Array, e.Begin, e.End, e.Target), primary
 	case *ir.Select:

@@ -21,7 +21,7 @@ func (f *file) builtin(op *scalar.Op, t scalar.Type, body string) string {
 	params, result, _ := op.Signature(t)
 	var declarations []string
 	for n, param := range params {
-		declarations = append(declarations, f.typeName(param)+" "+"ab"[n:n+1])
+		declarations = append(declarations, f.typeName(param)+" "+string(rune('a'+n)))
 	}
 	if strings.Contains(body, scalar.ComplexMaker) {
 		body = strings.ReplaceAll(body, scalar.ComplexMaker, f.complexMaker(t))

@@ -18,6 +18,7 @@ type printer struct {
 	taken  map[string]bool // the names in scope
 	// bypasses is the condition, on the parameters, under which stores bypass the caches; or nil.
 	bypasses ir.Expr
+	vector   vectorLoop
 }
 
 func (p *printer) line(format string, args ...any) {
@@ -150,7 +151,7 @@ func (p *printer) nonTemporalCopy(s *ir.For) bool {
 }
 
 func (p *printer) counted(s *ir.For) {
-	if p.nonTemporalCopy(s) {
+	if p.nonTemporalCopy(s) || p.inVectors(s) {
 		return
 	}
 	if s.Vector {

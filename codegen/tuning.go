@@ -26,9 +26,9 @@ type bulk struct {
 // tunings lists the efforts from the greatest down. A unit gets the first whose limits it
 // keeps, and those are about where that effort takes a few seconds.
 var tunings = []tuning{
-	// gcc would unroll the loop around a vector of sums, and then pass them through memory.
+	// gcc would unroll the loop around a vector of sums, or clear and copy it as bytes, and either way pass it through memory.
 	{limits: bulk{total: 4_000, largest: 600, depth: 16}, prologue: `#if __GNUC__ >= 12 && !defined(__clang__)
-#pragma GCC optimize("no-loop-unroll-and-jam")
+#pragma GCC optimize("no-loop-unroll-and-jam", "no-tree-loop-distribute-patterns")
 #endif
 `},
 	// In a deep nest, gcc's time goes to allocating registers for each loop apart, and to

@@ -121,3 +121,26 @@ func TestAFrontierThatStartsDenseCostsItsEntries(t *testing.T) {
 		}
 	}
 }
+
+// Only compiled calls are repeated, and only after some iterations, which the random programs do not reach.
+func TestLongLoopsAgreeWithTheInterpreter(t *testing.T) {
+	const nodes = 90
+	interpreted := privateEngine(t, engine.Config{Interpret: true})
+	for n, text := range []string{
+		fmt.Sprintf(search, nodes/2) + "; r(i) = level(i) * reached",
+		"d(i) = 0 * f(i); n = 0; while any[j](f(j)) { n += 1; d(i) += n * f(i); f(j) = any[i](A(j,i) && f(i)) && d(j) == 0 }; r(i) = d(i)",
+		"g(i) = 1.0 * f(i); repeat 60 { t(j) = g(i) * A(i,j); g(j) = where(t(j) > 9, 0, t(j)) }; r(i) = g(i)",
+		"c = 0.0; x(i) = 1.0 * i + f(i); repeat 40 { c += 1; t(i) = x(i) + c; x(i) = mod(t(i+1) + t(i-1) + x(i), 11) }; r(i) = x(i)",
+		"s(i) = 0.0 * f(i); c = 0; repeat 8 { repeat 5 { c += 1; t(i) = f(i) + c; s(i) += t(i) }; f(j) = any[i](f(i) && A(i,j)) }; r(i) = s(i)",
+	} {
+		if !testenv.Sampled(n, 2) {
+			continue
+		}
+		program, want := testenv.Must(shared().Prepare(text)), testenv.Must(testenv.Must(interpreted.Prepare(text)).Run(t.Context(), path(nodes)))
+		for range 2 {
+			if got := testenv.Must(program.Run(t.Context(), path(nodes))); spelt(got) != spelt(want) {
+				t.Errorf("%s gives %s, want %s", text, spelt(got), spelt(want))
+			}
+		}
+	}
+}

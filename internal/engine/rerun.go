@@ -1,18 +1,18 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 	"errors"
 
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/exec"
 	"github.com/taco-go/taco/internal/storage"
 )
 
 // This file lets a short statement in a loop skip the search for its plan, which takes longer than a
-// step on a small frontier does. Shapes and formats stay as they are throughout a loop, so the
-// plan of the last iteration serves while the operands that change keep their size classes.
+// step on a small frontier does. Shapes stay as they are throughout a loop, so the plan of the last
+// iteration serves while the operands that change keep their formats, fills and size classes.
 
 // longestRerun is the most work for which that search matters.
 const longestRerun = 2e5
@@ -23,15 +23,31 @@ type lastRun struct {
 	to       destination
 	operands []*storage.Tensor
 	extents  []int64
-	guard    []byte
+	changing []changingOperand
 	// It serves left more iterations. Each renewal lasts twice as long as the one before, so
 	// that what only a long loop repays is still considered.
 	left, term int
+	repetition exec.Repetition
+	noted      bool // the repetition has seen this plan run
+}
+
+// changingOperand is what a plan counts on in an operand that the loop changes.
+type changingOperand struct {
+	tensor  *storage.Tensor
+	format  storage.Format
+	fill    scalar.Value // the zero Value if the statement does not see it
+	entries plan.Class
+}
+
+func (c *changingOperand) isAsItWas() bool {
+	return (c.fill.Type == 0 || c.tensor.Fill == c.fill) && plan.ClassOf(c.tensor.Stored()) == c.entries && c.tensor.Format == c.format
 }
 
 func (l *lastRun) forget() {
 	clear(l.operands)
-	*l = lastRun{operands: l.operands[:0], extents: l.extents[:0], guard: l.guard[:0]}
+	clear(l.changing)
+	l.repetition.Forget()
+	*l = lastRun{operands: l.operands[:0], extents: l.extents[:0], changing: l.changing[:0], repetition: l.repetition}
 }
 
 // noteRun remembers the current statement's plan, if the next iteration could use it.
@@ -41,44 +57,66 @@ func (f *frame) noteRun(s *statement, v *variant, to destination) {
 		to.tensor != &f.temporaries[s.Result.Slot] || to.shaped != s.Result.Variable {
 		return
 	}
+	l.changing = l.changing[:0]
 	for n, t := range f.operands {
-		if !s.isInvariant(s.Reads[n]) && t.Order() > 1 && !t.Format.IsDense() { // whose degrees may call for another plan
+		switch {
+		case s.isInvariant(s.Reads[n]):
+		case t.Order() > 1 && !t.Format.IsDense(): // whose degrees may call for another plan
 			return
+		case s.seesFill(n, t.Format):
+			l.changing = append(l.changing, changingOperand{t, t.Format, t.Fill, plan.ClassOf(t.Stored())})
+		default:
+			l.changing = append(l.changing, changingOperand{t, t.Format, scalar.Value{}, plan.ClassOf(t.Stored())})
 		}
 	}
-	l.variant, l.to, l.left, l.term = v, to, l.term, 2*l.term+1
+	l.variant, l.to, l.left, l.term, l.noted = v, to, l.term, 2*l.term+1, false
 	l.operands, l.extents = append(l.operands[:0], f.operands...), append(l.extents[:0], f.extents...)
-	l.guard = s.appendChanging(l.guard[:0], l.operands)
+	l.repetition.Forget()
 }
 
-// appendChanging appends a guard for the operands that the loop changes.
-func (s *statement) appendChanging(guard []byte, operands []*storage.Tensor) []byte {
-	for n, t := range operands {
-		if s.spec.Invariant>>n&1 == 0 && s.seesFill(n, t.Format) {
-			guard = plan.AppendGuard(guard, t, true)
+// suits reports whether the statement has the operands that its last plan was made for.
+func (f *frame) suits(s *statement, l *lastRun) bool {
+	for k, ref := range s.Reads {
+		if f.tensors[ref.Slot] != l.operands[k] || f.promised(ref) != nil {
+			return false
 		}
 	}
-	return guard
+	for k := range l.changing {
+		if !l.changing[k].isAsItWas() {
+			return false
+		}
+	}
+	return true
 }
 
 // rerun runs the nth statement as it last ran, and reports whether it could.
 func (f *frame) rerun(ctx context.Context, n int) (ran bool, err error) {
 	s, l := f.statements[n], &f.lastRuns[n]
-	if l.left == 0 {
-		return false, nil
-	}
-	for k, ref := range s.Reads {
-		if f.tensors[ref.Slot] != l.operands[k] || f.promised(ref) != nil {
-			return false, nil
-		}
-	}
-	if f.guard = s.appendChanging(f.guard[:0], l.operands); !bytes.Equal(f.guard, l.guard) {
+	if l.left == 0 || !f.suits(s, l) {
 		return false, nil
 	}
 	l.left, f.onesSeen[n].spent = l.left-1, f.onesSeen[n].spent+l.variant.work
-	f.operands, f.extents = append(f.operands[:0], l.operands...), append(f.extents[:0], l.extents...)
-	if err = f.evaluate(ctx, s, l.variant, l.to); err == nil {
+	if kernel := l.variant.kernel.Load(); l.repetition.IsReady() && kernel.Pin() {
+		err = l.repetition.Run(f.env.Budget, kernel.Functions)
+		if kernel.Unpin(); err == nil && l.repetition.Result() != l.to.tensor {
+			l.to.tensor.Swap(l.repetition.Result())
+		}
+	} else {
+		err = f.evaluateAgain(ctx, s, l)
+	}
+	if err == nil {
 		f.finish(n, l.to)
 	}
-	return !errors.Is(err, exec.ErrNarrow), err
+	return err == nil || !errors.Is(err, exec.ErrNarrow), err
+}
+
+// evaluateAgain runs the last plan in the usual way. The first time, its calls are noted.
+func (f *frame) evaluateAgain(ctx context.Context, s *statement, l *lastRun) error {
+	if !l.noted {
+		f.runner.Repetition, l.noted = &l.repetition, true
+	}
+	f.operands, f.extents = append(f.operands[:0], l.operands...), append(f.extents[:0], l.extents...)
+	err := f.evaluate(ctx, s, l.variant, l.to)
+	f.runner.Repetition = nil
+	return err
 }

@@ -129,6 +129,7 @@ type Hints struct {
 	// not read first. Over lanes, it marks a copy of a local array that runs only then, and may bypass the caches.
 	NonTemporal Expr
 	Vector      bool // the loop has a fixed length, and should become about one vector instruction
+	VectorBytes int  // if set, the loop runs from 0 over a whole number of such vectors, and no lane reads what another writes
 	Directives
 }
 
@@ -136,8 +137,11 @@ type Hints struct {
 type Fiber struct {
 	Coordinates *Var
 	Limit       Expr // their number; nil if the loop walks no tensor
+	Extent      Expr // which they lie below
 	Streams     bool // it follows on from the fiber before, and its entries are asked for ahead
 	Scattered   Expr // holds if they seldom lie near those just before them
+	Ragged      Expr // if set, it holds if the fibers' lengths are hard to guess, but only just
+	Long        bool // the loop is a thread's share of a fiber, so that a search for its end costs nothing
 }
 
 // Directives are what a schedule asks the passes to do to a loop.

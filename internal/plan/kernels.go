@@ -90,6 +90,7 @@ const (
 	Dim                     // Tensor, Level: the extent of the level's mode
 	Positions               // Tensor, Level
 	Scattered               // Tensor, Level: as from storage's IsScattered
+	Ragged                  // Tensor, Level: as from storage's IsRagged
 	Fill                    // Tensor
 	Extent                  // Var
 	Size                    // Size

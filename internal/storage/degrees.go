@@ -129,24 +129,3 @@ func (h *histogram) spread(entries float64) (distinct, degree float64) {
 	}
 	return distinct, degree
 }
-
-// IsScattered reports whether a level's coordinates seldom lie near those just before them, as a
-// graph's do and a mesh's do not, over an extent too long for the caches. It looks at a fixed sample.
-func (t *Tensor) IsScattered(level int) bool {
-	const samples, window, near, cached = 32, 64, 2, 1 << 10
-	crd, far := t.Levels[level].Crd, 0
-	if crd.Len() < samples*window || t.Extent(level) < cached {
-		return false
-	}
-	for sample := range samples {
-		at := (sample+1)*(crd.Len()/samples) - 1
-		own, before := crd.Int(at), at-1
-		for before > at-window && max(crd.Int(before)-own, own-crd.Int(before)) > near {
-			before--
-		}
-		if before == at-window {
-			far++
-		}
-	}
-	return far > samples/4
-}

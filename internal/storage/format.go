@@ -17,8 +17,8 @@ const MaxOrder = 32
 // Format says how a tensor is stored: the kind of each level, the mode that
 // each holds, and any Structure. Formats compare with ==. The zero Format is a scalar's.
 type Format struct {
-	kinds     string
-	modes     string                   // a byte a level
+	// levels has a byte for each level's kind, and then one for each's mode. In one string, a Format fits the registers.
+	levels    string
 	structure unique.Handle[Structure] // the zero Handle for none
 }
 
@@ -31,7 +31,7 @@ func NewFormat(kinds string, modes ...int) Format {
 			order[level] = byte(modes[level])
 		}
 	}
-	return Format{kinds: kinds, modes: string(order)}
+	return Format{levels: kinds + string(order)}
 }
 
 // Uniform returns the format whose levels are all of one kind.
@@ -78,7 +78,7 @@ func parseLevels(text string, order int) (Format, error) {
 	if named, ok := namedFormats[strings.ToLower(letters)]; ok {
 		format = named(order)
 	}
-	if known := string(Kinds()); strings.Trim(format.kinds, known) != "" {
+	if known := string(Kinds()); strings.Trim(format.Letters(), known) != "" {
 		last, hint := len(known)-1, suggest.Hint(letters, append([]string{"csr", "csc", "dcsr", "dcsc", "coo", "csf", "dense"}, structureNames()...))
 		return format, fmt.Errorf("a level is one of the letters %s and %c%s", strings.Join(strings.Split(known[:last], ""), ", "), known[last], hint)
 	}
@@ -106,23 +106,23 @@ func parseLevels(text string, order int) (Format, error) {
 	if len(modes) != order {
 		return format, fmt.Errorf("the mode order %s must name each of 0 to %d once", modeList, order-1)
 	}
-	return NewFormat(format.kinds, modes...), nil
+	return NewFormat(format.Letters(), modes...), nil
 }
 
 // Order returns the number of levels.
-func (f Format) Order() int { return len(f.kinds) }
+func (f Format) Order() int { return len(f.levels) / 2 }
 
 // Kind returns the kind of a level.
-func (f Format) Kind(level int) Kind { return Kind(f.kinds[level]) }
+func (f Format) Kind(level int) Kind { return Kind(f.levels[level]) }
 
 // Letters returns the kinds of all levels.
-func (f Format) Letters() string { return f.kinds }
+func (f Format) Letters() string { return f.levels[:f.Order()] }
 
 // Mode returns the mode that a level holds.
-func (f Format) Mode(level int) int { return int(f.modes[level]) }
+func (f Format) Mode(level int) int { return int(f.levels[f.Order()+level]) }
 
 // LevelOf returns the level that holds a mode.
-func (f Format) LevelOf(mode int) int { return strings.IndexByte(f.modes, byte(mode)) }
+func (f Format) LevelOf(mode int) int { return strings.IndexByte(f.levels[f.Order():], byte(mode)) }
 
 // Modes returns the modes in storage order.
 func (f Format) Modes() []int {
@@ -135,7 +135,7 @@ func (f Format) Modes() []int {
 
 // IsDense reports whether every level is dense.
 func (f Format) IsDense() bool {
-	for level := range len(f.kinds) {
+	for level := range f.Order() {
 		if f.Kind(level) != Dense {
 			return false
 		}
@@ -168,10 +168,10 @@ func (f Format) String() string {
 	if !f.IsPlain() {
 		return f.spellStructured()
 	}
-	if f == NewFormat(f.kinds) {
-		return f.kinds
+	if f == NewFormat(f.Letters()) {
+		return f.Letters()
 	}
-	return f.kinds + ":" + commas(f.Modes())
+	return f.Letters() + ":" + commas(f.Modes())
 }
 
 // Usual returns the sparse format that suits a tensor with so many entries: CSR for

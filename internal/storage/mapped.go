@@ -282,7 +282,7 @@ func (t *Tensor) encoded(env Env, format Format, keeps bool) (*Tensor, error) {
 		if err != nil {
 			return nil, err
 		}
-		packed, err := e.pack(env, NewFormat(format.kinds+string(Dense), append(format.Modes(), t.Order())...), t.Fill)
+		packed, err := e.pack(env, NewFormat(format.Letters()+string(Dense), append(format.Modes(), t.Order())...), t.Fill)
 		if err != nil {
 			return nil, err
 		}

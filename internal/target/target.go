@@ -5,6 +5,7 @@ package target
 import (
 	"cmp"
 	"runtime"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/cpu"
@@ -19,6 +20,7 @@ type Machine struct {
 	L2              int  // a core's second cache
 	LastLevel       int  // the largest cache that a core can use
 	Streams         bool // it has stores that bypass the caches, and they are faster for a large result
+	FollowsRows     bool // it fetches gathered rows ahead by itself, where they lie near earlier ones
 }
 
 // Typical is a processor with AVX2. It stands in for what the host does not tell, and
@@ -31,6 +33,8 @@ var Host = sync.OnceValue(func() Machine {
 	m.VectorBytes, m.VectorRegisters = hostVectors()
 	// Intel's first cores with AVX-512, from Skylake to Cooper Lake, stream more slowly than they write through their caches.
 	m.Streams = runtime.GOARCH == "amd64" && (!cpu.X86.HasAVX512F || cpu.X86.HasAVX512VBMI)
+	model, _ := hostProcessor()
+	m.FollowsRows = strings.HasPrefix(model, "AuthenticAMD")
 	m.CacheLine, m.L1 = cmp.Or(m.CacheLine, Typical.CacheLine), cmp.Or(m.L1, Typical.L1)
 	m.L2, m.LastLevel = cmp.Or(m.L2, Typical.L2), cmp.Or(m.LastLevel, Typical.LastLevel)
 	return m
@@ -60,6 +64,9 @@ func (Machine) AdditionLatency() int { return 4 }
 
 // RowPrefetchBytes is how much of a gathered row to ask for. The hardware follows on from there.
 func (m Machine) RowPrefetchBytes() int { return 4 * m.CacheLine }
+
+// NearBytes is the size below which so much of an operand stays in the second cache that its rows are not worth asking for.
+func (m Machine) NearBytes() int { return 2 * m.L2 }
 
 // RowsAhead is how many gathered rows to ask for ahead of their use. They take under
 // a fifth of the first cache, so that none is evicted before it is read.

@@ -29,7 +29,8 @@ static inline int64_t taco_min(int64_t a, int64_t b) {
 void compute_C(
     double *restrict C_vals, const double *restrict U_vals, const int64_t *restrict A2_pos,
     const int32_t *restrict A2_crd, const double *restrict A_vals, const double *restrict V_vals,
-    int64_t A2_size, bool A2_scattered, int64_t l_extent, int64_t i_begin, int64_t i_end) {
+    int64_t A2_size, bool A2_scattered, int64_t l_extent, int64_t j_extent, int64_t i_begin,
+    int64_t i_end) {
   for (int64_t i = i_begin; i < i_end; i++) {
     for (int64_t l = 0; l < l_extent; l++) {
       bool t = U_vals[i * l_extent + l] > 0.0;
@@ -40,7 +41,8 @@ void compute_C(
           taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
           taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
           for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-            if (A2_scattered || l_extent >= 8) {
+            if ((A2_scattered || l_extent >= 8) &&
+                taco_min(j_extent, 131072) * l_extent >= 131072) {
               taco_prefetch(V_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * l_extent + l, 1,
                   sizeof *V_vals);
             }

@@ -38,11 +38,28 @@ void compute_tmp1(
     const float *restrict x_vals, const float *restrict y_vals, int64_t i_begin, int64_t i_end) {
   float sum_i = 0.0f;
   int64_t x1_stop = x1_pos[1];
-  int64_t x1_p = taco_seek_int32(x1_crd, x1_pos[0], x1_stop, i_begin);
-  while (x1_p < x1_stop && x1_crd[x1_p] < i_end) {
+  int64_t x1_p_block = taco_seek_int32(x1_crd, x1_pos[0], x1_stop, i_begin);
+  int64_t x1_end = taco_seek_int32(x1_crd, x1_p_block, x1_stop, i_end);
+  if (x1_p_block + 16 <= x1_end) {
+    float sum_i_2 = 0.0f;
+    float sum_i_3 = 0.0f;
+    float sum_i_4 = 0.0f;
+    while (x1_p_block + 4 <= x1_end) {
+      int64_t i = x1_crd[x1_p_block];
+      sum_i += y_vals[i] * x_vals[x1_p_block];
+      int64_t i_2 = x1_crd[x1_p_block + 1];
+      sum_i_2 += y_vals[i_2] * x_vals[x1_p_block + 1];
+      int64_t i_3 = x1_crd[x1_p_block + 2];
+      sum_i_3 += y_vals[i_3] * x_vals[x1_p_block + 2];
+      int64_t i_4 = x1_crd[x1_p_block + 3];
+      sum_i_4 += y_vals[i_4] * x_vals[x1_p_block + 3];
+      x1_p_block += 4;
+    }
+    sum_i = sum_i + sum_i_2 + sum_i_3 + sum_i_4;
+  }
+  for (int64_t x1_p = x1_p_block; x1_p < x1_end; x1_p++) {
     int64_t i = x1_crd[x1_p];
     sum_i += y_vals[i] * x_vals[x1_p];
-    x1_p++;
   }
   tmp1_vals[0] = sum_i;
 }

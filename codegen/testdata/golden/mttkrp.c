@@ -82,7 +82,8 @@ void compute_A(
     const int64_t *restrict B2_pos, const int32_t *restrict B2_crd, const int64_t *restrict B3_pos,
     const int32_t *restrict B3_crd, const double *restrict B_vals, const double *restrict C_vals,
     const double *restrict D_vals, int64_t A2_size, int64_t B2_size, int64_t B3_size,
-    bool B2_scattered, bool B3_scattered, int64_t r_extent, int64_t i_begin, int64_t i_end) {
+    bool B2_scattered, bool B3_scattered, int64_t r_extent, int64_t j_extent, int64_t k_extent,
+    int64_t i_begin, int64_t i_end) {
   int64_t B1_stop = B1_pos[1];
   int64_t B1_begin = taco_seek_int32(B1_crd, B1_pos[0], B1_stop, i_begin);
   int64_t B1_end = taco_seek_int32(B1_crd, B1_begin, B1_stop, i_end);
@@ -100,7 +101,7 @@ void compute_A(
         for (int64_t lane = 0; lane < 16; lane++)
           sum_j_high[lane] = 0.0;
         for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-          if (B2_scattered || r_extent >= 8) {
+          if ((B2_scattered || r_extent >= 8) && taco_min(j_extent, 131072) * r_extent >= 131072) {
             taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 16,
                 sizeof *C_vals);
             taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 16,
@@ -116,7 +117,8 @@ void compute_A(
           taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
           taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
           for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-            if (B3_scattered || r_extent >= 8) {
+            if ((B3_scattered || r_extent >= 8) &&
+                taco_min(k_extent, 131072) * r_extent >= 131072) {
               taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 16,
                   sizeof *D_vals);
               taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high,
@@ -140,9 +142,14 @@ void compute_A(
             sum_j_high[lane] += t_high[lane];
         }
         if (A2_size >= 6291456 && (r_extent & 1) == 0) {
-          taco_stream(&A_vals[i * r_extent + r_low], sum_j_low,
-              (r_high - r_low) * sizeof *sum_j_low);
-          taco_stream(&A_vals[i * r_extent + r_high], sum_j_high, 16 * sizeof *sum_j_high);
+          double copy_low[16];
+          double copy_high[16];
+          for (int64_t lane = 0; lane < 16; lane++)
+            copy_low[lane] = sum_j_low[lane];
+          for (int64_t lane = 0; lane < 16; lane++)
+            copy_high[lane] = sum_j_high[lane];
+          taco_stream(&A_vals[i * r_extent + r_low], copy_low, (r_high - r_low) * sizeof *copy_low);
+          taco_stream(&A_vals[i * r_extent + r_high], copy_high, 16 * sizeof *copy_high);
         } else {
           for (int64_t lane = 0; lane < 16; lane++)
             A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
@@ -162,7 +169,7 @@ void compute_A(
         for (int64_t lane = 0; lane < 8; lane++)
           sum_j_high[lane] = 0.0;
         for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-          if (B2_scattered || r_extent >= 8) {
+          if ((B2_scattered || r_extent >= 8) && taco_min(j_extent, 131072) * r_extent >= 131072) {
             taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 8,
                 sizeof *C_vals);
             taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 8,
@@ -180,7 +187,8 @@ void compute_A(
           taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
           taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
           for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-            if (B3_scattered || r_extent >= 8) {
+            if ((B3_scattered || r_extent >= 8) &&
+                taco_min(k_extent, 131072) * r_extent >= 131072) {
               taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 8,
                   sizeof *D_vals);
               taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 8,
@@ -210,9 +218,16 @@ void compute_A(
             sum_j_high[lane] += t_high[lane];
         }
         if (A2_size >= 6291456 && (r_extent & 1) == 0) {
-          taco_stream(&A_vals[i * r_extent + r_low], sum_j_low,
-              (r_high - r_low) * sizeof *sum_j_low);
-          taco_stream(&A_vals[i * r_extent + r_high], sum_j_high, 8 * sizeof *sum_j_high);
+          double copy_low[8];
+          double copy_high[8];
+          TACO_LANES
+          for (int64_t lane = 0; lane < 8; lane++)
+            copy_low[lane] = sum_j_low[lane];
+          TACO_LANES
+          for (int64_t lane = 0; lane < 8; lane++)
+            copy_high[lane] = sum_j_high[lane];
+          taco_stream(&A_vals[i * r_extent + r_low], copy_low, (r_high - r_low) * sizeof *copy_low);
+          taco_stream(&A_vals[i * r_extent + r_high], copy_high, 8 * sizeof *copy_high);
         } else {
           TACO_LANES
           for (int64_t lane = 0; lane < 8; lane++)
@@ -236,7 +251,7 @@ void compute_A(
       for (int64_t lane = 0; lane < 4; lane++)
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-        if (B2_scattered || r_extent >= 8) {
+        if ((B2_scattered || r_extent >= 8) && taco_min(j_extent, 131072) * r_extent >= 131072) {
           taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent, 4,
               sizeof *C_vals);
           taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 4,
@@ -254,7 +269,7 @@ void compute_A(
         taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
         taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-          if (B3_scattered || r_extent >= 8) {
+          if ((B3_scattered || r_extent >= 8) && taco_min(k_extent, 131072) * r_extent >= 131072) {
             taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent, 4,
                 sizeof *D_vals);
             taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 4,
@@ -283,17 +298,12 @@ void compute_A(
         for (int64_t lane = 0; lane < 4; lane++)
           sum_j_high[lane] += t_high[lane];
       }
-      if (A2_size >= 6291456 && (r_extent & 1) == 0) {
-        taco_stream(&A_vals[i * r_extent], sum_j_low, r_high * sizeof *sum_j_low);
-        taco_stream(&A_vals[i * r_extent + r_high], sum_j_high, 4 * sizeof *sum_j_high);
-      } else {
-        TACO_LANES
-        for (int64_t lane = 0; lane < 4; lane++)
-          A_vals[i * r_extent + lane] = sum_j_low[lane];
-        TACO_LANES
-        for (int64_t lane = 0; lane < 4; lane++)
-          A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
-      }
+      TACO_LANES
+      for (int64_t lane = 0; lane < 4; lane++)
+        A_vals[i * r_extent + lane] = sum_j_low[lane];
+      TACO_LANES
+      for (int64_t lane = 0; lane < 4; lane++)
+        A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
     }
   } else if (r_extent >= 2) {
     for (int64_t B1_p = B1_begin; B1_p < B1_end; B1_p++) {
@@ -306,7 +316,7 @@ void compute_A(
       for (int64_t lane = 0; lane < 2; lane++)
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-        if (B2_scattered || r_extent >= 8) {
+        if ((B2_scattered || r_extent >= 8) && taco_min(j_extent, 131072) * r_extent >= 131072) {
           taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent, 2,
               sizeof *C_vals);
           taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 2,
@@ -322,7 +332,7 @@ void compute_A(
         taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
         taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-          if (B3_scattered || r_extent >= 8) {
+          if ((B3_scattered || r_extent >= 8) && taco_min(k_extent, 131072) * r_extent >= 131072) {
             taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent, 2,
                 sizeof *D_vals);
             taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 2,
@@ -345,15 +355,10 @@ void compute_A(
         for (int64_t lane = 0; lane < 2; lane++)
           sum_j_high[lane] += t_high[lane];
       }
-      if (A2_size >= 6291456 && (r_extent & 1) == 0) {
-        taco_stream(&A_vals[i * r_extent], sum_j_low, r_high * sizeof *sum_j_low);
-        taco_stream(&A_vals[i * r_extent + r_high], sum_j_high, 2 * sizeof *sum_j_high);
-      } else {
-        for (int64_t lane = 0; lane < 2; lane++)
-          A_vals[i * r_extent + lane] = sum_j_low[lane];
-        for (int64_t lane = 0; lane < 2; lane++)
-          A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
-      }
+      for (int64_t lane = 0; lane < 2; lane++)
+        A_vals[i * r_extent + lane] = sum_j_low[lane];
+      for (int64_t lane = 0; lane < 2; lane++)
+        A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
     }
   } else {
     for (int64_t B1_p = B1_begin; B1_p < B1_end; B1_p++) {

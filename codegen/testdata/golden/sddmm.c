@@ -13,16 +13,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+static inline int64_t taco_min(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
 // Asks early for count elements from array[at] on. They need not exist.
 static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
 #if defined(__GNUC__)
   for (int64_t byte = 0; byte < count * size; byte += 64)
     __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
 #endif
-}
-
-static inline int64_t taco_min(int64_t a, int64_t b) {
-  return a < b ? a : b;
 }
 
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
@@ -36,11 +36,12 @@ void evaluate_C(
     int64_t *restrict C2_pos, int32_t *restrict C2_crd, double *restrict C_vals,
     const int64_t *restrict M2_pos, const int32_t *restrict M2_crd, const double *restrict M_vals,
     const double *restrict U_vals, const double *restrict V_vals, int64_t *restrict counts,
-    int64_t M2_size, bool M2_scattered, int64_t k_extent, int64_t i_begin, int64_t i_end) {
+    int64_t M2_size, bool M2_scattered, int64_t j_extent, int64_t k_extent, int64_t i_begin,
+    int64_t i_end) {
   int64_t C2_size = counts[1];
   for (int64_t i = i_begin; i < i_end; i++) {
     for (int64_t M2_p = M2_pos[i]; M2_p < M2_pos[i + 1]; M2_p++) {
-      if (M2_scattered || k_extent >= 8) {
+      if ((M2_scattered || k_extent >= 8) && taco_min(j_extent, 131072) * k_extent >= 131072) {
         taco_prefetch(V_vals, M2_crd[taco_min(M2_p + 24, M2_size - 1)] * k_extent,
             taco_min(k_extent, 32), sizeof *V_vals);
       }

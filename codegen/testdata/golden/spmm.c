@@ -61,7 +61,7 @@ static inline void taco_fence(void) {
 void compute_C(
     double *restrict C_vals, const int64_t *restrict A2_pos, const int32_t *restrict A2_crd,
     const double *restrict A_vals, const double *restrict B_vals, int64_t C2_size, int64_t A2_size,
-    bool A2_scattered, int64_t k_extent, int64_t i_begin, int64_t i_end) {
+    bool A2_scattered, int64_t k_extent, int64_t j_extent, int64_t i_begin, int64_t i_end) {
   if (k_extent >= 9) {
     for (int64_t i = i_begin; i < i_end; i++) {
       int64_t k_low = 0;
@@ -77,7 +77,7 @@ void compute_C(
         taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
         taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
         for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-          if (A2_scattered || k_extent >= 8) {
+          if ((A2_scattered || k_extent >= 8) && taco_min(j_extent, 131072) * k_extent >= 131072) {
             taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 16,
                 sizeof *B_vals);
             taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 16,
@@ -90,9 +90,14 @@ void compute_C(
             sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
         }
         if (C2_size >= 6291456 && (k_extent & 1) == 0) {
-          taco_stream(&C_vals[i * k_extent + k_low], sum_j_low,
-              (k_high - k_low) * sizeof *sum_j_low);
-          taco_stream(&C_vals[i * k_extent + k_high], sum_j_high, 16 * sizeof *sum_j_high);
+          double copy_low[16];
+          double copy_high[16];
+          for (int64_t lane = 0; lane < 16; lane++)
+            copy_low[lane] = sum_j_low[lane];
+          for (int64_t lane = 0; lane < 16; lane++)
+            copy_high[lane] = sum_j_high[lane];
+          taco_stream(&C_vals[i * k_extent + k_low], copy_low, (k_high - k_low) * sizeof *copy_low);
+          taco_stream(&C_vals[i * k_extent + k_high], copy_high, 16 * sizeof *copy_high);
         } else {
           for (int64_t lane = 0; lane < 16; lane++)
             C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
@@ -114,7 +119,7 @@ void compute_C(
         taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
         taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
         for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-          if (A2_scattered || k_extent >= 8) {
+          if ((A2_scattered || k_extent >= 8) && taco_min(j_extent, 131072) * k_extent >= 131072) {
             taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 8,
                 sizeof *B_vals);
             taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 8,
@@ -129,9 +134,16 @@ void compute_C(
             sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
         }
         if (C2_size >= 6291456 && (k_extent & 1) == 0) {
-          taco_stream(&C_vals[i * k_extent + k_low], sum_j_low,
-              (k_high - k_low) * sizeof *sum_j_low);
-          taco_stream(&C_vals[i * k_extent + k_high], sum_j_high, 8 * sizeof *sum_j_high);
+          double copy_low[8];
+          double copy_high[8];
+          TACO_LANES
+          for (int64_t lane = 0; lane < 8; lane++)
+            copy_low[lane] = sum_j_low[lane];
+          TACO_LANES
+          for (int64_t lane = 0; lane < 8; lane++)
+            copy_high[lane] = sum_j_high[lane];
+          taco_stream(&C_vals[i * k_extent + k_low], copy_low, (k_high - k_low) * sizeof *copy_low);
+          taco_stream(&C_vals[i * k_extent + k_high], copy_high, 8 * sizeof *copy_high);
         } else {
           TACO_LANES
           for (int64_t lane = 0; lane < 8; lane++)
@@ -156,7 +168,7 @@ void compute_C(
       taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
       taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-        if (A2_scattered || k_extent >= 8) {
+        if ((A2_scattered || k_extent >= 8) && taco_min(j_extent, 131072) * k_extent >= 131072) {
           taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent, 4,
               sizeof *B_vals);
           taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 4,
@@ -170,17 +182,12 @@ void compute_C(
         for (int64_t lane = 0; lane < 4; lane++)
           sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
       }
-      if (C2_size >= 6291456 && (k_extent & 1) == 0) {
-        taco_stream(&C_vals[i * k_extent], sum_j_low, k_high * sizeof *sum_j_low);
-        taco_stream(&C_vals[i * k_extent + k_high], sum_j_high, 4 * sizeof *sum_j_high);
-      } else {
-        TACO_LANES
-        for (int64_t lane = 0; lane < 4; lane++)
-          C_vals[i * k_extent + lane] = sum_j_low[lane];
-        TACO_LANES
-        for (int64_t lane = 0; lane < 4; lane++)
-          C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
-      }
+      TACO_LANES
+      for (int64_t lane = 0; lane < 4; lane++)
+        C_vals[i * k_extent + lane] = sum_j_low[lane];
+      TACO_LANES
+      for (int64_t lane = 0; lane < 4; lane++)
+        C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
     }
   } else if (k_extent >= 2) {
     for (int64_t i = i_begin; i < i_end; i++) {
@@ -194,7 +201,7 @@ void compute_C(
       taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
       taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-        if (A2_scattered || k_extent >= 8) {
+        if ((A2_scattered || k_extent >= 8) && taco_min(j_extent, 131072) * k_extent >= 131072) {
           taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent, 2,
               sizeof *B_vals);
           taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 2,
@@ -206,15 +213,10 @@ void compute_C(
         for (int64_t lane = 0; lane < 2; lane++)
           sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
       }
-      if (C2_size >= 6291456 && (k_extent & 1) == 0) {
-        taco_stream(&C_vals[i * k_extent], sum_j_low, k_high * sizeof *sum_j_low);
-        taco_stream(&C_vals[i * k_extent + k_high], sum_j_high, 2 * sizeof *sum_j_high);
-      } else {
-        for (int64_t lane = 0; lane < 2; lane++)
-          C_vals[i * k_extent + lane] = sum_j_low[lane];
-        for (int64_t lane = 0; lane < 2; lane++)
-          C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
-      }
+      for (int64_t lane = 0; lane < 2; lane++)
+        C_vals[i * k_extent + lane] = sum_j_low[lane];
+      for (int64_t lane = 0; lane < 2; lane++)
+        C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
     }
   } else {
     for (int64_t i = i_begin; i < i_end; i++) {

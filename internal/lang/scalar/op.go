@@ -20,7 +20,7 @@ type Op struct {
 	target   Type // of a cast
 	mixed    *Op  // of a comparison
 	rows     [kinds]row
-	ternary  func(a, b, c Value) Value // stands in for the rows' eval, given three arguments
+	variadic func(args []Value) Value // stands in for the rows' eval, given more than two arguments
 	identity func(Type) Value
 	absorbs  []absorption
 
@@ -160,8 +160,8 @@ func (op *Op) Eval(args ...Value) Value {
 		return args[1]
 	case op.typing == selecting:
 		return args[2]
-	case op.ternary != nil:
-		return op.ternary(args[0], args[1], args[2])
+	case op.variadic != nil:
+		return op.variadic(slices.Clone(args))
 	}
 	return op.rows[args[0].Type.Kind()].eval(args[0], args[len(args)-1])
 }

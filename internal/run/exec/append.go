@@ -112,7 +112,7 @@ func allowOvershoot(step *plan.Compute, end []int64) {
 
 // fill runs chunks [first, last), and trims t to what they wrote.
 func (r *Runner) fill(step *plan.Compute, t *storage.Tensor, workers, first, last int) error {
-	defer r.trim(t)
+	defer trim(r.Budget, t, r.compactor.ends)
 	return r.fillChunks(step, t, workers, first, last)
 }
 
@@ -126,10 +126,11 @@ func (r *Runner) fillChunks(step *plan.Compute, t *storage.Tensor, workers, firs
 	return r.each(workers, last-first, func(w *worker, task int) error { return w.fillChunk(step, t, first+task) })
 }
 
-func (r *Runner) trim(t *storage.Tensor) {
+// trim shortens t to so many nodes, and gives the rest back to the budget.
+func trim(budget *memory.Budget, t *storage.Tensor, counts []int64) {
 	allocated := t.Bytes()
-	t.Trim(r.compactor.ends)
-	r.Budget.Release(allocated - t.Bytes())
+	t.Trim(counts)
+	budget.Release(allocated - t.Bytes())
 }
 
 // refill computes the values of a result whose index is built.

@@ -64,6 +64,6 @@ func (r *Runner) fillInBatches(step *plan.Compute, t *storage.Tensor, workers in
 			break
 		}
 	}
-	r.trim(t)
+	trim(r.Budget, t, c.ends)
 	return true, err
 }

@@ -5,8 +5,8 @@
 //
 // A dense result is written in place (dense.go). A sparse one is bounded or counted
 // first (sizing.go), and then appended to by all chunks at once (append.go, compact.go),
-// or collected and sorted (collect.go). A Recording repeats the calls of small dense jobs,
-// and a Pipeline fuses the loops of large ones.
+// or collected and sorted (collect.go). A Recording repeats the calls of small dense jobs
+// from run to run, and a Repetition those of a short one within a loop. A Pipeline fuses the loops of large ones.
 package exec
 
 import (
@@ -38,6 +38,7 @@ type Job struct {
 	// Iterates says that the job is a step of a loop, whose Result may keep spare room for the next.
 	Iterates bool
 	// LeastWork is taken as a step's work if that is less, so that tests can cut small steps into chunks.
+	// Every level then counts as ragged.
 	LeastWork float64
 	// MostNarrow, if set, is the most nodes that a narrow plan may write, so that tests can exceed it.
 	MostNarrow int64
@@ -49,7 +50,8 @@ type Job struct {
 // workspaces (scratch.go), but nothing that was computed, so that a repeated job allocates nothing.
 type Runner struct {
 	Job
-	Recording Recording // of the calls since its Start
+	Recording  Recording   // of the calls since its Start
+	Repetition *Repetition // if set, it is told of the job, and has been told of no other
 
 	ctx         context.Context
 	tensors     []*storage.Tensor // by Index
@@ -80,7 +82,9 @@ func (r *Runner) Run(ctx context.Context) error {
 		}
 		r.record(step)
 	}
-	r.releaseTemporaries()
+	if r.releaseTemporaries(); r.Repetition != nil {
+		r.Repetition.finish(r)
+	}
 	return nil
 }
 
@@ -137,9 +141,7 @@ func (r *Runner) step(step plan.Step) error {
 	}
 	r.worker(0)
 	background, err := r.background(compute)
-	if result.Fill = compute.Result.Fill; result.Fill.Type == 0 {
-		result.Fill = background
-	}
+	setFill(result, compute, background)
 	switch {
 	case err != nil:
 	case compute.Method == plan.InPlace:
@@ -154,6 +156,13 @@ func (r *Runner) step(step plan.Step) error {
 		err = r.collect(compute, result)
 	}
 	return r.failed(compute, err)
+}
+
+// setFill gives a step's result the fill that is planned, or else the value that it has where the loops do not go.
+func setFill(result *storage.Tensor, step *plan.Compute, background scalar.Value) {
+	if result.Fill = step.Result.Fill; result.Fill.Type == 0 {
+		result.Fill = background
+	}
 }
 
 // dimsOf sets r.dims to the shape of a step's result, and returns that.

@@ -44,6 +44,20 @@ func (a *arguments) reserve(count int) {
 	}
 }
 
+// copyFrom makes a's first arguments of either kind those of another call.
+func (a *arguments) copyFrom(other *arguments, count int) {
+	a.reserve(count)
+	copy(a.arrays, other.arrays)
+	copy(a.addresses, other.addresses)
+	copy(a.scalars, other.scalars)
+}
+
+// setArray passes bytes that start some way into the array that the kernel addresses.
+func (a *arguments) setArray(n int, bytes []byte, origin int64) {
+	a.arrays[n] = unsafe.Pointer(unsafe.SliceData(bytes))
+	a.addresses[n] = uintptr(a.arrays[n]) - uintptr(origin)
+}
+
 func (w *worker) fillOut(t scalar.Type) scalar.Value { return scalar.Load(t, unsafe.Pointer(&w.fill)) }
 
 // call runs a kernel on a range of its outermost loop.
@@ -73,8 +87,7 @@ func (w *worker) invoke(call *plan.Call, begin, end int64) error {
 	arrays, scalars := 0, 0
 	for n := range call.Args {
 		if arg := &call.Args[n]; arg.IsArray() {
-			w.arrays[arrays] = unsafe.Pointer(unsafe.SliceData(w.array(arg)))
-			w.addresses[arrays] = uintptr(w.arrays[arrays]) - uintptr(w.origin(arg))
+			w.setArray(arrays, w.array(arg), w.origin(arg))
 			arrays++
 		} else {
 			w.scalar(arg, begin, end).Store(unsafe.Pointer(&w.scalars[scalars]))
@@ -82,6 +95,9 @@ func (w *worker) invoke(call *plan.Call, begin, end int64) error {
 		}
 	}
 	w.Kernels.Compiled[call.Number].Call(w.list)
+	if w.Repetition != nil && w == w.workers[0] {
+		w.Repetition.note(call, &w.arguments)
+	}
 	return nil
 }
 
@@ -120,9 +136,9 @@ func (w *worker) origin(arg *plan.Arg) int64 {
 func (w *worker) array(arg *plan.Arg) []byte {
 	switch arg.Source {
 	case plan.Pos:
-		return w.positions(w.tensor(arg), arg.Level).Bytes
-	case plan.Crd:
-		return w.tensor(arg).Levels[arg.Level].Crd.Bytes
+		if w.Plan.Wide {
+			return bytesOf(w.tensor(arg).WidePositions(arg.Level))
+		}
 	case plan.Scratch:
 		return w.scratch.bytes(arg.Level)
 	case plan.Counts:
@@ -133,11 +149,38 @@ func (w *worker) array(arg *plan.Arg) []byte {
 		return w.partial
 	case plan.FillOut:
 		return bytesOf(w.fill[:])
+	case plan.Values:
+		if w.output != nil && arg.Tensor == w.step.Result {
+			return w.output
+		}
 	}
-	if w.output != nil && arg.Tensor == w.step.Result {
-		return w.output
+	return arrayIn(w.tensor(arg), arg)
+}
+
+// arrayIn returns an argument that is one of a tensor's arrays.
+func arrayIn(t *storage.Tensor, arg *plan.Arg) []byte {
+	switch arg.Source {
+	case plan.Pos:
+		return t.Levels[arg.Level].Pos.Bytes
+	case plan.Crd:
+		return t.Levels[arg.Level].Crd.Bytes
 	}
-	return w.tensor(arg).Values.Bytes
+	return t.Values.Bytes
+}
+
+// scalarIn returns any other that comes from a tensor.
+func scalarIn(t *storage.Tensor, arg *plan.Arg) scalar.Value {
+	switch arg.Source {
+	case plan.Fill:
+		return t.Fill
+	case plan.Scattered:
+		return scalar.OfBool(t.IsScattered(arg.Level))
+	case plan.Ragged:
+		return scalar.OfBool(t.IsRagged(arg.Level))
+	case plan.Dim:
+		return scalar.OfInt(scalar.Index, t.Extent(arg.Level))
+	}
+	return scalar.OfInt(scalar.Index, t.Positions(arg.Level))
 }
 
 func (w *worker) scalar(arg *plan.Arg, begin, end int64) scalar.Value {
@@ -145,14 +188,10 @@ func (w *worker) scalar(arg *plan.Arg, begin, end int64) scalar.Value {
 	switch arg.Source {
 	case plan.Literal:
 		return arg.Value
-	case plan.Fill:
-		return w.tensor(arg).Fill
-	case plan.Scattered:
-		return scalar.OfBool(w.tensor(arg).IsScattered(arg.Level))
-	case plan.Dim:
-		size = w.tensor(arg).Extent(arg.Level)
-	case plan.Positions:
-		size = w.tensor(arg).Positions(arg.Level)
+	case plan.Ragged:
+		return scalar.OfBool(w.LeastWork > 0 || w.tensor(arg).IsRagged(arg.Level))
+	case plan.Fill, plan.Scattered, plan.Dim, plan.Positions:
+		return scalarIn(w.tensor(arg), arg)
 	case plan.Extent:
 		size = w.Extents[arg.Var.ID]
 	case plan.Size:

@@ -41,11 +41,3 @@ func (j *Job) checkWidth(written *storage.Tensor) error {
 	}
 	return nil
 }
-
-// positions returns a level's, as the kernels take them.
-func (j *Job) positions(t *storage.Tensor, level int) storage.Array {
-	if j.Plan.Wide {
-		return storage.ArrayOf(t.WidePositions(level))
-	}
-	return t.Levels[level].Pos
-}

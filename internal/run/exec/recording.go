@@ -72,15 +72,12 @@ func (r *Runner) record(step plan.Step) {
 		return
 	}
 	recording.calls = slices.Grow(recording.calls, 1)[:len(recording.calls)+1] // an erased call's memory serves again
-	call, made := &recording.calls[len(recording.calls)-1], r.workers[0].arguments
+	call := &recording.calls[len(recording.calls)-1]
 	call.function, call.background = r.Kernels.Compiled[compute.Run.Number], compute.Background
 	if compute.NeedsBackground() {
 		call.blank = r.tensors[compute.Result.Index].Values
 	}
-	call.reserve(len(compute.Run.Args))
-	copy(call.arrays, made.arrays)
-	copy(call.addresses, made.addresses)
-	copy(call.scalars, made.scalars)
+	call.copyFrom(&r.workers[0].arguments, len(compute.Run.Args))
 }
 
 // madeOneCall reports whether the step that has just run was one short call of a compiled

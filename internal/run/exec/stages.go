@@ -97,9 +97,7 @@ const mostFusedChunks = 1 << 20
 func (p *Pipeline) prepare(n int, s *stage, workers, chunks int) (err error) {
 	result, step := s.result(), s.step
 	result.Reshape(s.dimsOf(step), step.Result.Format)
-	if result.Fill = step.Result.Fill; result.Fill.Type == 0 {
-		result.Fill = step.Background
-	}
+	setFill(result, step, step.Background)
 	if s.transient {
 		result.Levels, result.Values = append(result.Levels[:0], make([]storage.Level, result.Order())...), storage.Array{Type: step.Result.Type}
 	} else if err = result.Values.Resize(s.Budget, step.Result.Type, memory.Product(result.Dims...)); err != nil {
@@ -192,10 +190,8 @@ func (w *worker) fillSlab(s *slab, whole *storage.Tensor, begin, end int64) erro
 		s.Values.Fill(step.Background)
 	}
 	clear(w.counts)
-	reserved, err := s.Bytes(), w.call(step.Run, begin, end)
-	s.Trim(w.counts)
-	w.Budget.Release(reserved - s.Bytes())
-	return err
+	defer trim(w.Budget, &s.Tensor, w.counts)
+	return w.call(step.Run, begin, end)
 }
 
 // measureSlab sets the worker's counts to room enough for a sparse slab: its bound, unless that is large.

@@ -85,8 +85,14 @@ func (t translator) call(e *ir.Call) evaluator {
 		return func(fr *frame) scalar.Value { return scalar.OfBool(a(fr).Bool() || b(fr).Bool()) }
 	case len(args) == 1:
 		return func(fr *frame) scalar.Value { return op.Eval(a(fr)) }
-	case len(args) == 3:
-		return func(fr *frame) scalar.Value { return op.Eval(a(fr), args[1](fr), b(fr)) }
+	case len(args) > 2:
+		return func(fr *frame) scalar.Value {
+			values := make([]scalar.Value, 0, 8)
+			for _, arg := range args {
+				values = append(values, arg(fr))
+			}
+			return op.Eval(values...)
+		}
 	}
 	return func(fr *frame) scalar.Value { return op.Eval(a(fr), b(fr)) }
 }

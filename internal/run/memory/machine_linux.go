@@ -46,15 +46,16 @@ func cgroupLimit() int64 {
 	return limit
 }
 
-// preferHugePages makes the first touch of a large block about five times faster.
+// preferHugePages makes the first touch of a large block about five times faster, and spares scattered reads
+// their page walks. The pages at its ends, which it shares with its neighbours in the heap, are asked for too.
 func preferHugePages(words []uint64) {
 	const hugePage = 2 << 20
-	if 8*len(words) < 2*hugePage {
+	if 8*len(words) < hugePage {
 		return
 	}
-	block := unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), 8*len(words))
-	skip := int(-uintptr(unsafe.Pointer(&block[0])) % uintptr(os.Getpagesize()))
-	_ = unix.Madvise(block[skip:], unix.MADV_HUGEPAGE) // only a hint
+	first := uintptr(unsafe.Pointer(&words[0]))
+	begin, end := first&^(hugePage-1), (first+uintptr(8*len(words))+hugePage-1)&^(hugePage-1)
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, begin, end-begin, unix.MADV_HUGEPAGE) // only a hint
 }
 
 // mapAt maps at a given address. unix.MmapPtr would turn the call's result into a

@@ -9,10 +9,12 @@ import (
 	"testing"
 
 	"github.com/taco-go/taco/internal/engine"
+	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/internal/testkit/testenv"
+	"github.com/taco-go/taco/lower"
 )
 
 // Options reads settings that are like the command's flags: "f=A:ds t=A:int32 fill=A:inf d=i:7 s=unroll(i,2)".
@@ -63,8 +65,25 @@ func Dumps(t testing.TB, config engine.Config, program, settings string) map[str
 	t.Helper()
 	dumps := map[string]string{}
 	config.Debug.Dump = func(after string, result fmt.Stringer) { dumps[after] = result.String() }
+	lowerAsRun(t, config, program, settings)
+	return dumps
+}
+
+// Emitted returns that statement's kernels before any pass.
+func Emitted(t testing.TB, program, settings string) (kernels ir.Funcs) {
+	t.Helper()
+	keep := func(_ string, result fmt.Stringer) {
+		if funcs, ok := result.(ir.Funcs); ok {
+			kernels = funcs
+		}
+	}
+	lowerAsRun(t, engine.Config{Debug: plan.Debug{Skip: lower.Passes(), Dump: keep}}, program, settings)
+	return kernels
+}
+
+func lowerAsRun(t testing.TB, config engine.Config, program, settings string) {
+	t.Helper()
 	if _, err := prepare(t, config, program, settings).Explain(nil); err != nil {
 		t.Fatal(err)
 	}
-	return dumps
 }

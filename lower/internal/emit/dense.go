@@ -29,7 +29,7 @@ func (s *step) denseKernels() {
 		s.kernels.Part = s.kernel("part", "Computes a share of a heavy row.", everything, func(e *emitter) {
 			v := s.nest.Body.Vars[0]
 			lo, hi := e.param(plan.Arg{Source: plan.PartBegin}, v.Name+"_begin", scalar.Index), e.param(plan.Arg{Source: plan.PartEnd}, v.Name+"_end", scalar.Index)
-			e.ranges[v] = loopRange{span: span{lo: lo, hi: hi, cond: ir.True}}
+			e.narrowToShare(v, lo, hi)
 			compute(e)
 		})
 	} else if s.nest.Split != plan.Private {

@@ -11,6 +11,7 @@ package emit
 import (
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
+	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/lower/internal/nest"
@@ -64,7 +65,8 @@ var everything = mode{index: true, values: true}
 type emitter struct {
 	*signature
 	builder
-	mode mode
+	mode   mode
+	shared tree.VarSet // whose ranges are shared out among the threads
 }
 
 // kernel returns the function whose body build emits.

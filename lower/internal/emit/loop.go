@@ -239,6 +239,7 @@ func (l *loop) drive(driver *cursor) {
 	plain := func() {
 		counted := l.For(name, driver.begin, driver.end, visit)
 		counted.Directives, counted.Fiber = l.Directives, driver.fiber
+		counted.Long = l.shared.Has(l.Var) && len(l.Tiles) == 0
 		if len(others) == 0 && !l.Scalar {
 			counted.Reduces, counted.Identity = l.hints.Reduces, l.hints.Identity
 		}

@@ -164,7 +164,11 @@ func (a arrays) size() ir.Expr { return a.param(plan.Positions, "size", scalar.I
 
 // fiber describes a loop over one of the level's fibers.
 func (a arrays) fiber() ir.Fiber {
-	return ir.Fiber{Coordinates: a.Crd(), Limit: a.size(), Scattered: a.param(plan.Scattered, "scattered", scalar.Bool)}
+	fiber := ir.Fiber{Coordinates: a.Crd(), Limit: a.size(), Extent: a.Extent(), Scattered: a.param(plan.Scattered, "scattered", scalar.Bool)}
+	if !a.signature.Standalone { // whose driver samples nothing
+		fiber.Ragged = a.param(plan.Ragged, "ragged", scalar.Bool)
+	}
+	return fiber
 }
 
 func (a arrays) Name(what string) string { return levelName(a.tensor.Name, a.level, what) }

@@ -30,8 +30,13 @@ func (e *emitter) rangeOf(v *tree.Var) loopRange {
 func (e *emitter) narrowToChunk() {
 	if v := e.nest.Outer; v != nil && e.nest.Split != plan.Serial {
 		lo, hi := e.chunk(v.Name)
-		e.ranges[v] = loopRange{span: span{lo: lo, hi: hi, cond: ir.True}}
+		e.narrowToShare(v, lo, hi)
 	}
+}
+
+// narrowToShare keeps a loop within the range that one thread is given.
+func (e *emitter) narrowToShare(v *tree.Var, lo, hi ir.Expr) {
+	e.ranges[v], e.shared = loopRange{span: span{lo: lo, hi: hi, cond: ir.True}}, e.shared|tree.Set(v)
 }
 
 // tiled emits build inside tiles, for loops that follow the accesses in n.

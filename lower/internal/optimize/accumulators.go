@@ -45,6 +45,14 @@ func (r reduction) has(count int) ir.Expr {
 	return ir.Apply(scalar.LessEqual, ir.Add(r.start, ir.Int(count)), r.End)
 }
 
+// prefetches asks for the entries well ahead of start, if the loop's are asked for at all.
+func (r reduction) prefetches(machine target.Machine) []ir.Stmt {
+	if !r.Streams {
+		return nil
+	}
+	return prefetchesFor(r.For, r.start, machine)
+}
+
 // term emits the declarations of an iteration some way from start, and returns its term.
 func (r reduction) term(b *ir.Block, offset ir.Expr) ir.Expr {
 	body := ir.Clone(r.Body, map[*ir.Var]ir.Expr{r.Var: ir.Add(r.start, offset)})
@@ -87,9 +95,7 @@ func splitIntoScalars(b *ir.Block, r reduction, machine target.Machine) {
 			partials = append(partials, b.Declare(r.acc.Name, r.Identity))
 		}
 		b.While(r.has(count), func() {
-			if r.Streams {
-				b.Emit(prefetchesFor(r.For, r.start, machine)...)
-			}
+			b.Emit(r.prefetches(machine)...)
 			for n, partial := range partials {
 				b.Assign(partial, ir.Apply(r.op, partial, r.term(b, ir.Int(n))))
 			}

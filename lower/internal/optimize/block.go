@@ -81,7 +81,7 @@ func (k blocking) byWidth(halves []int, choices map[*ir.If]bool) []ir.Stmt {
 		if n < wide {
 			choice.Then = k.run(halves[:wide])
 		} else {
-			choice.Then = k.last(k.loop.Begin, halves[n])
+			choice.Then = k.cached().last(k.loop.Begin, halves[n])
 		}
 		choices[choice], code = true, []ir.Stmt{choice}
 	}
@@ -117,6 +117,13 @@ func (k blocking) last(low ir.Expr, lanes int) []ir.Stmt {
 	var b ir.Block
 	high := b.Declare(k.loop.Var.Name+"_high", ir.Sub(k.loop.End, ir.Int(lanes)))
 	return append(b.Stmts, widen(k.copy(), [2]ir.Expr{low, high}, lanes, k.machine)...)
+}
+
+// cached returns a blocking whose stores pass through the caches. For rows of a line or less, that is the faster way.
+func (k blocking) cached() blocking {
+	k.loop = k.copy()
+	k.loop.NonTemporal = nil
+	return k
 }
 
 func (k blocking) copy() *ir.For {

@@ -94,6 +94,10 @@ func (k block) store(b *ir.Block, s *ir.Store, value *ir.Var) {
 		return
 	}
 	b.Emit(&ir.If{Cond: k.loop.NonTemporal, Else: cached, Then: b.Nested(func() {
+		sums := value // which stay in registers only if nothing takes their address
+		value = &ir.Var{Name: "copy", Elem: sums.Elem}
+		k.declare(b, value)
+		k.assign(b, value, sums)
 		for half, count := range [2]ir.Expr{ir.Sub(k.starts[1], k.starts[0]), ir.Int(k.lanes)} {
 			b.For("lane", ir.Int(0), count, element(half)).NonTemporal = k.loop.NonTemporal
 		}
@@ -135,4 +139,7 @@ func declareLanes(b *ir.Block, like *ir.Var, lanes int) *ir.Var {
 func forLanes(b *ir.Block, machine target.Machine, lanes int, build func(lane *ir.Var)) {
 	loop := b.For("lane", ir.Int(0), ir.Int(lanes), build)
 	loop.Vector = lanes > 2 && lanes*elementSize(loop) <= 2*machine.VectorBytes
+	if bytes := min(lanes*elementSize(loop), machine.VectorBytes); lanes > 1 {
+		loop.VectorBytes = bytes
+	}
 }

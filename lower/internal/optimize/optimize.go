@@ -30,6 +30,8 @@ var passes = []pass{
 	{name: "fuse", run: fuseLoops, after: []string{"dead-code"}},
 	// Fusion makes loops that are to be unrolled.
 	{name: "unroll", run: unrollLoops, after: []string{"fuse"}},
+	// It leaves alone the loops that a schedule is yet to reshape.
+	{name: "hoist-flags", run: hoistFlags, after: []string{"unroll"}},
 	// Each copy of an unrolled body would ask again.
 	{name: "prefetch-rows", run: prefetchRows, after: []string{"unroll"}, shown: true},
 	// Blocking widens a prefetch to its lanes, and hides the loop that prefetch-rows looks for.
@@ -38,18 +40,22 @@ var passes = []pass{
 	{name: "prefetch-fibers", run: prefetchFibers, after: []string{"block"}, shown: true},
 	// Each copy of an unrolled body would ask again.
 	{name: "prefetch-picks", run: prefetchPicks, after: []string{"unroll"}, shown: true},
+	// A loop that lanes would leave at different times cannot be blocked.
+	{name: "short-circuit", run: shortCircuit, after: []string{"block"}, shown: true},
 	// It leaves no counted loop for the others to find.
-	{name: "walk-once", run: walkOnce, after: []string{"prefetch-fibers"}, shown: true},
+	{name: "walk-once", run: walkOnce, after: []string{"prefetch-fibers", "short-circuit"}, shown: true},
 	// Blocking does not reach into its branches.
 	{name: "tame-angles", run: tameAngles, after: []string{"block"}, shown: true},
+	// It hides a fiber's loop in a branch, and a flag would make that no plain reduction.
+	{name: "groups", run: groupTerms, after: []string{"walk-once", "prefetch-picks", "hoist-flags"}, shown: true},
 	// What it leaves of a fiber's loop starts anywhere.
-	{name: "accumulators", run: splitAccumulators, after: []string{"walk-once", "tame-angles", "prefetch-picks"}, shown: true},
+	{name: "accumulators", run: splitAccumulators, after: []string{"groups", "tame-angles"}, shown: true},
 	// What it leaves is no longer a plain reduction.
 	{name: "defer-nan", run: deferNaN, after: []string{"accumulators"}, shown: true},
 	// It is for the reader, and must not change which values a block keeps in registers.
 	{name: "tidy", run: tidy, after: []string{"block", "accumulators"}},
-	// Prefetching rows starts to use a level's size, and blocking may drop a test of the extents.
-	{name: "unused-parameters", run: removeUnusedParams, after: []string{"prefetch-rows", "block"}},
+	// Prefetching rows and grouping start to use what is known of a level.
+	{name: "unused-parameters", run: removeUnusedParams, after: []string{"groups"}},
 }
 
 // Names lists the passes in their order.

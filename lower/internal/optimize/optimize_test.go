@@ -108,10 +108,9 @@ func TestConstraintsAreNeededAndEnough(t *testing.T) {
 		{scaled, "f=A:ds f=C:ds s=fuse(i,j,f)"}, {rowMinima, ""}, {rowMinima, "f=A:ds fill=A:inf"}, {mttkrp, "f=B:sss"}, {branching, "f=A:ds"},
 		{pickedRows, "f=A:ds f=C:ds"}, {pickedRows, "f=A:ds f=C:ds s=unroll(i,2)"},
 		{lowerHalf, "f=A:ds"}, {jacobi, "f=A:ds"}, {"y(i) = A(p(i),j) * x(j)", "f=A:ds"}, {"s = sum[i](sin(x(i)))", ""}, {"C(i,j) = sin(A(i,j))", ""},
+		{"y(i) = any[j](A(i,j[2:9]))", "f=A:ds t=A:bool"}, {matVec, "f=A:ds f=y:s"}, {matVec, "f=A:ds f=y:s s=unroll(j,2)"}, {"C(i,k) = any[j](A(i,j) && B(j,k))", "f=A:ds t=A:bool t=B:bool"},
 	} {
-		for _, call := range testplan.Plan(t, engine.Config{Debug: plan.Debug{Skip: optimize.Names()}}, c[0], c[1]).Calls {
-			kernels = append(kernels, call.Func)
-		}
+		kernels = append(kernels, testplan.Emitted(t, c[0], c[1])...)
 	}
 	names := optimize.Names()
 	for n, pass := range names {

@@ -6,7 +6,7 @@ import (
 )
 
 func TestUnusedParametersGo(t *testing.T) {
-	removes(t, "unused-parameters", matVec, "f=A:ds", `A2_size index`, `j_extent index`)
+	removes(t, "unused-parameters", matVec, "f=A:ds", `A2_scattered bool`, `j_extent index`)
 }
 
 func TestUsedParametersStay(t *testing.T) {

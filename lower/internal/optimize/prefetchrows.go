@@ -8,9 +8,8 @@ import (
 	"github.com/taco-go/taco/internal/target"
 )
 
-// prefetchRows asks early for the dense rows that a sparse loop gathers, if they fill a cache line or
-// lie scattered. The hardware cannot guess the rows, but their numbers lie a few coordinates ahead, even
-// across the end of a fiber.
+// prefetchRows asks early for the dense rows that a sparse loop gathers. The hardware cannot guess
+// the rows, but their numbers lie a few coordinates ahead, even across the end of a fiber.
 func prefetchRows(f *ir.Func, machine target.Machine) {
 	var visit func(block []ir.Stmt, lanes *ir.For)
 	visit = func(block []ir.Stmt, lanes *ir.For) {
@@ -49,7 +48,7 @@ func prefetchIn(loop *ir.For, lanes *ir.For, machine target.Machine) {
 	later := ir.Min(ir.Add(loop.Var, ir.Int(machine.RowsAhead())), ir.Sub(loop.Limit, ir.Int(1)))
 	var prefetches []ir.Stmt
 	var arrays []*ir.Var
-	worthwhile := loop.Scattered
+	var worthwhile ir.Expr
 	ir.WalkExprs(loop.Body, func(e ir.Expr) {
 		load, ok := e.(*ir.Load)
 		if !ok || slices.Contains(arrays, load.Array) || g.local[load.Array] {
@@ -67,7 +66,7 @@ func prefetchIn(loop *ir.For, lanes *ir.For, machine target.Machine) {
 		}
 		count := ir.Min(length, most)
 		if len(prefetches) == 0 {
-			worthwhile = ir.Or(worthwhile, ir.Apply(scalar.GreaterEqual, width, ir.Int(machine.CacheLine/load.Array.Elem.Size())))
+			worthwhile = missesRows(loop.Fiber, width, load.Array.Elem.Size(), machine)
 		}
 		prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ir.Replace(start, loop.Var, later), Count: count, Line: machine.CacheLine})
 		arrays = append(arrays, load.Array)
@@ -75,6 +74,16 @@ func prefetchIn(loop *ir.For, lanes *ir.For, machine target.Machine) {
 	if len(prefetches) > 0 {
 		loop.Body = slices.Insert(loop.Body, 0, ir.Stmt(&ir.If{Cond: worthwhile, Then: prefetches}))
 	}
+}
+
+// missesRows is the condition that rows of so many elements would keep a loop waiting: they are too many for a core's
+// own caches, and they lie scattered or, on some processors, fill a cache line.
+func missesRows(fiber ir.Fiber, width ir.Expr, size int, machine target.Machine) ir.Expr {
+	cached, unforeseen := ir.Int(machine.NearBytes()/size), fiber.Scattered
+	if !machine.FollowsRows {
+		unforeseen = ir.Or(unforeseen, ir.Apply(scalar.GreaterEqual, width, ir.Int(machine.CacheLine/size)))
+	}
+	return ir.And(unforeseen, ir.Apply(scalar.GreaterEqual, ir.Mul(ir.Min(fiber.Extent, cached), width), cached))
 }
 
 // row returns the first place that at takes in one iteration, and how many it takes; or nil if that is

@@ -19,7 +19,7 @@ func walkOnce(f *ir.Func, _ target.Machine) {
 			for _, inner := range ir.Blocks(block[n]) {
 				*inner = visit(*inner)
 			}
-			if loop, ok := block[n].(*ir.For); ok && loop.Limit != nil && loop.Directives == (ir.Directives{}) && isInnermost(loop) {
+			if loop, ok := block[n].(*ir.For); ok && loop.Limit != nil && !loop.Long && loop.Directives == (ir.Directives{}) && isInnermost(loop) {
 				walked := stopping(counting(slices.Clone(block[:n+1]), defs), loop, defs)
 				block, n = slices.Concat(walked, block[n+1:]), len(walked)-1
 			}
@@ -66,10 +66,9 @@ func sunk(block []ir.Stmt) (kept, moved []ir.Stmt, ok bool) {
 			kept = append(kept, s)
 		}
 	}
-	changed, ok := assigned(kept), true
+	changed, ok := assigned(kept), !breaks(kept)
 	ir.Walk(kept, func(s ir.Stmt) {
-		_, breaks := s.(*ir.Break)
-		ok = ok && !breaks && !reads(s, following) && (ir.Target(s) == nil || !following[*ir.Target(s)])
+		ok = ok && !reads(s, following) && (ir.Target(s) == nil || !following[*ir.Target(s)])
 	})
 	return kept, moved, ok && !slices.ContainsFunc(moved, func(s ir.Stmt) bool { return reads(s, changed) })
 }
