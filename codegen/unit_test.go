@@ -3,6 +3,7 @@ package codegen_test
 import (
 	"fmt"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -147,5 +148,16 @@ func TestStepsThatShareAKernelKeepTheirOwnArguments(t *testing.T) {
 	}
 	if got, want := testenv.Must(prepared.Run(t.Context(), operands)), testenv.Must(interpreter.Eval(t.Context(), program, operands)); !formats.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestPlainLanesArePrintedInVectors(t *testing.T) {
+	for program, want := range map[string]string{
+		"C(i,k) = A(i,j) * B(j,k)":                       `\*\(taco_double4 \*\)&v\d+\[v\d+\] \+= v\d+\[v\d+\] \* \*\(taco_double4 \*\)`,
+		"C(i,k) = sum[j](A(i,j) * abs(B(j,k) - A(i,j)))": `\n +v\d+\[v\d+\] \+= .*fabs`, // for which C has no operator
+	} {
+		if unit := codegen.Unit(testplan.Plan(t, engine.Config{}, program, "f=A:ds")); !regexp.MustCompile(want).MatchString(unit) {
+			t.Errorf("%s should match\n%s", want, unit)
+		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 // longestRerun is the most work for which that search matters.
 const longestRerun = 2e5
 
-// lastRun is how a statement last ran by itself.
+// lastRun is how a statement last ran by itself. Its result is known to the frame already, and stays in the same tensor.
 type lastRun struct {
 	variant  *variant
 	to       destination
@@ -33,14 +33,16 @@ type lastRun struct {
 
 // changingOperand is what a plan counts on in an operand that the loop changes.
 type changingOperand struct {
+	slot    int
 	tensor  *storage.Tensor
 	format  storage.Format
 	fill    scalar.Value // the zero Value if the statement does not see it
 	entries plan.Class
 }
 
-func (c *changingOperand) isAsItWas() bool {
-	return (c.fill.Type == 0 || c.tensor.Fill == c.fill) && plan.ClassOf(c.tensor.Stored()) == c.entries && c.tensor.Format == c.format
+func (c *changingOperand) isAsItWas(f *frame) bool {
+	return f.tensors[c.slot] == c.tensor && f.promises[c.slot].plan == nil &&
+		(c.fill.Type == 0 || c.tensor.Fill == c.fill) && plan.ClassOf(c.tensor.Stored()) == c.entries && c.tensor.Format == c.format
 }
 
 func (l *lastRun) forget() {
@@ -53,20 +55,22 @@ func (l *lastRun) forget() {
 // noteRun remembers the current statement's plan, if the next iteration could use it.
 func (f *frame) noteRun(s *statement, v *variant, to destination) {
 	l := &f.lastRuns[f.number]
-	if l.left = 0; s.Loop == nil || s != f.statements[f.number] || v.work > longestRerun || f.hasReach ||
+	if l.left = 0; s.Loop == nil || s.invariant || s != f.statements[f.number] || v.work > longestRerun || f.hasReach ||
 		to.tensor != &f.temporaries[s.Result.Slot] || to.shaped != s.Result.Variable {
 		return
 	}
 	l.changing = l.changing[:0]
 	for n, t := range f.operands {
-		switch {
+		switch slot := s.Reads[n].Slot; {
+		case t != f.tensors[slot]: // it is gathered each time
+			return
 		case s.isInvariant(s.Reads[n]):
 		case t.Order() > 1 && !t.Format.IsDense(): // whose degrees may call for another plan
 			return
 		case s.seesFill(n, t.Format):
-			l.changing = append(l.changing, changingOperand{t, t.Format, t.Fill, plan.ClassOf(t.Stored())})
+			l.changing = append(l.changing, changingOperand{slot, t, t.Format, t.Fill, plan.ClassOf(t.Stored())})
 		default:
-			l.changing = append(l.changing, changingOperand{t, t.Format, scalar.Value{}, plan.ClassOf(t.Stored())})
+			l.changing = append(l.changing, changingOperand{slot, t, t.Format, scalar.Value{}, plan.ClassOf(t.Stored())})
 		}
 	}
 	l.variant, l.to, l.left, l.term, l.noted = v, to, l.term, 2*l.term+1, false
@@ -74,40 +78,31 @@ func (f *frame) noteRun(s *statement, v *variant, to destination) {
 	l.repetition.Forget()
 }
 
-// suits reports whether the statement has the operands that its last plan was made for.
-func (f *frame) suits(s *statement, l *lastRun) bool {
-	for k, ref := range s.Reads {
-		if f.tensors[ref.Slot] != l.operands[k] || f.promised(ref) != nil {
-			return false
-		}
-	}
-	for k := range l.changing {
-		if !l.changing[k].isAsItWas() {
-			return false
-		}
-	}
-	return true
-}
-
 // rerun runs the nth statement as it last ran, and reports whether it could.
 func (f *frame) rerun(ctx context.Context, n int) (ran bool, err error) {
-	s, l := f.statements[n], &f.lastRuns[n]
-	if l.left == 0 || !f.suits(s, l) {
+	l := &f.lastRuns[n]
+	for k := 0; l.left > 0 && k < len(l.changing); k++ {
+		if !l.changing[k].isAsItWas(f) {
+			l.left = 0
+		}
+	}
+	if l.left == 0 {
 		return false, nil
 	}
 	l.left, f.onesSeen[n].spent = l.left-1, f.onesSeen[n].spent+l.variant.work
-	if kernel := l.variant.kernel.Load(); l.repetition.IsReady() && kernel.Pin() {
-		err = l.repetition.Run(f.env.Budget, kernel.Functions)
-		if kernel.Unpin(); err == nil && l.repetition.Result() != l.to.tensor {
-			l.to.tensor.Swap(l.repetition.Result())
+	written, kernel := l.repetition.Result(), l.variant.kernel.Load()
+	if written == nil || !kernel.Pin() {
+		if err = f.evaluateAgain(ctx, f.statements[n], l); errors.Is(err, exec.ErrNarrow) {
+			l.left = 0
+			return false, nil
 		}
-	} else {
-		err = f.evaluateAgain(ctx, s, l)
+		return true, err
 	}
-	if err == nil {
-		f.finish(n, l.to)
+	err = l.repetition.Run(f.env.Budget, kernel.Functions)
+	if kernel.Unpin(); err == nil && written != l.to.tensor {
+		l.to.tensor.Swap(written)
 	}
-	return err == nil || !errors.Is(err, exec.ErrNarrow), err
+	return true, err
 }
 
 // evaluateAgain runs the last plan in the usual way. The first time, its calls are noted.

@@ -140,17 +140,20 @@ func (f *frame) runBlock(ctx context.Context, l *tree.Loop) (goesOn bool, err er
 func (f *frame) skips(n int) bool { return !f.uses[n].live || f.statements[n].invariant && f.done[n] }
 
 func (f *frame) runStatement(ctx context.Context, n int) error {
+	if f.number = n; f.hasRunAhead(n) {
+		return nil
+	}
+	if ran, err := f.rerun(ctx, n); ran {
+		return err
+	}
 	s := f.statements[n]
 	if s.Loop == nil {
 		if err := f.prepareLoop(ctx, n); err != nil {
 			return err
 		}
 	}
-	if f.number = n; f.hasRunAhead(n) || f.skips(n) {
+	if f.skips(n) {
 		return nil
-	}
-	if ran, err := f.rerun(ctx, n); ran {
-		return err
 	}
 	if err := f.supplyMissing(s); err != nil {
 		return err

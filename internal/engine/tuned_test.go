@@ -239,3 +239,24 @@ func TestElementaryFunctionsSurviveReassociation(t *testing.T) {
 		}
 	}
 }
+
+// A group reads on into the next row, whose terms must not count even if they are NaN.
+func TestEvenFibersAreSummedInGroups(t *testing.T) {
+	const side = 5000
+	entries, x := formats.NewBuilder[float64](side, side), ramp(side)
+	for row := range side {
+		for n := range 5 + row*row%4 {
+			entries.Add(float64(1+n), row, (row*11+n)%side)
+		}
+	}
+	x[77], x[side-1] = math.NaN(), math.Inf(1)
+	for _, elem := range []formats.Type{formats.Float64, formats.Float32} {
+		operands := engine.Tensors{"A": testenv.Must(testenv.Must(entries.Build("csr")).AsType(elem)), "x": testenv.Must(formats.Vector(x).AsType(elem))}
+		want, _ := explained(t, privateEngine(t, engine.Config{Interpret: true, Debug: plan.Debug{Skip: []string{"groups"}}}), "y(i) = A(i,j) * x(j)", operands)
+		for _, eng := range []*engine.Engine{shared(), privateEngine(t, engine.Config{Interpret: true})} {
+			if got, plans := explained(t, eng, "y(i) = A(i,j) * x(j)", operands); spelt(got) != spelt(want) || !strings.Contains(plans, "groups") {
+				t.Errorf("got %v, want %v from\n%s", got, want, plans)
+			}
+		}
+	}
+}

@@ -90,7 +90,7 @@ const (
 	Dim                     // Tensor, Level: the extent of the level's mode
 	Positions               // Tensor, Level
 	Scattered               // Tensor, Level: as from storage's IsScattered
-	Ragged                  // Tensor, Level: as from storage's IsRagged
+	Even                    // Tensor, Level: as from storage's IsEven
 	Fill                    // Tensor
 	Extent                  // Var
 	Size                    // Size
@@ -112,4 +112,7 @@ type Arg struct {
 }
 
 // IsArray reports whether the argument is an array.
-func (a Arg) IsArray() bool { return a.Source <= FillOut }
+func (a Arg) IsArray() bool { return a.Source.IsArray() }
+
+// IsArray reports whether what comes from the source is an array.
+func (s Source) IsArray() bool { return s <= FillOut }

@@ -25,23 +25,23 @@ func (t *Tensor) IsScattered(level int) bool {
 	return far > samples/4
 }
 
-// IsRagged reports whether a level's fibers are too many for the processor to learn by heart, and often differ in
-// length from the one before by so little that both have as many groups of scalar.GroupSize.
-func (t *Tensor) IsRagged(level int) bool {
-	const samples, window, learnt, short = 16, 16, 1 << 12, 3
+// IsEven reports whether a level's fibers gain from being walked in groups of scalar.GroupSize: many have as many groups
+// as the one before, and are either long, or differ from it in a way that the processor cannot learn by heart.
+func (t *Tensor) IsEven(level int) bool {
+	const samples, window, learnt, short, long = 16, 16, 1 << 12, 3, 16
 	pos := t.Levels[level].Pos
-	fibers, evened := pos.Len()-1, 0
-	if fibers < learnt || t.Positions(level) < short*int64(fibers) {
-		return false
+	fibers, gaining := pos.Len()-1, 0
+	if mean := t.Positions(level) / int64(max(fibers, 1)); fibers < learnt || mean < short {
+		return mean >= long
 	}
 	groups := func(length int64) int64 { return (length + scalar.GroupSize - 1) / scalar.GroupSize }
 	for sample := range samples {
 		first := sample*(fibers/samples) + sample*sample // out of step with a mesh's rows
 		for fiber := first; fiber < first+window; fiber++ {
-			if a, b := pos.Int(fiber+1)-pos.Int(fiber), pos.Int(fiber+2)-pos.Int(fiber+1); a != b && groups(a) == groups(b) {
-				evened++
+			if a, b := pos.Int(fiber+1)-pos.Int(fiber), pos.Int(fiber+2)-pos.Int(fiber+1); groups(a) == groups(b) && (a != b || a >= long) {
+				gaining++
 			}
 		}
 	}
-	return evened > samples*window/4
+	return gaining > samples*window/4
 }

@@ -38,20 +38,21 @@ func (s *Snapshot) Matches(t *Tensor) bool {
 	if t == nil || !s.exists {
 		return t == nil && !s.exists
 	}
-	if t.Home != nil || t.ReadOnly != s.readOnly || t.Fill != s.fill || !t.Values.is(s.values) || !slices.Equal(t.Dims, s.dims) || t.Format != s.format {
+	if t.Home != nil || t.ReadOnly != s.readOnly || t.Fill != s.fill || !t.Values.Is(s.values) || !slices.Equal(t.Dims, s.dims) || t.Format != s.format {
 		return false
 	}
 	if s.structure != nil && s.structure != t.longest.Load() {
 		return false
 	}
 	for n := range s.levels {
-		if now, then := &t.Levels[n], &s.levels[n]; !now.Pos.is(then.Pos) || !now.Crd.is(then.Crd) {
+		if now, then := &t.Levels[n], &s.levels[n]; !now.Pos.Is(then.Pos) || !now.Crd.Is(then.Crd) {
 			return false
 		}
 	}
 	return true
 }
 
-func (a Array) is(b Array) bool {
+// Is reports whether two arrays are the very same.
+func (a Array) Is(b Array) bool {
 	return a.Type == b.Type && len(a.Bytes) == len(b.Bytes) && unsafe.SliceData(a.Bytes) == unsafe.SliceData(b.Bytes)
 }

@@ -72,6 +72,9 @@ func (m Machine) NearBytes() int { return 2 * m.L2 }
 // a fifth of the first cache, so that none is evicted before it is read.
 func (m Machine) RowsAhead() int { return m.L1 * 3 / 16 / m.RowPrefetchBytes() }
 
+// FibersAhead is how many picked fibers to ask for ahead of their use. Each takes longer to walk than a row does to add.
+func (m Machine) FibersAhead() int { return m.RowsAhead() / 2 }
+
 // EntriesAhead is how far ahead to ask for a tensor's own arrays as they are walked in
 // order: an eighth of the first cache, in words of eight bytes.
 func (m Machine) EntriesAhead() int { return m.L1 / 8 / 8 }

@@ -38,7 +38,7 @@ type Job struct {
 	// Iterates says that the job is a step of a loop, whose Result may keep spare room for the next.
 	Iterates bool
 	// LeastWork is taken as a step's work if that is less, so that tests can cut small steps into chunks.
-	// Every level then counts as ragged.
+	// Every level then counts as even.
 	LeastWork float64
 	// MostNarrow, if set, is the most nodes that a narrow plan may write, so that tests can exceed it.
 	MostNarrow int64
@@ -141,7 +141,7 @@ func (r *Runner) step(step plan.Step) error {
 	}
 	r.worker(0)
 	background, err := r.background(compute)
-	setFill(result, compute, background)
+	setFill(result, compute.Result.Fill, background)
 	switch {
 	case err != nil:
 	case compute.Method == plan.InPlace:
@@ -159,8 +159,8 @@ func (r *Runner) step(step plan.Step) error {
 }
 
 // setFill gives a step's result the fill that is planned, or else the value that it has where the loops do not go.
-func setFill(result *storage.Tensor, step *plan.Compute, background scalar.Value) {
-	if result.Fill = step.Result.Fill; result.Fill.Type == 0 {
+func setFill(result *storage.Tensor, planned, background scalar.Value) {
+	if result.Fill = planned; result.Fill.Type == 0 {
 		result.Fill = background
 	}
 }

@@ -96,7 +96,7 @@ func (w *worker) invoke(call *plan.Call, begin, end int64) error {
 	}
 	w.Kernels.Compiled[call.Number].Call(w.list)
 	if w.Repetition != nil && w == w.workers[0] {
-		w.Repetition.note(call, &w.arguments)
+		w.Repetition.note(w, call)
 	}
 	return nil
 }
@@ -154,33 +154,33 @@ func (w *worker) array(arg *plan.Arg) []byte {
 			return w.output
 		}
 	}
-	return arrayIn(w.tensor(arg), arg)
+	return arrayIn(w.tensor(arg), arg.Source, arg.Level)
 }
 
 // arrayIn returns an argument that is one of a tensor's arrays.
-func arrayIn(t *storage.Tensor, arg *plan.Arg) []byte {
-	switch arg.Source {
+func arrayIn(t *storage.Tensor, source plan.Source, level int) []byte {
+	switch source {
 	case plan.Pos:
-		return t.Levels[arg.Level].Pos.Bytes
+		return t.Levels[level].Pos.Bytes
 	case plan.Crd:
-		return t.Levels[arg.Level].Crd.Bytes
+		return t.Levels[level].Crd.Bytes
 	}
 	return t.Values.Bytes
 }
 
 // scalarIn returns any other that comes from a tensor.
-func scalarIn(t *storage.Tensor, arg *plan.Arg) scalar.Value {
-	switch arg.Source {
+func scalarIn(t *storage.Tensor, source plan.Source, level int) scalar.Value {
+	switch source {
 	case plan.Fill:
 		return t.Fill
 	case plan.Scattered:
-		return scalar.OfBool(t.IsScattered(arg.Level))
-	case plan.Ragged:
-		return scalar.OfBool(t.IsRagged(arg.Level))
+		return scalar.OfBool(t.IsScattered(level))
+	case plan.Even:
+		return scalar.OfBool(t.IsEven(level))
 	case plan.Dim:
-		return scalar.OfInt(scalar.Index, t.Extent(arg.Level))
+		return scalar.OfInt(scalar.Index, t.Extent(level))
 	}
-	return scalar.OfInt(scalar.Index, t.Positions(arg.Level))
+	return scalar.OfInt(scalar.Index, t.Positions(level))
 }
 
 func (w *worker) scalar(arg *plan.Arg, begin, end int64) scalar.Value {
@@ -188,10 +188,10 @@ func (w *worker) scalar(arg *plan.Arg, begin, end int64) scalar.Value {
 	switch arg.Source {
 	case plan.Literal:
 		return arg.Value
-	case plan.Ragged:
-		return scalar.OfBool(w.LeastWork > 0 || w.tensor(arg).IsRagged(arg.Level))
+	case plan.Even:
+		return scalar.OfBool(w.LeastWork > 0 || w.tensor(arg).IsEven(arg.Level))
 	case plan.Fill, plan.Scattered, plan.Dim, plan.Positions:
-		return scalarIn(w.tensor(arg), arg)
+		return scalarIn(w.tensor(arg), arg.Source, arg.Level)
 	case plan.Extent:
 		size = w.Extents[arg.Var.ID]
 	case plan.Size:

@@ -14,50 +14,57 @@ import (
 // Repetition is a short job that a loop runs again and again. Deciding how to run it takes longer than
 // a small frontier's kernel does, so the calls of one iteration are noted, and later ones bind
 // anew only the tensors that the loop changes. The calls keep their workspaces, which every kernel leaves clean.
+//
+// Kernels push the plan out of the caches, so a repetition has its own copy of all that it needs of that.
 type Repetition struct {
-	step    *plan.Compute // nil until a job has proved repeatable
-	calls   []notedCall
-	tensors []*storage.Tensor // by Index
-	dims    []int64
-	room    []int64 // for so many nodes in each level of the result
-	worker  *worker // that made the calls
-	counts  []int64 // which they were given
+	calls  []notedCall     // the step's Fill, if it has one, and its Run
+	result *storage.Tensor // nil until a job has proved repeatable
+	format storage.Format
+	elem   scalar.Type
+	values storage.Array // of a dense result, as it was left
+
+	appends, blanks  bool         // whether the result is sparse; and whether it is first set to its background
+	fill, background scalar.Value // as planned
+	dims, room       []int64      // room is for so many nodes in each level
+	counts           []int64      // that the calls were given
+	worker           *worker      // that made them
 }
 
 type notedCall struct {
-	*plan.Call
 	arguments
+	number   int
 	changing []changingArg
 }
 
 // changingArg is an argument that comes from a tensor that the loop changes.
 type changingArg struct {
-	*plan.Arg
-	place int // among the arrays, or the scalars
+	tensor       *storage.Tensor
+	source       plan.Source
+	level, place int // its place among the arrays, or the scalars
 }
 
-// IsReady reports whether Run may be called.
-func (p *Repetition) IsReady() bool { return p.step != nil }
+// Result returns the tensor that the job writes, or nil if it cannot be repeated.
+func (p *Repetition) Result() *storage.Tensor { return p.result }
 
 // Forget lets go of the job's tensors. It keeps its own memory for the next one.
 func (p *Repetition) Forget() {
 	for n := range p.calls {
 		clear(p.calls[n].arrays)
+		clear(p.calls[n].changing)
 	}
-	clear(p.tensors)
-	p.step, p.calls = nil, p.calls[:0]
+	p.result, p.values, p.calls = nil, storage.Array{}, p.calls[:0]
 }
 
-// note adds a call that has just been made with some arguments.
-func (p *Repetition) note(call *plan.Call, made *arguments) {
+// note adds a call that a worker has just made.
+func (p *Repetition) note(w *worker, call *plan.Call) {
 	const most = 3 // which is one too many to repeat
 	if len(p.calls) == most {
 		return
 	}
 	p.calls = slices.Grow(p.calls, 1)[:len(p.calls)+1]
 	noted := &p.calls[len(p.calls)-1]
-	noted.Call, noted.changing = call, noted.changing[:0]
-	noted.copyFrom(made, len(call.Args))
+	noted.number, noted.changing = call.Number, noted.changing[:0]
+	noted.copyFrom(&w.arguments, len(call.Args))
 	arrays, scalars := 0, 0
 	for n := range call.Args {
 		arg, place := &call.Args[n], &scalars
@@ -65,7 +72,7 @@ func (p *Repetition) note(call *plan.Call, made *arguments) {
 			place = &arrays
 		}
 		if arg.Tensor != nil && !arg.Tensor.Invariant {
-			noted.changing = append(noted.changing, changingArg{arg, *place})
+			noted.changing = append(noted.changing, changingArg{w.tensor(arg), arg.Source, arg.Level, *place})
 		}
 		*place++
 	}
@@ -83,48 +90,48 @@ func (p *Repetition) finish(r *Runner) {
 	if step.Fill == nil {
 		wanted = wanted[1:]
 	}
-	if !slices.EqualFunc(p.calls, wanted, func(made notedCall, call *plan.Call) bool { return made.Call == call }) {
+	if !slices.EqualFunc(p.calls, wanted, func(made notedCall, call *plan.Call) bool { return made.number == call.Number }) {
 		return
 	}
-	p.step, p.worker, p.counts = step, r.workers[0], r.workers[0].counts
-	p.tensors, p.dims = append(p.tensors[:0], r.tensors...), append(p.dims[:0], r.dims...)
-	if p.room = append(p.room[:0], p.dims...); step.Method == plan.Append { // of a vector, since nothing was counted
+	p.result, p.format, p.elem, p.fill, p.background = r.Result, step.Result.Format, step.Result.Type, step.Result.Fill, step.Background
+	p.appends, p.blanks = step.Method == plan.Append, step.Method == plan.InPlace && step.NeedsBackground()
+	p.worker, p.counts = r.workers[0], r.workers[0].counts
+	if p.dims, p.room = append(p.dims[:0], r.dims...), append(p.room[:0], r.dims...); p.appends { // to a vector, since nothing was counted
 		copy(p.room, r.starts.row(1))
 	}
 }
 
-// Result returns the tensor that the job writes.
-func (p *Repetition) Result() *storage.Tensor { return p.tensors[len(p.tensors)-1] }
-
 // Run runs the job again, on the same tensors, with its plan's compiled kernels.
 func (p *Repetition) Run(budget *memory.Budget, kernels []loader.Function) error {
-	step, result, background := p.step, p.Result(), p.step.Background
-	result.Reshape(p.dims, step.Result.Format)
-	if step.Fill != nil {
-		p.call(&p.calls[0], kernels)
-		background = p.worker.fillOut(step.Result.Type)
+	result, background := p.result, p.background
+	if len(p.calls) > 1 {
+		p.calls[0].repeat(kernels)
+		background = p.worker.fillOut(p.elem)
 	}
-	setFill(result, step, background)
-	if err := result.Reserve(budget, scalar.Int32, step.Result.Type, p.room); err != nil {
-		return err
+	if p.appends || !result.Values.Is(p.values) {
+		result.Reshape(p.dims, p.format)
+		if err := result.Reserve(budget, scalar.Int32, p.elem, p.room); err != nil {
+			return err
+		}
+		p.values = result.Values
+		clear(p.counts)
 	}
-	if step.Method == plan.InPlace && step.NeedsBackground() {
+	if setFill(result, p.fill, background); p.blanks {
 		result.Values.Fill(background)
 	}
-	clear(p.counts)
-	if p.call(&p.calls[len(p.calls)-1], kernels); step.Method == plan.Append {
+	if p.calls[len(p.calls)-1].repeat(kernels); p.appends {
 		trim(budget, result, p.counts)
 	}
 	return nil
 }
 
-func (p *Repetition) call(c *notedCall, kernels []loader.Function) {
+func (c *notedCall) repeat(kernels []loader.Function) {
 	for _, arg := range c.changing {
-		if t := p.tensors[arg.Tensor.Index]; arg.IsArray() {
-			c.setArray(arg.place, arrayIn(t, arg.Arg), 0)
+		if arg.source.IsArray() {
+			c.setArray(arg.place, arrayIn(arg.tensor, arg.source, arg.level), 0)
 		} else {
-			scalarIn(t, arg.Arg).Store(unsafe.Pointer(&c.scalars[arg.place]))
+			scalarIn(arg.tensor, arg.source, arg.level).Store(unsafe.Pointer(&c.scalars[arg.place]))
 		}
 	}
-	kernels[c.Number].Call(c.list)
+	kernels[c.number].Call(c.list)
 }

@@ -45,7 +45,7 @@ func TestARepetitionFollowsItsOperands(t *testing.T) {
 	for _, format := range []string{"s", "d"} {
 		x := frontier(3, 9)
 		r := &exec.Runner{Job: stepOf(t, "y(j) = x(i) * A(i,j)", format, x), Repetition: new(exec.Repetition)}
-		if testenv.Succeed(t, r.Run(t.Context())); !r.Repetition.IsReady() {
+		if testenv.Succeed(t, r.Run(t.Context())); r.Repetition.Result() == nil {
 			t.Fatalf("a short step into format %s cannot be repeated", format)
 		}
 		for _, next := range []*storage.Tensor{frontier(1, 2, 30), frontier(), frontier(7)} {
@@ -63,7 +63,7 @@ func TestARepetitionFollowsItsOperands(t *testing.T) {
 
 func TestAResultThatIsMeasuredIsNotRepeated(t *testing.T) {
 	r := &exec.Runner{Job: stepOf(t, "C(i,j) = x(i) * A(i,j)", "ds", frontier(3, 9)), Repetition: new(exec.Repetition)}
-	if testenv.Succeed(t, r.Run(t.Context())); r.Repetition.IsReady() {
+	if testenv.Succeed(t, r.Run(t.Context())); r.Repetition.Result() != nil {
 		t.Error("its room would not suit other operands")
 	}
 }

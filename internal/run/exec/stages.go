@@ -97,7 +97,7 @@ const mostFusedChunks = 1 << 20
 func (p *Pipeline) prepare(n int, s *stage, workers, chunks int) (err error) {
 	result, step := s.result(), s.step
 	result.Reshape(s.dimsOf(step), step.Result.Format)
-	setFill(result, step, step.Background)
+	setFill(result, step.Result.Fill, step.Background)
 	if s.transient {
 		result.Levels, result.Values = append(result.Levels[:0], make([]storage.Level, result.Order())...), storage.Array{Type: step.Result.Type}
 	} else if err = result.Values.Resize(s.Budget, step.Result.Type, memory.Product(result.Dims...)); err != nil {

@@ -166,7 +166,7 @@ func (a arrays) size() ir.Expr { return a.param(plan.Positions, "size", scalar.I
 func (a arrays) fiber() ir.Fiber {
 	fiber := ir.Fiber{Coordinates: a.Crd(), Limit: a.size(), Extent: a.Extent(), Scattered: a.param(plan.Scattered, "scattered", scalar.Bool)}
 	if !a.signature.Standalone { // whose driver samples nothing
-		fiber.Ragged = a.param(plan.Ragged, "ragged", scalar.Bool)
+		fiber.Even = a.param(plan.Even, "even", scalar.Bool)
 	}
 	return fiber
 }

@@ -87,8 +87,10 @@ func splitIntoLanes(b *ir.Block, r reduction, machine target.Machine) {
 // splitIntoScalars gives a long fiber a few accumulators, and asks for its entries as it goes. Short
 // fibers overlap one another anyway, and a second loop would cost each a mispredicted branch.
 func splitIntoScalars(b *ir.Block, r reduction, machine target.Machine) {
-	const shortest = 4 // rounds
-	count := machine.AdditionLatency()
+	count, shortest := machine.AdditionLatency(), 4 // rounds
+	if r.Uneven {                                   // so that the test for a long one would itself be mispredicted
+		shortest *= 4
+	}
 	b.If(r.has(shortest*count), func() {
 		partials := []*ir.Var{r.acc}
 		for len(partials) < count {

@@ -6,13 +6,13 @@ import (
 	"github.com/taco-go/taco/internal/target"
 )
 
-// groupTerms has a sum over ragged fibers take its terms four at a time. The last group reads on into the next
+// groupTerms has a sum over fibers of about one length take its terms four at a time. The last group reads on into the next
 // fiber, and those terms are masked out. So fibers of five to eight entries all take the same two
 // iterations, where the processor would have guessed the end of most of them wrong.
 func groupTerms(f *ir.Func, machine target.Machine) {
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
 		loop, ok := s.(*ir.For)
-		if !ok || loop.Ragged == nil || loop.Reduces == nil || !mayReadOn(loop) {
+		if !ok || loop.Even == nil || loop.Reduces == nil || !mayReadOn(loop) {
 			return []ir.Stmt{s}
 		}
 		acc, op, _ := accumulation(loop.Body[len(loop.Body)-1])
@@ -21,7 +21,8 @@ func groupTerms(f *ir.Func, machine target.Machine) {
 		}
 		var b ir.Block
 		const size = scalar.GroupSize
-		fits := ir.And(loop.Ragged, ir.Apply(scalar.LessEqual, ir.Add(loop.End, ir.Int(size-1)), loop.Limit))
+		fits := ir.And(loop.Even, ir.Apply(scalar.LessEqual, ir.Add(loop.End, ir.Int(size-1)), loop.Limit))
+		loop.Uneven = true
 		b.Emit(&ir.If{Cond: fits, Else: []ir.Stmt{loop}, Then: b.Nested(func() {
 			r := reduction{loop, acc, op, b.Declare(loop.Var.Name+"_group", loop.Begin)}
 			b.While(ir.Less(r.start, r.End), func() {

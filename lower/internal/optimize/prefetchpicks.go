@@ -26,7 +26,7 @@ func prefetchPicks(f *ir.Func, machine target.Machine) {
 			}
 			return slices.Insert(body, 0, ir.Stmt(&ir.Decl{Var: later, Init: ir.Min(ir.Add(loop.Var, ir.Int(distance)), ir.Sub(loop.End, ir.Int(1)))}))
 		}
-		loop.Body = slices.Concat(ahead(machine.RowsAhead(), false), ahead(machine.RowsAhead()/2, true), loop.Body)
+		loop.Body = slices.Concat(ahead(machine.FibersAhead(), false), ahead(machine.FibersAhead()/2, true), loop.Body)
 	}
 }
 

@@ -12,3 +12,8 @@ func TestWalkOnceDeclines(t *testing.T) {
 	declines(t, "walk-once", "y(i) = A(i,i) * sum[j](A(i,j))", "f=A:ds", `seek`) // the loop runs only if the search finds something
 	declines(t, "walk-once", "y(i) = A(i,j) * x(j) / B(i,i)", "f=A:ds f=B:ds", `seek`)
 }
+
+func TestAThreadsShareOfAFiberKeepsItsAccumulators(t *testing.T) {
+	declines(t, "walk-once", "s = x(i) * y(i)", "f=x:s", `seek`)
+	adds(t, "accumulators", "s = x(i) * y(i)", "f=x:s", `sum_i#4`)
+}
