@@ -134,7 +134,7 @@ func (l *lowering) optimize() (fmt.Stringer, error) {
 			args[param] = call.Args[n]
 		}
 	}
-	if err := optimize.Run(l.kernels(), l.Target, l.Debug); err != nil {
+	if err := optimize.Run(l.kernels(), l.Target, l.Standalone, l.Debug); err != nil {
 		return nil, err
 	}
 	for number, call := range l.plan.Calls {

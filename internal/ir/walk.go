@@ -53,13 +53,23 @@ func Equal(a, b Expr) bool {
 // Substitute returns e with each variable replaced by what replace gives for it.
 // An array must be replaced by an array.
 func Substitute(e Expr, replace func(*Var) Expr) Expr {
-	if v, ok := e.(*Var); ok {
-		return replace(v)
+	return Transform(e, func(part Expr) Expr {
+		if v, ok := part.(*Var); ok {
+			return replace(v)
+		}
+		return nil
+	})
+}
+
+// Transform returns e with each outermost part replaced for which replace gives something.
+func Transform(e Expr, replace func(Expr) Expr) Expr {
+	if other := replace(e); other != nil {
+		return other
 	}
 	old := Operands(e)
 	parts := make([]Expr, len(old))
 	for n, operand := range old {
-		parts[n] = Substitute(operand, replace)
+		parts[n] = Transform(operand, replace)
 	}
 	if slices.Equal(old, parts) {
 		return e

@@ -43,10 +43,10 @@ void evaluate_y(
     int64_t *restrict counts, int64_t j_extent) {
   int64_t y1_size = counts[0];
   for (int64_t x1_p = x1_pos[0]; x1_p < x1_pos[1]; x1_p++) {
-    int64_t x1_p_ahead = taco_min(x1_p + 24, x1_pos[1] - 1);
+    int64_t x1_p_ahead = taco_min(x1_p + 12, x1_pos[1] - 1);
     int64_t i = x1_crd[x1_p_ahead];
     taco_prefetch(A2_pos, i, 16, sizeof *A2_pos);
-    int64_t x1_p_ahead_2 = taco_min(x1_p + 12, x1_pos[1] - 1);
+    int64_t x1_p_ahead_2 = taco_min(x1_p + 6, x1_pos[1] - 1);
     int64_t i_2 = x1_crd[x1_p_ahead_2];
     taco_prefetch(A2_crd, A2_pos[i_2], 32, sizeof *A2_crd);
     taco_prefetch(A_vals, A2_pos[i_2], 16, sizeof *A_vals);

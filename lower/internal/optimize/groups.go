@@ -12,7 +12,7 @@ import (
 func groupTerms(f *ir.Func, machine target.Machine) {
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
 		loop, ok := s.(*ir.For)
-		if !ok || loop.Even == nil || loop.Reduces == nil || !mayReadOn(loop) {
+		if !ok || loop.Limit == nil || loop.Reduces == nil || !mayReadOn(loop) {
 			return []ir.Stmt{s}
 		}
 		acc, op, _ := accumulation(loop.Body[len(loop.Body)-1])

@@ -19,8 +19,9 @@ type pass struct {
 	run  func(*ir.Func, target.Machine)
 	// after names the passes that must have run already, if they run at all. It need not
 	// repeat what those follow in turn. Any two passes that are not ordered so commute.
-	after []string
-	shown bool // an explanation says where it applies
+	after    []string
+	shown    bool // an explanation says where it applies
+	obscures bool // it would cost a reader more than it gains, and so is left out of C that stands alone
 }
 
 // passes are run in this order. A kernel is right without any of them.
@@ -47,13 +48,15 @@ var passes = []pass{
 	// Blocking does not reach into its branches.
 	{name: "tame-angles", run: tameAngles, after: []string{"block"}, shown: true},
 	// It hides a fiber's loop in a branch, and a flag would make that no plain reduction.
-	{name: "groups", run: groupTerms, after: []string{"walk-once", "prefetch-picks", "hoist-flags"}, shown: true},
+	{name: "groups", run: groupTerms, after: []string{"walk-once", "prefetch-picks", "hoist-flags"}, shown: true, obscures: true},
 	// What it leaves of a fiber's loop starts anywhere.
 	{name: "accumulators", run: splitAccumulators, after: []string{"groups", "tame-angles"}, shown: true},
 	// What it leaves is no longer a plain reduction.
 	{name: "defer-nan", run: deferNaN, after: []string{"accumulators"}, shown: true},
 	// It is for the reader, and must not change which values a block keeps in registers.
 	{name: "tidy", run: tidy, after: []string{"block", "accumulators"}},
+	// What it leaves of a fiber's loop has no bounds for the others to know it by.
+	{name: "early-bounds", run: loadBoundsEarly, after: []string{"groups"}, shown: true, obscures: true},
 	// Prefetching rows and grouping start to use what is known of a level.
 	{name: "unused-parameters", run: removeUnusedParams, after: []string{"groups"}},
 }
@@ -67,7 +70,7 @@ func Names() (names []string) {
 }
 
 // Run applies each pass to all of a plan's kernels, and verifies the result.
-func Run(kernels ir.Funcs, machine target.Machine, debug plan.Debug) error {
+func Run(kernels ir.Funcs, machine target.Machine, standalone bool, debug plan.Debug) error {
 	last := "emit"
 	for _, pass := range passes {
 		if debug.Verify { // so that an error names the pass that is to blame
@@ -75,7 +78,7 @@ func Run(kernels ir.Funcs, machine target.Machine, debug plan.Debug) error {
 				return fmt.Errorf("%w, after %s", err, last)
 			}
 		}
-		if !slices.Contains(debug.Skip, pass.name) {
+		if !slices.Contains(debug.Skip, pass.name) && (!standalone || !pass.obscures) {
 			for _, kernel := range kernels {
 				pass.apply(kernel, machine)
 			}
