@@ -79,19 +79,20 @@ for (int64_t byte = 0; byte < count * size; byte += `+strconv.Itoa(line)+`)
 
 // vectorHint marks a loop of a few lanes. gcc would unroll it whole before it
 // vectorises, and then often leave it scalar; clang does better left alone.
-func (f *file) vectorHint() string {
+func (f *file) vectorHint(vectors int) string {
 	const name = "TACO_LANES"
 	if !f.globals[name] {
 		f.globals[name] = true
 		f.helpers.WriteString(`
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
-#define TACO_LANES _Pragma("GCC unroll 2")
+#define TACO_PRAGMA(text) _Pragma(#text)
+#define TACO_LANES(vectors) TACO_PRAGMA(GCC unroll vectors)
 #else
-#define TACO_LANES
+#define TACO_LANES(vectors)
 #endif
 `)
 	}
-	return name
+	return fmt.Sprintf("%s(%d)", name, vectors)
 }
 
 // fence orders a kernel's non-temporal stores before whatever its caller stores next.

@@ -155,7 +155,7 @@ func (p *printer) counted(s *ir.For) {
 		return
 	}
 	if s.Vector {
-		p.line("%s", p.vectorHint())
+		p.line("%s", p.vectorHint(max(s.Vectors, 2)))
 	}
 	begin, end := p.converted(s.Begin), p.expr(s.End, precedences["<"]+1)
 	head := fmt.Sprintf("for (int64_t %s = %s; %[1]s < %[3]s; %[1]s++)", p.declare(s.Var), begin, end)

@@ -24,7 +24,7 @@ func (v vectorLoop) varies(e ir.Expr) bool {
 
 // inVectors prints a loop over lanes in vectors if it can, and reports whether it did.
 func (p *printer) inVectors(s *ir.For) bool {
-	if !p.anonymous || s.VectorBytes == 0 || len(s.Body) != 1 {
+	if !p.anonymous || s.Vectors == 0 || len(s.Body) != 1 {
 		return false
 	}
 	store, stores := s.Body[0].(*ir.Store)
@@ -33,7 +33,7 @@ func (p *printer) inVectors(s *ir.For) bool {
 		return false
 	}
 	elem, target := store.Array.Elem, &ir.Load{Array: store.Array, At: store.At}
-	lanes := s.VectorBytes / elem.Size()
+	lanes := int(s.End.(ir.Const).Int()) / s.Vectors
 	v.typeName = p.vectorType(elem, lanes)
 	p.line("for (int64_t %s = 0; %[1]s < %s; %[1]s += TACO_STEP(%[3]d))", p.declare(s.Var), p.expr(s.End, lowest), lanes)
 	if p.vector = v; v.varies(store.Value) {

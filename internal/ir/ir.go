@@ -128,8 +128,8 @@ type Hints struct {
 	// NonTemporal, if set, holds when what the loop stores is too large for any cache, and is
 	// not read first. Over lanes, it marks a copy of a local array that runs only then, and may bypass the caches.
 	NonTemporal Expr
-	Vector      bool // the loop has a fixed length, and should become about one vector instruction
-	VectorBytes int  // if set, the loop runs from 0 over a whole number of such vectors, and no lane reads what another writes
+	Vector      bool // the loop has a fixed length, and should become a few vector instructions
+	Vectors     int  // if set, the loop runs from 0 over just so many vectors, and no lane reads what another writes
 	Directives
 }
 

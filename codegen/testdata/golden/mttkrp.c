@@ -36,6 +36,13 @@ static inline int64_t taco_min(int64_t a, int64_t b) {
   return a < b ? a : b;
 }
 
+#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
+#define TACO_PRAGMA(text) _Pragma(#text)
+#define TACO_LANES(vectors) TACO_PRAGMA(GCC unroll vectors)
+#else
+#define TACO_LANES(vectors)
+#endif
+
 // Asks early for count elements from array[at] on. They need not exist.
 static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
 #if defined(__GNUC__)
@@ -64,12 +71,6 @@ static inline void taco_stream(void *to, const void *from, size_t size) {
   memcpy(to, from, size);
 }
 
-#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
-#define TACO_LANES _Pragma("GCC unroll 2")
-#else
-#define TACO_LANES
-#endif
-
 static inline void taco_fence(void) {
 #if defined(__SSE2__) && defined(__GNUC__)
   __builtin_ia32_sfence();
@@ -96,8 +97,10 @@ void compute_A(
             r_extent - 16;
         double sum_j_low[16];
         double sum_j_high[16];
+        TACO_LANES(4)
         for (int64_t lane = 0; lane < 16; lane++)
           sum_j_low[lane] = 0.0;
+        TACO_LANES(4)
         for (int64_t lane = 0; lane < 16; lane++)
           sum_j_high[lane] = 0.0;
         for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
@@ -110,8 +113,10 @@ void compute_A(
           int64_t j = B2_crd[B2_p];
           double sum_k_low[16];
           double sum_k_high[16];
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             sum_k_low[lane] = 0.0;
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             sum_k_high[lane] = 0.0;
           taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
@@ -125,34 +130,44 @@ void compute_A(
                   16, sizeof *D_vals);
             }
             int64_t k = B3_crd[B3_p];
+            TACO_LANES(4)
             for (int64_t lane = 0; lane < 16; lane++)
               sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
+            TACO_LANES(4)
             for (int64_t lane = 0; lane < 16; lane++)
               sum_k_high[lane] += D_vals[k * r_extent + r_high + lane] * B_vals[B3_p];
           }
           double t_low[16];
           double t_high[16];
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             t_low[lane] = C_vals[j * r_extent + r_low + lane] * sum_k_low[lane];
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             t_high[lane] = C_vals[j * r_extent + r_high + lane] * sum_k_high[lane];
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             sum_j_low[lane] += t_low[lane];
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             sum_j_high[lane] += t_high[lane];
         }
         if (A2_size >= 6291456 && (r_extent & 1) == 0) {
           double copy_low[16];
           double copy_high[16];
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             copy_low[lane] = sum_j_low[lane];
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             copy_high[lane] = sum_j_high[lane];
           taco_stream(&A_vals[i * r_extent + r_low], copy_low, (r_high - r_low) * sizeof *copy_low);
           taco_stream(&A_vals[i * r_extent + r_high], copy_high, 16 * sizeof *copy_high);
         } else {
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
         }
@@ -162,10 +177,10 @@ void compute_A(
         int64_t r_high = r_extent - 8;
         double sum_j_low[8];
         double sum_j_high[8];
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 8; lane++)
           sum_j_low[lane] = 0.0;
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 8; lane++)
           sum_j_high[lane] = 0.0;
         for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
@@ -178,10 +193,10 @@ void compute_A(
           int64_t j = B2_crd[B2_p];
           double sum_k_low[8];
           double sum_k_high[8];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             sum_k_low[lane] = 0.0;
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             sum_k_high[lane] = 0.0;
           taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
@@ -195,44 +210,44 @@ void compute_A(
                   sizeof *D_vals);
             }
             int64_t k = B3_crd[B3_p];
-            TACO_LANES
+            TACO_LANES(2)
             for (int64_t lane = 0; lane < 8; lane++)
               sum_k_low[lane] += D_vals[k * r_extent + r_low + lane] * B_vals[B3_p];
-            TACO_LANES
+            TACO_LANES(2)
             for (int64_t lane = 0; lane < 8; lane++)
               sum_k_high[lane] += D_vals[k * r_extent + r_high + lane] * B_vals[B3_p];
           }
           double t_low[8];
           double t_high[8];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             t_low[lane] = C_vals[j * r_extent + r_low + lane] * sum_k_low[lane];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             t_high[lane] = C_vals[j * r_extent + r_high + lane] * sum_k_high[lane];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             sum_j_low[lane] += t_low[lane];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             sum_j_high[lane] += t_high[lane];
         }
         if (A2_size >= 6291456 && (r_extent & 1) == 0) {
           double copy_low[8];
           double copy_high[8];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             copy_low[lane] = sum_j_low[lane];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             copy_high[lane] = sum_j_high[lane];
           taco_stream(&A_vals[i * r_extent + r_low], copy_low, (r_high - r_low) * sizeof *copy_low);
           taco_stream(&A_vals[i * r_extent + r_high], copy_high, 8 * sizeof *copy_high);
         } else {
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             A_vals[i * r_extent + r_low + lane] = sum_j_low[lane];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
         }
@@ -244,10 +259,10 @@ void compute_A(
       int64_t r_high = r_extent - 4;
       double sum_j_low[4];
       double sum_j_high[4];
-      TACO_LANES
+      TACO_LANES(2)
       for (int64_t lane = 0; lane < 4; lane++)
         sum_j_low[lane] = 0.0;
-      TACO_LANES
+      TACO_LANES(2)
       for (int64_t lane = 0; lane < 4; lane++)
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
@@ -260,10 +275,10 @@ void compute_A(
         int64_t j = B2_crd[B2_p];
         double sum_k_low[4];
         double sum_k_high[4];
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 4; lane++)
           sum_k_low[lane] = 0.0;
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 4; lane++)
           sum_k_high[lane] = 0.0;
         taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
@@ -276,32 +291,32 @@ void compute_A(
                 sizeof *D_vals);
           }
           int64_t k = B3_crd[B3_p];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 4; lane++)
             sum_k_low[lane] += D_vals[k * r_extent + lane] * B_vals[B3_p];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 4; lane++)
             sum_k_high[lane] += D_vals[k * r_extent + r_high + lane] * B_vals[B3_p];
         }
         double t_low[4];
         double t_high[4];
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 4; lane++)
           t_low[lane] = C_vals[j * r_extent + lane] * sum_k_low[lane];
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 4; lane++)
           t_high[lane] = C_vals[j * r_extent + r_high + lane] * sum_k_high[lane];
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 4; lane++)
           sum_j_low[lane] += t_low[lane];
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 4; lane++)
           sum_j_high[lane] += t_high[lane];
       }
-      TACO_LANES
+      TACO_LANES(2)
       for (int64_t lane = 0; lane < 4; lane++)
         A_vals[i * r_extent + lane] = sum_j_low[lane];
-      TACO_LANES
+      TACO_LANES(2)
       for (int64_t lane = 0; lane < 4; lane++)
         A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
     }

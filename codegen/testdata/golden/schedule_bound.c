@@ -13,9 +13,10 @@
 #include <stdint.h>
 
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
-#define TACO_LANES _Pragma("GCC unroll 2")
+#define TACO_PRAGMA(text) _Pragma(#text)
+#define TACO_LANES(vectors) TACO_PRAGMA(GCC unroll vectors)
 #else
-#define TACO_LANES
+#define TACO_LANES(vectors)
 #endif
 
 // Computes y in place.
@@ -27,16 +28,16 @@ void compute_y(
     int64_t jb_block = 0;
     if (jb_block + 8 <= 37) {
       double sum_j_lanes[8];
-      TACO_LANES
+      TACO_LANES(2)
       for (int64_t lane = 0; lane < 8; lane++)
         sum_j_lanes[lane] = 0.0;
       while (jb_block + 8 <= 37) {
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 8; lane++)
           sum_j_lanes[lane] += A_vals[i * 37 + jb_block + lane] * x_vals[jb_block + lane];
         jb_block += 8;
       }
-      TACO_LANES
+      TACO_LANES(2)
       for (int64_t lane = 0; lane < 4; lane++)
         sum_j_lanes[lane] += sum_j_lanes[lane + 4];
       for (int64_t lane = 0; lane < 2; lane++)

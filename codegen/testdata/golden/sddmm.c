@@ -26,9 +26,10 @@ static inline void taco_prefetch(const void *array, int64_t at, int64_t count, i
 }
 
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
-#define TACO_LANES _Pragma("GCC unroll 2")
+#define TACO_PRAGMA(text) _Pragma(#text)
+#define TACO_LANES(vectors) TACO_PRAGMA(GCC unroll vectors)
 #else
-#define TACO_LANES
+#define TACO_LANES(vectors)
 #endif
 
 // Appends entries to C, from the positions in counts.
@@ -50,17 +51,17 @@ void evaluate_C(
       int64_t k_block = 0;
       if (k_block + 8 <= k_extent) {
         double sum_k_lanes[8];
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 8; lane++)
           sum_k_lanes[lane] = 0.0;
         while (k_block + 8 <= k_extent) {
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             sum_k_lanes[lane] += U_vals[i * k_extent + k_block + lane] *
                 V_vals[j * k_extent + k_block + lane];
           k_block += 8;
         }
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 4; lane++)
           sum_k_lanes[lane] += sum_k_lanes[lane + 4];
         for (int64_t lane = 0; lane < 2; lane++)

@@ -17,6 +17,13 @@ static inline int64_t taco_min(int64_t a, int64_t b) {
   return a < b ? a : b;
 }
 
+#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
+#define TACO_PRAGMA(text) _Pragma(#text)
+#define TACO_LANES(vectors) TACO_PRAGMA(GCC unroll vectors)
+#else
+#define TACO_LANES(vectors)
+#endif
+
 // Asks early for count elements from array[at] on. They need not exist.
 static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
 #if defined(__GNUC__)
@@ -45,12 +52,6 @@ static inline void taco_stream(void *to, const void *from, size_t size) {
   memcpy(to, from, size);
 }
 
-#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
-#define TACO_LANES _Pragma("GCC unroll 2")
-#else
-#define TACO_LANES
-#endif
-
 static inline void taco_fence(void) {
 #if defined(__SSE2__) && defined(__GNUC__)
   __builtin_ia32_sfence();
@@ -70,8 +71,10 @@ void compute_C(
             k_extent - 16;
         double sum_j_low[16];
         double sum_j_high[16];
+        TACO_LANES(4)
         for (int64_t lane = 0; lane < 16; lane++)
           sum_j_low[lane] = 0.0;
+        TACO_LANES(4)
         for (int64_t lane = 0; lane < 16; lane++)
           sum_j_high[lane] = 0.0;
         taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
@@ -84,23 +87,29 @@ void compute_C(
                 sizeof *B_vals);
           }
           int64_t j = A2_crd[A2_p];
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
         }
         if (C2_size >= 6291456 && (k_extent & 1) == 0) {
           double copy_low[16];
           double copy_high[16];
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             copy_low[lane] = sum_j_low[lane];
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             copy_high[lane] = sum_j_high[lane];
           taco_stream(&C_vals[i * k_extent + k_low], copy_low, (k_high - k_low) * sizeof *copy_low);
           taco_stream(&C_vals[i * k_extent + k_high], copy_high, 16 * sizeof *copy_high);
         } else {
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+          TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
         }
@@ -110,10 +119,10 @@ void compute_C(
         int64_t k_high = k_extent - 8;
         double sum_j_low[8];
         double sum_j_high[8];
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 8; lane++)
           sum_j_low[lane] = 0.0;
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 8; lane++)
           sum_j_high[lane] = 0.0;
         taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
@@ -126,29 +135,29 @@ void compute_C(
                 sizeof *B_vals);
           }
           int64_t j = A2_crd[A2_p];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
         }
         if (C2_size >= 6291456 && (k_extent & 1) == 0) {
           double copy_low[8];
           double copy_high[8];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             copy_low[lane] = sum_j_low[lane];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             copy_high[lane] = sum_j_high[lane];
           taco_stream(&C_vals[i * k_extent + k_low], copy_low, (k_high - k_low) * sizeof *copy_low);
           taco_stream(&C_vals[i * k_extent + k_high], copy_high, 8 * sizeof *copy_high);
         } else {
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
-          TACO_LANES
+          TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
         }
@@ -159,10 +168,10 @@ void compute_C(
       int64_t k_high = k_extent - 4;
       double sum_j_low[4];
       double sum_j_high[4];
-      TACO_LANES
+      TACO_LANES(2)
       for (int64_t lane = 0; lane < 4; lane++)
         sum_j_low[lane] = 0.0;
-      TACO_LANES
+      TACO_LANES(2)
       for (int64_t lane = 0; lane < 4; lane++)
         sum_j_high[lane] = 0.0;
       taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
@@ -175,17 +184,17 @@ void compute_C(
               sizeof *B_vals);
         }
         int64_t j = A2_crd[A2_p];
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 4; lane++)
           sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + lane];
-        TACO_LANES
+        TACO_LANES(2)
         for (int64_t lane = 0; lane < 4; lane++)
           sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
       }
-      TACO_LANES
+      TACO_LANES(2)
       for (int64_t lane = 0; lane < 4; lane++)
         C_vals[i * k_extent + lane] = sum_j_low[lane];
-      TACO_LANES
+      TACO_LANES(2)
       for (int64_t lane = 0; lane < 4; lane++)
         C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
     }

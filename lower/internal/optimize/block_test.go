@@ -35,3 +35,7 @@ func TestBlockDeclinesALargeBody(t *testing.T) {
 		t.Error(after)
 	}
 }
+
+func TestLogicInLanesHasNoBranch(t *testing.T) {
+	adds(t, "block", "C(i,k) = any[j](A(i,j) && B(j,k))", "f=A:ds t=B:bool", `any_j_low\S*\[lane\S*\] = bitwise_or\(`)
+}

@@ -1,7 +1,10 @@
 package optimize
 
 import (
+	"slices"
+
 	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/target"
 )
 
@@ -27,7 +30,7 @@ func (k block) widened(body []ir.Stmt) []ir.Stmt {
 	var b ir.Block
 	for _, s := range body {
 		if reads(s, k.varies) || ir.Target(s) != nil && k.varies[*ir.Target(s)] {
-			k.inLanes(&b, s)
+			k.inLanes(&b, branchless(s))
 			continue
 		}
 		for _, inner := range ir.Blocks(s) {
@@ -135,11 +138,44 @@ func declareLanes(b *ir.Block, like *ir.Var, lanes int) *ir.Var {
 	return array
 }
 
-// forLanes emits a loop over a few lanes, which is hinted if it is at most two vectors.
+// forLanes emits a loop over the lanes of a few vectors.
 func forLanes(b *ir.Block, machine target.Machine, lanes int, build func(lane *ir.Var)) {
 	loop := b.For("lane", ir.Int(0), ir.Int(lanes), build)
-	loop.Vector = lanes > 2 && lanes*elementSize(loop) <= 2*machine.VectorBytes
-	if bytes := min(lanes*elementSize(loop), machine.VectorBytes); lanes > 1 {
-		loop.VectorBytes = bytes
+	if loop.Vector = lanes > 2; lanes > 1 {
+		loop.Vectors = max(1, lanes*elementSize(loop)/machine.VectorBytes)
 	}
+}
+
+// branchless returns a logical assignment in bitwise operators, and so too a branch around one. C compilers make
+// vectors of neither, since there is no masked store of bytes. It returns any other statement as it is.
+func branchless(s ir.Stmt) ir.Stmt {
+	step, cond := s, ir.True
+	if branch, ok := s.(*ir.If); ok && len(branch.Then) == 1 && len(branch.Else) == 0 {
+		step, cond = branch.Then[0], branch.Cond
+	}
+	acc, op, term := accumulation(step)
+	switch {
+	case op == scalar.Or && isHarmless(cond) && isHarmless(term):
+		return &ir.Assign{Var: acc, Value: bitwise(ir.Or(acc, ir.And(cond, term)))}
+	case op == scalar.And && isHarmless(cond) && isHarmless(term):
+		return &ir.Assign{Var: acc, Value: bitwise(ir.And(acc, ir.Or(ir.Not(cond), term)))}
+	}
+	return s
+}
+
+// isHarmless reports whether e is cheap, and reads no memory.
+func isHarmless(e ir.Expr) bool {
+	call, applies := e.(*ir.Call)
+	v, named := e.(*ir.Var)
+	return (!applies || call.Op.Is(scalar.Cheap)) && (!named || !v.Array) && !slices.ContainsFunc(ir.Operands(e), func(part ir.Expr) bool { return !isHarmless(part) })
+}
+
+func bitwise(e ir.Expr) ir.Expr {
+	eager := map[*scalar.Op]*scalar.Op{scalar.And: scalar.BitwiseAnd, scalar.Or: scalar.BitwiseOr}
+	return ir.Transform(e, func(part ir.Expr) ir.Expr {
+		if call, ok := part.(*ir.Call); ok && eager[call.Op] != nil {
+			return ir.Apply(eager[call.Op], bitwise(call.Args[0]), bitwise(call.Args[1]))
+		}
+		return nil
+	})
 }
