@@ -160,6 +160,15 @@ func connect(op *scalar.Op, neutral, decisive Expr, terms []Expr) Expr {
 	return result
 }
 
+// WithoutBranches rewrites a condition whose parts are all safe to evaluate.
+func WithoutBranches(cond Expr) Expr {
+	if call, ok := cond.(*Call); ok && (call.Op == scalar.And || call.Op == scalar.Or) {
+		op := map[*scalar.Op]*scalar.Op{scalar.And: scalar.BitwiseAnd, scalar.Or: scalar.BitwiseOr}[call.Op]
+		return Apply(op, WithoutBranches(call.Args[0]), WithoutBranches(call.Args[1]))
+	}
+	return cond
+}
+
 // Not returns the negation of e.
 func Not(e Expr) Expr {
 	if c, ok := e.(Const); ok {

@@ -110,6 +110,9 @@ func (c *Compute) explain() []string {
 	if c.Marks {
 		lines = append(lines, "marks: the innermost loop looks its coordinates up in the fibers that it reuses")
 	}
+	if c.Sifts {
+		lines = append(lines, "mask: its entries are struck from the row, which is then read with no merge")
+	}
 	if c.Panels {
 		lines = append(lines, "tiles: over "+tree.Names(c.Loops[len(c.Loops)-2:])+", for the registers and the caches")
 	}

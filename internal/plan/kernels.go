@@ -33,6 +33,7 @@ type Kernels struct {
 	Flat       bool        // Run computes the values in one loop, and copies an operand's index
 	Pattern    *Tensor     // that operand, if there is a Map
 	Marks      bool        // it intersects by looking coordinates up
+	Sifts      bool        // it strikes a complemented mask from a workspace
 	Overshoots bool        // Run may write one entry past those that it keeps
 }
 

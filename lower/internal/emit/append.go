@@ -247,7 +247,7 @@ func (a *appender) entry(at ir.Expr) {
 	}
 	step := ir.Int(1)
 	if a.predicate != ir.True || keep != ir.True && a.speculates() && isCheap(a.nest.Body) {
-		step, keep = ir.Cast(withoutBranches(ir.And(a.predicate, keep)), scalar.Index), ir.True
+		step, keep = ir.Cast(ir.WithoutBranches(ir.And(a.predicate, keep)), scalar.Index), ir.True
 		a.kernels.Overshoots = a.kernels.Overshoots || a.mode.index
 	}
 	a.If(keep, func() {
@@ -285,13 +285,4 @@ func differs(value, fill ir.Expr) ir.Expr {
 		return ir.Apply(scalar.NotEqual, value, fill)
 	}
 	return ir.Apply(scalar.Differs, value, fill)
-}
-
-// withoutBranches rewrites a condition whose parts are all safe to evaluate.
-func withoutBranches(cond ir.Expr) ir.Expr {
-	if call, ok := cond.(*ir.Call); ok && (call.Op == scalar.And || call.Op == scalar.Or) {
-		op := map[*scalar.Op]*scalar.Op{scalar.And: scalar.BitwiseAnd, scalar.Or: scalar.BitwiseOr}[call.Op]
-		return ir.Apply(op, withoutBranches(call.Args[0]), withoutBranches(call.Args[1]))
-	}
-	return cond
 }

@@ -25,6 +25,11 @@ func above(at ir.Expr, levels int) ir.Expr {
 	return ir.Apply(scalar.RightShift, at, ir.Int(wordShift*levels))
 }
 
+// bitFor returns a word with just the bit that stands for a coordinate in a level.
+func bitFor(at ir.Expr, level int) ir.Expr {
+	return ir.Apply(scalar.LeftShift, word(1), ir.Cast(ir.Apply(scalar.BitwiseAnd, above(at, level), ir.Int(1<<wordShift-1)), scalar.Uint64))
+}
+
 // eachBit emits visit for the number of each bit that is set in a word, from the lowest up.
 func eachBit(b *ir.Block, bits *ir.Var, visit func(bit ir.Expr)) {
 	b.While(ir.Apply(scalar.NotEqual, bits, word(0)), func() {
@@ -57,8 +62,7 @@ func (w workspace) scatterWithBitmap(lookups []*tree.Node) {
 func (w workspace) mark(at ir.Expr, lookups []*tree.Node) {
 	current := func(level int) ir.Expr { return &ir.Load{Array: w.bitmap(level), At: above(at, level+1)} }
 	set := func(level int, bits ir.Expr) {
-		bit := ir.Cast(ir.Apply(scalar.BitwiseAnd, above(at, level), ir.Int(1<<wordShift-1)), scalar.Uint64)
-		w.Store(w.bitmap(level), above(at, level+1), ir.Apply(scalar.BitwiseOr, bits, ir.Apply(scalar.LeftShift, word(1), bit)))
+		w.Store(w.bitmap(level), above(at, level+1), ir.Apply(scalar.BitwiseOr, bits, bitFor(at, level)))
 	}
 	before := w.Declare("before", current(0))
 	set(0, before)
@@ -71,6 +75,13 @@ func (w workspace) mark(at ir.Expr, lookups []*tree.Node) {
 			w.Emit(&ir.Prefetch{Array: w.vals(w.Tensor(n.Tensor)), At: w.progressOf(n).At, Count: ir.Int(1), Line: w.Target.CacheLine})
 		}
 	})
+}
+
+// strike takes a coordinate out of the row, if it is there. The levels above may then lead to an empty word.
+func (w workspace) strike(at ir.Expr) {
+	bits := &ir.Load{Array: w.bitmap(0), At: above(at, 1)}
+	w.Store(bits.Array, bits.At, ir.Apply(scalar.BitwiseAnd, bits, ir.Apply(scalar.Invert, bitFor(at, 0))))
+	w.reset(at)
 }
 
 // drainBitmap emits visit for each written coordinate in order, and leaves the workspace clean.

@@ -61,18 +61,26 @@ func (e *emitter) iterateOver(r request) {
 func (e *emitter) loopOverRows(r request) {
 	e.scoped(func() {
 		leading := e.fillRows(r, false)
-		if len(leading) == 1 && e.followsRowAlone(r) {
+		switch {
+		case len(leading) != 1:
+			e.loopOverLists(r, leading)
+		case e.followsRowAlone(r):
 			leading[0].drainThrough(r)
-			return
+		default:
+			leading[0].siftOr(r, func() { e.loopOverLists(r, leading) })
 		}
-		for _, w := range leading {
-			w.list()
+	})
+}
+
+// loopOverLists emits a loop that steps through the workspaces that lead it, if any do, as through its operands.
+func (e *emitter) loopOverLists(r request, leading []workspace) {
+	for _, w := range leading {
+		w.list()
+	}
+	e.tiled(r.Tiles, r.node, func() {
+		if l := (&loop{e, r, e.iterationSpace(r.Var, r.node, r.support)}); !l.space.IsNever() {
+			e.provided(l.cond, l.emit)
 		}
-		e.tiled(r.Tiles, r.node, func() {
-			if l := (&loop{e, r, e.iterationSpace(r.Var, r.node, r.support)}); !l.space.IsNever() {
-				e.provided(l.cond, l.emit)
-			}
-		})
 	})
 }
 
@@ -165,7 +173,7 @@ func (l *loop) assumeSpans() {
 		if s.inside != nil {
 			l.assume(within(l.coordinate(s.inside.Index, nil), l.arraysOf(s.inside).Extent()))
 		} else if s.fact.Node != nil {
-			l.values[s.fact.Node] = ir.Const{Value: scalar.OfBool(s.fact.Kind == sparsity.IsTrue)}
+			l.values[s.fact.Node] = wantedBy(s.fact)
 		}
 	}
 }

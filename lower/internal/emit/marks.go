@@ -127,7 +127,7 @@ func (l *loop) lookUp(driver *cursor, reused []*cursor) {
 				l.positions[c.iterator], found = level.Position{At: at, Present: has, Safe: true}, ir.And(found, has)
 			}
 			if l.predicated && isCheap(l.node) {
-				l.predicate = l.Let("found", withoutBranches(found))
+				l.predicate = l.Let("found", ir.WithoutBranches(found))
 				l.assume(found)
 			}
 		})

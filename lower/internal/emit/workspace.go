@@ -18,7 +18,8 @@ import (
 // If other operands already confine that loop, as a mask does, it looks each value
 // up, and only the coordinates that it will look at need be computed (mask.go).
 //
-// Otherwise the row leads the loop, and a bitmap puts its coordinates in order (bitmap.go).
+// Otherwise the row leads the loop, and a bitmap puts its coordinates in order (bitmap.go),
+// less those of a complemented mask (complement.go).
 //
 // A row whose extent is too long for an array is hashed (hash.go), and always has a list
 // or leads the loop. It is sorted if that loop needs order (sort.go). A row whose terms come in

@@ -136,6 +136,8 @@ const (
 	// each of the mask's coordinates. Reading an entry is that much cheaper than seeking one.
 	SearchedBeyond = 24
 	SearchedSlack  = 64
+	// A complemented mask is struck from a row if it has at most so many entries for each of the row's terms.
+	StruckBeside = 8
 )
 
 // Term returns what is reduced.

@@ -156,9 +156,9 @@ func branchless(s ir.Stmt) ir.Stmt {
 	acc, op, term := accumulation(step)
 	switch {
 	case op == scalar.Or && isHarmless(cond) && isHarmless(term):
-		return &ir.Assign{Var: acc, Value: bitwise(ir.Or(acc, ir.And(cond, term)))}
+		return &ir.Assign{Var: acc, Value: ir.WithoutBranches(ir.Or(acc, ir.And(cond, term)))}
 	case op == scalar.And && isHarmless(cond) && isHarmless(term):
-		return &ir.Assign{Var: acc, Value: bitwise(ir.And(acc, ir.Or(ir.Not(cond), term)))}
+		return &ir.Assign{Var: acc, Value: ir.WithoutBranches(ir.And(acc, ir.Or(ir.Not(cond), term)))}
 	}
 	return s
 }
@@ -168,14 +168,4 @@ func isHarmless(e ir.Expr) bool {
 	call, applies := e.(*ir.Call)
 	v, named := e.(*ir.Var)
 	return (!applies || call.Op.Is(scalar.Cheap)) && (!named || !v.Array) && !slices.ContainsFunc(ir.Operands(e), func(part ir.Expr) bool { return !isHarmless(part) })
-}
-
-func bitwise(e ir.Expr) ir.Expr {
-	eager := map[*scalar.Op]*scalar.Op{scalar.And: scalar.BitwiseAnd, scalar.Or: scalar.BitwiseOr}
-	return ir.Transform(e, func(part ir.Expr) ir.Expr {
-		if call, ok := part.(*ir.Call); ok && eager[call.Op] != nil {
-			return ir.Apply(eager[call.Op], bitwise(call.Args[0]), bitwise(call.Args[1]))
-		}
-		return nil
-	})
 }
