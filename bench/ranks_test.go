@@ -34,7 +34,7 @@ func everyRank[T float32 | float64](b *testing.B) {
 	const rounds, runs = 3, 3
 	for range b.N * rounds {
 		for rank := 1; rank <= ranks; rank++ {
-			rows := moved / (8 + perRow*(4+size) + 2*rank*size)
+			rows := moved / (4 + perRow*(4+size) + 2*rank*size)
 			operands := taco.Tensors{"A": stencil[T](rows), "U": testenv.Must(formats.Dense(in[:rows*rank], rows, rank))}
 			result := testenv.Must(formats.Dense(out[:rows*rank], rows, rank))
 			for range runs {

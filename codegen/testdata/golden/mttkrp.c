@@ -152,7 +152,7 @@ void compute_A(
           for (int64_t lane = 0; lane < 16; lane++)
             sum_j_high[lane] += t_high[lane];
         }
-        if (A2_size >= 6291456 && (r_extent & 1) == 0) {
+        if (A2_size >= 6291456 && r_extent > 8 && (r_extent & 1) == 0) {
           double copy_low[16];
           double copy_high[16];
           TACO_LANES(4)
@@ -232,7 +232,7 @@ void compute_A(
           for (int64_t lane = 0; lane < 8; lane++)
             sum_j_high[lane] += t_high[lane];
         }
-        if (A2_size >= 6291456 && (r_extent & 1) == 0) {
+        if (A2_size >= 6291456 && r_extent > 8 && (r_extent & 1) == 0) {
           double copy_low[8];
           double copy_high[8];
           TACO_LANES(2)
@@ -415,5 +415,5 @@ void compute_A(
       }
     }
   }
-  if (A2_size >= 6291456 && (r_extent & 1) == 0) taco_fence();
+  if (A2_size >= 6291456 && r_extent > 8 && (r_extent & 1) == 0) taco_fence();
 }

@@ -94,7 +94,7 @@ void compute_C(
           for (int64_t lane = 0; lane < 16; lane++)
             sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
         }
-        if (C2_size >= 6291456 && (k_extent & 1) == 0) {
+        if (C2_size >= 6291456 && k_extent > 8 && (k_extent & 1) == 0) {
           double copy_low[16];
           double copy_high[16];
           TACO_LANES(4)
@@ -142,7 +142,7 @@ void compute_C(
           for (int64_t lane = 0; lane < 8; lane++)
             sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
         }
-        if (C2_size >= 6291456 && (k_extent & 1) == 0) {
+        if (C2_size >= 6291456 && k_extent > 8 && (k_extent & 1) == 0) {
           double copy_low[8];
           double copy_high[8];
           TACO_LANES(2)
@@ -261,5 +261,5 @@ void compute_C(
       }
     }
   }
-  if (C2_size >= 6291456 && (k_extent & 1) == 0) taco_fence();
+  if (C2_size >= 6291456 && k_extent > 8 && (k_extent & 1) == 0) taco_fence();
 }

@@ -103,9 +103,9 @@ func (e *emitter) addToResult(term ir.Expr) {
 }
 
 // bypassesCaches is the condition that nothing of the dense result will be in a cache when it is
-// next read, and that its rows divide into stores that can pass the caches by.
+// next read, and that its rows are longer than a line, and divide into stores that can pass the caches by.
 func (e *emitter) bypassesCaches() ir.Expr {
 	last, size := e.resultArrays(len(e.nest.Vars)-1), e.nest.Result.Type.Size()
-	return ir.And(ir.Apply(scalar.GreaterEqual, last.size(), ir.Int(e.Target.UncachedBytes()/size)),
+	return ir.And(ir.Apply(scalar.GreaterEqual, last.size(), ir.Int(e.Target.UncachedBytes()/size)), ir.Apply(scalar.Greater, last.Extent(), ir.Int(e.Target.CacheLine/size)),
 		ir.Eq(ir.Apply(scalar.BitwiseAnd, last.Extent(), ir.Int(target.StreamBytes/size-1)), ir.Int(0)))
 }
