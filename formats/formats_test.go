@@ -189,3 +189,15 @@ func TestAnIntIsAnInt64(t *testing.T) {
 		t.Errorf("got %v of type %v, and error %v", got, v.Type(), err)
 	}
 }
+
+func TestLevelsGivesTheSamePositionsEachTime(t *testing.T) {
+	pos := []int64{0, 2, 3}
+	given := testenv.Must(formats.FromLevels("csr", []int{2, 3}, []formats.Level{{}, {Pos: pos, Crd32: []int32{0, 2, 1}}}, []float64{1, 2, 3}))
+	if &given.Levels()[1].Pos[0] != &pos[0] {
+		t.Error("the caller's positions are not returned")
+	}
+	packed := testenv.Must(given.Convert("csc"))
+	if first, again := packed.Levels()[1].Pos, packed.Levels()[1].Pos; !slices.Equal(first, []int64{0, 1, 2, 3}) || &first[0] != &again[0] {
+		t.Errorf("got %v, and then %v in other memory", first, again)
+	}
+}

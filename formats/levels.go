@@ -19,7 +19,7 @@ type Level struct {
 }
 
 // FromLevels returns a tensor that shares the caller's arrays, one Level for each of
-// the format's, once it has checked them all. Only positions are copied, into 32 bits if they fit.
+// the format's, once it has checked them all. It keeps a copy of the positions in 32 bits, if they fit.
 // Coordinates must ascend within each fiber. Positions and coordinates must not change afterwards; values may.
 func FromLevels[T Element](format string, shape []int, levels []Level, values []T) (*Tensor, error) {
 	dims, err := dimsOf(shape)
@@ -41,7 +41,7 @@ func FromLevels[T Element](format string, shape []int, levels []Level, values []
 		t.Levels = append(t.Levels, level.stored())
 	}
 	if err = t.Validate(); err == nil {
-		t.NarrowPositions(memory.NewBudget(0))
+		t.NarrowPositionsBeside(memory.NewBudget(0))
 	}
 	return seal(t, err)
 }
@@ -60,7 +60,7 @@ func (l Level) stored() storage.Level {
 // Levels returns the tensor's own arrays, in storage order. They must not be changed,
 // and the library never changes them either. [Values] returns the values beneath them.
 // In a format with parts they hold what those leave, such as the numbers of blocks. Narrow coordinates are copied into Crd32.
-// Positions are widened to 64 bits by the first call, and kept.
+// Positions that were made in 32 bits are widened by the first call, and kept.
 func (t *Tensor) Levels() []Level {
 	inner := t.orUnset().Lend()
 	levels := make([]Level, len(inner.Levels))

@@ -98,6 +98,9 @@ func (f *frame) report(s *statement, job *exec.Job, origin kernelcache.Origin, f
 		if len(s.inlines) > 0 {
 			text += "  inlined: it computes what it needs of " + strings.Join(s.inlines, ", ") + "\n"
 		}
+		if job.Plan.Wide {
+			text += "  positions: in 64 bits, since 32 are too few\n"
+		}
 		if fusion != "" {
 			text += "  fused: " + fusion + "\n"
 		}

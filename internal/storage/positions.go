@@ -47,6 +47,16 @@ func (t *Tensor) NarrowPositions(budget *memory.Budget) {
 	}
 }
 
+// NarrowPositionsBeside is NarrowPositions for arrays that stay in a caller's hands. They are what WidePositions returns.
+func (t *Tensor) NarrowPositionsBeside(budget *memory.Budget) {
+	given := make([][]int64, t.Order())
+	for level := range given {
+		given[level] = t.WidePositions(level)
+	}
+	t.NarrowPositions(budget)
+	t.wide.Store(&widePositions{t.structure(), given})
+}
+
 // widePositions caches WidePositions for one structure.
 type widePositions struct {
 	structure *[]int64
