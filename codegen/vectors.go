@@ -47,12 +47,7 @@ func (p *printer) inVectors(s *ir.For) bool {
 
 // isContiguous reports whether a place is the lane plus something else.
 func (v vectorLoop) isContiguous(at ir.Expr) bool {
-	sum, ok := at.(*ir.Call)
-	if !ok || sum.Op != scalar.Add {
-		return at == ir.Expr(v.lane)
-	}
-	a, b := sum.Args[0], sum.Args[1]
-	return v.isContiguous(a) && !v.varies(b) || v.isContiguous(b) && !v.varies(a)
+	return ir.StepsWith(at, v.lane, func(e ir.Expr) bool { return !v.varies(e) })
 }
 
 // isArithmetic reports whether C's own operators compute e from contiguous elements, and from what all lanes share.

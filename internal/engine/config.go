@@ -34,7 +34,7 @@ type Config struct {
 
 	// AlwaysChunk cuts even the smallest step into chunks, as only large ones otherwise are.
 	AlwaysChunk bool
-	// MostNarrow is as in exec.Job, for statements that run by themselves.
+	// MostNarrow is as in exec.Job.
 	MostNarrow int64
 	// Iterations, if set, is how many loop iterations the interpreter has left. It needs one thread.
 	Iterations *int64

@@ -31,6 +31,7 @@ type destination struct {
 	updates bool            // the run is an Update
 	format  *storage.Format // if set, that which a fresh result is to have
 	keeps   bool            // as in plan.Spec
+	wide    bool            // as in plan.Spec
 	ones    uint64          // as in plan.Spec
 	empty   *formats.Tensor // the caller's zero Tensor, if that is to receive it
 }
@@ -85,7 +86,7 @@ var autos = func() (formats [storage.MaxOrder + 1]storage.Format) {
 func (f *frame) variantFor(ctx context.Context, s *statement, to destination) (*variant, error) {
 	spec, t := f.specOf(s), to.tensor
 	spec.Iteration, spec.Absent, spec.Ones = f.iteration(s, to), s.ReadsOneOf(f.absent), to.ones
-	spec.Inside, spec.Keeps = s.staysInside(f.shapes, f.extents), to.keeps
+	spec.Inside, spec.Keeps, spec.Wide = s.staysInside(f.shapes, f.extents), to.keeps, to.wide
 	if spec.Parts = to.refill; !to.shaped {
 		spec.Format = cmp.Or(to.format, spec.Format)
 		return s.variant(ctx, f, spec)

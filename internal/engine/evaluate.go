@@ -52,7 +52,7 @@ func (f *frame) listOperands(s *statement) error {
 // job returns that of the current statement, without its kernels and its result.
 func (f *frame) job(v *variant) exec.Job {
 	return exec.Job{Env: f.env, Plan: v.Plan, Operands: f.operands, Shapes: f.shapes, Extents: f.extents, Team: &f.team, Hoisted: &f.hoisted,
-		LeastWork: f.engine.config.leastWork()}
+		LeastWork: f.engine.config.leastWork(), MostNarrow: f.engine.config.MostNarrow}
 }
 
 // load is Program.load for a plan that is about to run.
@@ -78,7 +78,7 @@ func (f *frame) evaluate(ctx context.Context, s *statement, v *variant, to desti
 		}
 	}
 	f.runner.Job = f.job(v)
-	f.runner.Kernels, f.runner.Iterates, f.runner.MostNarrow = kernels, s.Loop != nil && !s.Loop.Recurs, f.engine.config.MostNarrow
+	f.runner.Kernels, f.runner.Iterates = kernels, s.Loop != nil && !s.Loop.Recurs
 	f.report(s, &f.runner.Job, origin, "")
 	held := f.env.Budget.Used()
 	if err = f.execute(ctx, s, to); errors.Is(err, exec.ErrNarrow) {
@@ -99,7 +99,7 @@ func (f *frame) report(s *statement, job *exec.Job, origin kernelcache.Origin, f
 			text += "  inlined: it computes what it needs of " + strings.Join(s.inlines, ", ") + "\n"
 		}
 		if job.Plan.Wide {
-			text += "  positions: in 64 bits, since 32 are too few\n"
+			text += "  positions: in 64 bits\n"
 		}
 		if fusion != "" {
 			text += "  fused: " + fusion + "\n"

@@ -131,6 +131,8 @@ func TestLongLoopsAgreeWithTheInterpreter(t *testing.T) {
 		"d(i) = 0 * f(i); n = 0; while any[j](f(j)) { n += 1; d(i) += n * f(i); f(j) = any[i](A(j,i) && f(i)) && d(j) == 0 }; r(i) = d(i)",
 		"g(i) = 1.0 * f(i); repeat 60 { t(j) = g(i) * A(i,j); g(j) = where(t(j) > 9, 0, t(j)) }; r(i) = g(i)",
 		"c = 0.0; x(i) = 1.0 * i + f(i); repeat 40 { c += 1; t(i) = x(i) + c; x(i) = mod(t(i+1) + t(i-1) + x(i), 11) }; r(i) = x(i)",
+		"y(i) = 1.0 * i + f(i); repeat 12 { t(i) = y(i) + 1; repeat 2 { t(i) *= 0.5 }; repeat 2 { t(i) += 1 }; repeat 2 { t(i) += 1 }; y(i) = t(i) * 0.5 }; r(i) = y(i)",
+		"y(i) = 1.0 * i + f(i); repeat 9 { repeat 3 { t(i) = y(i) + 1; repeat 2 { t(i) *= 0.5 }; y(i) = t(i) }; repeat 3 { t(i) = y(i) + 1; y(i) = t(i) * 0.5 } }; r(i) = y(i)",
 		"s(i) = 0.0 * f(i); c = 0; repeat 8 { repeat 5 { c += 1; t(i) = f(i) + c; s(i) += t(i) }; f(j) = any[i](f(i) && A(i,j)) }; r(i) = s(i)",
 	} {
 		if !testenv.Sampled(n, 2) {

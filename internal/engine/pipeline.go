@@ -30,6 +30,9 @@ func (m fused) keepsLayout() bool { return m.to.shaped && m.to.tensor.Format.IsD
 func (f *frame) fuse(ctx context.Context, m fused) (done bool, err error) {
 	defer f.clearPipeline()
 	for going := true; going && len(f.fused) < mostFused && f.writesDirectly(m); {
+		if m, err = f.withRoomForPositions(ctx, m); err != nil {
+			return true, err
+		}
 		f.fused = append(f.fused, m)
 		job := f.job(m.variant)
 		if job.Result = m.to.tensor; !f.pipeline.Add(job, m.number, f.lastReader(m)) {
@@ -44,6 +47,20 @@ func (f *frame) fuse(ctx context.Context, m fused) (done bool, err error) {
 		return false, nil
 	}
 	return true, f.runPipeline(ctx)
+}
+
+// withRoomForPositions gives the current statement a wide plan if it may need one, and has its kernels.
+func (f *frame) withRoomForPositions(ctx context.Context, m fused) (_ fused, err error) {
+	if job := f.job(m.variant); !job.MayOverflow() {
+		return m, nil
+	}
+	wide := m
+	wide.to.wide = true
+	if wide.variant, err = f.plan(ctx, m.statement, wide.to); err != nil || !wide.variant.lacking {
+		return wide, err
+	}
+	m.variant, err = f.plan(ctx, m.statement, m.to)
+	return m, err
 }
 
 // lastReader returns the last statement that needs m's result. One that is deferred may run at any time.

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/taco-go/taco/formats"
@@ -43,5 +44,16 @@ func TestAStatementThatOverflowsItsPositionsRunsAgain(t *testing.T) {
 	}
 	if compiles := eng.Stats().Compiles; compiles != 2 {
 		t.Errorf("it takes %d kernels, and not one of each width", compiles)
+	}
+}
+
+func TestFusedStatementsThatMayOverflowAreWideFromTheStart(t *testing.T) {
+	operands := engine.Tensors{"A": band(90, 4), "x": formats.Vector(ramp(90))}
+	eng := privateEngine(t, engine.Config{Interpret: true, Threads: 2, AlwaysChunk: true, MostNarrow: 100})
+	for _, text := range []string{"q(i) = 2 * x(i); C(i,j) = A(i,j) / sum[l](q(l) * q(l))", "P(i,j) = A(i,j) * x(j); y(i) = max[j](P(i,j))"} {
+		got, plans := explained(t, eng, text, operands)
+		if want := apart(t.Context(), text, operands); !formats.EqualApprox(got, want, 1e-12) || !strings.Contains(plans, "fused") || !strings.Contains(plans, "64 bits") {
+			t.Errorf("got %v, want %v from\n%s", got, want, plans)
+		}
 	}
 }

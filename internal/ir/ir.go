@@ -141,7 +141,7 @@ type Fiber struct {
 	Streams     bool // it follows on from the fiber before, and its entries are asked for ahead
 	Scattered   Expr // holds if they seldom lie near those just before them
 	Even        Expr // holds if the fibers are of about one length
-	Uneven      bool // those that are go through another loop
+	Grouped     bool // if they are, they go through another loop
 	Long        bool // the loop is a thread's share of a fiber, so that a search for its end costs nothing
 }
 

@@ -1,6 +1,10 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
+)
 
 // Operands returns the direct parts of e, an array that it reads among them.
 func Operands(e Expr) []Expr {
@@ -31,6 +35,16 @@ func Mentions(e Expr, is func(*Var) bool) bool {
 		return is(v)
 	}
 	return slices.ContainsFunc(Operands(e), func(operand Expr) bool { return Mentions(operand, is) })
+}
+
+// StepsWith reports whether a place is v plus terms of which fixed holds, and so moves on by one as v does.
+func StepsWith(at Expr, v *Var, fixed func(Expr) bool) bool {
+	sum, ok := at.(*Call)
+	if !ok || sum.Op != scalar.Add {
+		return at == Expr(v)
+	}
+	a, b := sum.Args[0], sum.Args[1]
+	return StepsWith(a, v, fixed) && fixed(b) || StepsWith(b, v, fixed) && fixed(a)
 }
 
 // Equal reports whether two expressions have the same structure.

@@ -50,7 +50,7 @@ func copyIndices[To, From Coordinate](to []To, from []From) bool {
 	return lost == 0
 }
 
-// Checked validates arrays that come from outside. It returns t with narrow positions, or a
+// Checked validates arrays that come from outside. It returns t after NarrowPositions, or a
 // sorted copy with repeats summed if that is all that t lacks.
 func (t *Tensor) Checked(env Env) (*Tensor, error) {
 	err := t.Validate()

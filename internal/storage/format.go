@@ -17,7 +17,7 @@ const MaxOrder = 32
 // Format says how a tensor is stored: the kind of each level, the mode that
 // each holds, and any Structure. Formats compare with ==. The zero Format is a scalar's.
 type Format struct {
-	// levels has a byte for each level's kind, and then one for each's mode. In one string, a Format fits the registers.
+	// levels has the levels' kinds and then their modes, a byte each. With one string, a Format fits in registers.
 	levels    string
 	structure unique.Handle[Structure] // the zero Handle for none
 }

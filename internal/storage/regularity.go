@@ -5,7 +5,7 @@ import "github.com/taco-go/taco/internal/lang/scalar"
 // This file tells a kernel, from a fixed sample of a level, what the processor will fail to foresee.
 
 // IsScattered reports whether a level's coordinates seldom lie near those just before them, as a
-// graph's do and a mesh's do not, over an extent too long for the caches. It looks at a fixed sample.
+// graph's do and a mesh's do not, over an extent too long for the caches.
 func (t *Tensor) IsScattered(level int) bool {
 	const samples, window, near, cached = 32, 64, 2, 1 << 10
 	crd, far := t.Levels[level].Crd, 0

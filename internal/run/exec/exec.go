@@ -77,9 +77,6 @@ func (r *Runner) Run(ctx context.Context) error {
 		if err := r.runStep(n); err != nil {
 			return err
 		}
-		if err := r.checkWidth(r.tensors[step.Writes().Index]); err != nil {
-			return err
-		}
 		r.record(step)
 	}
 	if r.releaseTemporaries(); r.Repetition != nil {
@@ -105,10 +102,14 @@ func (r *Runner) runStep(n int) error {
 		return context.Cause(r.ctx)
 	}
 	r.progress.step, r.progress.done = n, 0
-	if step := r.Plan.Steps[n]; step.Writes().Invariant {
-		return r.hoistedStep(step)
+	step, run := r.Plan.Steps[n], r.step
+	if step.Writes().Invariant {
+		run = r.hoistedStep
 	}
-	return r.step(r.Plan.Steps[n])
+	if err := run(step); err != nil {
+		return err
+	}
+	return r.checkWidth(r.tensors[step.Writes().Index])
 }
 
 func (r *Runner) releaseTemporaries() {

@@ -95,7 +95,7 @@ func (p *Repetition) finish(r *Runner) {
 	}
 	p.result, p.format, p.elem, p.fill, p.background = r.Result, step.Result.Format, step.Result.Type, step.Result.Fill, step.Background
 	p.appends, p.blanks = step.Method == plan.Append, step.Method == plan.InPlace && step.NeedsBackground()
-	p.worker, p.counts = r.workers[0], r.workers[0].counts
+	p.values, p.worker, p.counts = r.Result.Values, r.workers[0], r.workers[0].counts
 	if p.dims, p.room = append(p.dims[:0], r.dims...), append(p.room[:0], r.dims...); p.appends { // to a vector, since nothing was counted
 		copy(p.room, r.starts.row(1))
 	}

@@ -54,8 +54,8 @@ func (w *walker) summingBlock(halves []half, block func()) {
 	}
 }
 
-// summing emits build with sums for a half, and then adds those to the result. If they are even, some may lie past its end.
-func (w *walker) summing(modes []int, swap storage.Pair, even bool, build func()) {
+// summing emits build with sums for a half, and then adds those to the result. If they are ragged, some may lie past its end.
+func (w *walker) summing(modes []int, swap storage.Pair, ragged bool, build func()) {
 	s := &sums{modes: modes}
 	if w.isWrittenOut() {
 		for range w.offsetsIn(modes) {
@@ -74,7 +74,7 @@ func (w *walker) summing(modes []int, swap storage.Pair, even bool, build func()
 	}
 	var tests []level.Test
 	for _, mode := range modes {
-		if even && w.sizes[mode] > 1 {
+		if ragged && w.sizes[mode] > 1 {
 			tests = append(tests, level.Test{Lesser: coordinate(mode), Greater: level.Coordinate{Origin: w.extentOf(w.vars[mode])}})
 		}
 	}

@@ -43,6 +43,7 @@ type fiberBounds struct {
 // consecutiveFibers returns those whose end every iteration of a loop loads.
 func consecutiveFibers(loop *ir.For) (fibers []fiberBounds) {
 	const most = 2
+	invariant := func(e ir.Expr) bool { return isInvariant(e, loop) }
 	defs := definitionsIn(loop.Body)
 	ir.WalkExprs(loop.Body, func(e ir.Expr) {
 		load := ir.BoundIn(e)
@@ -50,21 +51,11 @@ func consecutiveFibers(loop *ir.For) (fibers []fiberBounds) {
 			return
 		}
 		next, ok := defs.expanded(load.At).(*ir.Call)
-		if ok && next.Op == scalar.Add && next.Args[1] == ir.Int(1) && stepsWith(next.Args[0], loop) && alwaysEvaluates(loop.Body, load) {
+		if ok && next.Op == scalar.Add && next.Args[1] == ir.Int(1) && ir.StepsWith(next.Args[0], loop.Var, invariant) && alwaysEvaluates(loop.Body, load) {
 			fibers = append(fibers, fiberBounds{load.Array, next.Args[0]})
 		}
 	})
 	return fibers
-}
-
-// stepsWith reports whether a place is a loop's variable plus what the loop does not change.
-func stepsWith(at ir.Expr, loop *ir.For) bool {
-	sum, ok := at.(*ir.Call)
-	if !ok || sum.Op != scalar.Add {
-		return at == ir.Expr(loop.Var)
-	}
-	a, b := sum.Args[0], sum.Args[1]
-	return stepsWith(a, loop) && isInvariant(b, loop) || stepsWith(b, loop) && isInvariant(a, loop)
 }
 
 // alwaysEvaluates reports whether every way through a block with no break evaluates an expression.
@@ -91,8 +82,8 @@ func (f fiberBounds) loadEarly(before, each *ir.Block, loop *ir.For) {
 	bound := func(iteration ir.Expr) ir.Expr {
 		return ir.Cast(&ir.Load{Array: f.array, At: ir.Replace(f.at, loop.Var, iteration)}, scalar.Index)
 	}
-	end, next := before.Declare(name+"last", bound(loop.Begin)), before.Declare(name+"next", bound(ir.Next(loop.Begin)))
-	begin := each.Declare(name+"first", end)
+	end, next := before.Declare(name+"end", bound(loop.Begin)), before.Declare(name+"next", bound(ir.Next(loop.Begin)))
+	begin := each.Declare(name+"begin", end)
 	each.Assign(end, next)
 	each.Assign(next, bound(ir.Min(ir.Add(loop.Var, ir.Int(2)), loop.End)))
 	known := func(e ir.Expr) ir.Expr {

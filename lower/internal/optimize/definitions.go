@@ -65,3 +65,13 @@ func assigned(block []ir.Stmt) map[*ir.Var]bool {
 	})
 	return vars
 }
+
+// breaks reports whether a block has a Break, of whichever loop.
+func breaks(block []ir.Stmt) (found bool) {
+	ir.Walk(block, func(s ir.Stmt) {
+		if _, ok := s.(*ir.Break); ok {
+			found = true
+		}
+	})
+	return found
+}

@@ -37,13 +37,3 @@ func flagSetBy(s ir.Stmt, loop *ir.For) *ir.Var {
 	}
 	return nil
 }
-
-// breaks reports whether a block has a Break, of whichever loop.
-func breaks(block []ir.Stmt) (found bool) {
-	ir.Walk(block, func(s ir.Stmt) {
-		if _, ok := s.(*ir.Break); ok {
-			found = true
-		}
-	})
-	return found
-}

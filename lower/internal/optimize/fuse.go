@@ -47,7 +47,7 @@ func fusesWithInner(outer *ir.For) bool {
 	}
 	bound := ir.BoundIn(inner.Begin)
 	return !reads(inner, map[*ir.Var]bool{outer.Var: true}) ||
-		bound != nil && isAt(bound.At, outer.Var) && ir.Equal(ir.Replace(inner.Begin, outer.Var, ir.Next(outer.Var)), inner.End)
+		bound != nil && ir.StepsWith(bound.At, outer.Var, func(e ir.Expr) bool { return isInvariant(e, outer) }) && ir.Equal(ir.Replace(inner.Begin, outer.Var, ir.Next(outer.Var)), inner.End)
 }
 
 // fuse emits one loop for two of which fusesWithInner holds.
@@ -127,12 +127,6 @@ func finishFusion(b *ir.Block, loop *ir.For) {
 		})
 	}
 	tiled(fusion.Tiles)
-}
-
-// isAt reports whether a place is v plus something else.
-func isAt(at ir.Expr, v *ir.Var) bool {
-	sum, ok := at.(*ir.Call)
-	return at == ir.Expr(v) || ok && sum.Op == scalar.Add && sum.Args[1] == ir.Expr(v)
 }
 
 func assigns(block []ir.Stmt, vars map[*ir.Var]bool) (found bool) {

@@ -22,7 +22,7 @@ func groupTerms(f *ir.Func, machine target.Machine) {
 		var b ir.Block
 		const size = scalar.GroupSize
 		fits := ir.And(loop.Even, ir.Apply(scalar.LessEqual, ir.Add(loop.End, ir.Int(size-1)), loop.Limit))
-		loop.Uneven = true
+		loop.Grouped = true
 		b.Emit(&ir.If{Cond: fits, Else: []ir.Stmt{loop}, Then: b.Nested(func() {
 			r := reduction{loop, acc, op, b.Declare(loop.Var.Name+"_group", loop.Begin)}
 			b.While(ir.Less(r.start, r.End), func() {

@@ -39,7 +39,7 @@ func TestLengthsFollowTheMachine(t *testing.T) {
 			{matVec, "", `sum_j_lanes \[(\d+)\]`, m.accumulators},
 			{sampled, "f=M:ds f=C:ds", `prefetch minimum\(k_extent, (\d+)\)`, m.rowPrefetch},
 			{matMul, "f=A:ds", `minimum\(A2_p \+ (\d+)`, m.rowsAhead},
-			{matVec, "f=A:ds", `A2_first \+ (\d+)`, m.entriesAhead},
+			{matVec, "f=A:ds", `A2_begin \+ (\d+)`, m.entriesAhead},
 			{sum, "", `non-temporal if .* >= (\d+)`, m.uncached},
 		} {
 			dumps := testplan.Dumps(t, config, c.program, c.settings)
