@@ -321,3 +321,21 @@ func TestPlanningHearsTheContext(t *testing.T) {
 		t.Errorf("got %v after %d looks at the context, where a whole search takes %d", err, early.asked, whole.asked)
 	}
 }
+
+func TestAnInvariantReductionLeavesTheOneAroundIt(t *testing.T) {
+	checkAgainst(t, "s = sum[j](exp(x(j) - max[k](x(k))))", "m = max[k](x(k)); s = sum[j](exp(x(j) - m))", 10, named(side))
+	wide := func(string) *storage.Tensor { return full(3, side) }
+	checkAgainst(t, "y(i) = log(sum[j](exp(W(i,j) - max[k](W(i,k)))))", "m(i) = max[k](W(i,k)); y(i) = log(sum[j](exp(W(i,j) - m(i))))", 30, wide)
+}
+
+func TestRowsOfAResultAreWrittenInTheirOrder(t *testing.T) {
+	operand := func(name string) *storage.Tensor {
+		if name == "T" {
+			return full(side, 4, 8)
+		}
+		return named(side)(name)
+	}
+	if o := run(t, "C(i,h,k) = A(i,j) * T(j,h,k)", math.MaxInt64, operand); !strings.Contains(o.explanation, "loops: i,h,k") {
+		t.Error(o.explanation)
+	}
+}

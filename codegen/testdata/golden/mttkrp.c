@@ -153,16 +153,16 @@ void compute_A(
             sum_j_high[lane] += t_high[lane];
         }
         if (A2_size >= 6291456 && r_extent > 8 && (r_extent & 1) == 0) {
-          double copy_low[16];
-          double copy_high[16];
+          double copy[16];
           TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
-            copy_low[lane] = sum_j_low[lane];
+            copy[lane] = sum_j_low[lane];
+          taco_stream(&A_vals[i * r_extent + r_low], copy, (r_high - r_low) * sizeof *copy);
+          double copy_2[16];
           TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
-            copy_high[lane] = sum_j_high[lane];
-          taco_stream(&A_vals[i * r_extent + r_low], copy_low, (r_high - r_low) * sizeof *copy_low);
-          taco_stream(&A_vals[i * r_extent + r_high], copy_high, 16 * sizeof *copy_high);
+            copy_2[lane] = sum_j_high[lane];
+          taco_stream(&A_vals[i * r_extent + r_high], copy_2, 16 * sizeof *copy_2);
         } else {
           TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
@@ -233,16 +233,16 @@ void compute_A(
             sum_j_high[lane] += t_high[lane];
         }
         if (A2_size >= 6291456 && r_extent > 8 && (r_extent & 1) == 0) {
-          double copy_low[8];
-          double copy_high[8];
+          double copy[8];
           TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
-            copy_low[lane] = sum_j_low[lane];
+            copy[lane] = sum_j_low[lane];
+          taco_stream(&A_vals[i * r_extent + r_low], copy, (r_high - r_low) * sizeof *copy);
+          double copy_2[8];
           TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
-            copy_high[lane] = sum_j_high[lane];
-          taco_stream(&A_vals[i * r_extent + r_low], copy_low, (r_high - r_low) * sizeof *copy_low);
-          taco_stream(&A_vals[i * r_extent + r_high], copy_high, 8 * sizeof *copy_high);
+            copy_2[lane] = sum_j_high[lane];
+          taco_stream(&A_vals[i * r_extent + r_high], copy_2, 8 * sizeof *copy_2);
         } else {
           TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)

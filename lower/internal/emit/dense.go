@@ -72,6 +72,7 @@ func (e *emitter) storeDense(depth int) {
 	}
 	if depth < len(n.Loops) {
 		r := e.ownLoop(depth, func() { e.storeDense(depth + 1) })
+		r.speculates = depth == len(n.Loops)-1 && n.Op == nil && len(n.Aliases) == 0 && !n.Recurs
 		// What is read first is in the cache anyway.
 		if r.hints.Independent = r.Lanes; r.Lanes && e.Target.Streams && n.Op == nil && len(n.Vars) > 1 && len(n.Aliases) == 0 {
 			r.hints.NonTemporal = e.bypassesCaches()

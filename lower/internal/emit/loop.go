@@ -23,6 +23,8 @@ type request struct {
 	indexOnly bool
 	// predicated is set if the body heeds scope.predicate, and so may run without a branch.
 	predicated bool
+	// speculates is set if the body does no harm outside the support, or heeds the predicate.
+	speculates bool
 	hints      ir.Hints // for a counted loop
 	// mask, if set, lets the loop leave out the values that it lacks, and go in any order.
 	mask *mask
@@ -96,7 +98,10 @@ func (e *emitter) descend(loops []*nest.Loop, n *tree.Node, body func()) {
 // settle emits body where n may be in its support, once every part of n that the
 // bound variables allow has been evaluated.
 func (e *emitter) settle(r request) {
-	e.locate(r.node)
+	if e.locate(r.node); e.maySpeculate(r) {
+		e.speculate(r)
+		return
+	}
 	e.provided(e.condition(r.support), func() {
 		if !r.indexOnly && (r.node.Loops || !r.node.Free.Within(e.bound)) {
 			e.hoist(r.node)

@@ -17,6 +17,7 @@ func (e *emitter) tracksVisits() bool { return e.nest.Method != plan.InPlace }
 // folded in for the rest.
 func (e *emitter) reduce(n *tree.Node) ir.Expr {
 	v, op, body := n.Vars[0], n.Op, n.Args[0]
+	e.hoistReductions(body)
 	s := e.Reducing(body, e.bound)
 	identity, hasIdentity := op.Identity(n.Type)
 	if !hasIdentity {
@@ -26,7 +27,7 @@ func (e *emitter) reduce(n *tree.Node) ir.Expr {
 	acc := e.Declare(tree.ReductionName(op)+"_"+v.Name, ir.Const{Value: identity})
 	terms, found := e.Declare("terms", ir.Int(0)), e.Declare("found", ir.False) // removed if nothing needs them
 
-	l := request{Loop: e.nest.Reductions[n].Loops[0], node: body, support: s.Support, predicated: hasIdentity, body: func() {
+	l := request{Loop: e.nest.Reductions[n].Loops[0], node: body, support: s.Support, predicated: hasIdentity, speculates: hasIdentity && op.Is(scalar.Cheap), body: func() {
 		term := selecting(e.predicate, e.value(body), ir.Const{Value: identity}, true)
 		if hasIdentity {
 			e.Assign(acc, ir.Apply(op, acc, term))

@@ -25,6 +25,19 @@ func (e *emitter) hoist(n *tree.Node) {
 	}
 }
 
+// hoistReductions is hoist for just the parts that take a loop.
+func (e *emitter) hoistReductions(n *tree.Node) {
+	switch {
+	case !e.hasLoopsLeft(n):
+	case n.Free.Within(e.bound):
+		e.bind(n)
+	default:
+		for _, child := range n.Children() {
+			e.hoistReductions(child)
+		}
+	}
+}
+
 // bind evaluates n once, and gives the value a name.
 func (e *emitter) bind(n *tree.Node) ir.Expr {
 	if e.values[n] == nil {

@@ -88,7 +88,7 @@ func splitIntoLanes(b *ir.Block, r reduction, machine target.Machine) {
 // fibers overlap one another anyway, and a second loop would cost each a mispredicted branch.
 func splitIntoScalars(b *ir.Block, r reduction, machine target.Machine) {
 	count, shortest := machine.AdditionLatency(), 4 // rounds
-	if r.Grouped { // the fibers that come here are uneven, so the test for a long one would often be mispredicted
+	if r.Grouped {                                  // the fibers that come here are uneven, so the test for a long one would often be mispredicted
 		shortest *= 4
 	}
 	b.If(r.has(shortest*count), func() {

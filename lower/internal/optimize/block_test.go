@@ -37,5 +37,9 @@ func TestBlockDeclinesALargeBody(t *testing.T) {
 }
 
 func TestLogicInLanesHasNoBranch(t *testing.T) {
-	adds(t, "block", "C(i,k) = any[j](A(i,j) && B(j,k))", "f=A:ds t=B:bool", `any_j_low\S*\[lane\S*\] = bitwise_or\(`)
+	adds(t, "block", "C(i,k) = any[j](A(i,j) && B(j,k))", "f=A:ds t=B:bool", `any_j_low\S*\[lane\S*\] = uint8\(bitwise_or\(`)
+}
+
+func TestConditionsInLanesAreAsWideAsTheValues(t *testing.T) {
+	adds(t, "block", "C(i,k) = sum[j](where(B(j,k) > 2, A(i,j) * B(j,k), 0))", "f=A:ds", `var t_low \[16\]uint64`)
 }

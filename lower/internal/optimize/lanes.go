@@ -16,13 +16,14 @@ type block struct {
 	loop    *ir.For
 	starts  [2]ir.Expr
 	lanes   int
+	size    int // of its widest element
 	varies  map[*ir.Var]bool
 	arrays  map[*ir.Var][2]*ir.Var // that stand for each scalar that varies
 }
 
 // widen returns the body of loop for two runs of lanes.
 func widen(loop *ir.For, starts [2]ir.Expr, lanes int, machine target.Machine) []ir.Stmt {
-	k := block{machine, loop, starts, lanes, varying(loop), map[*ir.Var][2]*ir.Var{}}
+	k := block{machine, loop, starts, lanes, elementSize(loop), varying(loop), map[*ir.Var][2]*ir.Var{}}
 	return k.widened(loop.Body)
 }
 
@@ -84,12 +85,9 @@ func (k block) masked(b *ir.Block, body []ir.Stmt, half int, lane *ir.Var) {
 
 // store writes the lanes of a value. Past the caches it writes no element twice, which would send a line to memory in parts.
 func (k block) store(b *ir.Block, s *ir.Store, value *ir.Var) {
-	element := func(half int) func(*ir.Var) {
-		return func(lane *ir.Var) { b.Store(s.Array, k.at(s.At, half, lane), k.at(value, half, lane)) }
-	}
 	cached := b.Nested(func() {
 		for half := range k.starts {
-			forLanes(b, k.machine, k.lanes, element(half))
+			forLanes(b, k.machine, k.lanes, func(lane *ir.Var) { b.Store(s.Array, k.at(s.At, half, lane), k.at(value, half, lane)) })
 		}
 	})
 	if k.loop.NonTemporal == nil || k.lanes*s.Array.Elem.Size() < target.StreamBytes { // as a few bools are, from wider operands
@@ -97,23 +95,29 @@ func (k block) store(b *ir.Block, s *ir.Store, value *ir.Var) {
 		return
 	}
 	b.Emit(&ir.If{Cond: k.loop.NonTemporal, Else: cached, Then: b.Nested(func() {
-		sums := value // which stay in registers only if nothing takes their address
-		value = &ir.Var{Name: "copy", Elem: sums.Elem}
-		k.declare(b, value)
-		k.assign(b, value, sums)
 		for half, count := range [2]ir.Expr{ir.Sub(k.starts[1], k.starts[0]), ir.Int(k.lanes)} {
-			b.For("lane", ir.Int(0), count, element(half)).NonTemporal = k.loop.NonTemporal
+			// The value stays in registers only if nothing takes its address.
+			copied := declareLanes(b, &ir.Var{Name: "copy", Elem: value.Elem}, k.lanes)
+			forLanes(b, k.machine, k.lanes, func(lane *ir.Var) { b.Store(copied, lane, k.at(value, half, lane)) })
+			b.For("lane", ir.Int(0), count, func(lane *ir.Var) {
+				b.Store(s.Array, k.at(s.At, half, lane), &ir.Load{Array: copied, At: lane})
+			}).NonTemporal = k.loop.NonTemporal
 		}
 	})})
 }
 
 func (k block) declare(b *ir.Block, v *ir.Var) {
-	halves := [2]*ir.Var{declareLanes(b, v, k.lanes), declareLanes(b, v, k.lanes)}
+	like := *v
+	if v.Elem == scalar.Bool { // gcc makes no vectors of bools, but it does of integers as wide as the values beside them
+		like.Elem = scalar.Sized(scalar.Unsigned, min(k.size, scalar.Uint64.Size()))
+	}
+	halves := [2]*ir.Var{declareLanes(b, &like, k.lanes), declareLanes(b, &like, k.lanes)}
 	halves[0].Name, halves[1].Name = v.Name+"_low", v.Name+"_high"
 	k.arrays[v] = halves
 }
 
 func (k block) assign(b *ir.Block, v *ir.Var, value ir.Expr) {
+	value = eagerly(value)
 	for half, array := range k.arrays[v] {
 		forLanes(b, k.machine, k.lanes, func(lane *ir.Var) { b.Store(array, lane, k.at(value, half, lane)) })
 	}
@@ -126,7 +130,7 @@ func (k block) at(e ir.Expr, half int, lane ir.Expr) ir.Expr {
 			return ir.Add(k.starts[half], lane)
 		}
 		if arrays, ok := k.arrays[v]; ok {
-			return &ir.Load{Array: arrays[half], At: lane}
+			return ir.Cast(&ir.Load{Array: arrays[half], At: lane}, v.Elem)
 		}
 		return v
 	})
@@ -154,13 +158,23 @@ func branchless(s ir.Stmt) ir.Stmt {
 		step, cond = branch.Then[0], branch.Cond
 	}
 	acc, op, term := accumulation(step)
-	switch {
-	case op == scalar.Or && isHarmless(cond) && isHarmless(term):
-		return &ir.Assign{Var: acc, Value: ir.WithoutBranches(ir.Or(acc, ir.And(cond, term)))}
-	case op == scalar.And && isHarmless(cond) && isHarmless(term):
-		return &ir.Assign{Var: acc, Value: ir.WithoutBranches(ir.And(acc, ir.Or(ir.Not(cond), term)))}
+	switch op {
+	case scalar.Or:
+		op, term = scalar.BitwiseOr, ir.And(cond, term)
+	case scalar.And:
+		op, term = scalar.BitwiseAnd, ir.Or(ir.Not(cond), term)
+	default:
+		return s
 	}
-	return s
+	return &ir.Assign{Var: acc, Value: ir.Apply(op, acc, eagerly(term))}
+}
+
+// eagerly returns a condition in bitwise operators, if all of it may be evaluated.
+func eagerly(e ir.Expr) ir.Expr {
+	if isHarmless(e) {
+		return ir.WithoutBranches(e)
+	}
+	return e
 }
 
 // isHarmless reports whether e is cheap, and reads no memory.

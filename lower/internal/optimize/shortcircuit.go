@@ -1,6 +1,8 @@
 package optimize
 
 import (
+	"slices"
+
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/target"
@@ -22,31 +24,35 @@ func shortCircuit(f *ir.Func, _ target.Machine) {
 
 // decision returns the condition under which a loop's later iterations change nothing, or nil if there is none.
 func decision(loop *ir.For) ir.Expr {
-	settled := declared(loop.Body)
-	decided := decisionIn(loop.Body, loop, settled)
-	for v := range assigned(loop.Body) {
-		if !settled[v] {
-			return nil
+	local, final := declared(loop.Body), map[*ir.Var]ir.Expr{}
+	decided, possible := ir.True, loop.Reduces.Elem == scalar.Bool
+	ir.Walk(loop.Body, func(s ir.Stmt) {
+		switch s := s.(type) {
+		case *ir.Store:
+			possible = false
+		case *ir.Assign:
+			if !local[s.Var] {
+				stays := staysOnce(s)
+				if possible = possible && stays != nil && final[s.Var] == nil; possible {
+					final[s.Var], decided = stays, ir.And(decided, stays)
+				}
+			}
 		}
+	})
+	if !possible || len(final) == 0 {
+		return nil
 	}
 	return decided
 }
 
-// decisionIn finds the one accumulation in a block. It adds to settled the flags that are set whenever that runs.
-func decisionIn(block []ir.Stmt, loop *ir.For, settled map[*ir.Var]bool) (decided ir.Expr) {
-	for _, s := range block {
-		if branch, ok := s.(*ir.If); ok && decided == nil {
-			decided = decisionIn(branch.Then, loop, settled)
-		} else if acc, op, _ := accumulation(s); acc == loop.Reduces && (op == scalar.Or || op == scalar.And) {
-			if decided, settled[acc] = acc, true; op == scalar.And {
-				decided = ir.Not(acc)
-			}
-		}
+// staysOnce returns the condition on a bool under which an assignment leaves it as it is, or nil.
+func staysOnce(s *ir.Assign) ir.Expr {
+	call, _ := s.Value.(*ir.Call)
+	switch joins := call != nil && slices.Contains(call.Args, ir.Expr(s.Var)); {
+	case s.Value == ir.True, joins && call.Op == scalar.Or:
+		return s.Var
+	case joins && call.Op == scalar.And:
+		return ir.Not(s.Var)
 	}
-	for _, s := range block {
-		if flag := flagSetBy(s, loop); flag != nil && decided != nil {
-			settled[flag] = true
-		}
-	}
-	return decided
+	return nil
 }

@@ -6,7 +6,7 @@ const pull = "y(i) = any[j](A(i,j) && x(j))"
 
 func TestADecidedFiberIsLeft(t *testing.T) {
 	adds(t, "short-circuit", pull, "f=A:ds", `if any_j\n +break`)
-	adds(t, "short-circuit", pull, "f=A:ds f=y:s", `if any_j\n +break`)
+	adds(t, "short-circuit", pull, "f=A:ds f=y:s", `if any_j && found\n +break`)
 	adds(t, "short-circuit", "s = all[i](x(i) < inf)", "f=x:s fill=x:1", `break`)
 }
 
