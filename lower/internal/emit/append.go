@@ -145,6 +145,7 @@ func (a *appender) descend(depth int, parent ir.Expr) (everyRow bool) {
 		return false
 	}
 	r.predicated = innermost && a.speculates() && a.nest.Along == nil
+	r.speculates = r.predicated
 	if r.hints.Independent = r.Lanes; r.Lanes && !a.mode.values { // all lanes take one path, so the first tells the pattern
 		v := r.Var
 		a.ranges[v], r.hints.Independent = loopRange{span: span{lo: ir.Int(0), hi: ir.Min(a.extentOf(v), ir.Int(1)), cond: ir.True}}, false

@@ -72,7 +72,8 @@ func (e *emitter) storeDense(depth int) {
 	}
 	if depth < len(n.Loops) {
 		r := e.ownLoop(depth, func() { e.storeDense(depth + 1) })
-		r.speculates = depth == len(n.Loops)-1 && n.Op == nil && len(n.Aliases) == 0 && !n.Recurs
+		r.speculates = depth == len(n.Loops)-1 && len(n.Aliases) == 0 && !n.Recurs && n.Along == nil && (n.Op == nil || n.Op.Is(scalar.Cheap))
+		r.predicated = r.speculates && n.Op != nil
 		// What is read first is in the cache anyway.
 		if r.hints.Independent = r.Lanes; r.Lanes && e.Target.Streams && n.Op == nil && len(n.Vars) > 1 && len(n.Aliases) == 0 {
 			r.hints.NonTemporal = e.bypassesCaches()
@@ -81,7 +82,8 @@ func (e *emitter) storeDense(depth int) {
 		return
 	}
 	if n.Op != nil {
-		e.addToResult(e.result())
+		identity, _ := n.Op.Identity(n.Result.Type)
+		e.addToResult(selecting(e.predicate, e.result(), ir.Const{Value: identity}, true))
 	} else {
 		e.Store(e.vals(n.Result), e.placeInResult(), e.result())
 	}
