@@ -39,6 +39,7 @@ func TestDenseProductsAreTiled(t *testing.T) {
 		"T": testenv.Must(formats.Dense(ramp(3*37*21), 3, 37, 21)), "w": formats.Vector(ramp(21))}
 	for n, text := range []string{
 		"D(i,j) = U(i,k) * V(k,j)", "D(j,i) = U(i,k) * W(k,j) * w(k)", "D(k,l) = U(i,k) * U(i,l)", "D(b,i,j) = T(b,i,k) * V(k,j)", "D(i,l) = T(b,i,k) * T(b,l,k)",
+		"D(i,b,j) = T(b,i,k) * V(k,j)",
 		"C(i,j) += max(sum[k](U(i,k) * V(k,j)) - 300, 0)", "D(i,j) = min[k](U(i,k) + 2 * V(k,j))", "D(i,j) = sum[k](abs(int32(U(i,k)) - int16(V(k,j))))",
 	} {
 		for k, config := range []engine.Config{{Interpret: true, Target: small}, {Threads: 3, AlwaysChunk: true, Target: small}, {}} {

@@ -98,7 +98,7 @@ func (f *fuser) method(s *step, l loops) cost {
 		switch order := f.target.inStorageOrder(); {
 		case len(order) > 0 && order[len(order)-1] != l.vars[len(l.vars)-1] && l.lanes == nil:
 			each += costStride
-		case s.Op == nil && len(order) > 2 && !slices.Equal(order, l.vars): // each row lies far from the last one written
+		case s.Op == nil && l.lanes != nil && len(order) > 2 && !slices.Equal(order, l.vars): // each row lies far from the last one written
 			return l.each(each).plus(l.outer(len(l.vars) - 1).each(costStride))
 		}
 		return l.each(each)
