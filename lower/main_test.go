@@ -60,7 +60,8 @@ func run(t *testing.T, text string, most int64, operand func(name string) *stora
 			job.Operands = append(job.Operands, tensors[ref.Slot])
 		}
 		problem, extents := problemOf(s, job.Operands, shapes)
-		problem.Debug.Skip = []string{"groups", "accumulators"} // whose unrolled loops would count several terms as one iteration
+		// The plan's own iterations count: these passes would make one of several terms, or drop a loop that only looks for one.
+		problem.Debug.Skip = []string{"hoist-flags", "groups", "accumulators"}
 		job.Plan, job.Extents = testenv.Must(lower.Statement(problem)), extents
 		for _, added := range job.Plan.Statement.Vars[len(s.Vars):] {
 			job.Extents = append(job.Extents, shapes.Of(added.Walks[0]))
