@@ -77,13 +77,19 @@ for (int64_t byte = 0; byte < count * size; byte += `+strconv.Itoa(line)+`)
 #endif`)
 }
 
+// define adds the text that defines a macro or a type, unless it has.
+func (f *file) define(name, text string) {
+	if !f.globals[name] {
+		f.globals[name] = true
+		f.helpers.WriteString(text)
+	}
+}
+
 // vectorHint marks a loop of a few lanes. gcc would unroll it whole before it
 // vectorises, and then often leave it scalar; clang does better left alone.
 func (f *file) vectorHint(vectors int) string {
 	const name = "TACO_LANES"
-	if !f.globals[name] {
-		f.globals[name] = true
-		f.helpers.WriteString(`
+	f.define(name, `
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
 #define TACO_PRAGMA(text) _Pragma(#text)
 #define TACO_LANES(vectors) TACO_PRAGMA(GCC unroll vectors)
@@ -91,7 +97,6 @@ func (f *file) vectorHint(vectors int) string {
 #define TACO_LANES(vectors)
 #endif
 `)
-	}
 	return fmt.Sprintf("%s(%d)", name, vectors)
 }
 

@@ -67,9 +67,7 @@ func (v vectorLoop) isArithmetic(e ir.Expr) bool {
 
 // vectorType defines a vector that may lie wherever its elements may. To any other compiler it is one element.
 func (f *file) vectorType(elem scalar.Type, lanes int) string {
-	if !f.globals["TACO_VECTOR"] {
-		f.globals["TACO_VECTOR"] = true
-		f.helpers.WriteString(`
+	f.define("TACO_VECTOR", `
 #if defined(__GNUC__)
 #define TACO_VECTOR(type, lanes) type __attribute__((vector_size(lanes * sizeof(type)), aligned(sizeof(type))))
 #define TACO_STEP(lanes) lanes
@@ -78,11 +76,7 @@ func (f *file) vectorType(elem scalar.Type, lanes int) string {
 #define TACO_STEP(lanes) 1
 #endif
 `)
-	}
 	name := f.private(fmt.Sprint(elem.C(), lanes))
-	if !f.globals[name] {
-		f.globals[name] = true
-		fmt.Fprintf(&f.helpers, "\ntypedef TACO_VECTOR(%s, %d) %s;\n", elem.C(), lanes, name)
-	}
+	f.define(name, fmt.Sprintf("\ntypedef TACO_VECTOR(%s, %d) %s;\n", elem.C(), lanes, name))
 	return name
 }

@@ -67,10 +67,12 @@ func (f *frame) noteRun(s *statement, v *variant, to destination) {
 		case s.isInvariant(s.Reads[n]):
 		case t.Order() > 1 && !t.Format.IsDense(): // whose degrees may call for another plan
 			return
-		case s.seesFill(n, t.Format):
-			l.changing = append(l.changing, changingOperand{slot, t, t.Format, t.Fill, plan.ClassOf(t.Stored())})
 		default:
-			l.changing = append(l.changing, changingOperand{slot, t, t.Format, scalar.Value{}, plan.ClassOf(t.Stored())})
+			operand := changingOperand{slot: slot, tensor: t, format: t.Format, entries: plan.ClassOf(t.Stored())}
+			if s.seesFill(n, t.Format) {
+				operand.fill = t.Fill
+			}
+			l.changing = append(l.changing, operand)
 		}
 	}
 	l.variant, l.to, l.left, l.term, l.noted = v, to, l.term, 2*l.term+1, false

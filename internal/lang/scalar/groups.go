@@ -15,7 +15,7 @@ return sums[0] + sums[1];
 return (b + (a > 2 ? d : 0)) + ((a > 1 ? c : 0) + (a > 3 ? e : 0));
 #endif`}}}
 
-func sumOfFirst(args []Value) Value {
+func sumOfFirst(args operands) Value {
 	count, terms := args[0], args[1:]
 	for n := range terms {
 		if float64(n) >= count.Float() {

@@ -56,7 +56,7 @@ func classify(v Value) uint8 {
 }
 
 // FusedAdd is fma: a*b + c, rounded once.
-var FusedAdd = &Op{Name: "fma", Arity: 3, rows: rows{Floating: {c: "fma$f"}}, variadic: func(v []Value) Value { return fusedAdd(v[0], v[1], v[2]) }}
+var FusedAdd = &Op{Name: "fma", Arity: 3, rows: rows{Floating: {c: "fma$f"}}, variadic: func(v operands) Value { return fusedAdd(v[0], v[1], v[2]) }}
 
 func fusedAdd(a, b, c Value) Value {
 	x, y, z := a.Float(), b.Float(), c.Float()

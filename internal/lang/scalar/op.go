@@ -20,12 +20,15 @@ type Op struct {
 	target   Type // of a cast
 	mixed    *Op  // of a comparison
 	rows     [kinds]row
-	variadic func(args []Value) Value // stands in for the rows' eval, given more than two arguments
+	variadic func(args operands) Value // stands in for the rows' eval, given more than two arguments
 	identity func(Type) Value
 	absorbs  []absorption
 
 	Tame *Op // if set, the same function without a branch, for floats whose size is less than TameBelow
 }
+
+// operands holds the arguments of any built-in. It is passed by value, so that they stay off the heap.
+type operands [1 + GroupSize]Value
 
 // Traits is a set of an operator's properties.
 type Traits uint8
@@ -161,7 +164,9 @@ func (op *Op) Eval(args ...Value) Value {
 	case op.typing == selecting:
 		return args[2]
 	case op.variadic != nil:
-		return op.variadic(slices.Clone(args))
+		var all operands
+		copy(all[:], args)
+		return op.variadic(all)
 	}
 	return op.rows[args[0].Type.Kind()].eval(args[0], args[len(args)-1])
 }

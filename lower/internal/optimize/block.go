@@ -121,7 +121,7 @@ func (k blocking) last(low ir.Expr, lanes int) []ir.Stmt {
 
 // cached returns a blocking whose stores pass through the caches. For rows of a line or less, that is the faster way.
 func (k blocking) cached() blocking {
-	k.loop = k.copy()
+	k.loop = new(*k.loop) // each block copies the body for itself
 	k.loop.NonTemporal = nil
 	return k
 }
