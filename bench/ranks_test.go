@@ -31,7 +31,7 @@ func everyRank[T float32 | float64](b *testing.B) {
 	costs := slices.Repeat([]float64{math.Inf(1)}, ranks) // in ns a byte
 
 	// Each rank keeps the least of its times, which are spread over rounds, since a shared host slows whole seconds.
-	const rounds, runs = 3, 3
+	const rounds, runs = 8, 2
 	for range b.N * rounds {
 		for rank := 1; rank <= ranks; rank++ {
 			rows := moved / (4 + perRow*(4+size) + 2*rank*size)
@@ -57,17 +57,22 @@ func everyRank[T float32 | float64](b *testing.B) {
 	b.ReportMetric(float64(1+slices.Index(costs, worst/best)), "worst-rank")
 }
 
-// stencil returns the seven-point stencil on a torus of so many nodes.
+// stencil returns the mean of seven points on a torus of so many nodes.
 func stencil[T float32 | float64](nodes int) *taco.Tensor {
 	side := int(math.Cbrt(float64(nodes)))
 	steps := []int{-side * side, -side, -1, 0, 1, side, side * side}
 	level := formats.Level{Pos: make([]int64, nodes+1), Crd32: make([]int32, 0, nodes*len(steps))}
 	for node := range nodes {
 		for _, step := range steps {
-			level.Crd32 = append(level.Crd32, int32((node+step+nodes)%nodes))
+			level.Crd32 = append(level.Crd32, int32(node+step))
 		}
-		slices.Sort(level.Crd32[level.Pos[node]:])
+		if row := level.Crd32[level.Pos[node]:]; node < side*side || node >= nodes-side*side {
+			for n := range row {
+				row[n] = (row[n] + int32(nodes)) % int32(nodes)
+			}
+			slices.Sort(row)
+		}
 		level.Pos[node+1] = int64(len(level.Crd32))
 	}
-	return testenv.Must(formats.FromLevels("ds", []int{nodes, nodes}, []formats.Level{{}, level}, slices.Repeat([]T{1}, len(level.Crd32))))
+	return testenv.Must(formats.FromLevels("ds", []int{nodes, nodes}, []formats.Level{{}, level}, slices.Repeat([]T{1.0 / 7}, len(level.Crd32))))
 }

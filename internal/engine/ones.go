@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/taco-go/taco/internal/lang/tree"
 )
@@ -30,9 +31,11 @@ func (f *frame) forOnes(ctx context.Context, s *statement, v *variant, to destin
 	}
 	to.ones = seen.ones
 	for n, t := range f.operands[:min(len(f.operands), 64)] {
-		bit, spent := uint64(1)<<n, v.work
+		bit, spent := uint64(1)<<n, 0.0
 		if s.spec.Invariant&bit != 0 {
 			spent = seen.spent
+		} else if f.joinsSparse(s) {
+			spent = v.work
 		}
 		if seen.checked&bit != 0 || t.Format.IsDense() || !eager && spent < max(leastForOnes, onesRepaid*float64(len(t.Values.Bytes))) || !s.readsValuesOf(s.Reads[n]) {
 			continue
@@ -51,6 +54,18 @@ func (f *frame) forOnes(ctx context.Context, s *statement, v *variant, to destin
 		w, err = f.plan(ctx, s, to)
 	}
 	return w, to.ones, err
+}
+
+// joinsSparse reports whether a statement reads more than one sparse tensor, or one twice. Otherwise
+// it reads each value about once, however much it does with that, and a look at them costs as much.
+func (f *frame) joinsSparse(s *statement) bool {
+	sparse := 0
+	return s.Body.Any(func(n *tree.Node) bool {
+		if at := slices.Index(s.Reads, n.Tensor); n.Reads() && at >= 0 && !f.operands[at].Format.IsDense() {
+			sparse++
+		}
+		return sparse > 1
+	})
 }
 
 func (s *statement) readsValuesOf(t *tree.Tensor) bool {

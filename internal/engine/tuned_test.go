@@ -173,6 +173,16 @@ func TestValuesOfOneAreNotReadUntilTheyChange(t *testing.T) {
 	}
 }
 
+func TestValuesThatAreReadOnceAreNotLookedAtFirst(t *testing.T) {
+	const nodes = 3_000
+	operands := engine.Tensors{"A": graphWithHub(nodes, true), "U": table(nodes, 1024)}
+	for text, ones := range map[string]bool{"Y(i,k) = A(i,j) * U(j,k)": false, "s = max[i,k](sum[j](A(j,i) * A(j,k)))": true} {
+		if _, plans := explained(t, shared(), text, operands); strings.Contains(plans, "ones:") != ones {
+			t.Errorf("%s is planned as\n%s", text, plans)
+		}
+	}
+}
+
 func TestAHeavyRowIsShared(t *testing.T) {
 	eng, graph := privateEngine(t, engine.Config{Threads: 3, AlwaysChunk: true}), graphWithHub(40_000, false)
 	for n, format := range []string{"csr", "dcsr", "coo"} {
