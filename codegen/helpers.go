@@ -2,7 +2,6 @@ package codegen
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
@@ -70,11 +69,15 @@ return p + 1;`)
 }
 
 // prefetcher computes addresses as integers, since they may lie outside the array.
-func (f *file) prefetcher(line int) string {
-	return f.helper("prefetch", "inline void %s(const void *array, int64_t at, int64_t count, int64_t size)", `#if defined(__GNUC__)
-for (int64_t byte = 0; byte < count * size; byte += `+strconv.Itoa(line)+`)
-  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+func (f *file) prefetcher() string {
+	return f.helper("prefetch", "inline void %s(const void *array, int64_t at, int64_t size)", `#if defined(__GNUC__)
+__builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif`)
+}
+
+func (f *file) rangePrefetcher(line int) string {
+	return f.helper("prefetch_range", "inline void %s(const void *array, int64_t at, int64_t count, int64_t size)",
+		fmt.Sprintf("for (int64_t byte = 0; byte < count * size; byte += %d)\n  %s(array, at * size + byte, 1);", line, f.prefetcher()))
 }
 
 // define adds the text that defines a macro or a type, unless it has.
@@ -100,30 +103,14 @@ func (f *file) vectorHint(vectors int) string {
 	return fmt.Sprintf("%s(%d)", name, vectors)
 }
 
-// fence orders a kernel's non-temporal stores before whatever its caller stores next.
-func (f *file) fence() string {
-	return f.helper("fence", "inline void %s(void)", `#if defined(__SSE2__) && defined(__GNUC__)
-__builtin_ia32_sfence();
-#endif`)
-}
-
-// nonTemporalStore saves reading a line that is about to be overwritten whole.
-func (f *file) nonTemporalStore() string {
-	f.headers["string.h"] = true
-	return f.helper("stream", "inline void %s(void *to, const void *from, size_t size)", `#if defined(__SSE2__) && defined(__GNUC__)
-typedef long long part __attribute__((vector_size(16)));
-if (((uintptr_t)to | size) % sizeof(part) == 0) {
-  for (size_t n = 0; n < size / sizeof(part); n++) {
-    part value;
-    memcpy(&value, (const char *)from + n * sizeof value, sizeof value);
-#if defined(__clang__)
-    __builtin_nontemporal_store(value, (part *)to + n);
+// seldom marks a condition whose branch should lie out of line.
+func (f *file) seldom(cond string) string {
+	f.define("TACO_SELDOM", `
+#if defined(__GNUC__)
+#define TACO_SELDOM(holds) __builtin_expect(holds, 0)
 #else
-    __builtin_ia32_movntdq((part *)to + n, value);
+#define TACO_SELDOM(holds) (holds)
 #endif
-  }
-  return;
-}
-#endif
-memcpy(to, from, size);`)
+`)
+	return "TACO_SELDOM(" + cond + ")"
 }

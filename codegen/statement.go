@@ -3,6 +3,7 @@ package codegen
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/taco-go/taco/internal/ir"
@@ -16,9 +17,8 @@ type printer struct {
 	indent int
 	names  map[*ir.Var]string
 	taken  map[string]bool // the names in scope
-	// bypasses is the condition, on the parameters, under which stores bypass the caches; or nil.
-	bypasses ir.Expr
-	vector   vectorLoop
+	stream stream
+	vector vectorLoop
 }
 
 func (p *printer) line(format string, args ...any) {
@@ -65,9 +65,9 @@ func (p *printer) function(fn *ir.Func, linkage, name string) {
 			p.line("  (void)%s;", p.names[param])
 		}
 	}
-	if p.block(fn.Body); p.bypasses != nil {
-		p.line("  if (%s) %s();", p.expr(p.bypasses, lowest), p.fence())
-	}
+	p.openStream(fn.Body)
+	p.block(fn.Body)
+	p.closeStream()
 	p.line("}")
 }
 
@@ -87,7 +87,9 @@ func (p *printer) block(block []ir.Stmt) {
 func (p *printer) statement(s ir.Stmt) {
 	switch s := s.(type) {
 	case *ir.Decl:
-		if s.Var.Lanes > 0 {
+		if copied := p.stream.copies[s.Var]; copied != nil {
+			p.roomInStream(s.Var, copied)
+		} else if s.Var.Lanes > 0 {
 			p.line("%s %s[%d];", p.typeName(s.Var.Elem), p.declare(s.Var), s.Var.Lanes)
 		} else {
 			value := p.converted(s.Init)
@@ -110,12 +112,34 @@ func (p *printer) statement(s ir.Stmt) {
 	case *ir.Return:
 		p.line("return %s;", p.converted(s.Value))
 	case *ir.Prefetch:
-		p.line("%s(%s, %s, %s, sizeof *%[2]s);", p.prefetcher(s.Line), p.names[s.Array], p.converted(s.At), p.converted(s.Count))
+		p.prefetch(s)
 	}
 }
 
+// prefetch asks for each line by itself where their number is fixed, which compiles sooner than a loop does.
+func (p *printer) prefetch(s *ir.Prefetch) {
+	array := p.names[s.Array]
+	count, fixed := s.Count.(ir.Const)
+	perLine := int64(s.Line / s.Array.Elem.Size())
+	if !fixed || !p.anonymous && count.Int() > perLine {
+		p.line("%s(%s, %s, %s, sizeof *%[2]s);", p.rangePrefetcher(s.Line), array, p.converted(s.At), p.converted(s.Count))
+		return
+	}
+	for at := int64(0); at < count.Int(); at += perLine {
+		p.line("%s(%s, %s, sizeof *%[2]s);", p.prefetcher(), array, p.converted(ir.Add(s.At, ir.Int(at))))
+	}
+}
+
+func onlyPrefetches(s *ir.If) bool {
+	return len(s.Else) == 0 && !slices.ContainsFunc(s.Then, func(inner ir.Stmt) bool { _, asks := inner.(*ir.Prefetch); return !asks })
+}
+
 func (p *printer) conditional(keyword string, s *ir.If) {
-	p.line("%s (%s) {", keyword, p.expr(s.Cond, lowest))
+	cond := p.expr(s.Cond, lowest)
+	if p.anonymous && onlyPrefetches(s) { // where it holds the loop waits for memory anyway, so the other way should run straight
+		cond = p.seldom(cond)
+	}
+	p.line("%s (%s) {", keyword, cond)
 	p.block(s.Then)
 	if len(s.Else) == 1 {
 		if chained, ok := s.Else[0].(*ir.If); ok {
@@ -130,28 +154,8 @@ func (p *printer) conditional(keyword string, s *ir.If) {
 	p.line("}")
 }
 
-// nonTemporalCopy prints a copy of lanes so that it bypasses the caches where it can, and
-// reports whether the loop is such a copy.
-func (p *printer) nonTemporalCopy(s *ir.For) bool {
-	if s.NonTemporal == nil || s.Independent || len(s.Body) != 1 {
-		return false
-	}
-	store, stores := s.Body[0].(*ir.Store)
-	if !stores {
-		return false
-	}
-	lanes, copies := store.Value.(*ir.Load)
-	if !copies || lanes.Array.Lanes == 0 {
-		return false
-	}
-	first := ir.Replace(store.At, s.Var, ir.Int(0))
-	p.bypasses = s.NonTemporal
-	p.line("%s(&%s, %s, %s * sizeof *%[3]s);", p.nonTemporalStore(), p.expr(&ir.Load{Array: store.Array, At: first}, lowest), p.names[lanes.Array], p.expr(s.End, precedences["*"]))
-	return true
-}
-
 func (p *printer) counted(s *ir.For) {
-	if p.nonTemporalCopy(s) || p.inVectors(s) {
+	if p.streams(s) || p.inVectors(s) {
 		return
 	}
 	if s.Vector {

@@ -27,8 +27,9 @@ type bulk struct {
 // keeps, and those are about where that effort takes a few seconds.
 var tunings = []tuning{
 	// gcc would unroll the loop around a vector of sums, or clear and copy it as bytes, and either way pass it through memory.
+	// It would also split a fiber's loop where its prefetches end, which costs short fibers more than it saves.
 	{limits: bulk{total: 4_000, largest: 600, depth: 16}, prologue: `#if __GNUC__ >= 12 && !defined(__clang__)
-#pragma GCC optimize("no-loop-unroll-and-jam", "no-tree-loop-distribute-patterns")
+#pragma GCC optimize("no-loop-unroll-and-jam", "no-tree-loop-distribute-patterns", "no-split-loops")
 #endif
 `},
 	// In a deep nest, gcc's time goes to allocating registers for each loop apart, and to

@@ -3,6 +3,7 @@ package codegen
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
@@ -35,11 +36,11 @@ func (p *printer) inVectors(s *ir.For) bool {
 	elem, target := store.Array.Elem, &ir.Load{Array: store.Array, At: store.At}
 	lanes := int(s.End.(ir.Const).Int()) / s.Vectors
 	v.typeName = p.vectorType(elem, lanes)
-	p.line("for (int64_t %s = 0; %[1]s < %s; %[1]s += TACO_STEP(%[3]d))", p.declare(s.Var), p.expr(s.End, lowest), lanes)
+	p.line("%s(%s, %d,", p.eachVector(s.Vectors), p.declare(s.Var), lanes)
 	if p.vector = v; v.varies(store.Value) {
-		p.line("  %s;", p.assignment(target, store.Value))
+		p.line("  %s);", p.assignment(target, store.Value))
 	} else { // C spreads a scalar only as an operand
-		p.line("  %s = %s - (%s){0};", p.expr(target, lowest), p.expr(store.Value, precedences["-"]), v.typeName)
+		p.line("  %s = %s - (%s){0});", p.expr(target, lowest), p.expr(store.Value, precedences["-"]), v.typeName)
 	}
 	p.vector = vectorLoop{}
 	return true
@@ -70,13 +71,28 @@ func (f *file) vectorType(elem scalar.Type, lanes int) string {
 	f.define("TACO_VECTOR", `
 #if defined(__GNUC__)
 #define TACO_VECTOR(type, lanes) type __attribute__((vector_size(lanes * sizeof(type)), aligned(sizeof(type))))
-#define TACO_STEP(lanes) lanes
 #else
 #define TACO_VECTOR(type, lanes) type
-#define TACO_STEP(lanes) 1
 #endif
 `)
 	name := f.private(fmt.Sprint(elem.C(), lanes))
 	f.define(name, fmt.Sprintf("\ntypedef TACO_VECTOR(%s, %d) %s;\n", elem.C(), lanes, name))
+	return name
+}
+
+// eachVector defines a macro that repeats a statement for so many vectors. It compiles sooner than a loop that must be unrolled.
+func (f *file) eachVector(count int) string {
+	name := fmt.Sprint("TACO_EACH_OF_", count)
+	var copies strings.Builder
+	for n := range count {
+		fmt.Fprintf(&copies, " { enum { lane = %d * lanes }; __VA_ARGS__; }", n)
+	}
+	f.define(name, fmt.Sprintf(`
+#if defined(__GNUC__)
+#define %s(lane, lanes, ...) do {%s } while (0)
+#else
+#define %[1]s(lane, lanes, ...) for (int64_t lane = 0; lane < %[3]d * lanes; lane++) __VA_ARGS__
+#endif
+`, name, copies.String(), count))
 	return name
 }

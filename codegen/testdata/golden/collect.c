@@ -35,11 +35,10 @@ static inline int64_t taco_max(int64_t a, int64_t b) {
   return a > b ? a : b;
 }
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
 }
 
@@ -73,8 +72,8 @@ void evaluate_C(
       for (int64_t A2_p = A2_pos[A1_p]; A2_p < A2_pos[A1_p + 1]; A2_p++) {
         int64_t i = A2_crd[A2_p];
         bool A_val = A_vals[A2_p];
-        taco_prefetch(B2_crd, B2_pos[B1_p] + 512, 1, sizeof *B2_crd);
-        taco_prefetch(B_vals, B2_pos[B1_p] + 512, 1, sizeof *B_vals);
+        taco_prefetch(B2_crd, B2_pos[B1_p] + 512, sizeof *B2_crd);
+        taco_prefetch(B_vals, B2_pos[B1_p] + 512, sizeof *B_vals);
         for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
           int64_t j = B2_crd[B2_p];
           C1_crd[C1_size] = i;

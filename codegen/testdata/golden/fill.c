@@ -58,11 +58,10 @@ static inline bool taco_differs_float64(double a, double b) {
   return a != b && (a == a || b == b);
 }
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
 }
 
@@ -113,8 +112,8 @@ void evaluate_C(
   } else {
     double s_val_2 = s_vals[0];
     for (int64_t i = i_begin; i < i_end; i++) {
-      taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
-      taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
+      taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
         int64_t j = A2_crd[A2_p];
         double value = s_val_2 + taco_exp_float64(A_vals[A2_p]);

@@ -13,11 +13,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
 }
 
@@ -54,7 +53,7 @@ void evaluate_C(
   int64_t C2_size = counts[1];
   for (int64_t i = i_begin; i < i_end; i++) {
     int64_t row_terms = 0;
-    taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
+    taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
     for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
       int64_t k = A2_crd[A2_p];
       row_terms += B2_pos[k + 1] - B2_pos[k];

@@ -14,11 +14,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
 }
 
@@ -65,7 +64,7 @@ void evaluate_C(
   int64_t C2_size = counts[1];
   for (int64_t i = i_begin; i < i_end; i++) {
     int64_t mask_size = 0;
-    taco_prefetch(M2_crd, M2_pos[i] + 512, 1, sizeof *M2_crd);
+    taco_prefetch(M2_crd, M2_pos[i] + 512, sizeof *M2_crd);
     for (int64_t M2_p = M2_pos[i]; M2_p < M2_pos[i + 1]; M2_p++) {
       int64_t j = M2_crd[M2_p];
       row_wanted[j] = true;
@@ -118,8 +117,8 @@ void evaluate_C(
     }
     for (int64_t mask_p = 0; mask_p < mask_size; mask_p++)
       row_wanted[mask_crd[mask_p]] = false;
-    taco_prefetch(M2_crd, M2_pos[i] + 512, 1, sizeof *M2_crd);
-    taco_prefetch(M_vals, M2_pos[i] + 512, 1, sizeof *M_vals);
+    taco_prefetch(M2_crd, M2_pos[i] + 512, sizeof *M2_crd);
+    taco_prefetch(M_vals, M2_pos[i] + 512, sizeof *M_vals);
     for (int64_t M2_p = M2_pos[i]; M2_p < M2_pos[i + 1]; M2_p++) {
       int64_t j = M2_crd[M2_p];
       if (row_marks[j]) {

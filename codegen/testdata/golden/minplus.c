@@ -12,11 +12,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
 }
 
@@ -31,8 +30,8 @@ void compute_d(
     int64_t i_end) {
   for (int64_t i = i_begin; i < i_end; i++) {
     double min_j = INFINITY;
-    taco_prefetch(W2_crd, W2_pos[i] + 512, 1, sizeof *W2_crd);
-    taco_prefetch(W_vals, W2_pos[i] + 512, 1, sizeof *W_vals);
+    taco_prefetch(W2_crd, W2_pos[i] + 512, sizeof *W2_crd);
+    taco_prefetch(W_vals, W2_pos[i] + 512, sizeof *W_vals);
     bool nan = false;
     for (int64_t W2_p = W2_pos[i]; W2_p < W2_pos[i + 1]; W2_p++) {
       int64_t j = W2_crd[W2_p];

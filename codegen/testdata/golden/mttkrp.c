@@ -14,6 +14,24 @@
 #include <stdint.h>
 #include <string.h>
 
+#if defined(__GNUC__)
+#define TACO_IN_ONE_PAGE __attribute__((aligned(2048)))
+#define TACO_APART __attribute__((noinline))
+#else
+#define TACO_IN_ONE_PAGE
+#define TACO_APART
+#endif
+
+// What is on its way past the caches: the size bytes of a result that come just before end.
+typedef struct {
+  char *buffer, *end;
+  size_t size;
+} taco_stream;
+
+static inline int64_t taco_min(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
 // Searches on from p, where the coordinate is too small, in steps that double.
 static int64_t taco_gallop_int32(const int32_t *crd, int64_t p, int64_t end, int64_t target) {
   int64_t step = 1;
@@ -32,10 +50,6 @@ static inline int64_t taco_seek_int32(const int32_t *crd, int64_t p, int64_t end
   return p < end && crd[p] < target ? taco_gallop_int32(crd, p, end, target) : p;
 }
 
-static inline int64_t taco_min(int64_t a, int64_t b) {
-  return a < b ? a : b;
-}
-
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
 #define TACO_PRAGMA(text) _Pragma(#text)
 #define TACO_LANES(vectors) TACO_PRAGMA(GCC unroll vectors)
@@ -43,35 +57,77 @@ static inline int64_t taco_min(int64_t a, int64_t b) {
 #define TACO_LANES(vectors)
 #endif
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
 }
 
-// Copies lanes into a result that is too large for the caches, past those.
-static inline void taco_stream(void *to, const void *from, size_t size) {
-#if defined(__SSE2__) && defined(__GNUC__)
-  typedef long long part __attribute__((vector_size(16)));
-  if (((uintptr_t)to | size) % sizeof(part) == 0) {
-    for (size_t n = 0; n < size / sizeof(part); n++) {
-      part value;
-      memcpy(&value, (const char *)from + n * sizeof value, sizeof value);
-#if defined(__clang__)
-      __builtin_nontemporal_store(value, (part *)to + n);
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch_range(const void *array, int64_t at, int64_t count, int64_t size) {
+  for (int64_t byte = 0; byte < count * size; byte += 64)
+    taco_prefetch(array, at * size + byte, 1);
+}
+
+#if defined(__GNUC__)
+#define TACO_SELDOM(holds) __builtin_expect(holds, 0)
 #else
-      __builtin_ia32_movntdq((part *)to + n, value);
+#define TACO_SELDOM(holds) (holds)
+#endif
+
+// Sends a stream's whole lines to memory, past the caches, and keeps what is left.
+static TACO_APART void taco_drain(taco_stream *s) {
+  char *to = s->end - s->size, *from = s->buffer, rest[64];
+  size_t size = s->size, at = -(uintptr_t)to % 64;
+  if (at >= size) return;
+  if (at > 0) memcpy(to, from, at);
+  for (; at + 64 <= size; at += 64) {
+#if defined(__SSE2__) && defined(__GNUC__)
+#if defined(__AVX__)
+    typedef long long part __attribute__((vector_size(32)));
+#else
+    typedef long long part __attribute__((vector_size(16)));
+#endif
+    for (size_t n = 0; n < 64; n += sizeof(part)) {
+      part value;
+      memcpy(&value, from + at + n, sizeof value);
+#if defined(__clang__)
+      __builtin_nontemporal_store(value, (part *)(to + at + n));
+#elif defined(__AVX__)
+      __builtin_ia32_movntdq256((part *)(to + at + n), value);
+#else
+      __builtin_ia32_movntdq((part *)(to + at + n), value);
 #endif
     }
-    return;
-  }
+#else
+    memcpy(to + at, from + at, 64);
 #endif
-  memcpy(to, from, size);
+  }
+  s->size = size - at;
+  memcpy(rest, from + at, sizeof rest);
+  memcpy(from, rest, sizeof rest);
 }
 
-static inline void taco_fence(void) {
+// Writes all that a stream holds.
+static TACO_APART void taco_flush(taco_stream *s) {
+  if (s->size == 0) return;
+  taco_drain(s);
+  memcpy(s->end - s->size, s->buffer, s->size);
+  s->size = 0;
+}
+
+// Returns where to put so many bytes that are meant for a place in the result.
+static inline void *taco_room(taco_stream *s, void *to, size_t size) {
+  if (TACO_SELDOM(to != s->end)) taco_flush(s);
+  s->end = (char *)to + size;
+  s->size += size;
+  return s->buffer + s->size - size;
+}
+
+static inline void taco_close(taco_stream *s) {
+  if (!s->end) return;
+  taco_flush(s);
 #if defined(__SSE2__) && defined(__GNUC__)
   __builtin_ia32_sfence();
 #endif
@@ -85,6 +141,12 @@ void compute_A(
     const double *restrict D_vals, int64_t A2_size, int64_t B2_size, int64_t B3_size,
     bool B2_scattered, bool B3_scattered, int64_t r_extent, int64_t j_extent, int64_t k_extent,
     int64_t i_begin, int64_t i_end) {
+  double buffer[256] TACO_IN_ONE_PAGE;
+  taco_stream stream = {(char *)buffer, 0, 0};
+  int64_t B2_p_asks_until = (B2_scattered || r_extent >= 8) &&
+      taco_min(j_extent, 131072) * r_extent >= 131072 ? B2_size - 24 : 0;
+  int64_t B3_p_asks_until = (B3_scattered || r_extent >= 8) &&
+      taco_min(k_extent, 131072) * r_extent >= 131072 ? B3_size - 24 : 0;
   int64_t B1_stop = B1_pos[1];
   int64_t B1_begin = taco_seek_int32(B1_crd, B1_pos[0], B1_stop, i_begin);
   int64_t B1_end = taco_seek_int32(B1_crd, B1_begin, B1_stop, i_end);
@@ -104,11 +166,9 @@ void compute_A(
         for (int64_t lane = 0; lane < 16; lane++)
           sum_j_high[lane] = 0.0;
         for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-          if ((B2_scattered || r_extent >= 8) && taco_min(j_extent, 131072) * r_extent >= 131072) {
-            taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 16,
-                sizeof *C_vals);
-            taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 16,
-                sizeof *C_vals);
+          if (B2_p < B2_p_asks_until) {
+            taco_prefetch_range(C_vals, B2_crd[B2_p + 24] * r_extent + r_low, 16, sizeof *C_vals);
+            taco_prefetch_range(C_vals, B2_crd[B2_p + 24] * r_extent + r_high, 16, sizeof *C_vals);
           }
           int64_t j = B2_crd[B2_p];
           double sum_k_low[16];
@@ -119,15 +179,13 @@ void compute_A(
           TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             sum_k_high[lane] = 0.0;
-          taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
-          taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
+          taco_prefetch(B3_crd, B3_pos[B2_p] + 512, sizeof *B3_crd);
+          taco_prefetch(B_vals, B3_pos[B2_p] + 512, sizeof *B_vals);
           for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-            if ((B3_scattered || r_extent >= 8) &&
-                taco_min(k_extent, 131072) * r_extent >= 131072) {
-              taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 16,
+            if (B3_p < B3_p_asks_until) {
+              taco_prefetch_range(D_vals, B3_crd[B3_p + 24] * r_extent + r_low, 16, sizeof *D_vals);
+              taco_prefetch_range(D_vals, B3_crd[B3_p + 24] * r_extent + r_high, 16,
                   sizeof *D_vals);
-              taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high,
-                  16, sizeof *D_vals);
             }
             int64_t k = B3_crd[B3_p];
             TACO_LANES(4)
@@ -152,17 +210,16 @@ void compute_A(
           for (int64_t lane = 0; lane < 16; lane++)
             sum_j_high[lane] += t_high[lane];
         }
-        if (A2_size >= 6291456 && r_extent > 8 && (r_extent & 1) == 0) {
-          double copy[16];
+        if (A2_size >= 6291456 && r_extent >= 24) {
+          double *joined = taco_room(&stream, &A_vals[i * r_extent + r_low],
+              (r_high - r_low + 16) * sizeof *joined);
           TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
-            copy[lane] = sum_j_low[lane];
-          taco_stream(&A_vals[i * r_extent + r_low], copy, (r_high - r_low) * sizeof *copy);
-          double copy_2[16];
+            joined[lane] = sum_j_low[lane];
           TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
-            copy_2[lane] = sum_j_high[lane];
-          taco_stream(&A_vals[i * r_extent + r_high], copy_2, 16 * sizeof *copy_2);
+            joined[r_high - r_low + lane] = sum_j_high[lane];
+          if (stream.size >= 960) taco_drain(&stream);
         } else {
           TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
@@ -184,11 +241,9 @@ void compute_A(
         for (int64_t lane = 0; lane < 8; lane++)
           sum_j_high[lane] = 0.0;
         for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-          if ((B2_scattered || r_extent >= 8) && taco_min(j_extent, 131072) * r_extent >= 131072) {
-            taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_low, 8,
-                sizeof *C_vals);
-            taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 8,
-                sizeof *C_vals);
+          if (B2_p < B2_p_asks_until) {
+            taco_prefetch(C_vals, B2_crd[B2_p + 24] * r_extent + r_low, sizeof *C_vals);
+            taco_prefetch(C_vals, B2_crd[B2_p + 24] * r_extent + r_high, sizeof *C_vals);
           }
           int64_t j = B2_crd[B2_p];
           double sum_k_low[8];
@@ -199,15 +254,12 @@ void compute_A(
           TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             sum_k_high[lane] = 0.0;
-          taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
-          taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
+          taco_prefetch(B3_crd, B3_pos[B2_p] + 512, sizeof *B3_crd);
+          taco_prefetch(B_vals, B3_pos[B2_p] + 512, sizeof *B_vals);
           for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-            if ((B3_scattered || r_extent >= 8) &&
-                taco_min(k_extent, 131072) * r_extent >= 131072) {
-              taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_low, 8,
-                  sizeof *D_vals);
-              taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 8,
-                  sizeof *D_vals);
+            if (B3_p < B3_p_asks_until) {
+              taco_prefetch(D_vals, B3_crd[B3_p + 24] * r_extent + r_low, sizeof *D_vals);
+              taco_prefetch(D_vals, B3_crd[B3_p + 24] * r_extent + r_high, sizeof *D_vals);
             }
             int64_t k = B3_crd[B3_p];
             TACO_LANES(2)
@@ -232,17 +284,16 @@ void compute_A(
           for (int64_t lane = 0; lane < 8; lane++)
             sum_j_high[lane] += t_high[lane];
         }
-        if (A2_size >= 6291456 && r_extent > 8 && (r_extent & 1) == 0) {
-          double copy[8];
+        if (A2_size >= 6291456 && r_extent >= 24) {
+          double *joined = taco_room(&stream, &A_vals[i * r_extent + r_low],
+              (r_high - r_low + 8) * sizeof *joined);
           TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
-            copy[lane] = sum_j_low[lane];
-          taco_stream(&A_vals[i * r_extent + r_low], copy, (r_high - r_low) * sizeof *copy);
-          double copy_2[8];
+            joined[lane] = sum_j_low[lane];
           TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
-            copy_2[lane] = sum_j_high[lane];
-          taco_stream(&A_vals[i * r_extent + r_high], copy_2, 8 * sizeof *copy_2);
+            joined[r_high - r_low + lane] = sum_j_high[lane];
+          if (stream.size >= 960) taco_drain(&stream);
         } else {
           TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
@@ -266,11 +317,9 @@ void compute_A(
       for (int64_t lane = 0; lane < 4; lane++)
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-        if ((B2_scattered || r_extent >= 8) && taco_min(j_extent, 131072) * r_extent >= 131072) {
-          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent, 4,
-              sizeof *C_vals);
-          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 4,
-              sizeof *C_vals);
+        if (B2_p < B2_p_asks_until) {
+          taco_prefetch(C_vals, B2_crd[B2_p + 24] * r_extent, sizeof *C_vals);
+          taco_prefetch(C_vals, B2_crd[B2_p + 24] * r_extent + r_high, sizeof *C_vals);
         }
         int64_t j = B2_crd[B2_p];
         double sum_k_low[4];
@@ -281,14 +330,12 @@ void compute_A(
         TACO_LANES(2)
         for (int64_t lane = 0; lane < 4; lane++)
           sum_k_high[lane] = 0.0;
-        taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
-        taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
+        taco_prefetch(B3_crd, B3_pos[B2_p] + 512, sizeof *B3_crd);
+        taco_prefetch(B_vals, B3_pos[B2_p] + 512, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-          if ((B3_scattered || r_extent >= 8) && taco_min(k_extent, 131072) * r_extent >= 131072) {
-            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent, 4,
-                sizeof *D_vals);
-            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 4,
-                sizeof *D_vals);
+          if (B3_p < B3_p_asks_until) {
+            taco_prefetch(D_vals, B3_crd[B3_p + 24] * r_extent, sizeof *D_vals);
+            taco_prefetch(D_vals, B3_crd[B3_p + 24] * r_extent + r_high, sizeof *D_vals);
           }
           int64_t k = B3_crd[B3_p];
           TACO_LANES(2)
@@ -331,11 +378,9 @@ void compute_A(
       for (int64_t lane = 0; lane < 2; lane++)
         sum_j_high[lane] = 0.0;
       for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-        if ((B2_scattered || r_extent >= 8) && taco_min(j_extent, 131072) * r_extent >= 131072) {
-          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent, 2,
-              sizeof *C_vals);
-          taco_prefetch(C_vals, B2_crd[taco_min(B2_p + 24, B2_size - 1)] * r_extent + r_high, 2,
-              sizeof *C_vals);
+        if (B2_p < B2_p_asks_until) {
+          taco_prefetch(C_vals, B2_crd[B2_p + 24] * r_extent, sizeof *C_vals);
+          taco_prefetch(C_vals, B2_crd[B2_p + 24] * r_extent + r_high, sizeof *C_vals);
         }
         int64_t j = B2_crd[B2_p];
         double sum_k_low[2];
@@ -344,14 +389,12 @@ void compute_A(
           sum_k_low[lane] = 0.0;
         for (int64_t lane = 0; lane < 2; lane++)
           sum_k_high[lane] = 0.0;
-        taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
-        taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
+        taco_prefetch(B3_crd, B3_pos[B2_p] + 512, sizeof *B3_crd);
+        taco_prefetch(B_vals, B3_pos[B2_p] + 512, sizeof *B_vals);
         for (int64_t B3_p = B3_pos[B2_p]; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-          if ((B3_scattered || r_extent >= 8) && taco_min(k_extent, 131072) * r_extent >= 131072) {
-            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent, 2,
-                sizeof *D_vals);
-            taco_prefetch(D_vals, B3_crd[taco_min(B3_p + 24, B3_size - 1)] * r_extent + r_high, 2,
-                sizeof *D_vals);
+          if (B3_p < B3_p_asks_until) {
+            taco_prefetch(D_vals, B3_crd[B3_p + 24] * r_extent, sizeof *D_vals);
+            taco_prefetch(D_vals, B3_crd[B3_p + 24] * r_extent + r_high, sizeof *D_vals);
           }
           int64_t k = B3_crd[B3_p];
           for (int64_t lane = 0; lane < 2; lane++)
@@ -383,16 +426,16 @@ void compute_A(
         for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
           int64_t j = B2_crd[B2_p];
           double sum_k = 0.0;
-          taco_prefetch(B3_crd, B3_pos[B2_p] + 512, 1, sizeof *B3_crd);
-          taco_prefetch(B_vals, B3_pos[B2_p] + 512, 1, sizeof *B_vals);
+          taco_prefetch(B3_crd, B3_pos[B2_p] + 512, sizeof *B3_crd);
+          taco_prefetch(B_vals, B3_pos[B2_p] + 512, sizeof *B_vals);
           int64_t B3_p_block = B3_pos[B2_p];
           if (B3_p_block + 16 <= B3_pos[B2_p + 1]) {
             double sum_k_2 = 0.0;
             double sum_k_3 = 0.0;
             double sum_k_4 = 0.0;
             while (B3_p_block + 4 <= B3_pos[B2_p + 1]) {
-              taco_prefetch(B3_crd, B3_p_block + 512, 1, sizeof *B3_crd);
-              taco_prefetch(B_vals, B3_p_block + 512, 1, sizeof *B_vals);
+              taco_prefetch(B3_crd, B3_p_block + 512, sizeof *B3_crd);
+              taco_prefetch(B_vals, B3_p_block + 512, sizeof *B_vals);
               int64_t k = B3_crd[B3_p_block];
               sum_k += D_vals[k * r_extent + r] * B_vals[B3_p_block];
               int64_t k_2 = B3_crd[B3_p_block + 1];
@@ -415,5 +458,5 @@ void compute_A(
       }
     }
   }
-  if (A2_size >= 6291456 && r_extent > 8 && (r_extent & 1) == 0) taco_fence();
+  taco_close(&stream);
 }

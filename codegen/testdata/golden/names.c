@@ -45,11 +45,10 @@ static inline int64_t taco_seek_int32(const int32_t *crd, int64_t p, int64_t end
   return p < end && crd[p] < target ? taco_gallop_int32(crd, p, end, target) : p;
 }
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
 }
 
@@ -99,8 +98,8 @@ void evaluate_tmp1(
       bool t1_has = t1_p < t1_end && t1_crd[t1_p] == for_;
       if (job2_has && t1_has) {
         double t = pow(job_vals[job2_p], 3.0);
-        taco_prefetch(t2_crd, t2_pos[t1_p] + 512, 1, sizeof *t2_crd);
-        taco_prefetch(t_vals, t2_pos[t1_p] + 512, 1, sizeof *t_vals);
+        taco_prefetch(t2_crd, t2_pos[t1_p] + 512, sizeof *t2_crd);
+        taco_prefetch(t_vals, t2_pos[t1_p] + 512, sizeof *t_vals);
         for (int64_t t2_p = t2_pos[t1_p]; t2_p < t2_pos[t1_p + 1]; t2_p++) {
           int64_t alpha = t2_crd[t2_p];
           row_sums[alpha] += t * t_vals[t2_p];

@@ -15,11 +15,10 @@
 
 #include <stdint.h>
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
 }
 
@@ -29,8 +28,8 @@ void compute_tmp1(
     const double *restrict A_vals, const double *restrict x_vals, int64_t j_begin, int64_t j_end) {
   for (int64_t j = j_begin; j < j_end; j++) {
     double x_val = x_vals[j];
-    taco_prefetch(A2_crd, A2_pos[j] + 512, 1, sizeof *A2_crd);
-    taco_prefetch(A_vals, A2_pos[j] + 512, 1, sizeof *A_vals);
+    taco_prefetch(A2_crd, A2_pos[j] + 512, sizeof *A2_crd);
+    taco_prefetch(A_vals, A2_pos[j] + 512, sizeof *A_vals);
     for (int64_t A2_p = A2_pos[j]; A2_p < A2_pos[j + 1]; A2_p++) {
       int64_t i = A2_crd[A2_p];
       tmp1_vals[i] += x_val * A_vals[A2_p];

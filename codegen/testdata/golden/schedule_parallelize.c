@@ -13,11 +13,10 @@
 
 #include <stdint.h>
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
 }
 
@@ -27,8 +26,8 @@ void compute_y(
     const int32_t *restrict At2_crd, const double *restrict At_vals, int64_t j_begin, int64_t j_end) {
   for (int64_t j = j_begin; j < j_end; j++) {
     double x_val = x_vals[j];
-    taco_prefetch(At2_crd, At2_pos[j] + 512, 1, sizeof *At2_crd);
-    taco_prefetch(At_vals, At2_pos[j] + 512, 1, sizeof *At_vals);
+    taco_prefetch(At2_crd, At2_pos[j] + 512, sizeof *At2_crd);
+    taco_prefetch(At_vals, At2_pos[j] + 512, sizeof *At_vals);
     for (int64_t At2_p = At2_pos[j]; At2_p < At2_pos[j + 1]; At2_p++) {
       int64_t i = At2_crd[At2_p];
       y_vals[i] += x_val * At_vals[At2_p];

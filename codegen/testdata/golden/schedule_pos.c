@@ -20,11 +20,10 @@ static inline int64_t taco_min(int64_t a, int64_t b) {
   return a < b ? a : b;
 }
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
 }
 
@@ -39,16 +38,16 @@ void compute_y(
     for (int64_t j0 = 0; j0 < taco_max((j0_end - j0_begin + 7) / 8, 1); j0++) {
       int64_t j_from = j0_begin + j0 * 8;
       int64_t j_to = taco_min(j_from + 8, j0_end);
-      taco_prefetch(A2_crd, j_from + 512, 1, sizeof *A2_crd);
-      taco_prefetch(A_vals, j_from + 512, 1, sizeof *A_vals);
+      taco_prefetch(A2_crd, j_from + 512, sizeof *A2_crd);
+      taco_prefetch(A_vals, j_from + 512, sizeof *A_vals);
       int64_t j1_block = j_from;
       if (j1_block + 16 <= j_to) {
         double sum_j_2 = 0.0;
         double sum_j_3 = 0.0;
         double sum_j_4 = 0.0;
         while (j1_block + 4 <= j_to) {
-          taco_prefetch(A2_crd, j1_block + 512, 1, sizeof *A2_crd);
-          taco_prefetch(A_vals, j1_block + 512, 1, sizeof *A_vals);
+          taco_prefetch(A2_crd, j1_block + 512, sizeof *A2_crd);
+          taco_prefetch(A_vals, j1_block + 512, sizeof *A_vals);
           int64_t j = A2_crd[j1_block];
           sum_j += x_vals[j] * A_vals[j1_block];
           int64_t j_2 = A2_crd[j1_block + 1];

@@ -16,11 +16,10 @@ static inline int64_t taco_min(int64_t a, int64_t b) {
   return a < b ? a : b;
 }
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
 }
 
@@ -33,16 +32,16 @@ void compute_y(
     int64_t i_to = taco_min(i_from + 8, i_end);
     for (int64_t i1 = i_from; i1 < i_to; i1++) {
       double sum_j = 0.0;
-      taco_prefetch(A2_crd, A2_pos[i1] + 512, 1, sizeof *A2_crd);
-      taco_prefetch(A_vals, A2_pos[i1] + 512, 1, sizeof *A_vals);
+      taco_prefetch(A2_crd, A2_pos[i1] + 512, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i1] + 512, sizeof *A_vals);
       int64_t A2_p_block = A2_pos[i1];
       if (A2_p_block + 16 <= A2_pos[i1 + 1]) {
         double sum_j_2 = 0.0;
         double sum_j_3 = 0.0;
         double sum_j_4 = 0.0;
         while (A2_p_block + 4 <= A2_pos[i1 + 1]) {
-          taco_prefetch(A2_crd, A2_p_block + 512, 1, sizeof *A2_crd);
-          taco_prefetch(A_vals, A2_p_block + 512, 1, sizeof *A_vals);
+          taco_prefetch(A2_crd, A2_p_block + 512, sizeof *A2_crd);
+          taco_prefetch(A_vals, A2_p_block + 512, sizeof *A_vals);
           int64_t j = A2_crd[A2_p_block];
           sum_j += x_vals[j] * A_vals[A2_p_block];
           int64_t j_2 = A2_crd[A2_p_block + 1];

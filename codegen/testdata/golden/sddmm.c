@@ -17,12 +17,17 @@ static inline int64_t taco_min(int64_t a, int64_t b) {
   return a < b ? a : b;
 }
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
+}
+
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch_range(const void *array, int64_t at, int64_t count, int64_t size) {
+  for (int64_t byte = 0; byte < count * size; byte += 64)
+    taco_prefetch(array, at * size + byte, 1);
 }
 
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
@@ -39,12 +44,14 @@ void evaluate_C(
     const double *restrict U_vals, const double *restrict V_vals, int64_t *restrict counts,
     int64_t M2_size, bool M2_scattered, int64_t j_extent, int64_t k_extent, int64_t i_begin,
     int64_t i_end) {
+  int64_t M2_p_asks_until = (M2_scattered || k_extent >= 8) &&
+      taco_min(j_extent, 131072) * k_extent >= 131072 ? M2_size - 24 : 0;
   int64_t C2_size = counts[1];
   for (int64_t i = i_begin; i < i_end; i++) {
     for (int64_t M2_p = M2_pos[i]; M2_p < M2_pos[i + 1]; M2_p++) {
-      if ((M2_scattered || k_extent >= 8) && taco_min(j_extent, 131072) * k_extent >= 131072) {
-        taco_prefetch(V_vals, M2_crd[taco_min(M2_p + 24, M2_size - 1)] * k_extent,
-            taco_min(k_extent, 32), sizeof *V_vals);
+      if (M2_p < M2_p_asks_until) {
+        taco_prefetch_range(V_vals, M2_crd[M2_p + 24] * k_extent, taco_min(k_extent, 32),
+            sizeof *V_vals);
       }
       int64_t j = M2_crd[M2_p];
       double sum_k = 0.0;

@@ -16,12 +16,17 @@ static inline int64_t taco_min(int64_t a, int64_t b) {
   return a < b ? a : b;
 }
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
+}
+
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch_range(const void *array, int64_t at, int64_t count, int64_t size) {
+  for (int64_t byte = 0; byte < count * size; byte += 64)
+    taco_prefetch(array, at * size + byte, 1);
 }
 
 static inline uint64_t taco_lowest_bit_uint64(uint64_t a) {
@@ -45,11 +50,11 @@ void evaluate_y(
   for (int64_t x1_p = x1_pos[0]; x1_p < x1_pos[1]; x1_p++) {
     int64_t x1_p_ahead = taco_min(x1_p + 12, x1_pos[1] - 1);
     int64_t i = x1_crd[x1_p_ahead];
-    taco_prefetch(A2_pos, i, 16, sizeof *A2_pos);
+    taco_prefetch_range(A2_pos, i, 16, sizeof *A2_pos);
     int64_t x1_p_ahead_2 = taco_min(x1_p + 6, x1_pos[1] - 1);
     int64_t i_2 = x1_crd[x1_p_ahead_2];
-    taco_prefetch(A2_crd, A2_pos[i_2], 32, sizeof *A2_crd);
-    taco_prefetch(A_vals, A2_pos[i_2], 16, sizeof *A_vals);
+    taco_prefetch_range(A2_crd, A2_pos[i_2], 32, sizeof *A2_crd);
+    taco_prefetch_range(A_vals, A2_pos[i_2], 16, sizeof *A_vals);
     int64_t i_3 = x1_crd[x1_p];
     double x_val = x_vals[x1_p];
     for (int64_t A2_p = A2_pos[i_3]; A2_p < A2_pos[i_3 + 1]; A2_p++) {

@@ -13,6 +13,20 @@
 #include <stdint.h>
 #include <string.h>
 
+#if defined(__GNUC__)
+#define TACO_IN_ONE_PAGE __attribute__((aligned(2048)))
+#define TACO_APART __attribute__((noinline))
+#else
+#define TACO_IN_ONE_PAGE
+#define TACO_APART
+#endif
+
+// What is on its way past the caches: the size bytes of a result that come just before end.
+typedef struct {
+  char *buffer, *end;
+  size_t size;
+} taco_stream;
+
 static inline int64_t taco_min(int64_t a, int64_t b) {
   return a < b ? a : b;
 }
@@ -24,35 +38,77 @@ static inline int64_t taco_min(int64_t a, int64_t b) {
 #define TACO_LANES(vectors)
 #endif
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
 }
 
-// Copies lanes into a result that is too large for the caches, past those.
-static inline void taco_stream(void *to, const void *from, size_t size) {
-#if defined(__SSE2__) && defined(__GNUC__)
-  typedef long long part __attribute__((vector_size(16)));
-  if (((uintptr_t)to | size) % sizeof(part) == 0) {
-    for (size_t n = 0; n < size / sizeof(part); n++) {
-      part value;
-      memcpy(&value, (const char *)from + n * sizeof value, sizeof value);
-#if defined(__clang__)
-      __builtin_nontemporal_store(value, (part *)to + n);
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch_range(const void *array, int64_t at, int64_t count, int64_t size) {
+  for (int64_t byte = 0; byte < count * size; byte += 64)
+    taco_prefetch(array, at * size + byte, 1);
+}
+
+#if defined(__GNUC__)
+#define TACO_SELDOM(holds) __builtin_expect(holds, 0)
 #else
-      __builtin_ia32_movntdq((part *)to + n, value);
+#define TACO_SELDOM(holds) (holds)
+#endif
+
+// Sends a stream's whole lines to memory, past the caches, and keeps what is left.
+static TACO_APART void taco_drain(taco_stream *s) {
+  char *to = s->end - s->size, *from = s->buffer, rest[64];
+  size_t size = s->size, at = -(uintptr_t)to % 64;
+  if (at >= size) return;
+  if (at > 0) memcpy(to, from, at);
+  for (; at + 64 <= size; at += 64) {
+#if defined(__SSE2__) && defined(__GNUC__)
+#if defined(__AVX__)
+    typedef long long part __attribute__((vector_size(32)));
+#else
+    typedef long long part __attribute__((vector_size(16)));
+#endif
+    for (size_t n = 0; n < 64; n += sizeof(part)) {
+      part value;
+      memcpy(&value, from + at + n, sizeof value);
+#if defined(__clang__)
+      __builtin_nontemporal_store(value, (part *)(to + at + n));
+#elif defined(__AVX__)
+      __builtin_ia32_movntdq256((part *)(to + at + n), value);
+#else
+      __builtin_ia32_movntdq((part *)(to + at + n), value);
 #endif
     }
-    return;
-  }
+#else
+    memcpy(to + at, from + at, 64);
 #endif
-  memcpy(to, from, size);
+  }
+  s->size = size - at;
+  memcpy(rest, from + at, sizeof rest);
+  memcpy(from, rest, sizeof rest);
 }
 
-static inline void taco_fence(void) {
+// Writes all that a stream holds.
+static TACO_APART void taco_flush(taco_stream *s) {
+  if (s->size == 0) return;
+  taco_drain(s);
+  memcpy(s->end - s->size, s->buffer, s->size);
+  s->size = 0;
+}
+
+// Returns where to put so many bytes that are meant for a place in the result.
+static inline void *taco_room(taco_stream *s, void *to, size_t size) {
+  if (TACO_SELDOM(to != s->end)) taco_flush(s);
+  s->end = (char *)to + size;
+  s->size += size;
+  return s->buffer + s->size - size;
+}
+
+static inline void taco_close(taco_stream *s) {
+  if (!s->end) return;
+  taco_flush(s);
 #if defined(__SSE2__) && defined(__GNUC__)
   __builtin_ia32_sfence();
 #endif
@@ -63,12 +119,15 @@ void compute_C(
     double *restrict C_vals, const int64_t *restrict A2_pos, const int32_t *restrict A2_crd,
     const double *restrict A_vals, const double *restrict B_vals, int64_t C2_size, int64_t A2_size,
     bool A2_scattered, int64_t k_extent, int64_t j_extent, int64_t i_begin, int64_t i_end) {
+  double buffer[256] TACO_IN_ONE_PAGE;
+  taco_stream stream = {(char *)buffer, 0, 0};
+  int64_t A2_p_asks_until = (A2_scattered || k_extent >= 8) &&
+      taco_min(j_extent, 131072) * k_extent >= 131072 ? A2_size - 24 : 0;
   if (k_extent >= 9) {
     for (int64_t i = i_begin; i < i_end; i++) {
       int64_t k_low = 0;
-      while (k_low + 16 < k_extent) {
-        int64_t k_high = k_low + 32 < k_extent ? taco_min(k_low + 16, k_extent - 24) :
-            k_extent - 16;
+      while (k_low + 24 < k_extent && (!(k_low + 32 < k_extent) || k_low + 39 < k_extent)) {
+        int64_t k_high = taco_min(k_low + 16, k_extent - 16);
         double sum_j_low[16];
         double sum_j_high[16];
         TACO_LANES(4)
@@ -77,14 +136,12 @@ void compute_C(
         TACO_LANES(4)
         for (int64_t lane = 0; lane < 16; lane++)
           sum_j_high[lane] = 0.0;
-        taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
-        taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
+        taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
+        taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
         for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-          if ((A2_scattered || k_extent >= 8) && taco_min(j_extent, 131072) * k_extent >= 131072) {
-            taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 16,
-                sizeof *B_vals);
-            taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 16,
-                sizeof *B_vals);
+          if (A2_p < A2_p_asks_until) {
+            taco_prefetch_range(B_vals, A2_crd[A2_p + 24] * k_extent + k_low, 16, sizeof *B_vals);
+            taco_prefetch_range(B_vals, A2_crd[A2_p + 24] * k_extent + k_high, 16, sizeof *B_vals);
           }
           int64_t j = A2_crd[A2_p];
           TACO_LANES(4)
@@ -94,28 +151,76 @@ void compute_C(
           for (int64_t lane = 0; lane < 16; lane++)
             sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
         }
-        if (C2_size >= 6291456 && k_extent > 8 && (k_extent & 1) == 0) {
-          double copy[16];
+        if (C2_size >= 6291456 && k_extent >= 24) {
+          double *joined = taco_room(&stream, &C_vals[i * k_extent + k_low],
+              (k_high - k_low + 16) * sizeof *joined);
           TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
-            copy[lane] = sum_j_low[lane];
-          taco_stream(&C_vals[i * k_extent + k_low], copy, (k_high - k_low) * sizeof *copy);
-          double copy_2[16];
+            joined[lane] = sum_j_low[lane];
           TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
-            copy_2[lane] = sum_j_high[lane];
-          taco_stream(&C_vals[i * k_extent + k_high], copy_2, 16 * sizeof *copy_2);
+            joined[k_high - k_low + lane] = sum_j_high[lane];
+          if (stream.size >= 960) taco_drain(&stream);
         } else {
+          taco_prefetch_range(C_vals, i * k_extent + k_low + 256, 16, sizeof *C_vals);
           TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+          taco_prefetch_range(C_vals, i * k_extent + k_high + 256, 16, sizeof *C_vals);
           TACO_LANES(4)
           for (int64_t lane = 0; lane < 16; lane++)
             C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
         }
         k_low = k_high + 16;
       }
-      if (k_low < k_extent) {
+      if (k_low + 16 < k_extent) {
+        int64_t k_high = taco_min(k_low + 16, k_extent - 8);
+        double sum_j_low[16];
+        double sum_j_high[8];
+        TACO_LANES(4)
+        for (int64_t lane = 0; lane < 16; lane++)
+          sum_j_low[lane] = 0.0;
+        TACO_LANES(2)
+        for (int64_t lane = 0; lane < 8; lane++)
+          sum_j_high[lane] = 0.0;
+        taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
+        taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
+        for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+          if (A2_p < A2_p_asks_until) {
+            taco_prefetch_range(B_vals, A2_crd[A2_p + 24] * k_extent + k_low, 16, sizeof *B_vals);
+            taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent + k_high, sizeof *B_vals);
+          }
+          int64_t j = A2_crd[A2_p];
+          TACO_LANES(4)
+          for (int64_t lane = 0; lane < 16; lane++)
+            sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
+          TACO_LANES(2)
+          for (int64_t lane = 0; lane < 8; lane++)
+            sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
+        }
+        if (C2_size >= 6291456 && k_extent >= 24) {
+          double *joined = taco_room(&stream, &C_vals[i * k_extent + k_low],
+              (k_high - k_low + 8) * sizeof *joined);
+          TACO_LANES(4)
+          for (int64_t lane = 0; lane < 16; lane++)
+            joined[lane] = sum_j_low[lane];
+          TACO_LANES(2)
+          for (int64_t lane = 0; lane < 8; lane++)
+            joined[k_high - k_low + lane] = sum_j_high[lane];
+          if (stream.size >= 960) taco_drain(&stream);
+        } else {
+          taco_prefetch_range(C_vals, i * k_extent + k_low + 256, 16, sizeof *C_vals);
+          TACO_LANES(4)
+          for (int64_t lane = 0; lane < 16; lane++)
+            C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+          taco_prefetch(C_vals, i * k_extent + k_high + 256, sizeof *C_vals);
+          TACO_LANES(2)
+          for (int64_t lane = 0; lane < 8; lane++)
+            C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+        }
+        k_low = k_high + 8;
+      }
+      if (k_low + 12 < k_extent) {
         int64_t k_high = k_extent - 8;
         double sum_j_low[8];
         double sum_j_high[8];
@@ -125,14 +230,12 @@ void compute_C(
         TACO_LANES(2)
         for (int64_t lane = 0; lane < 8; lane++)
           sum_j_high[lane] = 0.0;
-        taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
-        taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
+        taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
+        taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
         for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-          if ((A2_scattered || k_extent >= 8) && taco_min(j_extent, 131072) * k_extent >= 131072) {
-            taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_low, 8,
-                sizeof *B_vals);
-            taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 8,
-                sizeof *B_vals);
+          if (A2_p < A2_p_asks_until) {
+            taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent + k_low, sizeof *B_vals);
+            taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent + k_high, sizeof *B_vals);
           }
           int64_t j = A2_crd[A2_p];
           TACO_LANES(2)
@@ -142,23 +245,69 @@ void compute_C(
           for (int64_t lane = 0; lane < 8; lane++)
             sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
         }
-        if (C2_size >= 6291456 && k_extent > 8 && (k_extent & 1) == 0) {
-          double copy[8];
+        if (C2_size >= 6291456 && k_extent >= 24) {
+          double *joined = taco_room(&stream, &C_vals[i * k_extent + k_low],
+              (k_high - k_low + 8) * sizeof *joined);
           TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
-            copy[lane] = sum_j_low[lane];
-          taco_stream(&C_vals[i * k_extent + k_low], copy, (k_high - k_low) * sizeof *copy);
-          double copy_2[8];
+            joined[lane] = sum_j_low[lane];
           TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
-            copy_2[lane] = sum_j_high[lane];
-          taco_stream(&C_vals[i * k_extent + k_high], copy_2, 8 * sizeof *copy_2);
+            joined[k_high - k_low + lane] = sum_j_high[lane];
+          if (stream.size >= 960) taco_drain(&stream);
         } else {
+          taco_prefetch(C_vals, i * k_extent + k_low + 256, sizeof *C_vals);
           TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
             C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+          taco_prefetch(C_vals, i * k_extent + k_high + 256, sizeof *C_vals);
           TACO_LANES(2)
           for (int64_t lane = 0; lane < 8; lane++)
+            C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+        }
+      } else if (k_low < k_extent) {
+        int64_t k_high = k_extent - 4;
+        double sum_j_low[8];
+        double sum_j_high[4];
+        TACO_LANES(2)
+        for (int64_t lane = 0; lane < 8; lane++)
+          sum_j_low[lane] = 0.0;
+        TACO_LANES(2)
+        for (int64_t lane = 0; lane < 4; lane++)
+          sum_j_high[lane] = 0.0;
+        taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
+        taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
+        for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+          if (A2_p < A2_p_asks_until) {
+            taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent + k_low, sizeof *B_vals);
+            taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent + k_high, sizeof *B_vals);
+          }
+          int64_t j = A2_crd[A2_p];
+          TACO_LANES(2)
+          for (int64_t lane = 0; lane < 8; lane++)
+            sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
+          TACO_LANES(2)
+          for (int64_t lane = 0; lane < 4; lane++)
+            sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
+        }
+        if (C2_size >= 6291456 && k_extent >= 24) {
+          double *joined = taco_room(&stream, &C_vals[i * k_extent + k_low],
+              (k_high - k_low + 4) * sizeof *joined);
+          TACO_LANES(2)
+          for (int64_t lane = 0; lane < 8; lane++)
+            joined[lane] = sum_j_low[lane];
+          TACO_LANES(2)
+          for (int64_t lane = 0; lane < 4; lane++)
+            joined[k_high - k_low + lane] = sum_j_high[lane];
+          if (stream.size >= 960) taco_drain(&stream);
+        } else {
+          taco_prefetch(C_vals, i * k_extent + k_low + 256, sizeof *C_vals);
+          TACO_LANES(2)
+          for (int64_t lane = 0; lane < 8; lane++)
+            C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+          taco_prefetch(C_vals, i * k_extent + k_high + 256, sizeof *C_vals);
+          TACO_LANES(2)
+          for (int64_t lane = 0; lane < 4; lane++)
             C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
         }
       }
@@ -174,14 +323,12 @@ void compute_C(
       TACO_LANES(2)
       for (int64_t lane = 0; lane < 4; lane++)
         sum_j_high[lane] = 0.0;
-      taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
-      taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
+      taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-        if ((A2_scattered || k_extent >= 8) && taco_min(j_extent, 131072) * k_extent >= 131072) {
-          taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent, 4,
-              sizeof *B_vals);
-          taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 4,
-              sizeof *B_vals);
+        if (A2_p < A2_p_asks_until) {
+          taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent, sizeof *B_vals);
+          taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent + k_high, sizeof *B_vals);
         }
         int64_t j = A2_crd[A2_p];
         TACO_LANES(2)
@@ -191,14 +338,16 @@ void compute_C(
         for (int64_t lane = 0; lane < 4; lane++)
           sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
       }
+      taco_prefetch(C_vals, i * k_extent + 256, sizeof *C_vals);
       TACO_LANES(2)
       for (int64_t lane = 0; lane < 4; lane++)
         C_vals[i * k_extent + lane] = sum_j_low[lane];
+      taco_prefetch(C_vals, i * k_extent + k_high + 256, sizeof *C_vals);
       TACO_LANES(2)
       for (int64_t lane = 0; lane < 4; lane++)
         C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
     }
-  } else if (k_extent >= 2) {
+  } else if (k_extent >= 3) {
     for (int64_t i = i_begin; i < i_end; i++) {
       int64_t k_high = k_extent - 2;
       double sum_j_low[2];
@@ -207,14 +356,12 @@ void compute_C(
         sum_j_low[lane] = 0.0;
       for (int64_t lane = 0; lane < 2; lane++)
         sum_j_high[lane] = 0.0;
-      taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
-      taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
+      taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-        if ((A2_scattered || k_extent >= 8) && taco_min(j_extent, 131072) * k_extent >= 131072) {
-          taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent, 2,
-              sizeof *B_vals);
-          taco_prefetch(B_vals, A2_crd[taco_min(A2_p + 24, A2_size - 1)] * k_extent + k_high, 2,
-              sizeof *B_vals);
+        if (A2_p < A2_p_asks_until) {
+          taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent, sizeof *B_vals);
+          taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent + k_high, sizeof *B_vals);
         }
         int64_t j = A2_crd[A2_p];
         for (int64_t lane = 0; lane < 2; lane++)
@@ -227,20 +374,38 @@ void compute_C(
       for (int64_t lane = 0; lane < 2; lane++)
         C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
     }
+  } else if (k_extent >= 2) {
+    for (int64_t i = i_begin; i < i_end; i++) {
+      double sum_j_low[2];
+      for (int64_t lane = 0; lane < 2; lane++)
+        sum_j_low[lane] = 0.0;
+      taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
+      for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+        if (A2_p < A2_p_asks_until) {
+          taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent, sizeof *B_vals);
+        }
+        int64_t j = A2_crd[A2_p];
+        for (int64_t lane = 0; lane < 2; lane++)
+          sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + lane];
+      }
+      for (int64_t lane = 0; lane < 2; lane++)
+        C_vals[i * k_extent + lane] = sum_j_low[lane];
+    }
   } else {
     for (int64_t i = i_begin; i < i_end; i++) {
       for (int64_t k = 0; k < k_extent; k++) {
         double sum_j = 0.0;
-        taco_prefetch(A2_crd, A2_pos[i] + 512, 1, sizeof *A2_crd);
-        taco_prefetch(A_vals, A2_pos[i] + 512, 1, sizeof *A_vals);
+        taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
+        taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
         int64_t A2_p_block = A2_pos[i];
         if (A2_p_block + 16 <= A2_pos[i + 1]) {
           double sum_j_2 = 0.0;
           double sum_j_3 = 0.0;
           double sum_j_4 = 0.0;
           while (A2_p_block + 4 <= A2_pos[i + 1]) {
-            taco_prefetch(A2_crd, A2_p_block + 512, 1, sizeof *A2_crd);
-            taco_prefetch(A_vals, A2_p_block + 512, 1, sizeof *A_vals);
+            taco_prefetch(A2_crd, A2_p_block + 512, sizeof *A2_crd);
+            taco_prefetch(A_vals, A2_p_block + 512, sizeof *A_vals);
             int64_t j = A2_crd[A2_p_block];
             sum_j += A_vals[A2_p_block] * B_vals[j * k_extent + k];
             int64_t j_2 = A2_crd[A2_p_block + 1];
@@ -261,5 +426,5 @@ void compute_C(
       }
     }
   }
-  if (C2_size >= 6291456 && k_extent > 8 && (k_extent & 1) == 0) taco_fence();
+  taco_close(&stream);
 }

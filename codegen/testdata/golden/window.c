@@ -29,11 +29,10 @@ static inline int64_t taco_seek_int32(const int32_t *crd, int64_t p, int64_t end
   return p < end && crd[p] < target ? taco_gallop_int32(crd, p, end, target) : p;
 }
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
 }
 
@@ -48,8 +47,8 @@ void evaluate_C(
   for (int64_t i = i_begin; i < i_end; i++) {
     int64_t At2_stop = At2_pos[2 * i + 2];
     int64_t At2_begin = taco_seek_int32(At2_crd, At2_pos[2 * i + 1], At2_stop, offset);
-    taco_prefetch(At2_crd, At2_begin + 512, 1, sizeof *At2_crd);
-    taco_prefetch(At_vals, At2_begin + 512, 1, sizeof *At_vals);
+    taco_prefetch(At2_crd, At2_begin + 512, sizeof *At2_crd);
+    taco_prefetch(At_vals, At2_begin + 512, sizeof *At_vals);
     int64_t At2_p = At2_begin;
     while (At2_p < At2_stop && At2_crd[At2_p] < j_extent - 1 + offset + 1) {
       int64_t j = At2_crd[At2_p] - offset;

@@ -36,11 +36,10 @@ static inline int64_t taco_seek_int32(const int32_t *crd, int64_t p, int64_t end
   return p < end && crd[p] < target ? taco_gallop_int32(crd, p, end, target) : p;
 }
 
-// Asks early for count elements from array[at] on. They need not exist.
-static inline void taco_prefetch(const void *array, int64_t at, int64_t count, int64_t size) {
+// Asks early for memory from array[at] on. It need not exist.
+static inline void taco_prefetch(const void *array, int64_t at, int64_t size) {
 #if defined(__GNUC__)
-  for (int64_t byte = 0; byte < count * size; byte += 64)
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size + byte)));
+  __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(at * size)));
 #endif
 }
 
@@ -68,8 +67,8 @@ void evaluate_C_part(
   for (int64_t i = i_begin; i < i_end; i++) {
     int64_t A2_stop = A2_pos[i + offset + 1];
     int64_t A2_begin = taco_seek_int32(A2_crd, A2_pos[i + offset], A2_stop, offset_2);
-    taco_prefetch(A2_crd, A2_begin + 512, 1, sizeof *A2_crd);
-    taco_prefetch(A_vals, A2_begin + 512, 1, sizeof *A_vals);
+    taco_prefetch(A2_crd, A2_begin + 512, sizeof *A2_crd);
+    taco_prefetch(A_vals, A2_begin + 512, sizeof *A_vals);
     int64_t A2_p = A2_begin;
     while (A2_p < A2_stop && A2_crd[A2_p] < j_extent - 1 + offset_2 + 1) {
       int64_t j = A2_crd[A2_p] - offset_2;

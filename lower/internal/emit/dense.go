@@ -4,7 +4,6 @@ import (
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/lower/internal/level"
 )
 
@@ -106,9 +105,8 @@ func (e *emitter) addToResult(term ir.Expr) {
 }
 
 // bypassesCaches is the condition that nothing of the dense result will be in a cache when it is
-// next read, and that its rows are longer than a line, and divide into stores that can pass the caches by.
+// next read, and that its rows take three lines or more.
 func (e *emitter) bypassesCaches() ir.Expr {
 	last, size := e.resultArrays(len(e.nest.Vars)-1), e.nest.Result.Type.Size()
-	return ir.And(ir.Apply(scalar.GreaterEqual, last.size(), ir.Int(e.Target.UncachedBytes()/size)), ir.Apply(scalar.Greater, last.Extent(), ir.Int(e.Target.CacheLine/size)),
-		ir.Eq(ir.Apply(scalar.BitwiseAnd, last.Extent(), ir.Int(target.StreamBytes/size-1)), ir.Int(0)))
+	return ir.And(ir.Apply(scalar.GreaterEqual, last.size(), ir.Int(e.Target.UncachedBytes()/size)), ir.Apply(scalar.GreaterEqual, last.Extent(), ir.Int(3*e.Target.CacheLine/size)))
 }

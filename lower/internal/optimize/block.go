@@ -15,9 +15,20 @@ const (
 	fewLanes      = 4 // up to which choosing a block costs as much as a short fiber's arithmetic
 )
 
-// largestBlocked is the greatest ir.Size of a body that is blocked. The pass copies it
-// about eight times, and the C compiler unrolls each copy.
-const largestBlocked = 512
+// mostInRun is the most shapes to choose from for each fiber.
+const mostInRun = 4
+
+// The greatest ir.Size of a body that is blocked, and of one that gets blocks of unequal halves too. The pass
+// copies it once for each shape of block, and the C compiler unrolls each copy.
+const (
+	largestBlocked = 512
+	largestFitted  = 96
+)
+
+// shape is the lanes in each half of a block. The first has no fewer than the second, which may have none.
+type shape [2]int
+
+func (s shape) width() int { return s[0] + s[1] }
 
 // blockLoops is register blocking. It runs the iterations of an independent loop side by
 // side. The loop is cut into blocks, each scalar that depends on it becomes a short array,
@@ -38,23 +49,30 @@ func blockLoops(f *ir.Func, machine target.Machine) {
 			return unswitch(loop, choices)
 		}
 		// A C compiler vectorises an innermost loop by itself.
-		flat, halves := ir.Depth(loop.Body) == 0, halfBlocks(loop, machine)
-		if flat && loop.NonTemporal == nil || ir.Size(loop.Body) > largestBlocked || !isUniform(loop) || len(halves) == 0 {
+		flat, shapes := ir.Depth(loop.Body) == 0, shapesFor(loop, machine)
+		if flat && loop.NonTemporal == nil || ir.Size(loop.Body) > largestBlocked || !isUniform(loop) || len(shapes) == 0 {
 			loop.NonTemporal = nil // only blocks bypass the caches
 			return []ir.Stmt{s}
 		}
-		return blocking{loop, machine}.byWidth(halves, choices)
+		return blocking{loop, machine}.byWidth(shapes, choices)
 	})
 }
 
-// halfBlocks returns the lanes that half a block may have, from the most down.
-func halfBlocks(loop *ir.For, machine target.Machine) (halves []int) {
+// shapesFor returns the shapes that a loop's blocks may have, from the widest down. Unequal halves save
+// work just above a power of two, which matters where an inner loop repeats it.
+func shapesFor(loop *ir.For, machine target.Machine) (shapes []shape) {
+	fits := ir.Depth(loop.Body) == 1 && ir.Size(loop.Body) <= largestFitted
 	for bytes := machine.BlockBytes() / 2; bytes >= narrowestHalf; bytes /= 2 {
 		if lanes := bytes / elementSize(loop); 2 <= lanes && lanes <= mostLanes {
-			halves = append(halves, lanes)
+			if shapes = append(shapes, shape{lanes, lanes}); fits && lanes > fewLanes && bytes > machine.VectorBytes {
+				shapes = append(shapes, shape{lanes, lanes / 2})
+			}
 		}
 	}
-	return halves
+	if last := len(shapes) - 1; fits && last > 0 && shapes[last][0] <= fewLanes { // in which two halves would coincide
+		shapes = append(shapes, shape{shapes[last][0], 0})
+	}
+	return shapes
 }
 
 // blocking covers one loop with blocks.
@@ -64,62 +82,77 @@ type blocking struct {
 }
 
 // byWidth returns a choice by the loop's length: a run of wide blocks, one narrow block, or the loop as it was.
-func (k blocking) byWidth(halves []int, choices map[*ir.If]bool) []ir.Stmt {
+func (k blocking) byWidth(shapes []shape, choices map[*ir.If]bool) []ir.Stmt {
 	wide := 1
-	for wide < len(halves) && halves[wide] > fewLanes {
+	for wide < min(len(shapes), mostInRun) && shapes[wide][0] > fewLanes {
 		wide++
 	}
 	plain := k.copy()
 	plain.Hints, plain.Body = ir.Hints{}, withoutPrefetches(plain.Body)
 	code := []ir.Stmt{plain}
-	for n := len(halves) - 1; n >= wide-1; n-- {
-		least := halves[n] + 1
-		if n == len(halves)-1 { // whose halves may coincide
-			least--
+	for n := len(shapes) - 1; n >= wide-1; n-- {
+		least := shapes[n][0] // with which the halves coincide
+		if n < len(shapes)-1 {
+			least = shapes[n+1].width() + 1
 		}
 		choice := &ir.If{Cond: ir.Apply(scalar.GreaterEqual, ir.Sub(k.loop.End, k.loop.Begin), ir.Int(least)), Else: code}
 		if n < wide {
-			choice.Then = k.run(halves[:wide])
+			choice.Then = k.run(shapes[:wide])
 		} else {
-			choice.Then = k.cached().last(k.loop.Begin, halves[n])
+			choice.Then = k.cached().last(k.loop.Begin, shapes[n])
 		}
 		choices[choice], code = true, []ir.Stmt{choice}
 	}
 	return code
 }
 
-// run covers the loop with the widest blocks, and one of the others for what is left. It never leaves less than half of the narrowest.
-func (k blocking) run(halves []int) []ir.Stmt {
+// run covers the loop with the widest blocks, and narrower ones for what is left. It never leaves less than the first half of the narrowest.
+func (k blocking) run(shapes []shape) []ir.Stmt {
 	var b ir.Block
 	low, end := b.Declare(k.loop.Var.Name+"_low", k.loop.Begin), k.loop.End
+	exceeds := func(width int) ir.Expr { return ir.Less(ir.Add(low, ir.Int(width)), end) }
 	needs := func(n int) ir.Expr {
-		if n == len(halves)-1 {
-			return ir.Less(low, end)
+		if n == len(shapes)-1 {
+			return exceeds(0)
 		}
-		return ir.Less(ir.Add(low, ir.Int(halves[n])), end)
+		return exceeds(shapes[n+1].width())
 	}
-	widest, narrowest := halves[0], halves[len(halves)-1]
-	b.While(needs(0), func() {
-		inner := ir.Min(ir.Add(low, ir.Int(widest)), ir.Sub(end, ir.Int(widest+narrowest)))
-		high := b.Declare(k.loop.Var.Name+"_high", ir.Choose(ir.Less(ir.Add(low, ir.Int(2*widest)), end), inner, ir.Sub(end, ir.Int(widest))))
-		b.Emit(widen(k.copy(), [2]ir.Expr{low, high}, widest, k.machine)...)
-		b.Assign(low, ir.Add(high, ir.Int(widest)))
-	})
+	advance := func(lanes shape, high ir.Expr) { b.Assign(low, ir.Add(k.block(&b, low, high, lanes), ir.Int(lanes[1]))) }
+	whole := func(lanes shape) { advance(lanes, ir.Min(ir.Add(low, ir.Int(lanes[0])), ir.Sub(end, ir.Int(lanes[1])))) }
+	widest, least, taken := shapes[0], shapes[len(shapes)-1][0], 1
+	if len(shapes) > 2 && shapes[1][0] == widest[0] { // which takes the place of a widest block that would leave too little
+		b.While(ir.And(needs(0), ir.Or(ir.Not(exceeds(widest.width())), exceeds(widest.width()+least-1))), func() { whole(widest) })
+		b.If(needs(1), func() { whole(shapes[1]) })
+		taken++
+	} else {
+		inner := ir.Min(ir.Add(low, ir.Int(widest[0])), ir.Sub(end, ir.Int(widest[1]+least)))
+		b.While(needs(0), func() { advance(widest, ir.Choose(exceeds(widest.width()), inner, ir.Sub(end, ir.Int(widest[1])))) })
+	}
 	var rest []ir.Stmt
-	for n := len(halves) - 1; n > 0; n-- {
-		rest = []ir.Stmt{&ir.If{Cond: needs(n), Then: k.last(low, halves[n]), Else: rest}}
+	for n := len(shapes) - 1; n >= taken; n-- {
+		rest = []ir.Stmt{&ir.If{Cond: needs(n), Then: k.last(low, shapes[n]), Else: rest}}
 	}
 	return append(b.Stmts, rest...)
 }
 
 // last returns the block that goes from low to the loop's end.
-func (k blocking) last(low ir.Expr, lanes int) []ir.Stmt {
+func (k blocking) last(low ir.Expr, lanes shape) []ir.Stmt {
+	if lanes[1] == 0 {
+		return widen(k.copy(), [2]ir.Expr{low}, lanes, k.machine)
+	}
 	var b ir.Block
-	high := b.Declare(k.loop.Var.Name+"_high", ir.Sub(k.loop.End, ir.Int(lanes)))
-	return append(b.Stmts, widen(k.copy(), [2]ir.Expr{low, high}, lanes, k.machine)...)
+	k.block(&b, low, ir.Sub(k.loop.End, ir.Int(lanes[1])), lanes)
+	return b.Stmts
 }
 
-// cached returns a blocking whose stores pass through the caches. For rows of a line or less, that is the faster way.
+// block emits the block whose halves start at low and high, and returns a name for the latter.
+func (k blocking) block(b *ir.Block, low, high ir.Expr, lanes shape) ir.Expr {
+	high = b.Declare(k.loop.Var.Name+"_high", high)
+	b.Emit(widen(k.copy(), [2]ir.Expr{low, high}, lanes, k.machine)...)
+	return high
+}
+
+// cached returns a blocking whose stores pass through the caches. For short rows, that is the faster way.
 func (k blocking) cached() blocking {
 	k.loop = new(*k.loop) // each block copies the body for itself
 	k.loop.NonTemporal = nil

@@ -2,18 +2,29 @@ package optimize_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 )
 
 func TestIndependentLoopsAreBlocked(t *testing.T) {
-	adds(t, "block", matMul, "f=A:ds", `var sum_j_low \[16\]float64`, `var sum_j_high#4 \[2\]float64`, `prefetch 16 of B_vals`, `(?s)^func[^\n]*\n  if k_extent >= 9\n    for i from.*for k from 0 to k_extent\n`)
+	adds(t, "block", matMul, "f=A:ds", `var sum_j_low \[16\]float64`, `var sum_j_high#\d \[2\]float64`, `prefetch 16 of B_vals`, `(?s)\n  if k_extent >= 9\n    for i from.*for k from 0 to k_extent\n`)
 	for _, c := range [][2]string{
 		{matMul, "f=A:ss f=C:sd"}, {"C(i,k) = A(i,j) * B(j,k+1)", "f=A:ds d=k:8"}, {"C(i,k) = (A(i,j) + E(i,j)) * B(j,k)", "f=A:ds f=E:ds"},
 	} {
 		adds(t, "block", c[0], c[1], `var sum_j_low \[16\]float64`)
 	}
-	adds(t, "block", sum, "", `for lane\S* from 0 to 16, non-temporal`)
+	adds(t, "block", sum, "", `for lane\S* from 0 to .*j_high\S* - j_low.* \+ 16, non-temporal`)
+}
+
+func TestOnlySmallBodiesGetUnequalHalves(t *testing.T) {
+	const unequal = `var \w+_low\S* \[16\]float64\s+var \w+_high\S* \[8\]float64`
+	adds(t, "block", matMul, "f=A:ds", unequal)
+	for _, c := range [][2]string{{sum, ""}, {mttkrp, "f=B:sss"}} {
+		if _, after := around(t, "block", c[0], c[1]); !strings.Contains(after, "for lane") || regexp.MustCompile(unequal).MatchString(after) {
+			t.Error(after)
+		}
+	}
 }
 
 func TestBlockDeclines(t *testing.T) {

@@ -14,16 +14,19 @@ import (
 type block struct {
 	machine target.Machine
 	loop    *ir.For
-	starts  [2]ir.Expr
-	lanes   int
+	starts  []ir.Expr // of the halves that have any
+	lanes   shape
 	size    int // of its widest element
 	varies  map[*ir.Var]bool
-	arrays  map[*ir.Var][2]*ir.Var // that stand for each scalar that varies
+	arrays  map[*ir.Var][]*ir.Var // that stand for each scalar that varies
 }
 
 // widen returns the body of loop for two runs of lanes.
-func widen(loop *ir.For, starts [2]ir.Expr, lanes int, machine target.Machine) []ir.Stmt {
-	k := block{machine, loop, starts, lanes, elementSize(loop), varying(loop), map[*ir.Var][2]*ir.Var{}}
+func widen(loop *ir.For, starts [2]ir.Expr, lanes shape, machine target.Machine) []ir.Stmt {
+	k := block{machine, loop, starts[:], lanes, elementSize(loop), varying(loop), map[*ir.Var][]*ir.Var{}}
+	if lanes[1] == 0 {
+		k.starts = starts[:1]
+	}
 	return k.widened(loop.Body)
 }
 
@@ -61,11 +64,11 @@ func (k block) inLanes(b *ir.Block, s ir.Stmt) {
 		k.store(b, s, value)
 	case *ir.Prefetch:
 		for half := range k.starts {
-			b.Emit(&ir.Prefetch{Array: s.Array, At: k.at(s.At, half, ir.Int(0)), Count: ir.Int(k.lanes), Line: s.Line})
+			b.Emit(&ir.Prefetch{Array: s.Array, At: k.at(s.At, half, ir.Int(0)), Count: ir.Int(k.lanes[half]), Line: s.Line})
 		}
 	case *ir.If:
 		for half := range k.starts {
-			forLanes(b, k.machine, k.lanes, func(lane *ir.Var) { b.If(k.at(s.Cond, half, lane), func() { k.masked(b, s.Then, half, lane) }) })
+			forLanes(b, k.machine, k.lanes[half], func(lane *ir.Var) { b.If(k.at(s.Cond, half, lane), func() { k.masked(b, s.Then, half, lane) }) })
 		}
 	}
 }
@@ -83,26 +86,25 @@ func (k block) masked(b *ir.Block, body []ir.Stmt, half int, lane *ir.Var) {
 	}
 }
 
-// store writes the lanes of a value. Past the caches it writes no element twice, which would send a line to memory in parts.
+// store writes the lanes of a value. On their way past the caches, the halves are first joined.
 func (k block) store(b *ir.Block, s *ir.Store, value *ir.Var) {
 	cached := b.Nested(func() {
 		for half := range k.starts {
-			forLanes(b, k.machine, k.lanes, func(lane *ir.Var) { b.Store(s.Array, k.at(s.At, half, lane), k.at(value, half, lane)) })
+			forLanes(b, k.machine, k.lanes[half], func(lane *ir.Var) { b.Store(s.Array, k.at(s.At, half, lane), k.at(value, half, lane)) })
 		}
 	})
-	if k.loop.NonTemporal == nil || k.lanes*s.Array.Elem.Size() < target.StreamBytes { // as a few bools are, from wider operands
+	if k.loop.NonTemporal == nil {
 		b.Emit(cached...)
 		return
 	}
 	b.Emit(&ir.If{Cond: k.loop.NonTemporal, Else: cached, Then: b.Nested(func() {
-		for half, count := range [2]ir.Expr{ir.Sub(k.starts[1], k.starts[0]), ir.Int(k.lanes)} {
-			// The value stays in registers only if nothing takes its address.
-			copied := declareLanes(b, &ir.Var{Name: "copy", Elem: value.Elem}, k.lanes)
-			forLanes(b, k.machine, k.lanes, func(lane *ir.Var) { b.Store(copied, lane, k.at(value, half, lane)) })
-			b.For("lane", ir.Int(0), count, func(lane *ir.Var) {
-				b.Store(s.Array, k.at(s.At, half, lane), &ir.Load{Array: copied, At: lane})
-			}).NonTemporal = k.loop.NonTemporal
+		joined, high := declareLanes(b, &ir.Var{Name: "joined", Elem: s.Array.Elem}, k.lanes.width()), ir.Sub(k.starts[1], k.starts[0])
+		for half, start := range [2]ir.Expr{ir.Int(0), high} {
+			forLanes(b, k.machine, k.lanes[half], func(lane *ir.Var) { b.Store(joined, ir.Add(start, lane), k.at(value, half, lane)) })
 		}
+		b.For("lane", ir.Int(0), ir.Add(high, ir.Int(k.lanes[1])), func(lane *ir.Var) {
+			b.Store(s.Array, k.at(s.At, 0, lane), &ir.Load{Array: joined, At: lane})
+		}).NonTemporal = k.loop.NonTemporal
 	})})
 }
 
@@ -111,15 +113,17 @@ func (k block) declare(b *ir.Block, v *ir.Var) {
 	if v.Elem == scalar.Bool { // gcc makes no vectors of bools, but it does of integers as wide as the values beside them
 		like.Elem = scalar.Sized(scalar.Unsigned, min(k.size, scalar.Uint64.Size()))
 	}
-	halves := [2]*ir.Var{declareLanes(b, &like, k.lanes), declareLanes(b, &like, k.lanes)}
-	halves[0].Name, halves[1].Name = v.Name+"_low", v.Name+"_high"
-	k.arrays[v] = halves
+	k.arrays[v] = nil
+	for half := range k.starts {
+		like.Name = v.Name + [2]string{"_low", "_high"}[half]
+		k.arrays[v] = append(k.arrays[v], declareLanes(b, &like, k.lanes[half]))
+	}
 }
 
 func (k block) assign(b *ir.Block, v *ir.Var, value ir.Expr) {
 	value = eagerly(value)
 	for half, array := range k.arrays[v] {
-		forLanes(b, k.machine, k.lanes, func(lane *ir.Var) { b.Store(array, lane, k.at(value, half, lane)) })
+		forLanes(b, k.machine, k.lanes[half], func(lane *ir.Var) { b.Store(array, lane, k.at(value, half, lane)) })
 	}
 }
 

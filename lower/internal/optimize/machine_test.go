@@ -38,9 +38,9 @@ func TestLengthsFollowTheMachine(t *testing.T) {
 			{matMul, "f=A:ds", `sum_j_low \[(\d+)\]`, m.halfBlock},
 			{matVec, "", `sum_j_lanes \[(\d+)\]`, m.accumulators},
 			{sampled, "f=M:ds f=C:ds", `prefetch minimum\(k_extent, (\d+)\)`, m.rowPrefetch},
-			{matMul, "f=A:ds", `minimum\(A2_p \+ (\d+)`, m.rowsAhead},
+			{matMul, "f=A:ds", `B_vals\[\W*(?:index\()?A2_crd\[A2_p \+ (\d+)\]`, m.rowsAhead},
 			{matVec, "f=A:ds", `A2_begin \+ (\d+)`, m.entriesAhead},
-			{sum, "", `non-temporal if .* >= (\d+)`, m.uncached},
+			{sum, "", `non-temporal if .*?size >= (\d+)`, m.uncached},
 		} {
 			dumps := testplan.Dumps(t, config, c.program, c.settings)
 			text := dumps["optimize"] + dumps["emit"]
@@ -48,7 +48,7 @@ func TestLengthsFollowTheMachine(t *testing.T) {
 				t.Errorf("on %s, %s should match %d in\n%s", m.name, c.pattern, c.want, text)
 			}
 		}
-		if unit := codegen.Unit(testplan.Plan(t, config, matMul, "f=A:ds")); !strings.Contains(unit, fmt.Sprintf("byte += %d)", m.CacheLine)) {
+		if unit := codegen.Unit(testplan.Plan(t, config, sampled, "f=M:ds f=C:ds")); !strings.Contains(unit, fmt.Sprintf("byte += %d)", m.CacheLine)) {
 			t.Errorf("on %s, a prefetch does not go line by line in\n%s", m.name, unit)
 		}
 	}
@@ -79,7 +79,8 @@ func TestResultsAreRightForEachMachine(t *testing.T) {
 			for k, matrix := range []func(int, int, string) *formats.Tensor{integers[float64], integers[float32], integers[int16]} {
 				for width := 1; width <= 136 && testenv.Sampled(n+k, 3); width++ {
 					operands := engine.Tensors{"A": matrix(side, side, "csr"), "B": matrix(side, width, "dense")}
-					for _, program := range []string{matMul, "C(i,j) = A(i,j) * B(i,k) * B(j,k)", "y(i) = min[j](B(i,j))"} {
+					for _, program := range []string{matMul, "C(i,j) = A(i,j) * B(i,k) * B(j,k)", "y(i) = min[j](B(i,j))",
+						"C(i,j) = B(i,j) > 2", "C(i,k) = where(i != 2, A(i,j) * B(j,k), 0)"} {
 						got, want := testenv.Must(eng.Eval(t.Context(), program, operands)), testenv.Must(reference.Eval(t.Context(), program, operands))
 						if !formats.Equal(got, want) {
 							t.Fatalf("%s at width %d: got %v, want %v", program, width, got, want)
@@ -88,16 +89,5 @@ func TestResultsAreRightForEachMachine(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func TestNoStoreThatBypassesTheCachesIsNarrowerThanTheProcessors(t *testing.T) {
-	text := testplan.Dumps(t, engine.Config{Target: target.Typical}, "C(i,j) = A(i,j) > B(i,j)", "t=A:float32 t=B:float32")["optimize"]
-	widths := map[string]bool{}
-	for _, match := range regexp.MustCompile(`to (\d+), non-temporal`).FindAllStringSubmatch(text, -1) {
-		widths[match[1]] = true
-	}
-	if !widths["16"] || widths["8"] || widths["4"] {
-		t.Errorf("bools are stored past the caches by %v in\n%s", widths, text)
 	}
 }

@@ -39,6 +39,8 @@ var passes = []pass{
 	{name: "block", run: blockLoops, after: []string{"prefetch-rows"}, shown: true},
 	// Blocking strips the prefetches from the loop that takes the last columns.
 	{name: "prefetch-fibers", run: prefetchFibers, after: []string{"block"}, shown: true},
+	// It looks for the stores of blocks.
+	{name: "prefetch-results", run: prefetchResults, after: []string{"block"}, shown: true},
 	// Each copy of an unrolled body would ask again.
 	{name: "prefetch-picks", run: prefetchPicks, after: []string{"unroll"}, shown: true},
 	// A loop that lanes would leave at different times cannot be blocked.

@@ -11,6 +11,17 @@ import (
 // prefetchRows asks early for the dense rows that a sparse loop gathers. The hardware cannot guess
 // the rows, but their numbers lie a few coordinates ahead, even across the end of a fiber.
 func prefetchRows(f *ir.Func, machine target.Machine) {
+	var outset ir.Block
+	local := declared(f.Body)
+	ask := func(loop, lanes *ir.For) {
+		prefetches, until := prefetchesIn(loop, lanes, machine)
+		if len(prefetches) == 0 {
+			return
+		} else if !ir.Mentions(until, func(v *ir.Var) bool { return local[v] }) {
+			until = outset.Declare(loop.Var.Name+"_asks_until", until)
+		}
+		loop.Body = slices.Insert(loop.Body, 0, ir.Stmt(&ir.If{Cond: ir.Less(loop.Var, until), Then: prefetches}))
+	}
 	var visit func(block []ir.Stmt, lanes *ir.For)
 	visit = func(block []ir.Stmt, lanes *ir.For) {
 		for _, s := range block {
@@ -18,7 +29,7 @@ func prefetchRows(f *ir.Func, machine target.Machine) {
 			if loop, ok := s.(*ir.For); ok && loop.Independent {
 				inner = loop
 			} else if ok && loop.Limit != nil {
-				prefetchIn(loop, lanes, machine)
+				ask(loop, lanes)
 			}
 			for _, nested := range ir.Blocks(s) {
 				visit(*nested, inner)
@@ -26,6 +37,7 @@ func prefetchRows(f *ir.Func, machine target.Machine) {
 		}
 	}
 	visit(f.Body, nil)
+	f.Body = append(outset.Stmts, f.Body...)
 }
 
 // gathers is what a sparse loop's body does to find its elements.
@@ -36,19 +48,17 @@ type gathers struct {
 	dense map[*ir.Var]*ir.For // the loops there that run over a fixed range
 }
 
-// prefetchIn looks for loads whose place follows from the loop's coordinate, and from a
-// column: the variable of lanes, or those of dense loops inside.
-func prefetchIn(loop *ir.For, lanes *ir.For, machine target.Machine) {
+// prefetchesIn looks for loads whose place follows from the loop's coordinate, and from a column: the variable of lanes, or
+// those of dense loops inside. They are to be asked for below a position, so that one comparison says both that it pays and that it is safe.
+func prefetchesIn(loop *ir.For, lanes *ir.For, machine target.Machine) (prefetches []ir.Stmt, until ir.Expr) {
 	g := gathers{definitionsIn(loop.Body), loop, declared(loop.Body), map[*ir.Var]*ir.For{}}
 	ir.Walk(loop.Body, func(s ir.Stmt) {
 		if inner, ok := s.(*ir.For); ok && inner.Limit == nil && !reads(inner, g.local) {
 			g.dense[inner.Var] = inner
 		}
 	})
-	later := ir.Min(ir.Add(loop.Var, ir.Int(machine.RowsAhead())), ir.Sub(loop.Limit, ir.Int(1)))
-	var prefetches []ir.Stmt
+	ahead := ir.Int(machine.RowsAhead())
 	var arrays []*ir.Var
-	var worthwhile ir.Expr
 	ir.WalkExprs(loop.Body, func(e ir.Expr) {
 		load, ok := e.(*ir.Load)
 		if !ok || slices.Contains(arrays, load.Array) || g.local[load.Array] {
@@ -66,14 +76,12 @@ func prefetchIn(loop *ir.For, lanes *ir.For, machine target.Machine) {
 		}
 		count := ir.Min(length, most)
 		if len(prefetches) == 0 {
-			worthwhile = missesRows(loop.Fiber, width, load.Array.Elem.Size(), machine)
+			until = ir.Choose(missesRows(loop.Fiber, width, load.Array.Elem.Size(), machine), ir.Sub(loop.Limit, ahead), ir.Int(0))
 		}
-		prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ir.Replace(start, loop.Var, later), Count: count, Line: machine.CacheLine})
+		prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ir.Replace(start, loop.Var, ir.Add(loop.Var, ahead)), Count: count, Line: machine.CacheLine})
 		arrays = append(arrays, load.Array)
 	})
-	if len(prefetches) > 0 {
-		loop.Body = slices.Insert(loop.Body, 0, ir.Stmt(&ir.If{Cond: worthwhile, Then: prefetches}))
-	}
+	return prefetches, until
 }
 
 // missesRows is the condition that rows of so many elements would keep a loop waiting: they are too many for a core's

@@ -3,7 +3,7 @@ package optimize_test
 import "testing"
 
 func TestGatheredRowsArePrefetched(t *testing.T) {
-	adds(t, "prefetch-rows", matMul, "f=A:ds", `prefetch 1 of B_vals\[.*A2_crd\[minimum\(A2_p \+ 24, A2_size - 1\)\]`)
+	adds(t, "prefetch-rows", matMul, "f=A:ds", `prefetch 1 of B_vals\[.*A2_crd\[A2_p \+ 24\]`, `A2_p_asks_until.*A2_size - 24`)
 	adds(t, "prefetch-rows", sampled, "f=M:ds f=C:ds", `prefetch minimum\(k_extent, 32\) of V_vals`)
 	for _, c := range [][2]string{
 		{"C(i,k) = A(i,j) * B(j,k[0:8])", "f=A:ds"}, {"C(b,i,k) = A(b,i,j) * B(b,j,k)", "f=A:dds"}, {"C(i,j,h) = A(i,j) * U(i,h,k) * B(j,h,k)", "f=A:ds f=C:dsd"},

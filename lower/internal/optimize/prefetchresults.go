@@ -1,0 +1,42 @@
+package optimize
+
+import (
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/target"
+)
+
+// prefetchResults asks early for the lines that blocks are about to overwrite, where those follow on from
+// each other. A line is read before it is written, and processors look less far ahead for stores than for loads.
+func prefetchResults(f *ir.Func, machine target.Machine) {
+	picked, read := pickedIn(f.Body), map[*ir.Var]bool{}
+	ir.WalkExprs(f.Body, func(e ir.Expr) {
+		if load, ok := e.(*ir.Load); ok {
+			read[load.Array] = true
+		}
+	})
+	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
+		lanes, store := storeOfLanes(s)
+		if store == nil || read[store.Array] || isPicked(store.At, picked) {
+			return []ir.Stmt{s}
+		}
+		size := store.Array.Elem.Size()
+		if 2*int(lanes.End.(ir.Const).Int())*size < machine.CacheLine { // it would ask for one line many times
+			return []ir.Stmt{s}
+		}
+		ahead := ir.Add(ir.Replace(store.At, lanes.Var, ir.Int(0)), ir.Int(machine.ResultBytesAhead()/size))
+		return []ir.Stmt{&ir.Prefetch{Array: store.Array, At: ahead, Count: lanes.End, Line: machine.CacheLine}, s}
+	})
+}
+
+// storeOfLanes returns a loop over lanes that only stores them side by side in memory, with that store; or nil.
+func storeOfLanes(s ir.Stmt) (*ir.For, *ir.Store) {
+	loop, ok := s.(*ir.For)
+	if !ok || loop.Vectors == 0 || len(loop.Body) != 1 {
+		return nil, nil
+	}
+	isFixed := func(e ir.Expr) bool { return !ir.Mentions(e, func(v *ir.Var) bool { return v == loop.Var }) }
+	if store, ok := loop.Body[0].(*ir.Store); ok && store.Array.Lanes == 0 && ir.StepsWith(store.At, loop.Var, isFixed) {
+		return loop, store
+	}
+	return nil, nil
+}
