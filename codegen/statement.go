@@ -3,7 +3,6 @@ package codegen
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/taco-go/taco/internal/ir"
@@ -130,13 +129,9 @@ func (p *printer) prefetch(s *ir.Prefetch) {
 	}
 }
 
-func onlyPrefetches(s *ir.If) bool {
-	return len(s.Else) == 0 && !slices.ContainsFunc(s.Then, func(inner ir.Stmt) bool { _, asks := inner.(*ir.Prefetch); return !asks })
-}
-
 func (p *printer) conditional(keyword string, s *ir.If) {
 	cond := p.expr(s.Cond, lowest)
-	if p.anonymous && onlyPrefetches(s) { // where it holds the loop waits for memory anyway, so the other way should run straight
+	if p.anonymous && s.Aside {
 		cond = p.seldom(cond)
 	}
 	p.line("%s (%s) {", keyword, cond)

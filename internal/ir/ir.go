@@ -108,6 +108,7 @@ type Store struct {
 type If struct {
 	Cond       Expr
 	Then, Else []Stmt
+	Aside      bool // Then should lie out of line, so that the other way runs straight
 }
 
 // For declares Var and counts it from Begin up to End, which is excluded and does

@@ -20,7 +20,8 @@ func prefetchRows(f *ir.Func, machine target.Machine) {
 		} else if !ir.Mentions(until, func(v *ir.Var) bool { return local[v] }) {
 			until = outset.Declare(loop.Var.Name+"_asks_until", until)
 		}
-		loop.Body = slices.Insert(loop.Body, 0, ir.Stmt(&ir.If{Cond: ir.Less(loop.Var, until), Then: prefetches}))
+		// A loop that asks waits for memory anyway, and so can spare a jump.
+		loop.Body = slices.Insert(loop.Body, 0, ir.Stmt(&ir.If{Cond: ir.Less(loop.Var, until), Then: prefetches, Aside: true}))
 	}
 	var visit func(block []ir.Stmt, lanes *ir.For)
 	visit = func(block []ir.Stmt, lanes *ir.For) {
