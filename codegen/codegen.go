@@ -21,6 +21,7 @@ import (
 
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/run/script"
 )
 
 // Entry returns the name under which Unit exports a call. It takes two pointers:
@@ -28,7 +29,7 @@ import (
 func Entry(call *plan.Call) string { return fmt.Sprint("taco_entry", call.Number) }
 
 // Unit returns a translation unit with all of a plan's kernels. Those that have the
-// same text are compiled once.
+// same text are compiled once. It also has a function that makes a list of such calls.
 func Unit(p *plan.Plan) string {
 	f, callers := newFile(true, ""), map[string][]*plan.Call{}
 	var names []string
@@ -43,8 +44,9 @@ func Unit(p *plan.Plan) string {
 	for _, name := range names {
 		f.entries(name, callers[name])
 	}
+	f.headers["string.h"] = true
 	tuning := tuningFor(distinct)
-	return tuning.prologue + f.String() + tuning.epilogue
+	return tuning.prologue + f.String() + script.Player + tuning.epilogue
 }
 
 // entries prints the entry points of the calls that share a kernel. The first unpacks the

@@ -20,6 +20,7 @@ type looping struct {
 	lastRuns []lastRun     // by statement
 	hoisted  exec.Hoisted
 	outside  int64 // the bytes that were reserved when the loop began
+	lapping
 }
 
 // prepareLoop settles an outermost loop's variables, if the nth statement is the first that leads into it.
@@ -60,15 +61,20 @@ func (f *frame) runLoop(ctx context.Context, l *tree.Loop) error {
 	if f.trace != nil && f.trace.Plan != nil && !l.Recurs && !slices.Contains(f.done[l.First:l.End], true) {
 		f.trace.Plan(l.Heading())
 	}
+	f.disturbLap()
+	defer f.disturbLap()
 	count, _ := f.shapes.Size(l.Count)
 	for iteration := int64(0); l.Count == nil || iteration < count; iteration++ {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
+		played, next := f.playLaps(l, count-iteration)
+		iteration += played
 		f.recount(l)
-		if goesOn, err := f.runBlock(ctx, l); !goesOn {
+		if goesOn, err := f.runBlock(ctx, l, next); !goesOn {
 			return err
 		}
+		f.endIteration()
 		f.reportIteration(l, iteration+1, count)
 	}
 	return nil

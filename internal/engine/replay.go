@@ -72,17 +72,25 @@ func (f *frame) replay(ctx context.Context, to results) (played bool, err error)
 	if !f.runner.Recording.Whole() || f.named != (to.last == nil) || !f.unchanged() {
 		return false, nil
 	}
+	if ctx.Err() != nil {
+		return true, context.Cause(ctx)
+	}
+	return whilePinned(f.kernels, f.runner.Recording.Play), nil
+}
+
+// whilePinned calls use if some kernels are all still loaded, and reports whether it did.
+func whilePinned(kernels []*kernelcache.Kernel, use func()) bool {
 	pinned := 0
-	for pinned < len(f.kernels) && f.kernels[pinned].Pin() {
+	for pinned < len(kernels) && kernels[pinned].Pin() {
 		pinned++
 	}
-	if played = pinned == len(f.kernels); played {
-		err = f.runner.Recording.Play(ctx)
+	if pinned == len(kernels) {
+		use()
 	}
-	for _, kernel := range f.kernels[:pinned] {
+	for _, kernel := range kernels[:pinned] {
 		kernel.Unpin()
 	}
-	return played, err
+	return pinned == len(kernels)
 }
 
 // worthRecording reports whether the caller's tensors are small, and its results dense.

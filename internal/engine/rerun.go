@@ -91,20 +91,32 @@ func (f *frame) rerun(ctx context.Context, n int) (ran bool, err error) {
 	if l.left == 0 {
 		return false, nil
 	}
-	l.left, f.onesSeen[n].spent = l.left-1, f.onesSeen[n].spent+l.variant.work
+	f.countRuns(n, 1)
 	written, kernel := l.repetition.Result(), l.variant.kernel.Load()
 	if written == nil || !kernel.Pin() {
+		f.disturbLap()
 		if err = f.evaluateAgain(ctx, f.statements[n], l); errors.Is(err, exec.ErrNarrow) {
 			l.left = 0
 			return false, nil
 		}
 		return true, err
 	}
-	err = l.repetition.Run(f.env.Budget, kernel.Functions)
+	steady, err := l.repetition.Run(f.env.Budget, kernel.Functions)
+	if !steady {
+		f.disturbLap()
+	} else if f.lap.Whole() {
+		f.addToLap(n, kernel)
+	}
 	if kernel.Unpin(); err == nil && written != l.to.tensor {
 		l.to.tensor.Swap(written)
 	}
 	return true, err
+}
+
+// countRuns notes that the nth statement has used its last plan so many times more.
+func (f *frame) countRuns(n, runs int) {
+	f.lastRuns[n].left -= runs
+	f.onesSeen[n].spent += float64(runs) * f.lastRuns[n].variant.work
 }
 
 // evaluateAgain runs the last plan in the usual way. The first time, its calls are noted.

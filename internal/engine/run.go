@@ -95,7 +95,7 @@ func (f *frame) runStatements(ctx context.Context, operands Tensors, to results)
 	}
 	f.results, f.progress = to, 0
 	f.findUses()
-	_, err := f.runBlock(ctx, nil)
+	_, err := f.runBlock(ctx, nil, 0)
 	return err
 }
 
@@ -118,11 +118,13 @@ func (f *frame) isLive(first, end int) bool {
 	return slices.ContainsFunc(f.uses[first:end], func(u use) bool { return u.live })
 }
 
-// runBlock runs a loop's body once, or the whole program. It reports whether the loop goes on.
-func (f *frame) runBlock(ctx context.Context, l *tree.Loop) (goesOn bool, err error) {
+// runBlock runs a loop's body once, or the whole program, but no statement before the first. It reports whether the loop goes on.
+func (f *frame) runBlock(ctx context.Context, l *tree.Loop, first int) (goesOn bool, err error) {
 	goesOn = f.tree.Each(l, func(n int) bool {
 		s := f.statements[n]
-		err = f.runStatement(ctx, n)
+		if n >= first {
+			err = f.runStatement(ctx, n)
+		}
 		return err == nil && (l == nil || l.Condition != s.Statement || f.tensors[s.Result.Slot].Values.Bytes[0] != 0)
 	}, func(inner *tree.Loop) bool {
 		if l == nil {
@@ -155,6 +157,7 @@ func (f *frame) runStatement(ctx context.Context, n int) error {
 	if f.skips(n) {
 		return nil
 	}
+	f.disturbLap()
 	if err := f.supplyMissing(s); err != nil {
 		return err
 	}

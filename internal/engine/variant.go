@@ -12,6 +12,7 @@ import (
 	"github.com/taco-go/taco/internal/bundle"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/exec"
+	"github.com/taco-go/taco/internal/run/script"
 	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/kernelcache"
 	"github.com/taco-go/taco/lower"
@@ -58,11 +59,11 @@ func (e *Engine) newVariant(problem *plan.Problem, cpu target.CPU) (*variant, er
 
 // request returns what asks the cache for a variant's kernels.
 func (e *Engine) request(v *variant) bundle.Request {
-	entries := make([]string, len(v.Calls))
+	entries := make([]string, len(v.Calls), len(v.Calls)+1)
 	for n, call := range v.Calls {
 		entries[n] = codegen.Entry(call)
 	}
-	r := bundle.NewRequest(v.cpu, codegen.Unit(v.Plan), entries, v.sizes)
+	r := bundle.NewRequest(v.cpu, codegen.Unit(v.Plan), append(entries, script.Entry), v.sizes)
 	if shelved := e.supply().shelf.Kernel(r.Key); shelved.Image != nil {
 		r.Kernel = shelved
 	} else {

@@ -6,13 +6,14 @@ import (
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/interp"
+	"github.com/taco-go/taco/internal/run/script"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/loader"
 )
 
 // Kernels are a plan's kernels, by number: compiled, or else interpreted.
 type Kernels struct {
-	Compiled    []loader.Function
+	Compiled    []loader.Function // and last, the player of scripts
 	Interpreted []*interp.Func
 	// Steps, if set, is how many loop iterations the interpreter has left. With one
 	// thread, it lets a test bound the work without a clock.
@@ -56,6 +57,11 @@ func (a *arguments) copyFrom(other *arguments, count int) {
 func (a *arguments) setArray(n int, bytes []byte, origin int64) {
 	a.arrays[n] = unsafe.Pointer(unsafe.SliceData(bytes))
 	a.addresses[n] = uintptr(a.arrays[n]) - uintptr(origin)
+}
+
+// callIn adds a call with these arguments to a script.
+func (a *arguments) callIn(s *script.Script, f loader.Function) {
+	s.Call(f, unsafe.Pointer(&a.addresses[0]), unsafe.Pointer(&a.scalars[0]))
 }
 
 func (w *worker) fillOut(t scalar.Type) scalar.Value { return scalar.Load(t, unsafe.Pointer(&w.fill)) }

@@ -1,12 +1,8 @@
 package exec
 
 import (
-	"context"
-	"slices"
-
-	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/plan"
-	"github.com/taco-go/taco/internal/storage"
+	"github.com/taco-go/taco/internal/run/script"
 	"github.com/taco-go/taco/loader"
 )
 
@@ -14,16 +10,11 @@ import (
 // jobs on the same arrays can be run again with nothing decided anew. It holds on to
 // those arrays, but not to the kernels: whoever plays it must keep them loaded.
 type Recording struct {
-	calls   []recordedCall
-	running bool
-}
-
-// recordedCall is one step: a dense result, and the one call that computes it.
-type recordedCall struct {
-	blank      storage.Array // set to background first
-	background scalar.Value
-	function   loader.Function
-	arguments
+	script    script.Script
+	player    loader.Function
+	arguments []*arguments // one for each call, and then those of erased calls
+	calls     int
+	running   bool
 }
 
 // Start erases the recording, and begins a new one.
@@ -34,29 +25,38 @@ func (r *Recording) Start() {
 
 // Erase empties the recording, and stops it. It keeps its own memory for the next one.
 func (r *Recording) Erase() {
-	for n := range r.calls {
-		r.calls[n].blank = storage.Array{}
-		clear(r.calls[n].arrays)
+	for _, a := range r.arguments[:r.calls] {
+		clear(a.arrays)
 	}
-	r.calls, r.running = r.calls[:0], false
+	r.script.Erase()
+	r.calls, r.running = 0, false
 }
 
 // Whole reports whether the recording has every step since Start.
 func (r *Recording) Whole() bool { return r.running }
 
 // Play makes the recorded calls again.
-func (r *Recording) Play(ctx context.Context) error {
-	for n := range r.calls {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		call := &r.calls[n]
-		if call.blank.Bytes != nil {
-			call.blank.Fill(call.background)
-		}
-		call.function.Call(call.list)
+func (r *Recording) Play() {
+	if r.calls > 0 {
+		r.script.Play(r.player, 1)
 	}
-	return nil
+}
+
+// keep returns a copy of a call's first arguments of either kind, which lasts until the recording is erased.
+func (r *Recording) keep(given *arguments, count int) *arguments {
+	if r.calls == len(r.arguments) {
+		r.arguments = append(r.arguments, new(arguments))
+	}
+	kept := r.arguments[r.calls]
+	kept.copyFrom(given, count)
+	r.calls++
+	return kept
+}
+
+// call adds a call of one of a plan's kernels.
+func (r *Recording) call(kernels []loader.Function, number int, kept *arguments) {
+	kept.callIn(&r.script, kernels[number])
+	r.player = kernels[len(kernels)-1]
 }
 
 // record adds the step that has just run to the recording, or erases the recording if the step
@@ -71,13 +71,11 @@ func (r *Runner) record(step plan.Step) {
 		recording.Erase()
 		return
 	}
-	recording.calls = slices.Grow(recording.calls, 1)[:len(recording.calls)+1] // an erased call's memory serves again
-	call := &recording.calls[len(recording.calls)-1]
-	call.function, call.background = r.Kernels.Compiled[compute.Run.Number], compute.Background
 	if compute.NeedsBackground() {
-		call.blank = r.tensors[compute.Result.Index].Values
+		values := r.tensors[compute.Result.Index].Values
+		recording.script.Fill(values.Bytes, compute.Background.Convert(values.Type))
 	}
-	call.copyFrom(&r.workers[0].arguments, len(compute.Run.Args))
+	recording.call(r.Kernels.Compiled, compute.Run.Number, recording.keep(&r.workers[0].arguments, len(compute.Run.Args)))
 }
 
 // madeOneCall reports whether the step that has just run was one short call of a compiled

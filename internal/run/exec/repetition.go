@@ -24,16 +24,17 @@ type Repetition struct {
 	values storage.Array // of a dense result, as it was left
 
 	appends, blanks  bool         // whether the result is sparse; and whether it is first set to its background
-	fill, background scalar.Value // as planned
+	fill, background scalar.Value // as planned, or as the Fill call last found
 	dims, room       []int64      // room is for so many nodes in each level
 	counts           []int64      // that the calls were given
 	worker           *worker      // that made them
+	last             outcome
 }
 
 type notedCall struct {
 	arguments
-	number   int
-	changing []changingArg
+	number, count int // of the kernel, and of its arguments
+	changing      []changingArg
 }
 
 // changingArg is an argument that comes from a tensor that the loop changes.
@@ -52,7 +53,7 @@ func (p *Repetition) Forget() {
 		clear(p.calls[n].arrays)
 		clear(p.calls[n].changing)
 	}
-	p.result, p.values, p.calls = nil, storage.Array{}, p.calls[:0]
+	p.result, p.values, p.calls, p.last = nil, storage.Array{}, p.calls[:0], outcome{}
 }
 
 // note adds a call that a worker has just made.
@@ -63,7 +64,7 @@ func (p *Repetition) note(w *worker, call *plan.Call) {
 	}
 	p.calls = slices.Grow(p.calls, 1)[:len(p.calls)+1]
 	noted := &p.calls[len(p.calls)-1]
-	noted.number, noted.changing = call.Number, noted.changing[:0]
+	noted.number, noted.count, noted.changing = call.Number, len(call.Args), noted.changing[:0]
 	noted.copyFrom(&w.arguments, len(call.Args))
 	arrays, scalars := 0, 0
 	for n := range call.Args {
@@ -101,28 +102,45 @@ func (p *Repetition) finish(r *Runner) {
 	}
 }
 
-// Run runs the job again, on the same tensors, with its plan's compiled kernels.
-func (p *Repetition) Run(budget *memory.Budget, kernels []loader.Function) error {
-	result, background := p.result, p.background
+// outcome is what a loop's plans count on in a result.
+type outcome struct {
+	fill, background scalar.Value
+	entries          plan.Class
+}
+
+// Run runs the job again, on the same tensors, with its plan's compiled kernels. It reports whether the job is steady:
+// it has written the memory that its result had, with the fill and the size class of the time before, and a Lap could have done so.
+func (p *Repetition) Run(budget *memory.Budget, kernels []loader.Function) (steady bool, err error) {
+	result, before := p.result, p.last
 	if len(p.calls) > 1 {
 		p.calls[0].repeat(kernels)
-		background = p.worker.fillOut(p.elem)
+		p.background = p.worker.fillOut(p.elem)
 	}
+	arrays := arraysOf(result)
 	if p.appends || !result.Values.Is(p.values) {
 		result.Reshape(p.dims, p.format)
 		if err := result.Reserve(budget, scalar.Int32, p.elem, p.room); err != nil {
-			return err
+			return false, err
 		}
 		p.values = result.Values
 		clear(p.counts)
 	}
-	if setFill(result, p.fill, background); p.blanks {
-		result.Values.Fill(background)
+	if setFill(result, p.fill, p.background); p.blanks {
+		result.Values.Fill(p.background)
 	}
 	if p.calls[len(p.calls)-1].repeat(kernels); p.appends {
 		trim(budget, result, p.counts)
 	}
-	return nil
+	p.last = outcome{result.Fill, p.background, plan.ClassOf(result.Stored())}
+	return p.last == before && arraysOf(result) == arrays && (!p.appends || isList(result)), nil
+}
+
+// arraysOf returns where a dense tensor's arrays lie, or a sparse vector's.
+func arraysOf(t *storage.Tensor) (arrays [3]*byte) {
+	if arrays[0] = unsafe.SliceData(t.Values.Bytes); len(t.Levels) > 0 {
+		arrays[1], arrays[2] = unsafe.SliceData(t.Levels[0].Pos.Bytes), unsafe.SliceData(t.Levels[0].Crd.Bytes)
+	}
+	return arrays
 }
 
 func (c *notedCall) repeat(kernels []loader.Function) {

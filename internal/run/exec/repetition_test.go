@@ -8,6 +8,7 @@ import (
 	"github.com/taco-go/taco/internal/base/opaque"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/run/exec"
+	"github.com/taco-go/taco/internal/run/script"
 	"github.com/taco-go/taco/internal/storage"
 	"github.com/taco-go/taco/internal/testkit/ctest"
 	"github.com/taco-go/taco/internal/testkit/testenv"
@@ -38,6 +39,7 @@ func stepOf(t *testing.T, program, format string, x *storage.Tensor) exec.Job {
 	for _, call := range p.Calls {
 		job.Kernels.Compiled = append(job.Kernels.Compiled, testenv.Must(library.Lookup(codegen.Entry(call))))
 	}
+	job.Kernels.Compiled = append(job.Kernels.Compiled, testenv.Must(library.Lookup(script.Entry)))
 	return job
 }
 
@@ -52,7 +54,7 @@ func TestARepetitionFollowsItsOperands(t *testing.T) {
 			x.Take(next)
 			fresh := &exec.Runner{Job: r.Job}
 			fresh.Result = new(storage.Tensor)
-			testenv.Succeed(t, r.Repetition.Run(r.Budget, r.Kernels.Compiled))
+			testenv.Must(r.Repetition.Run(r.Budget, r.Kernels.Compiled))
 			testenv.Succeed(t, fresh.Run(t.Context()))
 			if got, want := opaque.Seal[formats.Tensor](r.Result), opaque.Seal[formats.Tensor](fresh.Result); !formats.Equal(got, want) || got.Stored() != want.Stored() {
 				t.Errorf("got %v, want %v", got, want)

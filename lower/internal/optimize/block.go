@@ -117,8 +117,12 @@ func (k blocking) run(shapes []shape) []ir.Stmt {
 		}
 		return exceeds(shapes[n+1].width())
 	}
-	advance := func(lanes shape, high ir.Expr) { b.Assign(low, ir.Add(k.block(&b, low, high, lanes), ir.Int(lanes[1]))) }
-	whole := func(lanes shape) { advance(lanes, ir.Min(ir.Add(low, ir.Int(lanes[0])), ir.Sub(end, ir.Int(lanes[1])))) }
+	advance := func(lanes shape, high ir.Expr) {
+		b.Assign(low, ir.Add(k.block(&b, low, high, lanes), ir.Int(lanes[1])))
+	}
+	whole := func(lanes shape) {
+		advance(lanes, ir.Min(ir.Add(low, ir.Int(lanes[0])), ir.Sub(end, ir.Int(lanes[1]))))
+	}
 	widest, least, taken := shapes[0], shapes[len(shapes)-1][0], 1
 	if len(shapes) > 2 && shapes[1][0] == widest[0] { // which takes the place of a widest block that would leave too little
 		b.While(ir.And(needs(0), ir.Or(ir.Not(exceeds(widest.width())), exceeds(widest.width()+least-1))), func() { whole(widest) })

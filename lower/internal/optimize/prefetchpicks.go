@@ -19,7 +19,7 @@ func prefetchPicks(f *ir.Func, machine target.Machine) {
 		}
 		ahead := func(distance int, entries bool) []ir.Stmt {
 			later := &ir.Var{Name: loop.Var.Name + "_ahead", Elem: loop.Var.Elem}
-			r := runAhead{machine, entries, assigned(loop.Body), map[*ir.Var]bool{}}
+			r := runAhead{machine, definitionsIn(loop.Body), loop, entries, assigned(loop.Body), map[*ir.Var]bool{}}
 			body := ir.Clone(r.slice(loop.Body), map[*ir.Var]ir.Expr{loop.Var: later})
 			if len(body) == 0 {
 				return nil
@@ -33,6 +33,8 @@ func prefetchPicks(f *ir.Func, machine target.Machine) {
 // runAhead cuts a loop's body down to what its prefetches need.
 type runAhead struct {
 	target.Machine
+	definitions
+	loop    *ir.For
 	entries bool
 	varying map[*ir.Var]bool // what another iteration may have changed
 	loaded  map[*ir.Var]bool // the variables that come from memory
@@ -54,7 +56,9 @@ func (r runAhead) slice(block []ir.Stmt) (kept []ir.Stmt) {
 		}
 		return rest
 	case *ir.If:
-		if then := r.slice(s.Then); len(then) > 0 && !varies(s.Cond) {
+		if then := r.slice(s.Then); r.isStoredValue(s.Cond) {
+			kept = then
+		} else if len(then) > 0 && !varies(s.Cond) {
 			kept = []ir.Stmt{&ir.If{Cond: s.Cond, Then: then}}
 		}
 	case *ir.For:
@@ -63,6 +67,12 @@ func (r runAhead) slice(block []ir.Stmt) (kept []ir.Stmt) {
 		}
 	}
 	return append(kept, r.slice(block[1:])...)
+}
+
+// isStoredValue reports whether a condition is just the value of the loop's entry, which is seldom false and guards no address.
+func (r runAhead) isStoredValue(cond ir.Expr) bool {
+	load, ok := r.expanded(cond).(*ir.Load)
+	return ok && r.loop.Limit != nil && load.At == ir.Expr(r.loop.Var)
 }
 
 func (r runAhead) isLoaded(e ir.Expr) bool {

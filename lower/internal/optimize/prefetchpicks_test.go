@@ -13,3 +13,7 @@ func TestPickedFibersArePrefetched(t *testing.T) {
 func TestPrefetchPicksDeclines(t *testing.T) {
 	declines(t, "prefetch-picks", matVec, "f=A:ds", `over entries`) // the fibers come in order
 }
+
+func TestAFrontiersFibersAreAskedForWhateverItsValues(t *testing.T) {
+	adds(t, "prefetch-picks", "y(j) = any[i](x(i) && A(i,j))", "f=A:ds f=x:s t=A:bool t=x:bool", `x1_crd\[x1_p_ahead\]\)?\s+prefetch 32 of A2_pos`)
+}
