@@ -2,6 +2,7 @@ package codegen
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
@@ -15,6 +16,12 @@ func suffix(t scalar.Type) string {
 	return "_" + t.String()
 }
 
+// What a helper's body may take from a header, and what only looks so.
+var (
+	callsOrMacros = regexp.MustCompile(`\w\(|[A-Z]`)
+	builtIns      = regexp.MustCompile(`\b(__\w+|defined|sizeof|vector_size)\b`)
+)
+
 // builtin defines the helper of a built-in that C has no operator or function for.
 func (f *file) builtin(op *scalar.Op, t scalar.Type, body string) string {
 	params, result, _ := op.Signature(t)
@@ -25,7 +32,7 @@ func (f *file) builtin(op *scalar.Op, t scalar.Type, body string) string {
 	if strings.Contains(body, scalar.ComplexMaker) {
 		body = strings.ReplaceAll(body, scalar.ComplexMaker, f.complexMaker(t))
 	}
-	if t.IsInexact() {
+	if t.IsInexact() && callsOrMacros.MatchString(builtIns.ReplaceAllString(body, "")) { // reading the header takes a fifth of a small compile
 		f.headers["math.h"] = true
 	}
 	stem := op.Name

@@ -17,6 +17,7 @@ import (
 const Entry = "taco_play"
 
 // Player is its C, which needs stdint.h and string.h. It returns how many steps it has finished.
+// Optimising it would add a tenth to the time of each compile, and save a few nanoseconds a step.
 const Player = `
 struct taco_step {
   enum { taco_step_call, taco_step_copy, taco_step_fill, taco_step_check } kind;
@@ -30,6 +31,9 @@ struct taco_script {
   int64_t length, laps;
 };
 
+#if defined(__GNUC__) && !defined(__clang__)
+__attribute__((optimize("O0")))
+#endif
 int64_t ` + Entry + `(const struct taco_script *script) {
   int64_t length = script->length, laps = script->laps;
   for (int64_t done = 0, n = 0; done < laps * length; done++, n = n + 1 < length ? n + 1 : 0) {
