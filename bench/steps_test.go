@@ -88,3 +88,18 @@ func BenchmarkSearch(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkShortSteps is the cost of a statement in a loop, in a search along a path, whose frontier is one node.
+func BenchmarkShortSteps(b *testing.B) {
+	const nodes, statements = 100_000, 4
+	operands := taco.Tensors{"A": testenv.Must(taco.Eval(b.Context(), "A(r,c) = c == r + 1", nil, taco.Extent("A", "100000,100000"))),
+		"f": testenv.Must(formats.FromEntries("s", []int{nodes}, [][]int{{0}}, []bool{true}))}
+	search := testenv.Must(taco.Prepare("level(i) = 0 * f(i); while any[i](f(i)) { depth += 1; level(i) += depth * f(i); " +
+		"f(j) = any[i](f(i) && A(i,j)) && level(j) == 0 }; deepest = max[i](level(i))"))
+	for b.Loop() {
+		if deepest := testenv.Must(search.Run(b.Context(), operands)).At(0, 0); deepest != nodes {
+			b.Fatal(deepest)
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*nodes*statements), "ns/statement")
+}

@@ -6,7 +6,8 @@
 // A dense result is written in place (dense.go). A sparse one is bounded or counted
 // first (sizing.go), and then appended to by all chunks at once (append.go, compact.go),
 // or collected and sorted (collect.go). A Recording repeats the calls of small dense jobs
-// from run to run, and a Repetition those of a short one within a loop. A Pipeline fuses the loops of large ones.
+// from run to run, and a Repetition those of a short one within a loop. A Lap is a Recording of a
+// loop's repetitions. A Pipeline fuses the loops of large jobs.
 package exec
 
 import (
