@@ -78,7 +78,9 @@ func (r *Runner) Run(ctx context.Context) error {
 		if err := r.runStep(n); err != nil {
 			return err
 		}
-		r.record(step)
+		if r.record(step); r.Repetition != nil && n < len(r.Plan.Steps)-1 {
+			r.Repetition.noteTemporary(r, step)
+		}
 	}
 	if r.releaseTemporaries(); r.Repetition != nil {
 		r.Repetition.finish(r)

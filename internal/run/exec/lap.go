@@ -37,8 +37,14 @@ func (l *Lap) Erase() {
 // Add adds a repetition that has just run steadily, and whose result is about to be swapped into a tensor, unless it is that one.
 func (l *Lap) Add(p *Repetition, kernels []loader.Function, to *storage.Tensor) {
 	result := p.result
-	if len(p.calls) > 1 {
-		l.addCall(&p.calls[0], kernels)
+	for n := range p.temporaries {
+		if call := &p.calls[n]; call.background.Type != 0 {
+			l.script.Fill(call.values.Bytes, call.background)
+		}
+		l.addCall(&p.calls[n], kernels)
+	}
+	if fill := p.fillCall(); fill != nil {
+		l.addCall(fill, kernels)
 		l.script.CheckSame(bytesOf(p.worker.fill[:])[:p.elem.Size()])
 	}
 	if p.blanks {

@@ -17,11 +17,12 @@ import (
 //
 // Kernels push the plan out of the caches, so a repetition has its own copy of all that it needs of that.
 type Repetition struct {
-	calls  []notedCall     // the step's Fill, if it has one, and its Run
-	result *storage.Tensor // nil until a job has proved repeatable
-	format storage.Format
-	elem   scalar.Type
-	values storage.Array // of a dense result, as it was left
+	calls       []notedCall     // one for each temporary; the last step's Fill, if it has one; and its Run
+	temporaries int             // or -1, if one of them took more than that
+	result      *storage.Tensor // nil until a job has proved repeatable
+	format      storage.Format
+	elem        scalar.Type
+	values      storage.Array // of a dense result, as it was left
 
 	appends, blanks  bool         // whether the result is sparse; and whether it is first set to its background
 	fill, background scalar.Value // as planned, or as the Fill call last found
@@ -35,6 +36,10 @@ type notedCall struct {
 	arguments
 	number, count int // of the kernel, and of its arguments
 	changing      []changingArg
+	// For a temporary: its memory, which no other job may have, and the value that it is first set to, if any.
+	temporary  *storage.Tensor
+	values     storage.Array
+	background scalar.Value
 }
 
 // changingArg is an argument that comes from a tensor that the loop changes.
@@ -53,13 +58,13 @@ func (p *Repetition) Forget() {
 		clear(p.calls[n].arrays)
 		clear(p.calls[n].changing)
 	}
-	p.result, p.values, p.calls, p.last = nil, storage.Array{}, p.calls[:0], outcome{}
+	p.result, p.values, p.calls, p.temporaries, p.last = nil, storage.Array{}, p.calls[:0], 0, outcome{}
 }
 
 // note adds a call that a worker has just made.
 func (p *Repetition) note(w *worker, call *plan.Call) {
-	const most = 3 // which is one too many to repeat
-	if len(p.calls) == most {
+	const most = 3 // for a step, which is one too many to repeat
+	if p.temporaries < 0 || len(p.calls) == p.temporaries+most {
 		return
 	}
 	p.calls = slices.Grow(p.calls, 1)[:len(p.calls)+1]
@@ -72,27 +77,52 @@ func (p *Repetition) note(w *worker, call *plan.Call) {
 		if arg.IsArray() {
 			place = &arrays
 		}
-		if arg.Tensor != nil && !arg.Tensor.Invariant {
+		if t := arg.Tensor; t != nil && !t.Invariant && (t.Index < len(w.Operands) || t == w.Plan.Result()) {
 			noted.changing = append(noted.changing, changingArg{w.tensor(arg), arg.Source, arg.Level, *place})
 		}
 		*place++
 	}
 }
 
+// noteTemporary is told of each step but the last, once it has run.
+func (p *Repetition) noteTemporary(r *Runner, step plan.Step) {
+	if step.Writes().Invariant || p.temporaries < 0 {
+		return
+	}
+	compute, computes := step.(*plan.Compute)
+	if !computes || compute.Method != plan.InPlace || !r.isOneChunk(compute) || len(p.calls) != p.temporaries+1 || compute.Fill != nil {
+		p.temporaries = -1
+		return
+	}
+	call := &p.calls[p.temporaries]
+	if p.temporaries, call.background = p.temporaries+1, (scalar.Value{}); compute.NeedsBackground() {
+		call.background = compute.Background.Convert(compute.Result.Type)
+	}
+	call.temporary = r.tensors[compute.Result.Index]
+}
+
+// isOneChunk reports whether the step that has just run did so in one piece, with workspaces that suit any operands.
+func (r *Runner) isOneChunk(step *plan.Compute) bool {
+	return len(r.cuts) == 2 && !slices.ContainsFunc(step.Workspaces, plan.Workspace.IsHashed)
+}
+
 // finish readies the repetition, if the job that has just run made only the calls that would serve any other iteration.
 func (p *Repetition) finish(r *Runner) {
 	steps := r.Plan.Steps
 	step, computes := steps[len(steps)-1].(*plan.Compute)
-	if !computes || r.Plan.Wide || len(r.cuts) != 2 || slices.ContainsFunc(step.Workspaces, plan.Workspace.IsHashed) ||
-		slices.ContainsFunc(steps[:len(steps)-1], func(earlier plan.Step) bool { return !earlier.Writes().Invariant }) {
+	if !computes || r.Plan.Wide || p.temporaries < 0 || !r.isOneChunk(step) {
 		return
 	}
 	wanted := []*plan.Call{step.Fill, step.Run}
 	if step.Fill == nil {
 		wanted = wanted[1:]
 	}
-	if !slices.EqualFunc(p.calls, wanted, func(made notedCall, call *plan.Call) bool { return made.number == call.Number }) {
+	if !slices.EqualFunc(p.calls[p.temporaries:], wanted, func(made notedCall, call *plan.Call) bool { return made.number == call.Number }) {
 		return
+	}
+	for n := range p.temporaries {
+		call := &p.calls[n]
+		call.values, call.temporary.Values = call.temporary.Values, call.values
 	}
 	p.result, p.format, p.elem, p.fill, p.background = r.Result, step.Result.Format, step.Result.Type, step.Result.Fill, step.Background
 	p.appends, p.blanks = step.Method == plan.Append, step.Method == plan.InPlace && step.NeedsBackground()
@@ -112,8 +142,14 @@ type outcome struct {
 // it has written the memory that its result had, with the fill and the size class of the time before, and a Lap could have done so.
 func (p *Repetition) Run(budget *memory.Budget, kernels []loader.Function) (steady bool, err error) {
 	result, before := p.result, p.last
-	if len(p.calls) > 1 {
-		p.calls[0].repeat(kernels)
+	for n := range p.temporaries {
+		if call := &p.calls[n]; call.background.Type != 0 {
+			call.values.Fill(call.background)
+		}
+		p.calls[n].repeat(kernels)
+	}
+	if fill := p.fillCall(); fill != nil {
+		fill.repeat(kernels)
 		p.background = p.worker.fillOut(p.elem)
 	}
 	arrays := arraysOf(result)
@@ -133,6 +169,14 @@ func (p *Repetition) Run(budget *memory.Budget, kernels []loader.Function) (stea
 	}
 	p.last = outcome{result.Fill, p.background, plan.ClassOf(result.Stored())}
 	return p.last == before && arraysOf(result) == arrays && (!p.appends || isList(result)), nil
+}
+
+// fillCall returns the call that finds the result's background, or nil.
+func (p *Repetition) fillCall() *notedCall {
+	if len(p.calls) == p.temporaries+1 {
+		return nil
+	}
+	return &p.calls[p.temporaries]
 }
 
 // arraysOf returns where a dense tensor's arrays lie, or a sparse vector's.
