@@ -37,14 +37,14 @@ func Mentions(e Expr, is func(*Var) bool) bool {
 	return slices.ContainsFunc(Operands(e), func(operand Expr) bool { return Mentions(operand, is) })
 }
 
-// StepsWith reports whether a place is v plus terms of which fixed holds, and so moves on by one as v does.
+// StepsWith reports whether a place is v plus or minus terms of which fixed holds, and so moves on by one as v does.
 func StepsWith(at Expr, v *Var, fixed func(Expr) bool) bool {
 	sum, ok := at.(*Call)
-	if !ok || sum.Op != scalar.Add {
+	if !ok || sum.Op != scalar.Add && sum.Op != scalar.Subtract {
 		return at == Expr(v)
 	}
 	a, b := sum.Args[0], sum.Args[1]
-	return StepsWith(a, v, fixed) && fixed(b) || StepsWith(b, v, fixed) && fixed(a)
+	return StepsWith(a, v, fixed) && fixed(b) || sum.Op == scalar.Add && StepsWith(b, v, fixed) && fixed(a)
 }
 
 // Equal reports whether two expressions have the same structure.
@@ -94,6 +94,9 @@ func Transform(e Expr, replace func(Expr) Expr) Expr {
 	case *Call:
 		return Apply(e.Op, parts...)
 	case *Select:
+		if _, decided := parts[0].(Const); decided {
+			return Choose(parts[0], parts[1], parts[2])
+		}
 		return &Select{parts[0], parts[1], parts[2], e.Eager}
 	}
 	return &Seek{parts[0].(*Var), parts[1], parts[2], parts[3]}

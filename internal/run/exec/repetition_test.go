@@ -44,11 +44,12 @@ func stepOf(t *testing.T, program, format string, x *storage.Tensor) exec.Job {
 }
 
 func TestARepetitionFollowsItsOperands(t *testing.T) {
-	for _, format := range []string{"s", "d"} {
-		x := frontier(3, 9)
-		r := &exec.Runner{Job: stepOf(t, "y(j) = x(i) * A(i,j)", format, x), Repetition: new(exec.Repetition)}
+	const product = "y(j) = x(i) * A(i,j)"
+	for _, c := range [][2]string{{product, "s"}, {product, "d"}, {"y(j) = cos(sum[i](x(i) * A(i,j)))", "d"}} {
+		x, format := frontier(3, 9), c[1]
+		r := &exec.Runner{Job: stepOf(t, c[0], format, x), Repetition: new(exec.Repetition)}
 		if testenv.Succeed(t, r.Run(t.Context())); r.Repetition.Result() == nil {
-			t.Fatalf("a short step into format %s cannot be repeated", format)
+			t.Fatalf("%s into format %s cannot be repeated", c[0], format)
 		}
 		for _, next := range []*storage.Tensor{frontier(1, 2, 30), frontier(), frontier(7)} {
 			x.Take(next)

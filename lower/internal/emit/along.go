@@ -77,6 +77,13 @@ func (f fiber) extreme() ir.Expr {
 	// If nothing beats the worst value, all are equal to it, and the first is at 0.
 	best, found, gap := f.Declare("best", ir.Const{Value: worst}), f.Declare("best_at", ir.Int(0)), f.Declare("first_gap", ir.Int(0))
 	f.each(func(at, value ir.Expr) {
+		if f.fill == nil { // a full fiber is long, and seldom meets a better value
+			f.If(beats(value, best), func() {
+				f.Assign(found, at)
+				f.Assign(best, value)
+			})
+			return
+		}
 		better := f.Declare("better", beats(value, best))
 		f.Assign(found, selecting(better, at, found, true))
 		f.Assign(best, selecting(better, value, best, true))

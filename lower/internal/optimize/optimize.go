@@ -33,10 +33,12 @@ var passes = []pass{
 	{name: "unroll", run: unrollLoops, after: []string{"fuse"}},
 	// It leaves alone the loops that a schedule is yet to reshape.
 	{name: "hoist-flags", run: hoistFlags, after: []string{"unroll"}},
+	// It leaves alone the loops that a schedule is yet to reshape.
+	{name: "interior", run: splitInteriors, after: []string{"unroll"}, shown: true},
 	// Each copy of an unrolled body would ask again.
 	{name: "prefetch-rows", run: prefetchRows, after: []string{"unroll"}, shown: true},
-	// Blocking widens a prefetch to its lanes, and hides the loop that prefetch-rows looks for.
-	{name: "block", run: blockLoops, after: []string{"prefetch-rows"}, shown: true},
+	// Blocking widens a prefetch to its lanes, and hides the loops that those two look for.
+	{name: "block", run: blockLoops, after: []string{"prefetch-rows", "interior"}, shown: true},
 	// Blocking strips the prefetches from the loop that takes the last columns.
 	{name: "prefetch-fibers", run: prefetchFibers, after: []string{"block"}, shown: true},
 	// It looks for the stores of blocks.

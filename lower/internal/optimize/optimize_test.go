@@ -106,6 +106,7 @@ func TestConstraintsAreNeededAndEnough(t *testing.T) {
 		{matVec, ""}, {matVec, "f=A:ds"}, {matVec, "f=A:ds s=fuse(i,j,f),unroll(f,2)"}, {matMul, ""}, {matMul, "f=A:ds"},
 		{matMul, "f=A:ds s=unroll(j,2)"}, {matMul, "f=A:ds f=B:ds f=C:ds"}, {sampled, "f=M:ds f=C:ds"}, {sum, "f=A:ss f=B:uq f=C:ss"},
 		{scaled, "f=A:ds f=C:ds s=fuse(i,j,f)"}, {rowMinima, ""}, {rowMinima, "f=A:ds fill=A:inf"}, {mttkrp, "f=B:sss"}, {branching, "f=A:ds"},
+		{stencil, ""}, {stencil, "s=unroll(j,2)"}, {"s = sum[i](x(i) * x(i-1))", ""},
 		{pickedRows, "f=A:ds f=C:ds"}, {pickedRows, "f=A:ds f=C:ds s=unroll(i,2)"},
 		{lowerHalf, "f=A:ds"}, {jacobi, "f=A:ds"}, {"y(i) = A(p(i),j) * x(j)", "f=A:ds"}, {"s = sum[i](sin(x(i)))", ""}, {"C(i,j) = sin(A(i,j))", ""},
 		{"y(i) = any[j](A(i,j[2:9]))", "f=A:ds t=A:bool"}, {matVec, "f=A:ds f=y:s"}, {matVec, "f=A:ds f=y:s s=unroll(j,2)"}, {"C(i,k) = any[j](A(i,j) && B(j,k))", "f=A:ds t=A:bool t=B:bool"},
