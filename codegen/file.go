@@ -92,9 +92,6 @@ func (f *file) definition(fn *ir.Func, linkage, name string) string {
 
 // helperComments explains the helpers whose names do not, by the first word of each.
 var helperComments = map[string]string{
-	"drain":    "Sends a stream's whole lines to memory, past the caches, and keeps what is left.",
-	"flush":    "Writes all that a stream holds.",
-	"room":     "Returns where to put so many bytes that are meant for a place in the result.",
 	"gallop":   "Searches on from p, where the coordinate is too small, in steps that double.",
 	"seek":     "Returns the first position in [p, end) whose coordinate is at least target, or end.",
 	"pick":     "Returns first ? a : b without a branch, which would be hard to predict.",

@@ -115,8 +115,10 @@ func (f *file) seldom(cond string) string {
 	f.define("TACO_SELDOM", `
 #if defined(__GNUC__)
 #define TACO_SELDOM(holds) __builtin_expect(holds, 0)
+#define TACO_STAY_A_BRANCH __asm__("")
 #else
 #define TACO_SELDOM(holds) (holds)
+#define TACO_STAY_A_BRANCH
 #endif
 `)
 	return "TACO_SELDOM(" + cond + ")"

@@ -3,6 +3,7 @@ package codegen
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/taco-go/taco/internal/ir"
@@ -135,6 +136,9 @@ func (p *printer) conditional(keyword string, s *ir.If) {
 		cond = p.seldom(cond)
 	}
 	p.line("%s (%s) {", keyword, cond)
+	if p.anonymous && s.Aside && slices.ContainsFunc(s.Then, func(inner ir.Stmt) bool { return ir.Target(inner) != nil }) { // gcc would turn it into moves that each wait for the last
+		p.line("  TACO_STAY_A_BRANCH;")
+	}
 	p.block(s.Then)
 	if len(s.Else) == 1 {
 		if chained, ok := s.Else[0].(*ir.If); ok {

@@ -11,7 +11,7 @@ import (
 
 // A stream is drained once it holds a batch, and has room beyond that for the widest block, and for a line that is read past its end.
 const (
-	lineBytes   = 64
+	lineBytes   = 64 // on amd64, which alone has such stores
 	blockBytes  = 1024
 	bufferBytes = 2048
 	batchBytes  = bufferBytes - blockBytes - lineBytes
@@ -73,12 +73,14 @@ func (p *printer) streams(loop *ir.For) bool {
 	return true
 }
 
+// closeStream ends a kernel, which has one result and no other way out.
 func (p *printer) closeStream() {
 	if p.stream.name != "" {
 		p.line("  %s(&%s);", p.closer(), p.stream.name)
 	}
 }
 
+// streamType holds the size bytes of a result that come just before end.
 func (f *file) streamType() string {
 	f.headers["string.h"] = true
 	f.define("TACO_IN_ONE_PAGE", fmt.Sprintf(`
@@ -92,7 +94,6 @@ func (f *file) streamType() string {
 `, bufferBytes))
 	name := f.private("stream")
 	f.define(name, fmt.Sprintf(`
-// What is on its way past the caches: the size bytes of a result that come just before end.
 typedef struct {
   char *buffer, *end;
   size_t size;
@@ -101,6 +102,7 @@ typedef struct {
 	return name
 }
 
+// drainer sends a stream's whole lines to memory, past the caches, and keeps what is left.
 func (f *file) drainer() string {
 	return f.helper("drain", "TACO_APART void %s("+f.streamType()+" *s)", `char *to = s->end - s->size, *from = s->buffer, rest[64];
 size_t size = s->size, at = -(uintptr_t)to % 64;
@@ -133,6 +135,7 @@ memcpy(rest, from + at, sizeof rest);
 memcpy(from, rest, sizeof rest);`)
 }
 
+// flusher writes all that a stream holds.
 func (f *file) flusher() string {
 	return f.helper("flush", "TACO_APART void %s("+f.streamType()+" *s)", `if (s->size == 0) return;
 `+f.drainer()+`(s);
@@ -140,6 +143,7 @@ memcpy(s->end - s->size, s->buffer, s->size);
 s->size = 0;`)
 }
 
+// roomFinder returns where to put so many bytes that are meant for a place in the result.
 func (f *file) roomFinder() string {
 	return f.helper("room", "inline void *%s("+f.streamType()+" *s, void *to, size_t size)", "if ("+f.seldom("to != s->end")+") "+f.flusher()+`(s);
 s->end = (char *)to + size;

@@ -20,8 +20,8 @@ const (
 // lapping is what a frame knows of the innermost loop that is running.
 type lapping struct {
 	lap       exec.Lap
-	steady    int   // how many iterations in a row have been so
-	disturbed bool  // the present one is not
+	steady    int   // how many iterations in a row have repeated all their calls steadily
+	disturbed bool  // the present one has not
 	played    bool  // it is the last of some whole laps
 	repeated  []int // the statements in the lap, by number
 	pins      []*kernelcache.Kernel
@@ -37,7 +37,8 @@ func (p *lapping) disturbLap() {
 // addToLap records the nth statement, which has just repeated its calls.
 func (f *frame) addToLap(n int, kernel *kernelcache.Kernel) {
 	l, s := &f.lastRuns[n], f.statements[n]
-	if f.lap.Add(&l.repetition, kernel.Functions, l.to.tensor); s.Loop.Condition == s.Statement {
+	f.lap.Add(&l.repetition, kernel.Functions, l.to.tensor)
+	if s.Loop.Condition == s.Statement {
 		f.lap.Require(l.repetition.Result())
 	}
 	f.repeated, f.pins = append(f.repeated, n), append(f.pins, kernel)
@@ -53,8 +54,9 @@ func (p *lapping) endIteration() {
 	p.disturbed, p.played = false, false
 }
 
-// playLaps plays the lap if it is complete. So many iterations are left, unless the loop has a condition. It returns how many
-// it has passed, and the first statement that the next one has yet to run.
+// playLaps plays the lap if it is complete. So many iterations are left, unless the loop has a condition. The iteration in
+// which the player stops is left for the caller to finish, even if none of its statements remain. It returns how many
+// came before that one, and the first statement that has yet to run.
 func (f *frame) playLaps(l *tree.Loop, left int64) (iterations int64, next int) {
 	if f.steady <= iterationsInLap {
 		return 0, 0

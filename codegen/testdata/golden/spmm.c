@@ -11,21 +11,6 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <string.h>
-
-#if defined(__GNUC__)
-#define TACO_IN_ONE_PAGE __attribute__((aligned(2048)))
-#define TACO_APART __attribute__((noinline))
-#else
-#define TACO_IN_ONE_PAGE
-#define TACO_APART
-#endif
-
-// What is on its way past the caches: the size bytes of a result that come just before end.
-typedef struct {
-  char *buffer, *end;
-  size_t size;
-} taco_stream;
 
 static inline int64_t taco_min(int64_t a, int64_t b) {
   return a < b ? a : b;
@@ -51,76 +36,11 @@ static inline void taco_prefetch_range(const void *array, int64_t at, int64_t co
     taco_prefetch(array, at * size + byte, 1);
 }
 
-#if defined(__GNUC__)
-#define TACO_SELDOM(holds) __builtin_expect(holds, 0)
-#else
-#define TACO_SELDOM(holds) (holds)
-#endif
-
-// Sends a stream's whole lines to memory, past the caches, and keeps what is left.
-static TACO_APART void taco_drain(taco_stream *s) {
-  char *to = s->end - s->size, *from = s->buffer, rest[64];
-  size_t size = s->size, at = -(uintptr_t)to % 64;
-  if (at >= size) return;
-  if (at > 0) memcpy(to, from, at);
-  for (; at + 64 <= size; at += 64) {
-#if defined(__SSE2__) && defined(__GNUC__)
-#if defined(__AVX__)
-    typedef long long part __attribute__((vector_size(32)));
-#else
-    typedef long long part __attribute__((vector_size(16)));
-#endif
-    for (size_t n = 0; n < 64; n += sizeof(part)) {
-      part value;
-      memcpy(&value, from + at + n, sizeof value);
-#if defined(__clang__)
-      __builtin_nontemporal_store(value, (part *)(to + at + n));
-#elif defined(__AVX__)
-      __builtin_ia32_movntdq256((part *)(to + at + n), value);
-#else
-      __builtin_ia32_movntdq((part *)(to + at + n), value);
-#endif
-    }
-#else
-    memcpy(to + at, from + at, 64);
-#endif
-  }
-  s->size = size - at;
-  memcpy(rest, from + at, sizeof rest);
-  memcpy(from, rest, sizeof rest);
-}
-
-// Writes all that a stream holds.
-static TACO_APART void taco_flush(taco_stream *s) {
-  if (s->size == 0) return;
-  taco_drain(s);
-  memcpy(s->end - s->size, s->buffer, s->size);
-  s->size = 0;
-}
-
-// Returns where to put so many bytes that are meant for a place in the result.
-static inline void *taco_room(taco_stream *s, void *to, size_t size) {
-  if (TACO_SELDOM(to != s->end)) taco_flush(s);
-  s->end = (char *)to + size;
-  s->size += size;
-  return s->buffer + s->size - size;
-}
-
-static inline void taco_close(taco_stream *s) {
-  if (!s->end) return;
-  taco_flush(s);
-#if defined(__SSE2__) && defined(__GNUC__)
-  __builtin_ia32_sfence();
-#endif
-}
-
 // Computes C in place.
 void compute_C(
     double *restrict C_vals, const int64_t *restrict A2_pos, const int32_t *restrict A2_crd,
-    const double *restrict A_vals, const double *restrict B_vals, int64_t C2_size, int64_t A2_size,
+    const double *restrict A_vals, const double *restrict B_vals, int64_t A2_size,
     bool A2_scattered, int64_t k_extent, int64_t j_extent, int64_t i_begin, int64_t i_end) {
-  double buffer[256] TACO_IN_ONE_PAGE;
-  taco_stream stream = {(char *)buffer, 0, 0};
   int64_t A2_p_asks_until = (A2_scattered || k_extent >= 8) &&
       taco_min(j_extent, 131072) * k_extent >= 131072 ? A2_size - 24 : 0;
   if (k_extent >= 9) {
@@ -151,26 +71,14 @@ void compute_C(
           for (int64_t lane = 0; lane < 16; lane++)
             sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
         }
-        if (C2_size >= 6291456 && k_extent >= 24) {
-          double *joined = taco_room(&stream, &C_vals[i * k_extent + k_low],
-              (k_high - k_low + 16) * sizeof *joined);
-          TACO_LANES(4)
-          for (int64_t lane = 0; lane < 16; lane++)
-            joined[lane] = sum_j_low[lane];
-          TACO_LANES(4)
-          for (int64_t lane = 0; lane < 16; lane++)
-            joined[k_high - k_low + lane] = sum_j_high[lane];
-          if (stream.size >= 960) taco_drain(&stream);
-        } else {
-          taco_prefetch_range(C_vals, i * k_extent + k_low + 256, 16, sizeof *C_vals);
-          TACO_LANES(4)
-          for (int64_t lane = 0; lane < 16; lane++)
-            C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
-          taco_prefetch_range(C_vals, i * k_extent + k_high + 256, 16, sizeof *C_vals);
-          TACO_LANES(4)
-          for (int64_t lane = 0; lane < 16; lane++)
-            C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
-        }
+        taco_prefetch_range(C_vals, i * k_extent + k_low + 256, 16, sizeof *C_vals);
+        TACO_LANES(4)
+        for (int64_t lane = 0; lane < 16; lane++)
+          C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+        taco_prefetch_range(C_vals, i * k_extent + k_high + 256, 16, sizeof *C_vals);
+        TACO_LANES(4)
+        for (int64_t lane = 0; lane < 16; lane++)
+          C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
         k_low = k_high + 16;
       }
       if (k_low + 16 < k_extent) {
@@ -198,26 +106,14 @@ void compute_C(
           for (int64_t lane = 0; lane < 8; lane++)
             sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
         }
-        if (C2_size >= 6291456 && k_extent >= 24) {
-          double *joined = taco_room(&stream, &C_vals[i * k_extent + k_low],
-              (k_high - k_low + 8) * sizeof *joined);
-          TACO_LANES(4)
-          for (int64_t lane = 0; lane < 16; lane++)
-            joined[lane] = sum_j_low[lane];
-          TACO_LANES(2)
-          for (int64_t lane = 0; lane < 8; lane++)
-            joined[k_high - k_low + lane] = sum_j_high[lane];
-          if (stream.size >= 960) taco_drain(&stream);
-        } else {
-          taco_prefetch_range(C_vals, i * k_extent + k_low + 256, 16, sizeof *C_vals);
-          TACO_LANES(4)
-          for (int64_t lane = 0; lane < 16; lane++)
-            C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
-          taco_prefetch(C_vals, i * k_extent + k_high + 256, sizeof *C_vals);
-          TACO_LANES(2)
-          for (int64_t lane = 0; lane < 8; lane++)
-            C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
-        }
+        taco_prefetch_range(C_vals, i * k_extent + k_low + 256, 16, sizeof *C_vals);
+        TACO_LANES(4)
+        for (int64_t lane = 0; lane < 16; lane++)
+          C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+        taco_prefetch(C_vals, i * k_extent + k_high + 256, sizeof *C_vals);
+        TACO_LANES(2)
+        for (int64_t lane = 0; lane < 8; lane++)
+          C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
         k_low = k_high + 8;
       }
       if (k_low + 12 < k_extent) {
@@ -245,26 +141,14 @@ void compute_C(
           for (int64_t lane = 0; lane < 8; lane++)
             sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
         }
-        if (C2_size >= 6291456 && k_extent >= 24) {
-          double *joined = taco_room(&stream, &C_vals[i * k_extent + k_low],
-              (k_high - k_low + 8) * sizeof *joined);
-          TACO_LANES(2)
-          for (int64_t lane = 0; lane < 8; lane++)
-            joined[lane] = sum_j_low[lane];
-          TACO_LANES(2)
-          for (int64_t lane = 0; lane < 8; lane++)
-            joined[k_high - k_low + lane] = sum_j_high[lane];
-          if (stream.size >= 960) taco_drain(&stream);
-        } else {
-          taco_prefetch(C_vals, i * k_extent + k_low + 256, sizeof *C_vals);
-          TACO_LANES(2)
-          for (int64_t lane = 0; lane < 8; lane++)
-            C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
-          taco_prefetch(C_vals, i * k_extent + k_high + 256, sizeof *C_vals);
-          TACO_LANES(2)
-          for (int64_t lane = 0; lane < 8; lane++)
-            C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
-        }
+        taco_prefetch(C_vals, i * k_extent + k_low + 256, sizeof *C_vals);
+        TACO_LANES(2)
+        for (int64_t lane = 0; lane < 8; lane++)
+          C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+        taco_prefetch(C_vals, i * k_extent + k_high + 256, sizeof *C_vals);
+        TACO_LANES(2)
+        for (int64_t lane = 0; lane < 8; lane++)
+          C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
       } else if (k_low < k_extent) {
         int64_t k_high = k_extent - 4;
         double sum_j_low[8];
@@ -290,26 +174,14 @@ void compute_C(
           for (int64_t lane = 0; lane < 4; lane++)
             sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
         }
-        if (C2_size >= 6291456 && k_extent >= 24) {
-          double *joined = taco_room(&stream, &C_vals[i * k_extent + k_low],
-              (k_high - k_low + 4) * sizeof *joined);
-          TACO_LANES(2)
-          for (int64_t lane = 0; lane < 8; lane++)
-            joined[lane] = sum_j_low[lane];
-          TACO_LANES(2)
-          for (int64_t lane = 0; lane < 4; lane++)
-            joined[k_high - k_low + lane] = sum_j_high[lane];
-          if (stream.size >= 960) taco_drain(&stream);
-        } else {
-          taco_prefetch(C_vals, i * k_extent + k_low + 256, sizeof *C_vals);
-          TACO_LANES(2)
-          for (int64_t lane = 0; lane < 8; lane++)
-            C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
-          taco_prefetch(C_vals, i * k_extent + k_high + 256, sizeof *C_vals);
-          TACO_LANES(2)
-          for (int64_t lane = 0; lane < 4; lane++)
-            C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
-        }
+        taco_prefetch(C_vals, i * k_extent + k_low + 256, sizeof *C_vals);
+        TACO_LANES(2)
+        for (int64_t lane = 0; lane < 8; lane++)
+          C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
+        taco_prefetch(C_vals, i * k_extent + k_high + 256, sizeof *C_vals);
+        TACO_LANES(2)
+        for (int64_t lane = 0; lane < 4; lane++)
+          C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
       }
     }
   } else if (k_extent >= 5) {
@@ -426,5 +298,4 @@ void compute_C(
       }
     }
   }
-  taco_close(&stream);
 }

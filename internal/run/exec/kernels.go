@@ -20,6 +20,8 @@ type Kernels struct {
 	Steps *int64
 }
 
+func playerAmong(compiled []loader.Function) loader.Function { return compiled[len(compiled)-1] }
+
 // Interpret returns a plan's kernels for the interpreter.
 func Interpret(p *plan.Plan) Kernels {
 	var k Kernels

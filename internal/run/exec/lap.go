@@ -10,7 +10,7 @@ import (
 )
 
 // Lap is a recording of a loop's repetitions, from one state of its tensors' memory to the same state again.
-// It can be played over and over, for as long as each result keeps its fill and its size class.
+// It can be played over and over, for as long as each result keeps its fill and its size class, and what is required holds.
 type Lap struct {
 	Recording
 	jobs   []lapJob
@@ -35,6 +35,7 @@ func (l *Lap) Erase() {
 }
 
 // Add adds a repetition that has just run steadily, and whose result is about to be swapped into a tensor, unless it is that one.
+// The steps are those of Repetition.Run.
 func (l *Lap) Add(p *Repetition, kernels []loader.Function, to *storage.Tensor) {
 	result := p.result
 	for n := range p.temporaries {
@@ -53,7 +54,8 @@ func (l *Lap) Add(p *Repetition, kernels []loader.Function, to *storage.Tensor) 
 	if p.appends {
 		l.script.Copy(unsafe.Pointer(&p.counts[0]), unsafe.Pointer(&noCount))
 	}
-	if l.addCall(&p.calls[len(p.calls)-1], kernels); p.appends {
+	l.addCall(&p.calls[len(p.calls)-1], kernels)
+	if p.appends {
 		l.script.Copy(unsafe.Pointer(countOf(result)), unsafe.Pointer(&p.counts[0]))
 	}
 	l.jobs = append(l.jobs, lapJob{result, to, result.Fill, l.script.Len()})
@@ -92,7 +94,8 @@ func (l *Lap) Play(laps int) (jobs int, whole bool) {
 		if job.end > steps%length {
 			break
 		}
-		if job.result.Fill, jobs = job.fill, jobs+1; job.result != job.to {
+		job.result.Fill, jobs = job.fill, jobs+1
+		if job.result != job.to {
 			job.to.Swap(job.result)
 		}
 	}

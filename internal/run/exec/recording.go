@@ -56,7 +56,7 @@ func (r *Recording) keep(given *arguments, count int) *arguments {
 // call adds a call of one of a plan's kernels.
 func (r *Recording) call(kernels []loader.Function, number int, kept *arguments) {
 	kept.callIn(&r.script, kernels[number])
-	r.player = kernels[len(kernels)-1]
+	r.player = playerAmong(kernels)
 }
 
 // record adds the step that has just run to the recording, or erases the recording if the step

@@ -17,8 +17,9 @@ import (
 //
 // Kernels push the plan out of the caches, so a repetition has its own copy of all that it needs of that.
 type Repetition struct {
-	calls       []notedCall     // one for each temporary; the last step's Fill, if it has one; and its Run
-	temporaries int             // or -1, if one of them took more than that
+	calls       []notedCall // one for each temporary; the last step's Fill, if it has one; and its Run
+	temporaries int
+	spoilt      bool            // a temporary took more than that
 	result      *storage.Tensor // nil until a job has proved repeatable
 	format      storage.Format
 	elem        scalar.Type
@@ -58,13 +59,14 @@ func (p *Repetition) Forget() {
 		clear(p.calls[n].arrays)
 		clear(p.calls[n].changing)
 	}
-	p.result, p.values, p.calls, p.temporaries, p.last = nil, storage.Array{}, p.calls[:0], 0, outcome{}
+	p.result, p.values, p.calls, p.last = nil, storage.Array{}, p.calls[:0], outcome{}
+	p.temporaries, p.spoilt = 0, false
 }
 
 // note adds a call that a worker has just made.
 func (p *Repetition) note(w *worker, call *plan.Call) {
 	const most = 3 // for a step, which is one too many to repeat
-	if p.temporaries < 0 || len(p.calls) == p.temporaries+most {
+	if p.spoilt || len(p.calls) == p.temporaries+most {
 		return
 	}
 	p.calls = slices.Grow(p.calls, 1)[:len(p.calls)+1]
@@ -86,12 +88,12 @@ func (p *Repetition) note(w *worker, call *plan.Call) {
 
 // noteTemporary is told of each step but the last, once it has run.
 func (p *Repetition) noteTemporary(r *Runner, step plan.Step) {
-	if step.Writes().Invariant || p.temporaries < 0 {
+	if step.Writes().Invariant || p.spoilt {
 		return
 	}
 	compute, computes := step.(*plan.Compute)
 	if !computes || compute.Method != plan.InPlace || !r.isOneChunk(compute) || len(p.calls) != p.temporaries+1 || compute.Fill != nil {
-		p.temporaries = -1
+		p.spoilt = true
 		return
 	}
 	call := &p.calls[p.temporaries]
@@ -110,7 +112,7 @@ func (r *Runner) isOneChunk(step *plan.Compute) bool {
 func (p *Repetition) finish(r *Runner) {
 	steps := r.Plan.Steps
 	step, computes := steps[len(steps)-1].(*plan.Compute)
-	if !computes || r.Plan.Wide || p.temporaries < 0 || !r.isOneChunk(step) {
+	if !computes || r.Plan.Wide || p.spoilt || !r.isOneChunk(step) {
 		return
 	}
 	wanted := []*plan.Call{step.Fill, step.Run}
@@ -139,7 +141,7 @@ type outcome struct {
 }
 
 // Run runs the job again, on the same tensors, with its plan's compiled kernels. It reports whether the job is steady:
-// it has written the memory that its result had, with the fill and the size class of the time before, and a Lap could have done so.
+// it has written the memory that its result had, with the fill and the size class of the time before, and Lap.Add could do the same.
 func (p *Repetition) Run(budget *memory.Budget, kernels []loader.Function) (steady bool, err error) {
 	result, before := p.result, p.last
 	for n := range p.temporaries {

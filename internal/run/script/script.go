@@ -102,7 +102,8 @@ func (s *Script) Call(f loader.Function, a, b unsafe.Pointer) {
 	s.steps = append(s.steps, step{kind: calls, a: a, b: b, words: [2]uint64{uint64(f)}})
 }
 
-// Copy adds a copy of a count that fits 32 bits. Either place may be a wider integer, whose upper half is 0.
+// Copy adds a copy of a count that fits 32 bits. Either place may be a wider integer whose upper half is 0,
+// since both architectures are little-endian.
 func (s *Script) Copy(to, from unsafe.Pointer) {
 	s.steps = append(s.steps, step{kind: copies, a: to, b: from})
 }

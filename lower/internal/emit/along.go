@@ -78,10 +78,11 @@ func (f fiber) extreme() ir.Expr {
 	best, found, gap := f.Declare("best", ir.Const{Value: worst}), f.Declare("best_at", ir.Int(0)), f.Declare("first_gap", ir.Int(0))
 	f.each(func(at, value ir.Expr) {
 		if f.fill == nil { // a full fiber is long, and seldom meets a better value
-			f.If(beats(value, best), func() {
+			take := f.Nested(func() {
 				f.Assign(found, at)
 				f.Assign(best, value)
 			})
+			f.Emit(&ir.If{Cond: beats(value, best), Then: take, Aside: true})
 			return
 		}
 		better := f.Declare("better", beats(value, best))

@@ -73,8 +73,9 @@ func (e *emitter) storeDense(depth int) {
 		r := e.ownLoop(depth, func() { e.storeDense(depth + 1) })
 		r.speculates = depth == len(n.Loops)-1 && len(n.Aliases) == 0 && !n.Recurs && n.Along == nil && (n.Op == nil || n.Op.Is(scalar.Cheap))
 		r.predicated = r.speculates && n.Op != nil
-		// What is read first is in the cache anyway.
-		if r.hints.Independent = r.Lanes; r.Lanes && e.Target.Streams && n.Op == nil && len(n.Vars) > 1 && len(n.Aliases) == 0 {
+		// Such stores are put off, so the kernel must neither read the result nor write an element twice.
+		onlyWrites := n.Op == nil && len(n.Aliases) == 0 && !n.Recurs
+		if r.hints.Independent = r.Lanes; r.Lanes && onlyWrites && len(n.Vars) > 1 && e.Target.Streams && !e.Standalone {
 			r.hints.NonTemporal = e.bypassesCaches()
 		}
 		e.loop(r)

@@ -35,8 +35,8 @@ func (s shape) width() int { return s[0] + s[1] }
 // and the loop over a block's lanes moves inside all the others. The sparse structure is
 // then walked once for a block, whose sums stay in vector registers.
 //
-// A block has two halves of fixed width, which overlap as far as needed. So five
-// columns take one walk, as columns 0 to 3 and 1 to 4, with no extent in the code.
+// A block has two halves, each of a fixed width, which overlap as far as needed. So five columns take one walk,
+// as columns 0 to 3 and 1 to 4, with no extent in the code. The second half ends the block, and the first never reaches beyond that.
 //
 // A loop of few iterations is one narrow block, which is chosen once, outside the loops around it.
 func blockLoops(f *ir.Func, machine target.Machine) {

@@ -10,7 +10,7 @@ import (
 
 // This file rewrites the body of an independent loop for one block of its iterations.
 
-// block is a loop's lanes, in two halves.
+// block is a loop's lanes, in two halves or one.
 type block struct {
 	machine target.Machine
 	loop    *ir.For
@@ -21,7 +21,7 @@ type block struct {
 	arrays  map[*ir.Var][]*ir.Var // that stand for each scalar that varies
 }
 
-// widen returns the body of loop for two runs of lanes.
+// widen returns the body of loop for a run of lanes from each start.
 func widen(loop *ir.For, starts [2]ir.Expr, lanes shape, machine target.Machine) []ir.Stmt {
 	k := block{machine, loop, starts[:], lanes, elementSize(loop), varying(loop), map[*ir.Var][]*ir.Var{}}
 	if lanes[1] == 0 {
