@@ -161,3 +161,11 @@ func TestPlainLanesArePrintedInVectors(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAFullArgmaxKeepsItsBranch(t *testing.T) {
+	for settings, want := range map[string]bool{"": true, "f=A:ds": false} {
+		if unit := codegen.Unit(testplan.Plan(t, engine.Config{}, "p(i) = argmax[j](A(i,j))", settings)); strings.Contains(unit, "TACO_STAY_A_BRANCH;") != want {
+			t.Error(unit)
+		}
+	}
+}
