@@ -136,7 +136,7 @@ func (p *printer) conditional(keyword string, s *ir.If) {
 		cond = p.seldom(cond)
 	}
 	p.line("%s (%s) {", keyword, cond)
-	if p.anonymous && s.Aside && slices.ContainsFunc(s.Then, func(inner ir.Stmt) bool { return ir.Target(inner) != nil }) { // gcc would turn it into moves that each wait for the last
+	if p.anonymous && s.Aside && slices.ContainsFunc(s.Then, func(inner ir.Stmt) bool { _, assigns := inner.(*ir.Assign); return assigns }) { // gcc would turn it into moves that each wait for the last
 		p.line("  TACO_STAY_A_BRANCH;")
 	}
 	p.block(s.Then)

@@ -163,8 +163,9 @@ func TestPlainLanesArePrintedInVectors(t *testing.T) {
 }
 
 func TestOnlyAFullArgmaxKeepsItsBranch(t *testing.T) {
-	for settings, want := range map[string]bool{"": true, "f=A:ds": false} {
-		if unit := codegen.Unit(testplan.Plan(t, engine.Config{}, "p(i) = argmax[j](A(i,j))", settings)); strings.Contains(unit, "TACO_STAY_A_BRANCH;") != want {
+	const argmax = "p(i) = argmax[j](A(i,j))"
+	for c, want := range map[[2]string]bool{{argmax, ""}: true, {argmax, "f=A:ds"}: false, {"C(i,k) = A(i,j) * B(j,k)", "f=A:ds"}: false} {
+		if unit := codegen.Unit(testplan.Plan(t, engine.Config{}, c[0], c[1])); strings.Contains(unit, "TACO_STAY_A_BRANCH;") != want {
 			t.Error(unit)
 		}
 	}
