@@ -79,8 +79,8 @@ func (m Machine) FibersAhead() int { return m.RowsAhead() / 2 }
 // order: an eighth of the first cache, in words of eight bytes.
 func (m Machine) EntriesAhead() int { return m.L1 / 8 / 8 }
 
-// ResultBytesAhead is how far ahead to ask for the lines of a result that is written in order.
-func (m Machine) ResultBytesAhead() int { return m.L1 / 16 }
+// StreamBytesAhead is how far ahead to ask for the lines of dense rows that are read or written in order.
+func (m Machine) StreamBytesAhead() int { return m.L1 / 16 }
 
 // UncachedBytes is the size from which nothing of a result is still cached when it is next read.
 func (m Machine) UncachedBytes() int { return m.LastLevel * 3 / 2 }

@@ -73,7 +73,7 @@ func TestResultsAreRightForEachMachine(t *testing.T) {
 	for n, m := range machines {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
-			m.LastLevel = 256 // so that wide results bypass the caches
+			m.LastLevel, m.FollowsRows = 256, n%2 == 1 // so that wide results bypass the caches
 			eng := engine.New(engine.Config{Target: m.Machine, MaxCacheBytes: -1})
 			defer eng.Close()
 			for k, matrix := range []func(int, int, string) *formats.Tensor{integers[float64], integers[float32], integers[int16]} {

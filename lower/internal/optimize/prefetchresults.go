@@ -23,7 +23,7 @@ func prefetchResults(f *ir.Func, machine target.Machine) {
 		if 2*int(lanes.End.(ir.Const).Int())*size < machine.CacheLine { // it would ask for one line many times
 			return []ir.Stmt{s}
 		}
-		ahead := ir.Add(ir.Replace(store.At, lanes.Var, ir.Int(0)), ir.Int(machine.ResultBytesAhead()/size))
+		ahead := ir.Add(ir.Replace(store.At, lanes.Var, ir.Int(0)), ir.Int(machine.StreamBytesAhead()/size))
 		return []ir.Stmt{&ir.Prefetch{Array: store.Array, At: ahead, Count: lanes.End, Line: machine.CacheLine}, s}
 	})
 }

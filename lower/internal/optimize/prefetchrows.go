@@ -11,18 +11,7 @@ import (
 // prefetchRows asks early for the dense rows that a sparse loop gathers. The hardware cannot guess
 // the rows, but their numbers lie a few coordinates ahead, even across the end of a fiber.
 func prefetchRows(f *ir.Func, machine target.Machine) {
-	var outset ir.Block
-	local := declared(f.Body)
-	ask := func(loop, lanes *ir.For) {
-		prefetches, until := prefetchesIn(loop, lanes, machine)
-		if len(prefetches) == 0 {
-			return
-		} else if !ir.Mentions(until, func(v *ir.Var) bool { return local[v] }) {
-			until = outset.Declare(loop.Var.Name+"_asks_until", until)
-		}
-		// A loop that asks waits for memory anyway, and so can spare a jump.
-		loop.Body = slices.Insert(loop.Body, 0, ir.Stmt(&ir.If{Cond: ir.Less(loop.Var, until), Then: prefetches, Aside: true}))
-	}
+	a := asking{Machine: machine, local: declared(f.Body)}
 	var visit func(block []ir.Stmt, lanes *ir.For)
 	visit = func(block []ir.Stmt, lanes *ir.For) {
 		for _, s := range block {
@@ -30,7 +19,7 @@ func prefetchRows(f *ir.Func, machine target.Machine) {
 			if loop, ok := s.(*ir.For); ok && loop.Independent {
 				inner = loop
 			} else if ok && loop.Limit != nil {
-				ask(loop, lanes)
+				a.askIn(loop, lanes)
 			}
 			for _, nested := range ir.Blocks(s) {
 				visit(*nested, inner)
@@ -38,7 +27,64 @@ func prefetchRows(f *ir.Func, machine target.Machine) {
 		}
 	}
 	visit(f.Body, nil)
-	f.Body = append(outset.Stmts, f.Body...)
+	f.Body = append(a.outset.Stmts, f.Body...)
+}
+
+// asking adds prefetches to one kernel.
+type asking struct {
+	target.Machine
+	local  map[*ir.Var]bool // what the kernel declares
+	outset ir.Block         // which is to come before its body
+}
+
+// once names a value at the kernel's start, if it is known there.
+func (a *asking) once(name string, e ir.Expr) ir.Expr {
+	if ir.Mentions(e, func(v *ir.Var) bool { return a.local[v] }) {
+		return e
+	}
+	return a.outset.Declare(name, e)
+}
+
+// askIn asks in each iteration of a loop for the rows of a later one. It does so below a position, so that one
+// comparison says both that it pays and that it is safe. A loop that asks waits for memory anyway, and can spare a jump.
+func (a *asking) askIn(loop, lanes *ir.For) {
+	rows, ahead := rowsGatheredBy(loop, lanes), ir.Int(a.RowsAhead())
+	if len(rows) == 0 {
+		return
+	}
+	var prefetches []ir.Stmt
+	for _, r := range rows {
+		prefetches = append(prefetches, a.prefetch(r, ir.Replace(r.start, loop.Var, ir.Add(loop.Var, ahead))))
+	}
+	pays := missesRows(loop.Fiber, rows[0].width, rows[0].array.Elem.Size(), a.Machine)
+	until := a.once(loop.Var.Name+"_asks_until", ir.Choose(pays, ir.Sub(loop.Limit, ahead), ir.Int(0)))
+	loop.Body = slices.Insert(loop.Body, 0, ir.Stmt(&ir.If{Cond: ir.Less(loop.Var, until), Then: prefetches, Aside: true}))
+	if a.FollowsRows && lanes != nil && ir.Depth(lanes.Body) == 1 {
+		a.askAfter(loop, lanes, rows[0])
+	}
+}
+
+// askAfter serves a mesh, whose rows the processor follows by itself, though not far enough if they are long. Only
+// the last entry of a fiber leads to memory that no earlier fiber has read, so it asks for what lies beyond that row.
+func (a *asking) askAfter(loop, lanes *ir.For, r gatheredRow) {
+	at, size := slices.Index(lanes.Body, ir.Stmt(loop)), r.array.Elem.Size()
+	if at < 0 {
+		return
+	}
+	long := ir.Apply(scalar.GreaterEqual, r.width, ir.Int(2*a.RowPrefetchBytes()/size))
+	beyond := ir.Add(ir.Replace(r.start, loop.Var, ir.Sub(loop.End, ir.Int(1))), ir.Int(a.StreamBytesAhead()/size))
+	ask := &ir.If{Cond: ir.And(long, ir.Not(loop.Scattered), ir.Less(loop.Begin, loop.End)), Then: []ir.Stmt{a.prefetch(r, beyond)}}
+	lanes.Body = slices.Insert(slices.Clone(lanes.Body), at+1, ir.Stmt(ask))
+}
+
+func (a *asking) prefetch(r gatheredRow, at ir.Expr) ir.Stmt {
+	return &ir.Prefetch{Array: r.array, At: at, Count: ir.Min(r.length, ir.Int(a.RowPrefetchBytes()/r.array.Elem.Size())), Line: a.CacheLine}
+}
+
+// gatheredRow is what an iteration of a sparse loop reads of a dense array: length elements from start on, or width if all lanes are counted.
+type gatheredRow struct {
+	array                *ir.Var
+	start, length, width ir.Expr
 }
 
 // gathers is what a sparse loop's body does to find its elements.
@@ -49,40 +95,29 @@ type gathers struct {
 	dense map[*ir.Var]*ir.For // the loops there that run over a fixed range
 }
 
-// prefetchesIn looks for loads whose place follows from the loop's coordinate, and from a column: the variable of lanes, or
-// those of dense loops inside. They are to be asked for below a position, so that one comparison says both that it pays and that it is safe.
-func prefetchesIn(loop *ir.For, lanes *ir.For, machine target.Machine) (prefetches []ir.Stmt, until ir.Expr) {
+// rowsGatheredBy looks for loads whose place follows from the loop's coordinate, and from a
+// column: the variable of lanes, or those of dense loops inside. It returns one for each array.
+func rowsGatheredBy(loop, lanes *ir.For) (rows []gatheredRow) {
 	g := gathers{definitionsIn(loop.Body), loop, declared(loop.Body), map[*ir.Var]*ir.For{}}
 	ir.Walk(loop.Body, func(s ir.Stmt) {
 		if inner, ok := s.(*ir.For); ok && inner.Limit == nil && !reads(inner, g.local) {
 			g.dense[inner.Var] = inner
 		}
 	})
-	ahead := ir.Int(machine.RowsAhead())
-	var arrays []*ir.Var
 	ir.WalkExprs(loop.Body, func(e ir.Expr) {
 		load, ok := e.(*ir.Load)
-		if !ok || slices.Contains(arrays, load.Array) || g.local[load.Array] {
+		if !ok || g.local[load.Array] || slices.ContainsFunc(rows, func(r gatheredRow) bool { return r.array == load.Array }) {
 			return
 		}
-		start, length := g.row(g.expanded(load.At))
-		if start == nil {
-			return
+		switch start, length := g.row(g.expanded(load.At)); {
+		case start == nil:
+		case lanes != nil && ir.Mentions(start, func(v *ir.Var) bool { return v == lanes.Var }):
+			rows = append(rows, gatheredRow{load.Array, start, length, ir.Sub(lanes.End, lanes.Begin)})
+		case length != ir.Int(1):
+			rows = append(rows, gatheredRow{load.Array, start, length, length})
 		}
-		most, width := ir.Int(machine.RowPrefetchBytes()/load.Array.Elem.Size()), length
-		if lanes != nil && ir.Mentions(start, func(v *ir.Var) bool { return v == lanes.Var }) {
-			width = ir.Sub(lanes.End, lanes.Begin)
-		} else if length == ir.Int(1) {
-			return
-		}
-		count := ir.Min(length, most)
-		if len(prefetches) == 0 {
-			until = ir.Choose(missesRows(loop.Fiber, width, load.Array.Elem.Size(), machine), ir.Sub(loop.Limit, ahead), ir.Int(0))
-		}
-		prefetches = append(prefetches, &ir.Prefetch{Array: load.Array, At: ir.Replace(start, loop.Var, ir.Add(loop.Var, ahead)), Count: count, Line: machine.CacheLine})
-		arrays = append(arrays, load.Array)
 	})
-	return prefetches, until
+	return rows
 }
 
 // missesRows is the condition that rows of so many elements would keep a loop waiting: they are too many for a core's

@@ -1,6 +1,13 @@
 package optimize_test
 
-import "testing"
+import (
+	"regexp"
+	"testing"
+
+	"github.com/taco-go/taco/internal/engine"
+	"github.com/taco-go/taco/internal/target"
+	"github.com/taco-go/taco/internal/testkit/testplan"
+)
 
 func TestGatheredRowsArePrefetched(t *testing.T) {
 	adds(t, "prefetch-rows", matMul, "f=A:ds", `prefetch 1 of B_vals\[.*A2_crd\[A2_p \+ 24\]`, `A2_p_asks_until.*A2_size - 24`)
@@ -15,4 +22,15 @@ func TestGatheredRowsArePrefetched(t *testing.T) {
 func TestPrefetchRowsDeclines(t *testing.T) {
 	declines(t, "prefetch-rows", matVec, "f=A:ds", `x_vals\[j\]`) // an element is no row
 	declines(t, "prefetch-rows", matMul, "", `B_vals\[`)          // the hardware follows rows that come in order
+}
+
+func TestAMeshsLastRowIsFollowedWhereNoOtherIsAskedFor(t *testing.T) {
+	for _, follows := range []bool{true, false} {
+		machine := target.Typical
+		machine.FollowsRows = follows
+		text := testplan.Dumps(t, engine.Config{Target: machine}, matMul, "f=A:ds")["prefetch-rows"]
+		if regexp.MustCompile(`k_extent >= 64.*\n *prefetch 1 of B_vals.* - 1\].* \+ 256\]`).MatchString(text) != follows {
+			t.Error(text)
+		}
+	}
 }
