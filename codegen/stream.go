@@ -64,7 +64,7 @@ func (p *printer) roomInStream(array *ir.Var, copied *ir.For) {
 }
 
 // streams prints what is left to do of a loop that copies past the caches, and reports whether it is one.
-// Only now are the block's registers free for a call.
+// Only now are the block's registers free.
 func (p *printer) streams(loop *ir.For) bool {
 	if streamedBy(loop) == nil {
 		return false
@@ -87,9 +87,11 @@ func (f *file) streamType() string {
 #if defined(__GNUC__)
 #define TACO_IN_ONE_PAGE __attribute__((aligned(%d)))
 #define TACO_APART __attribute__((noinline))
+#define TACO_WITHIN __attribute__((always_inline))
 #else
 #define TACO_IN_ONE_PAGE
 #define TACO_APART
+#define TACO_WITHIN
 #endif
 `, bufferBytes))
 	name := f.private("stream")
@@ -104,7 +106,7 @@ typedef struct {
 
 // drainer sends a stream's whole lines to memory, past the caches, and keeps what is left.
 func (f *file) drainer() string {
-	return f.helper("drain", "TACO_APART void %s("+f.streamType()+" *s)", `char *to = s->end - s->size, *from = s->buffer, rest[64];
+	return f.helper("drain", "inline TACO_WITHIN void %s("+f.streamType()+" *s)", `char *to = s->end - s->size, *from = s->buffer, rest[64];
 size_t size = s->size, at = -(uintptr_t)to % 64;
 if (at >= size) return;
 if (at > 0) memcpy(to, from, at);

@@ -71,7 +71,7 @@ func (a *asking) askAfter(loop, lanes *ir.For, r gatheredRow) {
 	if at < 0 {
 		return
 	}
-	long := ir.Apply(scalar.GreaterEqual, r.width, ir.Int(2*a.RowPrefetchBytes()/size))
+	long := ir.Apply(scalar.GreaterEqual, r.width, ir.Int(a.LongRowBytes()/size))
 	beyond := ir.Add(ir.Replace(r.start, loop.Var, ir.Sub(loop.End, ir.Int(1))), ir.Int(a.StreamBytesAhead()/size))
 	ask := &ir.If{Cond: ir.And(long, ir.Not(loop.Scattered), ir.Less(loop.Begin, loop.End)), Then: []ir.Stmt{a.prefetch(r, beyond)}}
 	lanes.Body = slices.Insert(slices.Clone(lanes.Body), at+1, ir.Stmt(ask))
