@@ -20,6 +20,7 @@ const (
 // stream is the buffer of the function that is being printed.
 type stream struct {
 	name   string
+	widest int                 // the most lanes in one of its parts
 	copies map[*ir.Var]*ir.For // each local array that stands for a part of it, and the loop that copies that to the result
 }
 
@@ -43,7 +44,7 @@ func (p *printer) openStream(body []ir.Stmt) {
 	ir.Walk(body, func(s ir.Stmt) {
 		if loop, ok := s.(*ir.For); ok && streamedBy(loop) != nil {
 			first = streamedBy(loop)
-			p.stream.copies[first] = loop
+			p.stream.copies[first], p.stream.widest = loop, max(p.stream.widest, first.Lanes)
 		}
 	})
 	if first == nil {
@@ -69,7 +70,11 @@ func (p *printer) streams(loop *ir.For) bool {
 	if streamedBy(loop) == nil {
 		return false
 	}
-	p.line("if (%s.size >= %d) %s(&%[1]s);", p.stream.name, batchBytes, p.drainer())
+	drain := p.drainer()
+	if streamedBy(loop).Lanes < p.stream.widest { // which runs once a row at most, and is not worth the time to compile a copy
+		drain = p.drainerApart()
+	}
+	p.line("if (%s.size >= %d) %s(&%[1]s);", p.stream.name, batchBytes, drain)
 	return true
 }
 
@@ -137,10 +142,14 @@ memcpy(rest, from + at, sizeof rest);
 memcpy(from, rest, sizeof rest);`)
 }
 
+func (f *file) drainerApart() string {
+	return f.helper("drain_apart", "TACO_APART void %s("+f.streamType()+" *s)", f.drainer()+"(s);")
+}
+
 // flusher writes all that a stream holds.
 func (f *file) flusher() string {
 	return f.helper("flush", "TACO_APART void %s("+f.streamType()+" *s)", `if (s->size == 0) return;
-`+f.drainer()+`(s);
+`+f.drainerApart()+`(s);
 memcpy(s->end - s->size, s->buffer, s->size);
 s->size = 0;`)
 }

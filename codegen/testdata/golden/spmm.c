@@ -219,14 +219,36 @@ void compute_C(
       for (int64_t lane = 0; lane < 4; lane++)
         C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
     }
+  } else if (k_extent >= 4) {
+    for (int64_t i = i_begin; i < i_end; i++) {
+      double sum_j_low[4];
+      TACO_LANES(2)
+      for (int64_t lane = 0; lane < 4; lane++)
+        sum_j_low[lane] = 0.0;
+      taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
+      for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+        if (A2_p < A2_p_asks_until) {
+          taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent, sizeof *B_vals);
+        }
+        int64_t j = A2_crd[A2_p];
+        TACO_LANES(2)
+        for (int64_t lane = 0; lane < 4; lane++)
+          sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + lane];
+      }
+      taco_prefetch(C_vals, i * k_extent + 256, sizeof *C_vals);
+      TACO_LANES(2)
+      for (int64_t lane = 0; lane < 4; lane++)
+        C_vals[i * k_extent + lane] = sum_j_low[lane];
+    }
   } else if (k_extent >= 3) {
     for (int64_t i = i_begin; i < i_end; i++) {
-      int64_t k_high = k_extent - 2;
+      int64_t k_high = k_extent - 1;
       double sum_j_low[2];
-      double sum_j_high[2];
+      double sum_j_high[1];
       for (int64_t lane = 0; lane < 2; lane++)
         sum_j_low[lane] = 0.0;
-      for (int64_t lane = 0; lane < 2; lane++)
+      for (int64_t lane = 0; lane < 1; lane++)
         sum_j_high[lane] = 0.0;
       taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
       taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
@@ -238,12 +260,12 @@ void compute_C(
         int64_t j = A2_crd[A2_p];
         for (int64_t lane = 0; lane < 2; lane++)
           sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + lane];
-        for (int64_t lane = 0; lane < 2; lane++)
+        for (int64_t lane = 0; lane < 1; lane++)
           sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
       }
       for (int64_t lane = 0; lane < 2; lane++)
         C_vals[i * k_extent + lane] = sum_j_low[lane];
-      for (int64_t lane = 0; lane < 2; lane++)
+      for (int64_t lane = 0; lane < 1; lane++)
         C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
     }
   } else if (k_extent >= 2) {

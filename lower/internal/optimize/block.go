@@ -69,8 +69,8 @@ func shapesFor(loop *ir.For, machine target.Machine) (shapes []shape) {
 			}
 		}
 	}
-	if last := len(shapes) - 1; fits && last > 0 && shapes[last][0] <= fewLanes { // in which two halves would coincide
-		shapes = append(shapes, shape{shapes[last][0], 0})
+	if last := len(shapes) - 1; fits && last > 0 && shapes[last] == (shape{2, 2}) { // the fewest columns each get a block of just their width
+		shapes = append(shapes[:last], shape{4, 0}, shape{2, 1}, shape{2, 0})
 	}
 	return shapes
 }
