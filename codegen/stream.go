@@ -67,11 +67,12 @@ func (p *printer) roomInStream(array *ir.Var, copied *ir.For) {
 // streams prints what is left to do of a loop that copies past the caches, and reports whether it is one.
 // Only now are the block's registers free.
 func (p *printer) streams(loop *ir.For) bool {
-	if streamedBy(loop) == nil {
+	part := streamedBy(loop)
+	if part == nil {
 		return false
 	}
 	drain := p.drainer()
-	if streamedBy(loop).Lanes < p.stream.widest { // which runs once a row at most, and is not worth the time to compile a copy
+	if part.Lanes < p.stream.widest { // which runs once a row at most, and is not worth the time to compile a copy
 		drain = p.drainerApart()
 	}
 	p.line("if (%s.size >= %d) %s(&%[1]s);", p.stream.name, batchBytes, drain)

@@ -87,7 +87,7 @@ func (k blocking) byWidth(shapes []shape, choices map[*ir.If]bool) []ir.Stmt {
 	for wide < min(len(shapes), mostInRun) && shapes[wide][0] > fewLanes {
 		wide++
 	}
-	plain := k.copy()
+	plain := copyOf(k.loop)
 	plain.Hints, plain.Body = ir.Hints{}, withoutPrefetches(plain.Body)
 	code := []ir.Stmt{plain}
 	for n := len(shapes) - 1; n >= wide-1; n-- {
@@ -142,7 +142,7 @@ func (k blocking) run(shapes []shape) []ir.Stmt {
 // last returns the block that goes from low to the loop's end.
 func (k blocking) last(low ir.Expr, lanes shape) []ir.Stmt {
 	if lanes[1] == 0 {
-		return widen(k.copy(), [2]ir.Expr{low}, lanes, k.machine)
+		return widen(copyOf(k.loop), [2]ir.Expr{low}, lanes, k.machine)
 	}
 	var b ir.Block
 	k.block(&b, low, ir.Sub(k.loop.End, ir.Int(lanes[1])), lanes)
@@ -152,7 +152,7 @@ func (k blocking) last(low ir.Expr, lanes shape) []ir.Stmt {
 // block emits the block whose halves start at low and high, and returns a name for the latter.
 func (k blocking) block(b *ir.Block, low, high ir.Expr, lanes shape) ir.Expr {
 	high = b.Declare(k.loop.Var.Name+"_high", high)
-	b.Emit(widen(k.copy(), [2]ir.Expr{low, high}, lanes, k.machine)...)
+	b.Emit(widen(copyOf(k.loop), [2]ir.Expr{low, high}, lanes, k.machine)...)
 	return high
 }
 
@@ -163,8 +163,9 @@ func (k blocking) cached() blocking {
 	return k
 }
 
-func (k blocking) copy() *ir.For {
-	return ir.Clone([]ir.Stmt{k.loop}, map[*ir.Var]ir.Expr{})[0].(*ir.For)
+// copyOf returns a loop like another, with variables of its own.
+func copyOf(loop *ir.For) *ir.For {
+	return ir.Clone([]ir.Stmt{loop}, map[*ir.Var]ir.Expr{})[0].(*ir.For)
 }
 
 func withoutPrefetches(block []ir.Stmt) []ir.Stmt {

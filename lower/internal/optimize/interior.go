@@ -25,7 +25,7 @@ func splitInteriors(f *ir.Func, _ target.Machine) {
 		lo := b.Declare(loop.Var.Name+"_inside", ir.Min(fold(ir.Max, loop.Begin, in.lows), ir.Max(loop.Begin, loop.End)))
 		hi := b.Declare(loop.Var.Name+"_outside", ir.Choose(ir.And(in.holds...), ir.Max(lo, fold(ir.Min, loop.End, in.highs)), lo))
 		edge := func(begin, end ir.Expr) {
-			copied := ir.Clone([]ir.Stmt{loop}, map[*ir.Var]ir.Expr{})[0].(*ir.For)
+			copied := copyOf(loop)
 			copied.Begin, copied.End, copied.Hints = begin, end, ir.Hints{}
 			b.Emit(copied)
 		}

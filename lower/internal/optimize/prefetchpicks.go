@@ -17,9 +17,10 @@ func prefetchPicks(f *ir.Func, machine target.Machine) {
 		if !ok || loop.Independent {
 			continue
 		}
+		defined := definitionsIn(loop.Body)
 		ahead := func(distance int, entries bool) []ir.Stmt {
 			later := &ir.Var{Name: loop.Var.Name + "_ahead", Elem: loop.Var.Elem}
-			r := runAhead{machine, definitionsIn(loop.Body), loop, entries, assigned(loop.Body), map[*ir.Var]bool{}}
+			r := runAhead{machine, defined, loop, entries, assigned(loop.Body), map[*ir.Var]bool{}}
 			body := ir.Clone(r.slice(loop.Body), map[*ir.Var]ir.Expr{loop.Var: later})
 			if len(body) == 0 {
 				return nil
