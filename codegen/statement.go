@@ -105,7 +105,7 @@ func (p *printer) statement(s ir.Stmt) {
 		p.counted(s)
 	case *ir.While:
 		p.line("while (%s) {", p.expr(s.Cond, lowest))
-		p.block(s.Body)
+		p.loopBody(s.Body)
 		p.line("}")
 	case *ir.Break:
 		p.line("break;")
@@ -154,7 +154,7 @@ func (p *printer) conditional(keyword string, s *ir.If) {
 }
 
 func (p *printer) counted(s *ir.For) {
-	if p.streams(s) || p.inVectors(s) {
+	if streamedBy(s) != nil || p.inVectors(s) {
 		return
 	}
 	if s.Vector {
@@ -167,7 +167,7 @@ func (p *printer) counted(s *ir.For) {
 		p.block(s.Body)
 	} else {
 		p.line("%s {", head)
-		p.block(s.Body)
+		p.loopBody(s.Body)
 		p.line("}")
 	}
 	delete(p.taken, p.names[s.Var])

@@ -2,25 +2,26 @@ package codegen
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
 // This file prints the stores that bypass the caches. Those are fast only if they fill whole lines, which the rows
 // of a result seldom do. So blocks are gathered in a small buffer, and leave that line by line.
 
-// A stream is drained once it holds a batch, and has room beyond that for the widest block, and for a line that is read past its end.
+// Each loop whose own body adds to a stream first drains that, if it holds a batch. So the buffer needs room for
+// a batch, one of each block, and a line that is read past its end.
 const (
-	lineBytes   = 64 // on amd64, which alone has such stores
-	blockBytes  = 1024
-	bufferBytes = 2048
-	batchBytes  = bufferBytes - blockBytes - lineBytes
+	lineBytes  = 64 // on amd64, which alone has such stores
+	batchBytes = 15 * lineBytes
+	pageBytes  = 4096
 )
 
 // stream is the buffer of the function that is being printed.
 type stream struct {
 	name   string
-	widest int                 // the most lanes in one of its parts
 	copies map[*ir.Var]*ir.For // each local array that stands for a part of it, and the loop that copies that to the result
 }
 
@@ -30,29 +31,41 @@ func streamedBy(loop *ir.For) *ir.Var {
 		return nil
 	}
 	if store, stores := loop.Body[0].(*ir.Store); stores {
-		if lanes, copies := store.Value.(*ir.Load); copies && lanes.Array.Lanes > 0 && lanes.Array.Lanes*lanes.Array.Elem.Size() <= blockBytes {
+		if lanes, copies := store.Value.(*ir.Load); copies && lanes.Array.Lanes > 0 {
 			return lanes.Array
 		}
 	}
 	return nil
 }
 
+// addsToStream reports whether a loop's body copies past the caches, other than in the loops within it.
+func addsToStream(body []ir.Stmt) bool {
+	return slices.ContainsFunc(body, func(s ir.Stmt) bool {
+		if branch, ok := s.(*ir.If); ok {
+			return addsToStream(branch.Then) || addsToStream(branch.Else)
+		}
+		loop, ok := s.(*ir.For)
+		return ok && streamedBy(loop) != nil
+	})
+}
+
 // openStream declares a stream, if a function's body has a use for one.
 func (p *printer) openStream(body []ir.Stmt) {
 	p.stream.copies = map[*ir.Var]*ir.For{}
-	var first *ir.Var
+	var elem scalar.Type
+	bytes := batchBytes + lineBytes
 	ir.Walk(body, func(s ir.Stmt) {
 		if loop, ok := s.(*ir.For); ok && streamedBy(loop) != nil {
-			first = streamedBy(loop)
-			p.stream.copies[first], p.stream.widest = loop, max(p.stream.widest, first.Lanes)
+			part := streamedBy(loop)
+			p.stream.copies[part], elem, bytes = loop, part.Elem, bytes+part.Lanes*part.Elem.Size()
 		}
 	})
-	if first == nil {
+	if len(p.stream.copies) == 0 {
 		return
 	}
 	buffer := p.declare(&ir.Var{Name: "buffer"})
 	p.stream.name = p.declare(&ir.Var{Name: "stream"})
-	p.line("  %s %s[%d] TACO_IN_ONE_PAGE;", p.typeName(first.Elem), buffer, bufferBytes/first.Elem.Size())
+	p.line("  %s %s[%d] TACO_AT_A_PAGE;", p.typeName(elem), buffer, bytes/elem.Size())
 	p.line("  %s %s = {(char *)%s, 0, 0};", p.streamType(), p.stream.name, buffer)
 }
 
@@ -64,19 +77,12 @@ func (p *printer) roomInStream(array *ir.Var, copied *ir.For) {
 		p.expr(to, lowest), p.expr(copied.End, precedences["*"]))
 }
 
-// streams prints what is left to do of a loop that copies past the caches, and reports whether it is one.
-// Only now are the block's registers free.
-func (p *printer) streams(loop *ir.For) bool {
-	part := streamedBy(loop)
-	if part == nil {
-		return false
+// loopBody prints a loop's body. A stream is drained at its start, where no block holds the registers.
+func (p *printer) loopBody(body []ir.Stmt) {
+	if addsToStream(body) {
+		p.line("  if (%s.size >= %d) %s(&%[1]s);", p.stream.name, batchBytes, p.drainer())
 	}
-	drain := p.drainer()
-	if part.Lanes < p.stream.widest { // which runs once a row at most, and is not worth the time to compile a copy
-		drain = p.drainerApart()
-	}
-	p.line("if (%s.size >= %d) %s(&%[1]s);", p.stream.name, batchBytes, drain)
-	return true
+	p.block(body)
 }
 
 // closeStream ends a kernel, which has one result and no other way out.
@@ -86,24 +92,26 @@ func (p *printer) closeStream() {
 	}
 }
 
-// streamType holds the size bytes of a result that come just before end.
+// streamType holds the size bytes of a result from the address start on. No function that is
+// left apart is given a stream's address, so that it can stay in registers.
 func (f *file) streamType() string {
 	f.headers["string.h"] = true
-	f.define("TACO_IN_ONE_PAGE", fmt.Sprintf(`
+	f.define("TACO_AT_A_PAGE", fmt.Sprintf(`
 #if defined(__GNUC__)
-#define TACO_IN_ONE_PAGE __attribute__((aligned(%d)))
+#define TACO_AT_A_PAGE __attribute__((aligned(%d)))
 #define TACO_APART __attribute__((noinline))
 #define TACO_WITHIN __attribute__((always_inline))
 #else
-#define TACO_IN_ONE_PAGE
+#define TACO_AT_A_PAGE
 #define TACO_APART
 #define TACO_WITHIN
 #endif
-`, bufferBytes))
+`, pageBytes))
 	name := f.private("stream")
 	f.define(name, fmt.Sprintf(`
 typedef struct {
-  char *buffer, *end;
+  char *buffer;
+  uintptr_t start;
   size_t size;
 } %s;
 `, name))
@@ -112,8 +120,8 @@ typedef struct {
 
 // drainer sends a stream's whole lines to memory, past the caches, and keeps what is left.
 func (f *file) drainer() string {
-	return f.helper("drain", "inline TACO_WITHIN void %s("+f.streamType()+" *s)", `char *to = s->end - s->size, *from = s->buffer, rest[64];
-size_t size = s->size, at = -(uintptr_t)to % 64;
+	return f.helper("drain", "inline TACO_WITHIN void %s("+f.streamType()+" *s)", `char *to = (char *)s->start, *from = s->buffer, rest[64];
+size_t size = s->size, at = -s->start % 64;
 if (at >= size) return;
 if (at > 0) memcpy(to, from, at);
 for (; at + 64 <= size; at += 64) {
@@ -138,35 +146,35 @@ for (; at + 64 <= size; at += 64) {
   memcpy(to + at, from + at, 64);
 #endif
 }
-s->size = size - at;
+s->start += at;
+s->size -= at;
 memcpy(rest, from + at, sizeof rest);
 memcpy(from, rest, sizeof rest);`)
 }
 
-func (f *file) drainerApart() string {
-	return f.helper("drain_apart", "TACO_APART void %s("+f.streamType()+" *s)", f.drainer()+"(s);")
-}
-
 // flusher writes all that a stream holds.
 func (f *file) flusher() string {
-	return f.helper("flush", "TACO_APART void %s("+f.streamType()+" *s)", `if (s->size == 0) return;
-`+f.drainerApart()+`(s);
-memcpy(s->end - s->size, s->buffer, s->size);
-s->size = 0;`)
+	return f.helper("flush", "TACO_APART void %s(char *buffer, uintptr_t start, size_t size)", `if (size == 0) return;
+`+f.streamType()+` s = {buffer, start, size};
+`+f.drainer()+`(&s);
+memcpy((char *)s.start, buffer, s.size);`)
 }
 
 // roomFinder returns where to put so many bytes that are meant for a place in the result.
 func (f *file) roomFinder() string {
-	return f.helper("room", "inline void *%s("+f.streamType()+" *s, void *to, size_t size)", "if ("+f.seldom("to != s->end")+") "+f.flusher()+`(s);
-s->end = (char *)to + size;
+	return f.helper("room", "inline TACO_WITHIN void *%s("+f.streamType()+" *s, void *to, size_t size)", "if ("+f.seldom("(uintptr_t)to != s->start + s->size")+`) {
+  `+f.flusher()+`(s->buffer, s->start, s->size);
+  s->start = (uintptr_t)to;
+  s->size = 0;
+}
 s->size += size;
 return s->buffer + s->size - size;`)
 }
 
 // closer orders a stream's stores before whatever the kernel's caller stores next.
 func (f *file) closer() string {
-	return f.helper("close", "inline void %s("+f.streamType()+" *s)", `if (!s->end) return;
-`+f.flusher()+`(s);
+	return f.helper("close", "inline TACO_WITHIN void %s("+f.streamType()+" *s)", `if (!s->start) return;
+`+f.flusher()+`(s->buffer, s->start, s->size);
 #if defined(__SSE2__) && defined(__GNUC__)
 __builtin_ia32_sfence();
 #endif`)

@@ -65,9 +65,6 @@ func (Machine) AdditionLatency() int { return 4 }
 // RowPrefetchBytes is how much of a gathered row to ask for. The hardware follows on from there.
 func (m Machine) RowPrefetchBytes() int { return 4 * m.CacheLine }
 
-// LongRowBytes is the length from which a processor that follows rows falls behind on them.
-func (m Machine) LongRowBytes() int { return 6 * m.CacheLine }
-
 // NearBytes is the size below which so much of an operand stays in the second cache that its rows are not worth asking for.
 func (m Machine) NearBytes() int { return 2 * m.L2 }
 

@@ -69,6 +69,10 @@ func integers[T float32 | float64 | int16](rows, columns int, format string) *fo
 // compares it with the interpreter's plain loops at each width around those of the blocks.
 func TestResultsAreRightForEachMachine(t *testing.T) {
 	const side = 5
+	widths := []int{4099} // a row of which no stream's buffer holds
+	for width := range 136 {
+		widths = append(widths, width+1)
+	}
 	reference := engine.New(engine.Config{Interpret: true, Debug: plan.Debug{Skip: optimize.Names()}})
 	for n, m := range machines {
 		t.Run(m.name, func(t *testing.T) {
@@ -77,7 +81,8 @@ func TestResultsAreRightForEachMachine(t *testing.T) {
 			eng := engine.New(engine.Config{Target: m.Machine, MaxCacheBytes: -1})
 			defer eng.Close()
 			for k, matrix := range []func(int, int, string) *formats.Tensor{integers[float64], integers[float32], integers[int16]} {
-				for width := 1; width <= 136 && testenv.Sampled(n+k, 3); width++ {
+				for at := 0; at < len(widths) && testenv.Sampled(n+k, 3); at++ {
+					width := widths[at]
 					operands := engine.Tensors{"A": matrix(side, side, "csr"), "B": matrix(side, width, "dense")}
 					for _, program := range []string{matMul, "C(i,j) = A(i,j) * B(i,k) * B(j,k)", "y(i) = min[j](B(i,j))",
 						"C(i,j) = B(i,j) > 2", "C(i,k) = where(i != 2, A(i,j) * B(j,k), 0)"} {

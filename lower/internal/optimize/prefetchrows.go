@@ -11,7 +11,7 @@ import (
 // prefetchRows asks early for the dense rows that a sparse loop gathers. The hardware cannot guess
 // the rows, but their numbers lie a few coordinates ahead, even across the end of a fiber.
 func prefetchRows(f *ir.Func, machine target.Machine) {
-	a := asking{Machine: machine, local: declared(f.Body)}
+	a := asking{Machine: machine, local: declared(f.Body), preludes: map[ir.Stmt][]ir.Stmt{}}
 	var visit func(block []ir.Stmt, lanes *ir.For)
 	visit = func(block []ir.Stmt, lanes *ir.For) {
 		for _, s := range block {
@@ -27,14 +27,15 @@ func prefetchRows(f *ir.Func, machine target.Machine) {
 		}
 	}
 	visit(f.Body, nil)
-	f.Body = append(a.outset.Stmts, f.Body...)
+	f.Body = append(a.outset.Stmts, ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt { return append(a.preludes[s], s) })...)
 }
 
 // asking adds prefetches to one kernel.
 type asking struct {
 	target.Machine
-	local  map[*ir.Var]bool // what the kernel declares
-	outset ir.Block         // which is to come before its body
+	local    map[*ir.Var]bool      // what the kernel declares
+	outset   ir.Block              // which is to come before its body
+	preludes map[ir.Stmt][]ir.Stmt // which are to come before some of its loops
 }
 
 // once names a value at the kernel's start, if it is known there.
@@ -64,17 +65,23 @@ func (a *asking) askIn(loop, lanes *ir.For) {
 	}
 }
 
-// askAfter serves a mesh, whose rows the processor follows by itself, though not far enough if they are long. Only
+// askAfter serves a mesh, whose rows the processor follows by itself, though not far enough if they exceed a line. Only
 // the last entry of a fiber leads to memory that no earlier fiber has read, so it asks for what lies beyond that row.
+// Where there is nothing to ask for it asks for the first row, which costs each block less than a branch would.
 func (a *asking) askAfter(loop, lanes *ir.For, r gatheredRow) {
 	at, size := slices.Index(lanes.Body, ir.Stmt(loop)), r.array.Elem.Size()
-	if at < 0 {
+	row := ir.Replace(ir.Replace(r.start, lanes.Var, ir.Int(0)), loop.Var, ir.Sub(loop.End, ir.Int(1)))
+	row = ir.Choose(ir.And(ir.Not(loop.Scattered), ir.Less(loop.Begin, loop.End)), row, ir.Int(0))
+	inner, changed := declared([]ir.Stmt{lanes}), assigned(lanes.Body)
+	if at < 0 || ir.Mentions(row, func(v *ir.Var) bool { return inner[v] || changed[v] }) {
 		return
 	}
-	long := ir.Apply(scalar.GreaterEqual, r.width, ir.Int(a.LongRowBytes()/size))
-	beyond := ir.Add(ir.Replace(r.start, loop.Var, ir.Sub(loop.End, ir.Int(1))), ir.Int(a.StreamBytesAhead()/size))
-	ask := &ir.If{Cond: ir.And(long, ir.Not(loop.Scattered), ir.Less(loop.Begin, loop.End)), Then: []ir.Stmt{a.prefetch(r, beyond)}}
-	lanes.Body = slices.Insert(slices.Clone(lanes.Body), at+1, ir.Stmt(ask))
+	var prelude ir.Block
+	last := prelude.Declare(r.array.Name+"_last", row)
+	beyond := ir.Add(ir.Add(last, lanes.Var), ir.Int(a.StreamBytesAhead()/size))
+	ask := &ir.If{Cond: ir.Less(ir.Int(a.CacheLine/size), r.width), Then: []ir.Stmt{a.prefetch(r, beyond)}}
+	a.preludes[lanes] = append(a.preludes[lanes], prelude.Stmts...)
+	lanes.Body = slices.Insert(slices.Clone(lanes.Body), at, ir.Stmt(ask))
 }
 
 func (a *asking) prefetch(r gatheredRow, at ir.Expr) ir.Stmt {

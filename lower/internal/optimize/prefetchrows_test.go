@@ -29,7 +29,7 @@ func TestAMeshsLastRowIsFollowedWhereNoOtherIsAskedFor(t *testing.T) {
 		machine := target.Typical
 		machine.FollowsRows = follows
 		text := testplan.Dumps(t, engine.Config{Target: machine}, matMul, "f=A:ds")["prefetch-rows"]
-		if regexp.MustCompile(`k_extent >= 48.*\n *prefetch 1 of B_vals.* - 1\].* \+ 256\]`).MatchString(text) != follows {
+		if regexp.MustCompile(`(?s)B_vals_last [^\n]* - 1\].*for k.*8 < k_extent[^\n]*\n *prefetch 1 of B_vals\[\(B_vals_last \+ k\) \+ 256\]`).MatchString(text) != follows {
 			t.Error(text)
 		}
 	}
