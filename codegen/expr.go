@@ -53,13 +53,18 @@ func uncast(e ir.Expr) ir.Expr {
 }
 
 func (p *printer) bare(e ir.Expr) (string, int) {
+	if p.vector.varies(e) && !p.vector.isOneStep(e) {
+		return p.gathered(e), primary
+	}
 	switch e := e.(type) {
 	case *ir.Var:
 		return p.names[e], primary
 	case *ir.Load:
+		v := p.vector
+		p.vector = vectorLoop{} // a place is a scalar
 		element := p.names[e.Array] + "[" + p.converted(e.At) + "]"
-		if p.vector.varies(e) {
-			return "*(" + p.vector.typeName + " *)&" + element, prefix
+		if p.vector = v; v.varies(e) {
+			return "*(" + v.typeName + " *)&" + element, prefix
 		}
 		return element, primary
 	case *ir.Seek:

@@ -353,7 +353,7 @@ func (d *driver) argument(arg plan.Arg, b binding) string {
 		return b.background
 	case plan.Dim:
 		return fmt.Sprintf("%s->dims[%d]", t, arg.Tensor.Format.Mode(arg.Level))
-	case plan.Scattered, plan.Even:
+	case plan.Scattered, plan.Ragged:
 		return "1"
 	case plan.Positions:
 		return fmt.Sprintf(d.own("taco_positions(%s, %d)"), t, arg.Level)

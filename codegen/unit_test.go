@@ -154,6 +154,7 @@ func TestStepsThatShareAKernelKeepTheirOwnArguments(t *testing.T) {
 func TestPlainLanesArePrintedInVectors(t *testing.T) {
 	for program, want := range map[string]string{
 		"C(i,k) = A(i,j) * B(j,k)":                       `\*\(taco_double4 \*\)&v\d+\[v\d+\] \+= v\d+\[v\d+\] \* \*\(taco_double4 \*\)`,
+		"y(i) = A(i,j) * x(j)":                           `\*\(taco_double2 \*\)&v\d+\[v\d+\] \+= .*TACO_GATHERED\(taco_double2, `,
 		"C(i,k) = sum[j](A(i,j) * abs(B(j,k) - A(i,j)))": `\n +v\d+\[v\d+\] \+= .*fabs`, // for which C has no operator
 	} {
 		if unit := codegen.Unit(testplan.Plan(t, engine.Config{}, program, "f=A:ds")); !regexp.MustCompile(want).MatchString(unit) {

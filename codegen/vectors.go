@@ -16,6 +16,7 @@ import (
 // vectorLoop is the loop that is being printed in vectors.
 type vectorLoop struct {
 	lane     *ir.Var
+	lanes    int // in a vector
 	typeName string
 }
 
@@ -25,18 +26,16 @@ func (v vectorLoop) varies(e ir.Expr) bool {
 
 // inVectors prints a loop over lanes in vectors if it can, and reports whether it did.
 func (p *printer) inVectors(s *ir.For) bool {
-	if !p.anonymous || s.Vectors == 0 || len(s.Body) != 1 {
+	if !p.anonymous || s.Vectors == 0 || len(s.Body) != 1 && !s.Gathers {
 		return false
 	}
-	store, stores := s.Body[0].(*ir.Store)
-	v := vectorLoop{lane: s.Var}
-	if !stores || store.Array.Elem.Kind() != scalar.Floating || !v.isContiguous(store.At) || !v.isArithmetic(store.Value) {
+	store, v := soleStore(s.Body), vectorLoop{lane: s.Var, lanes: int(s.End.(ir.Const).Int()) / s.Vectors}
+	if store == nil || store.Array.Elem.Kind() != scalar.Floating || !v.isContiguous(store.At) || !s.Gathers && !v.isArithmetic(store.Value) {
 		return false
 	}
-	elem, target := store.Array.Elem, &ir.Load{Array: store.Array, At: store.At}
-	lanes := int(s.End.(ir.Const).Int()) / s.Vectors
-	v.typeName = p.vectorType(elem, lanes)
-	p.line("%s(%s, %d,", p.eachVector(s.Vectors), p.declare(s.Var), lanes)
+	target := &ir.Load{Array: store.Array, At: store.At}
+	v.typeName = p.vectorType(store.Array.Elem, v.lanes)
+	p.line("%s(%s, %d,", p.eachVector(s.Vectors), p.declare(s.Var), v.lanes)
 	if p.vector = v; v.varies(store.Value) {
 		p.line("  %s);", p.assignment(target, store.Value))
 	} else { // C spreads a scalar only as an operand
@@ -46,6 +45,42 @@ func (p *printer) inVectors(s *ir.For) bool {
 	return true
 }
 
+// soleStore returns the one store that a body of declarations and a store comes to, or nil.
+func soleStore(body []ir.Stmt) *ir.Store {
+	last, stores := body[len(body)-1].(*ir.Store)
+	if !stores {
+		return nil
+	}
+	store := *last
+	for _, s := range slices.Backward(body[:len(body)-1]) {
+		decl, declares := s.(*ir.Decl)
+		if !declares || decl.Init == nil {
+			return nil
+		}
+		value := ir.Cast(decl.Init, decl.Var.Elem)
+		store.At, store.Value = ir.Replace(store.At, decl.Var, value), ir.Replace(store.Value, decl.Var, value)
+	}
+	return &store
+}
+
+// gathered prints a vector of e's value in each lane. Compilers would use an instruction for that, which is slower on most processors.
+func (p *printer) gathered(e ir.Expr) string {
+	p.define("TACO_GATHERED", `
+#if defined(__GNUC__)
+#define TACO_GATHERED(vector, first, ...) ((vector){first, __VA_ARGS__})
+#else
+#define TACO_GATHERED(vector, first, ...) (first)
+#endif
+`)
+	v, parts := p.vector, []string{p.vector.typeName}
+	p.vector = vectorLoop{}
+	for n := range v.lanes {
+		parts = append(parts, p.expr(ir.Replace(e, v.lane, ir.Add(v.lane, ir.Int(n))), lowest))
+	}
+	p.vector = v
+	return "TACO_GATHERED(" + strings.Join(parts, ", ") + ")"
+}
+
 // isContiguous reports whether a place is the lane plus something else.
 func (v vectorLoop) isContiguous(at ir.Expr) bool {
 	return ir.StepsWith(at, v.lane, func(e ir.Expr) bool { return !v.varies(e) })
@@ -53,15 +88,18 @@ func (v vectorLoop) isContiguous(at ir.Expr) bool {
 
 // isArithmetic reports whether C's own operators compute e from contiguous elements, and from what all lanes share.
 func (v vectorLoop) isArithmetic(e ir.Expr) bool {
-	if !v.varies(e) {
-		return true
-	}
+	_, loads := e.(*ir.Load)
+	return !v.varies(e) || v.isOneStep(e) && (loads || !slices.ContainsFunc(ir.Operands(e), func(arg ir.Expr) bool { return !v.isArithmetic(arg) }))
+}
+
+// isOneStep reports whether e is contiguous elements, or one of C's own operators on values of its type.
+func (v vectorLoop) isOneStep(e ir.Expr) bool {
 	switch e := e.(type) {
 	case *ir.Load:
 		return v.isContiguous(e.At)
 	case *ir.Call:
 		return slices.Contains([]*scalar.Op{scalar.Add, scalar.Subtract, scalar.Multiply, scalar.Divide, scalar.Negative}, e.Op) &&
-			!slices.ContainsFunc(e.Args, func(arg ir.Expr) bool { return arg.Type() != e.Type() || !v.isArithmetic(arg) })
+			!slices.ContainsFunc(e.Args, func(arg ir.Expr) bool { return arg.Type() != e.Type() })
 	}
 	return false
 }

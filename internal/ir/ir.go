@@ -131,6 +131,7 @@ type Hints struct {
 	NonTemporal Expr
 	Vector      bool // the loop has a fixed length, and should become a few vector instructions
 	Vectors     int  // if set, the loop runs from 0 over just so many vectors, and no lane reads what another writes
+	Gathers     bool // of such a loop: what is not plain arithmetic is best computed a lane at a time
 	Directives
 }
 
@@ -141,8 +142,7 @@ type Fiber struct {
 	Extent      Expr // which they lie below
 	Streams     bool // it follows on from the fiber before, and its entries are asked for ahead
 	Scattered   Expr // holds if they seldom lie near those just before them
-	Even        Expr // holds if the fibers are of about one length
-	Grouped     bool // if they are, they go through another loop
+	Ragged      Expr // holds if a processor cannot foresee the fibers' lengths
 	Long        bool // the loop is a thread's share of a fiber, so that a search for its end costs nothing
 }
 

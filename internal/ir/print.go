@@ -112,6 +112,9 @@ func (p *printer) hints(h Hints) (text string) {
 	if h.Vector {
 		text += ", vector"
 	}
+	if h.Gathers {
+		text += ", gathering"
+	}
 	return fmt.Sprint(text, h.Directives)
 }
 

@@ -91,7 +91,7 @@ const (
 	Dim                     // Tensor, Level: the extent of the level's mode
 	Positions               // Tensor, Level
 	Scattered               // Tensor, Level: as from storage's IsScattered
-	Even                    // Tensor, Level: as from storage's IsEven
+	Ragged                  // Tensor, Level: as from storage's IsRagged
 	Fill                    // Tensor
 	Extent                  // Var
 	Size                    // Size

@@ -1,7 +1,5 @@
 package storage
 
-import "github.com/taco-go/taco/internal/lang/scalar"
-
 // This file tells a kernel, from a fixed sample of a level, what the processor will fail to foresee.
 
 // IsScattered reports whether a level's coordinates seldom lie near those just before them, as a
@@ -25,23 +23,22 @@ func (t *Tensor) IsScattered(level int) bool {
 	return far > samples/4
 }
 
-// IsEven reports whether a level's fibers gain from being walked in groups of scalar.GroupSize: many have as many groups
-// as the one before, and are either long, or differ from it in a way that the processor cannot learn by heart.
-func (t *Tensor) IsEven(level int) bool {
-	const samples, window, learnt, short, long = 16, 16, 1 << 12, 3, 16
+// IsRagged reports whether a processor would often guess the ends of a level's fibers wrong: many
+// differ in length from the one before, and they are too many to be learnt by heart.
+func (t *Tensor) IsRagged(level int) bool {
+	const samples, window, learnt = 16, 16, 1 << 12
 	pos := t.Levels[level].Pos
-	fibers, gaining := pos.Len()-1, 0
-	if mean := t.Positions(level) / int64(max(fibers, 1)); fibers < learnt || mean < short {
-		return mean >= long
+	fibers, differing := pos.Len()-1, 0
+	if fibers < learnt {
+		return false
 	}
-	groups := func(length int64) int64 { return (length + scalar.GroupSize - 1) / scalar.GroupSize }
 	for sample := range samples {
 		first := sample*(fibers/samples) + sample*sample // out of step with a mesh's rows
 		for fiber := first; fiber < first+window; fiber++ {
-			if a, b := pos.Int(fiber+1)-pos.Int(fiber), pos.Int(fiber+2)-pos.Int(fiber+1); groups(a) == groups(b) && (a != b || a >= long) {
-				gaining++
+			if pos.Int(fiber+1)-pos.Int(fiber) != pos.Int(fiber+2)-pos.Int(fiber+1) {
+				differing++
 			}
 		}
 	}
-	return gaining > samples*window/4
+	return differing > samples*window/4
 }

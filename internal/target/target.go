@@ -59,6 +59,9 @@ func (m Machine) BlockBytes() int { return m.VectorBytes * m.VectorRegisters / 2
 // AccumulatorBytes is enough partial sums to hide the latency of an addition.
 func (m Machine) AccumulatorBytes() int { return 2 * m.VectorBytes }
 
+// Gathering returns m with the vectors that it fills best an element at a time.
+func (m Machine) Gathering() Machine { return m.withVectors(min(m.VectorBytes, 16), m.VectorRegisters) }
+
 // AdditionLatency is how many additions of floats can be under way at once in one unit.
 func (Machine) AdditionLatency() int { return 4 }
 

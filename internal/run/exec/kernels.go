@@ -183,8 +183,8 @@ func scalarIn(t *storage.Tensor, source plan.Source, level int) scalar.Value {
 		return t.Fill
 	case plan.Scattered:
 		return scalar.OfBool(t.IsScattered(level))
-	case plan.Even:
-		return scalar.OfBool(t.IsEven(level))
+	case plan.Ragged:
+		return scalar.OfBool(t.IsRagged(level))
 	case plan.Dim:
 		return scalar.OfInt(scalar.Index, t.Extent(level))
 	}
@@ -196,8 +196,8 @@ func (w *worker) scalar(arg *plan.Arg, begin, end int64) scalar.Value {
 	switch arg.Source {
 	case plan.Literal:
 		return arg.Value
-	case plan.Even:
-		return scalar.OfBool(w.LeastWork > 0 || w.tensor(arg).IsEven(arg.Level))
+	case plan.Ragged:
+		return scalar.OfBool(w.LeastWork > 0 || w.tensor(arg).IsRagged(arg.Level))
 	case plan.Fill, plan.Scattered, plan.Dim, plan.Positions:
 		return scalarIn(w.tensor(arg), arg.Source, arg.Level)
 	case plan.Extent:

@@ -165,7 +165,7 @@ func (a arrays) size() ir.Expr { return a.param(plan.Positions, "size", scalar.I
 // fiber describes a loop over one of the level's fibers.
 func (a arrays) fiber() ir.Fiber {
 	return ir.Fiber{Coordinates: a.Crd(), Limit: a.size(), Extent: a.Extent(),
-		Scattered: a.param(plan.Scattered, "scattered", scalar.Bool), Even: a.param(plan.Even, "even", scalar.Bool)}
+		Scattered: a.param(plan.Scattered, "scattered", scalar.Bool), Ragged: a.param(plan.Ragged, "ragged", scalar.Bool)}
 }
 
 func (a arrays) Name(what string) string { return levelName(a.tensor.Name, a.level, what) }

@@ -64,33 +64,34 @@ func (r reduction) term(b *ir.Block, offset ir.Expr) ir.Expr {
 // splitIntoLanes gives a dense loop one accumulator for each lane of a few vectors.
 func splitIntoLanes(b *ir.Block, r reduction, machine target.Machine) {
 	lanes := machine.AccumulatorBytes() / r.acc.Elem.Size()
-	b.If(r.has(lanes), func() {
-		partial := declareLanes(b, r.acc, lanes)
-		partial.Name += "_lanes"
-		forLanes(b, machine, lanes, func(lane *ir.Var) { b.Store(partial, lane, r.Identity) })
-		b.While(r.has(lanes), func() {
-			forLanes(b, machine, lanes, func(lane *ir.Var) {
-				term := r.term(b, lane)
-				b.Store(partial, lane, ir.Apply(r.op, &ir.Load{Array: partial, At: lane}, term))
-			})
-			b.Assign(r.start, ir.Add(r.start, ir.Int(lanes)))
-		})
-		for half := lanes / 2; half > 0; half /= 2 {
-			forLanes(b, machine, half, func(lane *ir.Var) {
-				b.Store(partial, lane, ir.Apply(r.op, &ir.Load{Array: partial, At: lane}, &ir.Load{Array: partial, At: ir.Add(lane, ir.Int(half))}))
-			})
-		}
-		b.Assign(r.acc, ir.Apply(r.op, r.acc, &ir.Load{Array: partial, At: ir.Int(0)}))
+	b.If(r.has(lanes), func() { r.inLanes(b, machine, lanes) })
+}
+
+// inLanes emits a reduction's whole rounds of so many iterations.
+func (r reduction) inLanes(b *ir.Block, machine target.Machine, lanes int) {
+	partial := declareLanes(b, r.acc, lanes)
+	partial.Name += "_lanes"
+	forLanes(b, machine, lanes, func(lane *ir.Var) { b.Store(partial, lane, r.Identity) })
+	b.While(r.has(lanes), func() {
+		b.Emit(r.prefetches(machine)...)
+		forLanes(b, machine, lanes, func(lane *ir.Var) {
+			term := r.term(b, lane)
+			b.Store(partial, lane, ir.Apply(r.op, &ir.Load{Array: partial, At: lane}, term))
+		}).Gathers = r.Limit != nil
+		b.Assign(r.start, ir.Add(r.start, ir.Int(lanes)))
 	})
+	for half := lanes / 2; half > 0; half /= 2 {
+		forLanes(b, machine, half, func(lane *ir.Var) {
+			b.Store(partial, lane, ir.Apply(r.op, &ir.Load{Array: partial, At: lane}, &ir.Load{Array: partial, At: ir.Add(lane, ir.Int(half))}))
+		})
+	}
+	b.Assign(r.acc, ir.Apply(r.op, r.acc, &ir.Load{Array: partial, At: ir.Int(0)}))
 }
 
 // splitIntoScalars gives a long fiber a few accumulators, and asks for its entries as it goes. Short
 // fibers overlap one another anyway, and a second loop would cost each a mispredicted branch.
 func splitIntoScalars(b *ir.Block, r reduction, machine target.Machine) {
 	count, shortest := machine.AdditionLatency(), 4 // rounds
-	if r.Grouped {                                  // the fibers that come here are uneven, so the test for a long one would often be mispredicted
-		shortest *= 4
-	}
 	b.If(r.has(shortest*count), func() {
 		partials := []*ir.Var{r.acc}
 		for len(partials) < count {

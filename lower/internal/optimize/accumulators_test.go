@@ -8,7 +8,7 @@ func TestDenseReductionsGetAccumulators(t *testing.T) {
 }
 
 func TestLongFibersGetAccumulators(t *testing.T) {
-	adds(t, "accumulators", matVec, "f=A:ds", `if \(A2_p_block \+ 64\) <=`, `var sum_j#4 float64`, `prefetch 1 of A_vals\[A2_p_block \+ 512\]`)
+	adds(t, "accumulators", "y(i) = sum[j](A(i,j) * exp(x(j)))", "f=A:ds", `if \(A2_p_block \+ 16\) <=`, `var sum_j#4 float64`, `prefetch 1 of A_vals\[A2_p_block \+ 512\]`)
 }
 
 func TestAccumulatorsDecline(t *testing.T) {

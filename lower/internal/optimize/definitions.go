@@ -1,6 +1,10 @@
 package optimize
 
-import "github.com/taco-go/taco/internal/ir"
+import (
+	"slices"
+
+	"github.com/taco-go/taco/internal/ir"
+)
 
 // definitions lets a pass see through the names that a kernel gives to values, so that
 // what it does follows from the values and not from how they are written.
@@ -66,12 +70,11 @@ func assigned(block []ir.Stmt) map[*ir.Var]bool {
 	return vars
 }
 
-// breaks reports whether a block has a Break, of whichever loop.
-func breaks(block []ir.Stmt) (found bool) {
-	ir.Walk(block, func(s ir.Stmt) {
-		if _, ok := s.(*ir.Break); ok {
-			found = true
-		}
+// breaks reports whether a loop's body has a Break that leaves that loop.
+func breaks(body []ir.Stmt) bool {
+	return slices.ContainsFunc(body, func(s ir.Stmt) bool {
+		_, leaves := s.(*ir.Break)
+		branch, branches := s.(*ir.If)
+		return leaves || branches && (breaks(branch.Then) || breaks(branch.Else))
 	})
-	return found
 }

@@ -5,7 +5,7 @@ import "testing"
 func TestAFlagIsSetAheadOfItsLoop(t *testing.T) {
 	adds(t, "hoist-flags", matVec, "f=A:ds f=y:s", `found = found \|\| \(A2_pos\[i\] < A2_pos\[i \+ 1\]\)`)
 	removes(t, "hoist-flags", matVec, "f=A:ds f=y:s", `found = true`)
-	adds(t, "accumulators", matVec, "f=A:ds f=y:s", `sum_j#4`)
+	adds(t, "groups", matVec, "f=A:ds f=y:s", `sum_of_first`)
 }
 
 func TestHoistFlagsDeclines(t *testing.T) {

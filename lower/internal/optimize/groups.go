@@ -6,9 +6,9 @@ import (
 	"github.com/taco-go/taco/internal/target"
 )
 
-// groupTerms has a sum over fibers of about one length take its terms four at a time. The last group reads on into the next
-// fiber, and those terms are masked out. So fibers of five to eight entries all take the same two
-// iterations, where the processor would have guessed the end of most of them wrong.
+// groupTerms has a sum over a fiber take its terms several at a time. A long fiber takes two groups in each round, side by side in vectors.
+// What is left goes a group at a time, if the fibers are ragged. The last group reads on into the next fiber, and those terms are
+// masked out. So fibers of up to four entries all take the same way, where the processor would have guessed the end of most of them wrong.
 func groupTerms(f *ir.Func, machine target.Machine) {
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
 		loop, ok := s.(*ir.For)
@@ -20,19 +20,20 @@ func groupTerms(f *ir.Func, machine target.Machine) {
 			return []ir.Stmt{s}
 		}
 		var b ir.Block
-		const size = scalar.GroupSize
-		fits := ir.And(loop.Even, ir.Apply(scalar.LessEqual, ir.Add(loop.End, ir.Int(size-1)), loop.Limit))
-		loop.Grouped = true
+		const size, long = scalar.GroupSize, 3*scalar.GroupSize + 1
+		r := reduction{loop, acc, op, b.Declare(loop.Var.Name+"_group", loop.Begin)}
+		b.Emit(&ir.If{Cond: r.has(long), Aside: true, Then: b.Nested(func() { r.inLanes(&b, machine.Gathering(), 2*size) })})
+		loop.Begin, loop.Reduces = r.start, nil
+		fits := ir.And(loop.Ragged, ir.Apply(scalar.LessEqual, ir.Add(loop.End, ir.Int(size)), loop.Limit))
 		b.Emit(&ir.If{Cond: fits, Else: []ir.Stmt{loop}, Then: b.Nested(func() {
-			r := reduction{loop, acc, op, b.Declare(loop.Var.Name+"_group", loop.Begin)}
-			b.While(ir.Less(r.start, r.End), func() {
-				b.Emit(r.prefetches(machine)...)
+			b.While(ir.True, func() { // an empty fiber takes a group too
 				args := []ir.Expr{ir.Cast(ir.Sub(r.End, r.start), acc.Elem)}
 				for n := range size {
 					args = append(args, r.term(&b, ir.Int(n)))
 				}
 				b.Assign(acc, ir.Add(acc, ir.Apply(scalar.SumOfFirst, args...)))
 				b.Assign(r.start, ir.Add(r.start, ir.Int(size)))
+				b.If(ir.Apply(scalar.GreaterEqual, r.start, r.End), func() { b.Emit(&ir.Break{}) })
 			})
 		})})
 		return b.Stmts

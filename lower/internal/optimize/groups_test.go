@@ -1,10 +1,51 @@
 package optimize_test
 
-import "testing"
+import (
+	"math"
+	"testing"
 
-func TestEvenFibersAreSummedInGroups(t *testing.T) {
-	adds(t, "groups", matVec, "f=A:ds", `if A2_even && \(\(A2_pos\[i \+ 1\] \+ 3\) <= A2_size\)`, `sum_of_first`)
+	"github.com/taco-go/taco/formats"
+	"github.com/taco-go/taco/internal/engine"
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/testkit/testenv"
+	"github.com/taco-go/taco/lower/internal/optimize"
+)
+
+func TestRaggedFibersAreSummedInGroups(t *testing.T) {
+	adds(t, "groups", matVec, "f=A:ds", `if A2_ragged && \(\(A2_pos\[i \+ 1\] \+ 4\) <= A2_size\)`, `sum_of_first`)
 	adds(t, "groups", "C(i,j) = B(i,j,k) * x(k)", "f=B:sss f=C:ds t=B:float32 t=x:float32", `sum_of_first`)
+}
+
+func TestLongFibersAreSummedInVectors(t *testing.T) {
+	adds(t, "groups", matVec, "f=A:ds", `if \(A2_p_group \+ 13\) <=`, `var sum_j_lanes \[8\]float64`, `for lane\S* from 0 to 8, vector, gathering`)
+}
+
+// Every tenth row holds an infinity, which the rows before it read, and must mask out.
+func TestGroupsAreRightAtEveryLength(t *testing.T) {
+	const rows, columns = 4200, 41
+	reference := engine.New(engine.Config{Interpret: true, Debug: plan.Debug{Skip: optimize.Names()}})
+	eng := engine.New(engine.Config{MaxCacheBytes: -1})
+	defer eng.Close()
+	wide, narrow := formats.NewBuilder[float64](rows, columns), formats.NewBuilder[float32](rows, columns)
+	for row := range rows {
+		for column := range row * 17 % columns {
+			value := float64((row+column)%7 - 3)
+			if row%10 == 0 && column == 0 {
+				value = math.Inf(1)
+			}
+			wide.Add(value, row, column)
+			narrow.Add(float32(value), row, column)
+		}
+	}
+	x := testenv.Must(reference.Eval(t.Context(), "x(j) = float32(B(i,j) + 20)", engine.Tensors{"B": integers[float32](1, columns, "dense")}))
+	for _, a := range []*formats.Tensor{testenv.Must(wide.Build("csr")), testenv.Must(narrow.Build("csr"))} {
+		for _, program := range []string{matVec, "y(i) = A(i,j)", "y(i) = sum[j](abs(A(i,j)) * (x(j) - j))"} {
+			operands := engine.Tensors{"A": a, "x": x}
+			if got, want := testenv.Must(eng.Eval(t.Context(), program, operands)), testenv.Must(reference.Eval(t.Context(), program, operands)); !formats.Equal(got, want) {
+				t.Errorf("%s of %v: got %v, want %v", program, a, got, want)
+			}
+		}
+	}
 }
 
 func TestGroupsDeclines(t *testing.T) {

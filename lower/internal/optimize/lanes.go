@@ -147,11 +147,12 @@ func declareLanes(b *ir.Block, like *ir.Var, lanes int) *ir.Var {
 }
 
 // forLanes emits a loop over the lanes of a few vectors.
-func forLanes(b *ir.Block, machine target.Machine, lanes int, build func(lane *ir.Var)) {
+func forLanes(b *ir.Block, machine target.Machine, lanes int, build func(lane *ir.Var)) *ir.For {
 	loop := b.For("lane", ir.Int(0), ir.Int(lanes), build)
 	if loop.Vector = lanes > 2; lanes > 1 {
 		loop.Vectors = max(1, lanes*elementSize(loop)/machine.VectorBytes)
 	}
+	return loop
 }
 
 // branchless returns a logical assignment in bitwise operators, and so too a branch around one. C compilers make

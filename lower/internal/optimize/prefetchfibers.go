@@ -17,7 +17,7 @@ func prefetchFibers(f *ir.Func, machine target.Machine) {
 	visit = func(block []ir.Stmt, moving map[*ir.Var]bool) (result []ir.Stmt) {
 		for _, s := range block {
 			inner := moving
-			if loop, ok := s.(*ir.For); ok && loop.Limit != nil && isInnermost(loop) && followsOn(loop.Begin, moving, picked) {
+			if loop, ok := s.(*ir.For); ok && loop.Limit != nil && isInnermost(loop.Body) && followsOn(loop.Begin, moving, picked) {
 				result, loop.Streams = append(result, prefetchesFor(loop, loop.Begin, machine)...), true
 			}
 			switch s.(type) {
@@ -78,10 +78,10 @@ func isPicked(e ir.Expr, picked map[*ir.Var]bool) bool {
 	return slices.ContainsFunc(ir.Operands(e), func(operand ir.Expr) bool { return isPicked(operand, picked) })
 }
 
-// isInnermost disregards loops over lanes, which become a few instructions.
-func isInnermost(loop *ir.For) bool {
+// isInnermost reports whether a body has no loop. It disregards those over lanes, which become a few instructions.
+func isInnermost(body []ir.Stmt) bool {
 	innermost := true
-	ir.Walk(loop.Body, func(s ir.Stmt) {
+	ir.Walk(body, func(s ir.Stmt) {
 		switch s := s.(type) {
 		case *ir.For:
 			_, lanes := s.End.(ir.Const)
