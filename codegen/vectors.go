@@ -63,7 +63,7 @@ func soleStore(body []ir.Stmt) *ir.Store {
 	return &store
 }
 
-// gathered prints a vector of e's value in each lane. Compilers would use an instruction for that, which is slower on most processors.
+// gathered prints a vector of e's value in each lane. Left to itself, a compiler may use a gather instruction, which many processors run slowly.
 func (p *printer) gathered(e ir.Expr) string {
 	p.define("TACO_GATHERED", `
 #if defined(__GNUC__)
@@ -88,8 +88,11 @@ func (v vectorLoop) isContiguous(at ir.Expr) bool {
 
 // isArithmetic reports whether C's own operators compute e from contiguous elements, and from what all lanes share.
 func (v vectorLoop) isArithmetic(e ir.Expr) bool {
-	_, loads := e.(*ir.Load)
-	return !v.varies(e) || v.isOneStep(e) && (loads || !slices.ContainsFunc(ir.Operands(e), func(arg ir.Expr) bool { return !v.isArithmetic(arg) }))
+	if !v.varies(e) {
+		return true
+	}
+	call, applies := e.(*ir.Call)
+	return v.isOneStep(e) && (!applies || !slices.ContainsFunc(call.Args, func(arg ir.Expr) bool { return !v.isArithmetic(arg) }))
 }
 
 // isOneStep reports whether e is contiguous elements, or one of C's own operators on values of its type.

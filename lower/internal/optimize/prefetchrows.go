@@ -27,7 +27,7 @@ func prefetchRows(f *ir.Func, machine target.Machine) {
 		}
 	}
 	visit(f.Body, nil)
-	f.Body = append(a.outset.Stmts, ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt { return append(a.preludes[s], s) })...)
+	f.Body = slices.Concat(a.outset.Stmts, ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt { return append(a.preludes[s], s) }))
 }
 
 // asking adds prefetches to one kernel.
