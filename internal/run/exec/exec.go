@@ -39,7 +39,7 @@ type Job struct {
 	// Iterates says that the job is a step of a loop, whose Result may keep spare room for the next.
 	Iterates bool
 	// LeastWork is taken as a step's work if that is less, so that tests can cut small steps into chunks.
-	// Every level then counts as even.
+	// Every level then counts as ragged.
 	LeastWork float64
 	// MostNarrow, if set, is the most nodes that a narrow plan may write, so that tests can exceed it.
 	MostNarrow int64

@@ -67,7 +67,7 @@ func splitIntoLanes(b *ir.Block, r reduction, machine target.Machine) {
 	b.If(r.has(lanes), func() { r.inLanes(b, machine, lanes) })
 }
 
-// inLanes emits a reduction's whole rounds of so many iterations.
+// inLanes emits a reduction's whole rounds of so many iterations, over a dense range or a fiber.
 func (r reduction) inLanes(b *ir.Block, machine target.Machine, lanes int) {
 	partial := declareLanes(b, r.acc, lanes)
 	partial.Name += "_lanes"

@@ -34,7 +34,7 @@ func loadBoundsEarly(f *ir.Func, machine target.Machine) {
 	}
 }
 
-// holdsOnlyInnermost reports whether no loop within a loop has another in it, except over lanes.
+// holdsOnlyInnermost reports whether a loop has loops in it, and those have none. It disregards loops over lanes.
 func holdsOnlyInnermost(loop *ir.For) bool {
 	only := true
 	ir.Walk(loop.Body, func(s ir.Stmt) {

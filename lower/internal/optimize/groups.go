@@ -40,7 +40,7 @@ func groupTerms(f *ir.Func, machine target.Machine) {
 	})
 }
 
-// mayReadOn reports whether a loop's terms are safe and cheap at any position of its level. They are
+// mayReadOn reports whether a loop's terms are cheap, and safe at any position of its level. They are
 // safe if it takes a whole fiber, since that could have held any coordinate.
 func mayReadOn(loop *ir.For) bool {
 	const largest = 48

@@ -2,6 +2,7 @@ package optimize_test
 
 import (
 	"math"
+	"os/exec"
 	"testing"
 
 	"github.com/taco-go/taco/formats"
@@ -20,11 +21,22 @@ func TestLongFibersAreSummedInVectors(t *testing.T) {
 	adds(t, "groups", matVec, "f=A:ds", `if \(A2_p_group \+ 13\) <=`, `var sum_j_lanes \[8\]float64`, `for lane\S* from 0 to 8, vector, gathering`)
 }
 
-// Every tenth row holds an infinity, which the rows before it read, and must mask out.
 func TestGroupsAreRightAtEveryLength(t *testing.T) {
+	t.Run("in vectors", func(t *testing.T) { sumsEveryLength(t, engine.Config{MaxCacheBytes: -1}) })
+	t.Run("in plain C", func(t *testing.T) {
+		if _, err := exec.LookPath("clang"); err != nil {
+			t.Skip(err)
+		}
+		sumsEveryLength(t, engine.Config{MaxCacheBytes: -1, Compiler: "clang", CompilerFlags: []string{"-fgnuc-version=0"}})
+	})
+}
+
+// Every tenth row holds an infinity, which the rows before it read, and must mask out.
+func sumsEveryLength(t *testing.T, config engine.Config) {
+	t.Helper()
 	const rows, columns = 4200, 41
 	reference := engine.New(engine.Config{Interpret: true, Debug: plan.Debug{Skip: optimize.Names()}})
-	eng := engine.New(engine.Config{MaxCacheBytes: -1})
+	eng := engine.New(config)
 	defer eng.Close()
 	wide, narrow := formats.NewBuilder[float64](rows, columns), formats.NewBuilder[float32](rows, columns)
 	for row := range rows {
