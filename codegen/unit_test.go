@@ -10,6 +10,7 @@ import (
 	"github.com/taco-go/taco/codegen"
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/engine"
+	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/testkit/testenv"
 	"github.com/taco-go/taco/internal/testkit/testplan"
@@ -154,11 +155,27 @@ func TestStepsThatShareAKernelKeepTheirOwnArguments(t *testing.T) {
 func TestPlainLanesArePrintedInVectors(t *testing.T) {
 	for program, want := range map[string]string{
 		"C(i,k) = A(i,j) * B(j,k)":                       `\*\(taco_double4 \*\)&v\d+\[v\d+\] \+= v\d+\[v\d+\] \* \*\(taco_double4 \*\)`,
-		"y(i) = A(i,j) * x(j)":                           `\*\(taco_double2 \*\)&v\d+\[v\d+\] \+= .*TACO_GATHERED\(taco_double2, `,
 		"C(i,k) = sum[j](A(i,j) * abs(B(j,k) - A(i,j)))": `\n +v\d+\[v\d+\] \+= .*fabs`, // for which C has no operator
 	} {
 		if unit := codegen.Unit(testplan.Plan(t, engine.Config{}, program, "f=A:ds")); !regexp.MustCompile(want).MatchString(unit) {
 			t.Errorf("%s should match\n%s", want, unit)
+		}
+	}
+}
+
+func TestLanesAreGatheredOnlyWhereHinted(t *testing.T) {
+	gathered := regexp.MustCompile(`\*\(taco_double4 \*\)&v\d+\[v\d+\] \+= .*TACO_GATHERED\(taco_double4(, v\d+\[[^,]*){4}`)
+	for _, hinted := range []bool{false, true} {
+		planned := testplan.Plan(t, engine.Config{}, "s = x(j) * z(2 * j)", "")
+		for _, call := range planned.Calls {
+			ir.Walk(call.Func.Body, func(s ir.Stmt) {
+				if loop, ok := s.(*ir.For); ok {
+					loop.Gathers = hinted
+				}
+			})
+		}
+		if unit := codegen.Unit(planned); gathered.MatchString(unit) != hinted {
+			t.Error(unit)
 		}
 	}
 }
