@@ -12,11 +12,13 @@ package exec
 
 import (
 	"context"
+	"time"
 	"fmt"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
 	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/run/memory"
 	"github.com/taco-go/taco/internal/run/parallel"
 	"github.com/taco-go/taco/internal/storage"
 )
@@ -63,6 +65,7 @@ type Runner struct {
 	cuts        []int64 // chunk n is [cuts[n], cuts[n+1])
 	pieces      []piece
 	progress    progress
+	promoter    memory.Promoter
 
 	// For a sparse result: the nodes of each chunk, and where it writes them.
 	sizes, starts table
@@ -74,6 +77,10 @@ func (r *Runner) Run(ctx context.Context) error {
 	r.ctx = ctx
 	r.listTensors()
 	defer r.forget()
+	if r.Plan.Work() >= promotedWork {
+		r.promote()
+		defer r.promoter.Earn(time.Now())
+	}
 	for n, step := range r.Plan.Steps {
 		if err := r.runStep(n); err != nil {
 			return err

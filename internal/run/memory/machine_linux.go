@@ -49,7 +49,6 @@ func cgroupLimit() int64 {
 // preferHugePages makes the first touch of a large block about five times faster, and spares scattered reads
 // their page walks. The pages at its ends, which it shares with its neighbours in the heap, are asked for too.
 func preferHugePages(words []uint64) {
-	const hugePage = 2 << 20
 	if 8*len(words) < hugePage {
 		return
 	}
