@@ -43,7 +43,7 @@ void compute_C(
     bool A2_scattered, int64_t k_extent, int64_t j_extent, int64_t i_begin, int64_t i_end) {
   int64_t A2_p_asks_until = (A2_scattered || k_extent >= 8) &&
       taco_min(j_extent, 131072) * k_extent >= 131072 ? A2_size - 24 : 0;
-  if (k_extent >= 9) {
+  if (k_extent >= 13) {
     for (int64_t i = i_begin; i < i_end; i++) {
       int64_t k_low = 0;
       while (k_low + 24 < k_extent && (!(k_low + 32 < k_extent) || k_low + 39 < k_extent)) {
@@ -116,7 +116,7 @@ void compute_C(
           C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
         k_low = k_high + 8;
       }
-      if (k_low + 12 < k_extent) {
+      if (k_low < k_extent) {
         int64_t k_high = k_extent - 8;
         double sum_j_low[8];
         double sum_j_high[8];
@@ -149,40 +149,42 @@ void compute_C(
         TACO_LANES(2)
         for (int64_t lane = 0; lane < 8; lane++)
           C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
-      } else if (k_low < k_extent) {
-        int64_t k_high = k_extent - 4;
-        double sum_j_low[8];
-        double sum_j_high[4];
-        TACO_LANES(2)
-        for (int64_t lane = 0; lane < 8; lane++)
-          sum_j_low[lane] = 0.0;
-        TACO_LANES(2)
-        for (int64_t lane = 0; lane < 4; lane++)
-          sum_j_high[lane] = 0.0;
-        taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
-        taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
-        for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
-          if (A2_p < A2_p_asks_until) {
-            taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent + k_low, sizeof *B_vals);
-            taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent + k_high, sizeof *B_vals);
-          }
-          int64_t j = A2_crd[A2_p];
-          TACO_LANES(2)
-          for (int64_t lane = 0; lane < 8; lane++)
-            sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_low + lane];
-          TACO_LANES(2)
-          for (int64_t lane = 0; lane < 4; lane++)
-            sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
-        }
-        taco_prefetch(C_vals, i * k_extent + k_low + 256, sizeof *C_vals);
-        TACO_LANES(2)
-        for (int64_t lane = 0; lane < 8; lane++)
-          C_vals[i * k_extent + k_low + lane] = sum_j_low[lane];
-        taco_prefetch(C_vals, i * k_extent + k_high + 256, sizeof *C_vals);
-        TACO_LANES(2)
-        for (int64_t lane = 0; lane < 4; lane++)
-          C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
       }
+    }
+  } else if (k_extent >= 9) {
+    for (int64_t i = i_begin; i < i_end; i++) {
+      int64_t k_high = k_extent - 4;
+      double sum_j_low[8];
+      double sum_j_high[4];
+      TACO_LANES(2)
+      for (int64_t lane = 0; lane < 8; lane++)
+        sum_j_low[lane] = 0.0;
+      TACO_LANES(2)
+      for (int64_t lane = 0; lane < 4; lane++)
+        sum_j_high[lane] = 0.0;
+      taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
+      for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
+        if (A2_p < A2_p_asks_until) {
+          taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent, sizeof *B_vals);
+          taco_prefetch(B_vals, A2_crd[A2_p + 24] * k_extent + k_high, sizeof *B_vals);
+        }
+        int64_t j = A2_crd[A2_p];
+        TACO_LANES(2)
+        for (int64_t lane = 0; lane < 8; lane++)
+          sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + lane];
+        TACO_LANES(2)
+        for (int64_t lane = 0; lane < 4; lane++)
+          sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
+      }
+      taco_prefetch(C_vals, i * k_extent + 256, sizeof *C_vals);
+      TACO_LANES(2)
+      for (int64_t lane = 0; lane < 8; lane++)
+        C_vals[i * k_extent + lane] = sum_j_low[lane];
+      taco_prefetch(C_vals, i * k_extent + k_high + 256, sizeof *C_vals);
+      TACO_LANES(2)
+      for (int64_t lane = 0; lane < 4; lane++)
+        C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
     }
   } else if (k_extent >= 5) {
     for (int64_t i = i_begin; i < i_end; i++) {

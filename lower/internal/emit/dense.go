@@ -106,8 +106,8 @@ func (e *emitter) addToResult(term ir.Expr) {
 }
 
 // bypassesCaches is the condition that nothing of the dense result will be in a cache when it is
-// next read, and that its rows take three lines or more.
+// next read, and that its rows exceed a line.
 func (e *emitter) bypassesCaches() ir.Expr {
 	last, size := e.resultArrays(len(e.nest.Vars)-1), e.nest.Result.Type.Size()
-	return ir.And(ir.Apply(scalar.GreaterEqual, last.size(), ir.Int(e.Target.UncachedBytes()/size)), ir.Apply(scalar.GreaterEqual, last.Extent(), ir.Int(3*e.Target.CacheLine/size)))
+	return ir.And(ir.Apply(scalar.GreaterEqual, last.size(), ir.Int(e.Target.UncachedBytes()/size)), ir.Less(ir.Int(e.Target.CacheLine/size), last.Extent()))
 }

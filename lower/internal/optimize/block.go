@@ -16,7 +16,7 @@ const (
 )
 
 // mostInRun is the most shapes to choose from for each fiber.
-const mostInRun = 4
+const mostInRun = 3
 
 // The greatest ir.Size of a body that is blocked, and of one that gets blocks of unequal halves too. The pass
 // copies it once for each shape of block, and the C compiler unrolls each copy.

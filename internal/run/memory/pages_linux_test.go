@@ -1,0 +1,68 @@
+package memory
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// smallPages returns a mapping of its own, of which so many bytes are ones and the rest untouched.
+func smallPages(t *testing.T, size, touched int) []byte {
+	t.Helper()
+	mapped, err := unix.Mmap(-1, 0, size+2*hugePage, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = unix.Munmap(mapped) })
+	array := mapped[hugePage-uintptr(unsafe.Pointer(&mapped[0]))%hugePage:][:size]
+	if err := unix.Mprotect(array, unix.PROT_READ|unix.PROT_WRITE); err != nil {
+		t.Fatal(err)
+	}
+	copy(array, bytes.Repeat([]byte{1}, touched))
+	return array
+}
+
+// hugeBytes returns how much of such a mapping lies in huge pages.
+func hugeBytes(t *testing.T, array []byte) (size int) {
+	t.Helper()
+	maps, _ := os.ReadFile("/proc/self/smaps")
+	_, own, _ := bytes.Cut(maps, fmt.Appendf(nil, "\n%x-", uintptr(unsafe.Pointer(&array[0]))))
+	_, field, _ := bytes.Cut(own, []byte("AnonHugePages:"))
+	if _, err := fmt.Sscan(string(field), &size); err != nil {
+		t.Skip("the system does not tell: ", err)
+	}
+	return size << 10
+}
+
+func TestArraysArePromotedOnceItIsEarned(t *testing.T) {
+	const size = 4 * hugePage
+	probe := smallPages(t, hugePage, hugePage)
+	if hugeBytes(t, probe) > 0 || !collapse(probe) {
+		t.Skip("the system gives huge pages always, or not on request")
+	}
+	var p Promoter
+	used, half := smallPages(t, size, size), smallPages(t, size, size/2)
+	if p.Promote([][]byte{used}); hugeBytes(t, used) > 0 {
+		t.Error("an array was moved before any kernel had run")
+	}
+	p.Earn(time.Now().Add(-time.Hour))
+	if p.credit > time.Second {
+		t.Errorf("a pause may take %v", p.credit)
+	}
+	p.credit = time.Hour // however slow the machine
+	p.Promote([][]byte{nil, half, used})
+	if got := hugeBytes(t, used); got != size || bytes.Count(used, []byte{1}) != size {
+		t.Errorf("%d bytes were moved, and %d kept their value", got, bytes.Count(used, []byte{1}))
+	}
+	if isResident(half[size-hugePage:]) {
+		t.Error("memory that was never touched has been taken")
+	}
+	if p.credit > 0 {
+		t.Errorf("%v is left to spend", p.credit)
+	}
+}
