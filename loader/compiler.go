@@ -77,8 +77,9 @@ func describeProgram(name string) string {
 	return fmt.Sprintln("\x00", path, info.Size(), info.ModTime().UnixNano())
 }
 
-// usualFlags suit gcc and clang. None of them changes what NaN or infinity does.
-var usualFlags = []string{"-std=gnu11", "-O3", "-fno-math-errno", "-fno-trapping-math", "-falign-loops=32", "-fPIC", "-pipe"}
+// usualFlags suit gcc and clang. None of them changes what NaN or infinity does. A short loop that
+// starts a cache line is fetched in one piece, which counts where fibers are short.
+var usualFlags = []string{"-std=gnu11", "-O3", "-fno-math-errno", "-fno-trapping-math", "-falign-loops=64", "-fPIC", "-pipe"}
 
 // Identity differs for any two compilers that could build different code from one
 // source: in the program, its flags, or the processor that it builds for.

@@ -8,7 +8,7 @@ import (
 )
 
 func TestIndependentLoopsAreBlocked(t *testing.T) {
-	adds(t, "block", matMul, "f=A:ds", `var sum_j_low \[16\]float64`, `var sum_j_high#\d \[1\]float64`, `prefetch 16 of B_vals`, `(?s)\n  if k_extent >= 13\n    for i from.*if k_extent >= 9\n +for i from.*for k from 0 to k_extent\n`)
+	adds(t, "block", matMul, "f=A:ds", `var sum_j_low \[16\]float64`, `var sum_j_high#\d \[1\]float64`, `prefetch 16 of B_vals`, `(?s)\n  if k_extent >= 13\n    for i from.*if k_extent >= 9\n +for i\S* from.*for k from 0 to k_extent\n`)
 	for _, c := range [][2]string{
 		{matMul, "f=A:ss f=C:sd"}, {"C(i,k) = A(i,j) * B(j,k+1)", "f=A:ds d=k:8"}, {"C(i,k) = (A(i,j) + E(i,j)) * B(j,k)", "f=A:ds f=E:ds"},
 	} {
