@@ -12,8 +12,8 @@ package exec
 
 import (
 	"context"
-	"time"
 	"fmt"
+	"time"
 
 	"github.com/taco-go/taco/internal/lang/scalar"
 	"github.com/taco-go/taco/internal/lang/tree"
