@@ -46,17 +46,6 @@ func cgroupLimit() int64 {
 	return limit
 }
 
-// preferHugePages makes the first touch of a large block about five times faster, and spares scattered reads
-// their page walks. The pages at its ends, which it shares with its neighbours in the heap, are asked for too.
-func preferHugePages(words []uint64) {
-	if 8*len(words) < hugePage {
-		return
-	}
-	first := uintptr(unsafe.Pointer(&words[0]))
-	begin, end := first&^(hugePage-1), (first+uintptr(8*len(words))+hugePage-1)&^(hugePage-1)
-	_, _, _ = unix.Syscall(unix.SYS_MADVISE, begin, end-begin, unix.MADV_HUGEPAGE) // only a hint
-}
-
 // mapAt maps at a given address. unix.MmapPtr would turn the call's result into a
 // pointer, which is fatal under the race detector when it lies in the Go heap.
 func mapAt(at unsafe.Pointer, length int64, fd int, offset int64, flags int) error {

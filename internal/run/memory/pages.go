@@ -9,7 +9,7 @@ const hugePage = 2 << 20
 
 // Promoter moves a caller's large arrays to huge pages, which this package's own have from the start. That spares a kernel
 // a walk of the page tables for each row that it gathers. It costs a copy, so it takes only a small share of the time
-// that kernels have run for: an array that is used once is left alone. The zero Promoter is ready.
+// that earlier kernels have run for, on whichever arrays: a first run pays nothing. The zero Promoter is ready.
 type Promoter struct {
 	credit time.Duration
 }

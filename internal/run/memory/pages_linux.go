@@ -10,6 +10,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// preferHugePages makes the first touch of a large block about five times faster, and spares scattered reads
+// their page walks. The pages at its ends, which it shares with its neighbours in the heap, are asked for too.
+func preferHugePages(words []uint64) {
+	if 8*len(words) < hugePage {
+		return
+	}
+	first := uintptr(unsafe.Pointer(&words[0]))
+	begin, end := first&^(hugePage-1), (first+uintptr(8*len(words))+hugePage-1)&^(hugePage-1)
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, begin, end-begin, unix.MADV_HUGEPAGE) // only a hint
+}
+
 // allowsHugePages asks the system's setting, which MADV_COLLAPSE itself disregards.
 var allowsHugePages = sync.OnceValue(func() bool {
 	setting, err := os.ReadFile("/sys/kernel/mm/transparent_hugepage/enabled")
