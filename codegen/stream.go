@@ -123,7 +123,7 @@ func (f *file) drainer() string {
 	return f.helper("drain", "inline TACO_WITHIN void %s("+f.streamType()+" *s)", `char *to = (char *)s->start, *from = s->buffer, rest[64];
 size_t size = s->size, at = -s->start % 64;
 if (at >= size) return;
-if (at > 0) memcpy(to, from, at);
+if (at > 0) `+f.copier()+`(to, from, at);
 for (; at + 64 <= size; at += 64) {
 #if defined(__SSE2__) && defined(__GNUC__)
 #if defined(__AVX__)
@@ -150,6 +150,11 @@ s->start += at;
 s->size -= at;
 memcpy(rest, from + at, sizeof rest);
 memcpy(from, rest, sizeof rest);`)
+}
+
+// copier is memcpy. Where gcc sees that a length is small, it writes out every case of it, which takes long.
+func (f *file) copier() string {
+	return f.helper("copy", "TACO_APART void %s(char *to, const char *from, size_t size)", "memcpy(to, from, size);")
 }
 
 // flusher writes all that a stream holds.

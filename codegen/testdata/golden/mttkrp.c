@@ -314,44 +314,42 @@ void compute_A(
       for (int64_t lane = 0; lane < 2; lane++)
         A_vals[i * r_extent + r_high + lane] = sum_j_high[lane];
     }
-  } else {
+  } else if (r_extent == 1) {
     for (int64_t B1_p = B1_begin; B1_p < B1_end; B1_p++) {
       int64_t i = B1_crd[B1_p];
-      for (int64_t r = 0; r < r_extent; r++) {
-        double sum_j = 0.0;
-        for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
-          int64_t j = B2_crd[B2_p];
-          double sum_k = 0.0;
-          taco_prefetch(B3_crd, B3_pos[B2_p] + 512, sizeof *B3_crd);
-          taco_prefetch(B_vals, B3_pos[B2_p] + 512, sizeof *B_vals);
-          int64_t B3_p_block = B3_pos[B2_p];
-          if (B3_p_block + 16 <= B3_pos[B2_p + 1]) {
-            double sum_k_2 = 0.0;
-            double sum_k_3 = 0.0;
-            double sum_k_4 = 0.0;
-            while (B3_p_block + 4 <= B3_pos[B2_p + 1]) {
-              taco_prefetch(B3_crd, B3_p_block + 512, sizeof *B3_crd);
-              taco_prefetch(B_vals, B3_p_block + 512, sizeof *B_vals);
-              int64_t k = B3_crd[B3_p_block];
-              sum_k += D_vals[k * r_extent + r] * B_vals[B3_p_block];
-              int64_t k_2 = B3_crd[B3_p_block + 1];
-              sum_k_2 += D_vals[k_2 * r_extent + r] * B_vals[B3_p_block + 1];
-              int64_t k_3 = B3_crd[B3_p_block + 2];
-              sum_k_3 += D_vals[k_3 * r_extent + r] * B_vals[B3_p_block + 2];
-              int64_t k_4 = B3_crd[B3_p_block + 3];
-              sum_k_4 += D_vals[k_4 * r_extent + r] * B_vals[B3_p_block + 3];
-              B3_p_block += 4;
-            }
-            sum_k = sum_k + sum_k_2 + sum_k_3 + sum_k_4;
+      double sum_j = 0.0;
+      for (int64_t B2_p = B2_pos[B1_p]; B2_p < B2_pos[B1_p + 1]; B2_p++) {
+        int64_t j = B2_crd[B2_p];
+        double sum_k = 0.0;
+        taco_prefetch(B3_crd, B3_pos[B2_p] + 512, sizeof *B3_crd);
+        taco_prefetch(B_vals, B3_pos[B2_p] + 512, sizeof *B_vals);
+        int64_t B3_p_block = B3_pos[B2_p];
+        if (B3_p_block + 16 <= B3_pos[B2_p + 1]) {
+          double sum_k_2 = 0.0;
+          double sum_k_3 = 0.0;
+          double sum_k_4 = 0.0;
+          while (B3_p_block + 4 <= B3_pos[B2_p + 1]) {
+            taco_prefetch(B3_crd, B3_p_block + 512, sizeof *B3_crd);
+            taco_prefetch(B_vals, B3_p_block + 512, sizeof *B_vals);
+            int64_t k = B3_crd[B3_p_block];
+            sum_k += D_vals[k] * B_vals[B3_p_block];
+            int64_t k_2 = B3_crd[B3_p_block + 1];
+            sum_k_2 += D_vals[k_2] * B_vals[B3_p_block + 1];
+            int64_t k_3 = B3_crd[B3_p_block + 2];
+            sum_k_3 += D_vals[k_3] * B_vals[B3_p_block + 2];
+            int64_t k_4 = B3_crd[B3_p_block + 3];
+            sum_k_4 += D_vals[k_4] * B_vals[B3_p_block + 3];
+            B3_p_block += 4;
           }
-          for (int64_t B3_p = B3_p_block; B3_p < B3_pos[B2_p + 1]; B3_p++) {
-            int64_t k = B3_crd[B3_p];
-            sum_k += D_vals[k * r_extent + r] * B_vals[B3_p];
-          }
-          sum_j += C_vals[j * r_extent + r] * sum_k;
+          sum_k = sum_k + sum_k_2 + sum_k_3 + sum_k_4;
         }
-        A_vals[i * r_extent + r] = sum_j;
+        for (int64_t B3_p = B3_p_block; B3_p < B3_pos[B2_p + 1]; B3_p++) {
+          int64_t k = B3_crd[B3_p];
+          sum_k += D_vals[k] * B_vals[B3_p];
+        }
+        sum_j += C_vals[j] * sum_k;
       }
+      A_vals[i] = sum_j;
     }
   }
 }

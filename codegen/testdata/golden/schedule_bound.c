@@ -42,8 +42,7 @@ void compute_y(
         sum_j_lanes[lane] += sum_j_lanes[lane + 4];
       for (int64_t lane = 0; lane < 2; lane++)
         sum_j_lanes[lane] += sum_j_lanes[lane + 2];
-      for (int64_t lane = 0; lane < 1; lane++)
-        sum_j_lanes[lane] += sum_j_lanes[lane + 1];
+      sum_j_lanes[0] += sum_j_lanes[1];
       sum_j += sum_j_lanes[0];
     }
     for (int64_t jb = jb_block; jb < 37; jb++)

@@ -73,8 +73,7 @@ void evaluate_C(
           sum_k_lanes[lane] += sum_k_lanes[lane + 4];
         for (int64_t lane = 0; lane < 2; lane++)
           sum_k_lanes[lane] += sum_k_lanes[lane + 2];
-        for (int64_t lane = 0; lane < 1; lane++)
-          sum_k_lanes[lane] += sum_k_lanes[lane + 1];
+        sum_k_lanes[0] += sum_k_lanes[1];
         sum_k += sum_k_lanes[0];
       }
       for (int64_t k = k_block; k < k_extent; k++)

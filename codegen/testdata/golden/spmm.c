@@ -250,8 +250,7 @@ void compute_C(
       double sum_j_high[1];
       for (int64_t lane = 0; lane < 2; lane++)
         sum_j_low[lane] = 0.0;
-      for (int64_t lane = 0; lane < 1; lane++)
-        sum_j_high[lane] = 0.0;
+      sum_j_high[0] = 0.0;
       taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
       taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
       for (int64_t A2_p = A2_pos[i]; A2_p < A2_pos[i + 1]; A2_p++) {
@@ -262,13 +261,11 @@ void compute_C(
         int64_t j = A2_crd[A2_p];
         for (int64_t lane = 0; lane < 2; lane++)
           sum_j_low[lane] += A_vals[A2_p] * B_vals[j * k_extent + lane];
-        for (int64_t lane = 0; lane < 1; lane++)
-          sum_j_high[lane] += A_vals[A2_p] * B_vals[j * k_extent + k_high + lane];
+        sum_j_high[0] += A_vals[A2_p] * B_vals[j * k_extent + k_high];
       }
       for (int64_t lane = 0; lane < 2; lane++)
         C_vals[i * k_extent + lane] = sum_j_low[lane];
-      for (int64_t lane = 0; lane < 1; lane++)
-        C_vals[i * k_extent + k_high + lane] = sum_j_high[lane];
+      C_vals[i * k_extent + k_high] = sum_j_high[0];
     }
   } else if (k_extent >= 2) {
     for (int64_t i = i_begin; i < i_end; i++) {
@@ -288,38 +285,36 @@ void compute_C(
       for (int64_t lane = 0; lane < 2; lane++)
         C_vals[i * k_extent + lane] = sum_j_low[lane];
     }
-  } else {
+  } else if (k_extent == 1) {
     for (int64_t i = i_begin; i < i_end; i++) {
-      for (int64_t k = 0; k < k_extent; k++) {
-        double sum_j = 0.0;
-        taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
-        taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
-        int64_t A2_p_block = A2_pos[i];
-        if (A2_p_block + 16 <= A2_pos[i + 1]) {
-          double sum_j_2 = 0.0;
-          double sum_j_3 = 0.0;
-          double sum_j_4 = 0.0;
-          while (A2_p_block + 4 <= A2_pos[i + 1]) {
-            taco_prefetch(A2_crd, A2_p_block + 512, sizeof *A2_crd);
-            taco_prefetch(A_vals, A2_p_block + 512, sizeof *A_vals);
-            int64_t j = A2_crd[A2_p_block];
-            sum_j += A_vals[A2_p_block] * B_vals[j * k_extent + k];
-            int64_t j_2 = A2_crd[A2_p_block + 1];
-            sum_j_2 += A_vals[A2_p_block + 1] * B_vals[j_2 * k_extent + k];
-            int64_t j_3 = A2_crd[A2_p_block + 2];
-            sum_j_3 += A_vals[A2_p_block + 2] * B_vals[j_3 * k_extent + k];
-            int64_t j_4 = A2_crd[A2_p_block + 3];
-            sum_j_4 += A_vals[A2_p_block + 3] * B_vals[j_4 * k_extent + k];
-            A2_p_block += 4;
-          }
-          sum_j = sum_j + sum_j_2 + sum_j_3 + sum_j_4;
+      double sum_j = 0.0;
+      taco_prefetch(A2_crd, A2_pos[i] + 512, sizeof *A2_crd);
+      taco_prefetch(A_vals, A2_pos[i] + 512, sizeof *A_vals);
+      int64_t A2_p_block = A2_pos[i];
+      if (A2_p_block + 16 <= A2_pos[i + 1]) {
+        double sum_j_2 = 0.0;
+        double sum_j_3 = 0.0;
+        double sum_j_4 = 0.0;
+        while (A2_p_block + 4 <= A2_pos[i + 1]) {
+          taco_prefetch(A2_crd, A2_p_block + 512, sizeof *A2_crd);
+          taco_prefetch(A_vals, A2_p_block + 512, sizeof *A_vals);
+          int64_t j = A2_crd[A2_p_block];
+          sum_j += A_vals[A2_p_block] * B_vals[j];
+          int64_t j_2 = A2_crd[A2_p_block + 1];
+          sum_j_2 += A_vals[A2_p_block + 1] * B_vals[j_2];
+          int64_t j_3 = A2_crd[A2_p_block + 2];
+          sum_j_3 += A_vals[A2_p_block + 2] * B_vals[j_3];
+          int64_t j_4 = A2_crd[A2_p_block + 3];
+          sum_j_4 += A_vals[A2_p_block + 3] * B_vals[j_4];
+          A2_p_block += 4;
         }
-        for (int64_t A2_p = A2_p_block; A2_p < A2_pos[i + 1]; A2_p++) {
-          int64_t j = A2_crd[A2_p];
-          sum_j += A_vals[A2_p] * B_vals[j * k_extent + k];
-        }
-        C_vals[i * k_extent + k] = sum_j;
+        sum_j = sum_j + sum_j_2 + sum_j_3 + sum_j_4;
       }
+      for (int64_t A2_p = A2_p_block; A2_p < A2_pos[i + 1]; A2_p++) {
+        int64_t j = A2_crd[A2_p];
+        sum_j += A_vals[A2_p] * B_vals[j];
+      }
+      C_vals[i] = sum_j;
     }
   }
 }

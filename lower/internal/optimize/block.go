@@ -56,6 +56,9 @@ func blockLoops(f *ir.Func, machine target.Machine) {
 		}
 		return blocking{loop, machine}.byWidth(shapes, choices)
 	})
+	if len(choices) > 0 {
+		removeDeadCode(f, machine) // such as the loops around no columns at all
+	}
 }
 
 // shapesFor returns the shapes that a loop's blocks may have, from the widest down. Unequal halves save
@@ -81,21 +84,20 @@ type blocking struct {
 	machine target.Machine
 }
 
-// byWidth returns a choice by the loop's length: a run of wide blocks, one narrow block, or the loop as it was.
+// byWidth returns a choice by the loop's length: a run of wide blocks, one narrow block, or no block.
+// Each is an aside. A C compiler would else take each for half as likely as the one before, and lay out the last as cold code.
 func (k blocking) byWidth(shapes []shape, choices map[*ir.If]bool) []ir.Stmt {
 	wide := 1
 	for wide < min(len(shapes), mostInRun) && shapes[wide][0] > fewLanes {
 		wide++
 	}
-	plain := copyOf(k.loop)
-	plain.Hints, plain.Body = ir.Hints{}, withoutPrefetches(plain.Body)
-	code := []ir.Stmt{plain}
+	code := k.plain(shapes[len(shapes)-1][0]-1, choices)
 	for n := len(shapes) - 1; n >= wide-1; n-- {
 		least := shapes[n][0] // with which the halves coincide
 		if n < len(shapes)-1 {
 			least = shapes[n+1].width() + 1
 		}
-		choice := &ir.If{Cond: ir.Apply(scalar.GreaterEqual, ir.Sub(k.loop.End, k.loop.Begin), ir.Int(least)), Else: code}
+		choice := &ir.If{Cond: ir.Apply(scalar.GreaterEqual, ir.Sub(k.loop.End, k.loop.Begin), ir.Int(least)), Else: code, Aside: true}
 		if n < wide {
 			choice.Then = k.run(shapes[:wide])
 		} else {
@@ -104,6 +106,24 @@ func (k blocking) byWidth(shapes []shape, choices map[*ir.If]bool) []ir.Stmt {
 		choices[choice], code = true, []ir.Stmt{choice}
 	}
 	return code
+}
+
+// plain returns the loop without blocks, for up to so many iterations. One iteration is no loop, and has no stride:
+// the later passes then treat a matrix of one column as the vector that it is.
+func (k blocking) plain(most int, choices map[*ir.If]bool) []ir.Stmt {
+	loop := copyOf(k.loop)
+	loop.Hints, loop.Body = ir.Hints{}, withoutPrefetches(loop.Body)
+	if most > 1 {
+		return []ir.Stmt{loop}
+	}
+	known := map[*ir.Var]ir.Expr{loop.Var: loop.Begin}
+	length := ir.Sub(loop.End, loop.Begin)
+	if extent, ok := length.(*ir.Var); ok {
+		known[extent] = ir.Int(1)
+	}
+	choice := &ir.If{Cond: ir.Eq(length, ir.Int(1)), Then: ir.Clone(loop.Body, known), Aside: true}
+	choices[choice] = true
+	return []ir.Stmt{choice}
 }
 
 // run covers the loop with the widest blocks, and narrower ones for what is left. It never leaves less than the first half of the narrowest.

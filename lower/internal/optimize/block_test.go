@@ -8,13 +8,21 @@ import (
 )
 
 func TestIndependentLoopsAreBlocked(t *testing.T) {
-	adds(t, "block", matMul, "f=A:ds", `var sum_j_low \[16\]float64`, `var sum_j_high#\d \[1\]float64`, `prefetch 16 of B_vals`, `(?s)\n  if k_extent >= 13\n    for i from.*if k_extent >= 9\n +for i\S* from.*for k from 0 to k_extent\n`)
+	adds(t, "block", matMul, "f=A:ds", `var sum_j_low \[16\]float64`, `var sum_j_high#\d \[1\]float64`, `prefetch 16 of B_vals`, `(?s)\n  if k_extent >= 13\n    for i from.*if k_extent >= 9\n +for i\S* from.*if k_extent == 1\n`)
 	for _, c := range [][2]string{
 		{matMul, "f=A:ss f=C:sd"}, {"C(i,k) = A(i,j) * B(j,k+1)", "f=A:ds d=k:8"}, {"C(i,k) = (A(i,j) + E(i,j)) * B(j,k)", "f=A:ds f=E:ds"},
 	} {
 		adds(t, "block", c[0], c[1], `var sum_j_low \[16\]float64`)
 	}
 	adds(t, "block", sum, "", `for lane\S* from 0 to .*j_high\S* - j_low.* \+ 16, non-temporal`)
+}
+
+func TestOneColumnIsAVector(t *testing.T) {
+	adds(t, "block", matMul, "f=A:ds", `B_vals\[j\S*\]`, `C_vals\[i\S*\] =`)
+	adds(t, "block", "C(i,k) = any[j](A(i,j) && B(j,k))", "f=A:ds t=A:bool t=B:bool", `(?s)if k_extent >= 8\n.*for k from 0 to k_extent\n`) // bytes have no narrower block
+	if _, after := around(t, "block", matMul, "f=A:ds"); regexp.MustCompile(`for i\S* from.*\s*$`).MatchString(after) {
+		t.Errorf("a loop is empty in\n%s", after)
+	}
 }
 
 func TestOnlySmallBodiesGetUnequalHalves(t *testing.T) {

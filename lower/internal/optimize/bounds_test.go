@@ -3,7 +3,7 @@ package optimize_test
 import "testing"
 
 func TestBoundsAreLoadedAnIterationAhead(t *testing.T) {
-	adds(t, "early-bounds", matVec, "f=A:ds", `A2_next = A2_pos\[minimum\(i \+ 2, i_end\)\]`, `to A2_end`)
+	adds(t, "early-bounds", matVec, "f=A:ds", `A2_next = A2_pos\[minimum\(i \+ 2, i_end\)\]`, `while A2_p_group < A2_end`)
 	adds(t, "early-bounds", "y(j) = A(i[2:9],j) * x(i)", "f=A:ds", `A2_next = A2_pos`)
 	adds(t, "early-bounds", "C(i,j) = B(i,j,k) * x(k)", "f=B:sss f=C:ds", `B3_next = B3_pos`)
 	adds(t, "early-bounds", matMul, "f=A:ds", `A2_next = A2_pos`) // where its blocks are narrow

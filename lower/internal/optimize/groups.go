@@ -23,21 +23,32 @@ func groupTerms(f *ir.Func, machine target.Machine) {
 		const size, long = scalar.GroupSize, 3*scalar.GroupSize + 1
 		r := reduction{loop, acc, op, b.Declare(loop.Var.Name+"_group", loop.Begin)}
 		b.Emit(&ir.If{Cond: r.has(long), Aside: true, Then: b.Nested(func() { r.inLanes(&b, machine.Gathering(), 2*size) })})
-		loop.Begin, loop.Reduces = r.start, nil
 		fits := ir.And(loop.Ragged, ir.Apply(scalar.LessEqual, ir.Add(loop.End, ir.Int(size)), loop.Limit))
-		b.Emit(&ir.If{Cond: fits, Else: []ir.Stmt{loop}, Then: b.Nested(func() {
-			b.While(ir.True, func() { // an empty fiber takes a group too
-				args := []ir.Expr{ir.Cast(ir.Sub(r.End, r.start), acc.Elem)}
-				for n := range size {
-					args = append(args, r.term(&b, ir.Int(n)))
-				}
-				b.Assign(acc, ir.Add(acc, ir.Apply(scalar.SumOfFirst, args...)))
-				b.Assign(r.start, ir.Add(r.start, ir.Int(size)))
-				b.If(ir.Apply(scalar.GreaterEqual, r.start, r.End), func() { b.Emit(&ir.Break{}) })
-			})
-		})})
+		b.Emit(&ir.If{Cond: fits, Then: b.Nested(func() { r.inGroups(&b) }), Else: b.Nested(func() { r.inPairs(&b) })})
 		return b.Stmts
 	})
+}
+
+// inGroups emits what is left of a sum in groups. An empty fiber takes one too.
+func (r reduction) inGroups(b *ir.Block) {
+	b.While(ir.True, func() {
+		args := []ir.Expr{ir.Cast(ir.Sub(r.End, r.start), r.acc.Elem)}
+		for n := range scalar.GroupSize {
+			args = append(args, r.term(b, ir.Int(n)))
+		}
+		b.Assign(r.acc, ir.Add(r.acc, ir.Apply(scalar.SumOfFirst, args...)))
+		b.Assign(r.start, ir.Add(r.start, ir.Int(scalar.GroupSize)))
+		b.If(ir.Apply(scalar.GreaterEqual, r.start, r.End), func() { b.Emit(&ir.Break{}) })
+	})
+}
+
+// inPairs emits what is left of a sum with two terms to a round, and a way out between them. That halves
+// the jumps, and keeps gcc from making vectors of a loop that is too short for them.
+func (r reduction) inPairs(b *ir.Block) {
+	unrollWhile(b.While(ir.Less(r.start, r.End), func() {
+		b.Assign(r.acc, ir.Add(r.acc, r.term(b, ir.Int(0))))
+		b.Assign(r.start, ir.Next(r.start))
+	}), 2)
 }
 
 // mayReadOn reports whether a loop's terms are cheap, and safe at any position of its level. They are

@@ -21,6 +21,10 @@ func TestLongFibersAreSummedInVectors(t *testing.T) {
 	adds(t, "groups", matVec, "f=A:ds", `if \(A2_p_group \+ 13\) <=`, `var sum_j_lanes \[8\]float64`, `for lane\S* from 0 to 8, vector, gathering`)
 }
 
+func TestRegularFibersAreSummedInPairs(t *testing.T) {
+	adds(t, "groups", matVec, "f=A:ds", `(?s)while A2_p_group < A2_pos.*A_vals.*break.*A_vals`)
+}
+
 func TestGroupsAreRightAtEveryLength(t *testing.T) {
 	t.Run("in vectors", func(t *testing.T) { sumsEveryLength(t, engine.Config{MaxCacheBytes: -1}) })
 	t.Run("in plain C", func(t *testing.T) {

@@ -146,11 +146,12 @@ func declareLanes(b *ir.Block, like *ir.Var, lanes int) *ir.Var {
 	return array
 }
 
-// forLanes emits a loop over the lanes of a few vectors.
+// forLanes emits a loop over the lanes of a few vectors, and returns it. For one lane it emits only the body.
 func forLanes(b *ir.Block, machine target.Machine, lanes int, build func(lane *ir.Var)) *ir.For {
 	loop := b.For("lane", ir.Int(0), ir.Int(lanes), build)
-	if loop.Vector = lanes > 2; lanes > 1 {
-		loop.Vectors = max(1, lanes*elementSize(loop)/machine.VectorBytes)
+	loop.Vector, loop.Vectors = lanes > 2, max(1, lanes*elementSize(loop)/machine.VectorBytes)
+	if lanes == 1 {
+		b.Stmts = append(b.Stmts[:len(b.Stmts)-1], ir.Clone(loop.Body, map[*ir.Var]ir.Expr{loop.Var: ir.Int(0)})...)
 	}
 	return loop
 }

@@ -51,7 +51,7 @@ var passes = []pass{
 	{name: "walk-once", run: walkOnce, after: []string{"prefetch-fibers", "short-circuit"}, shown: true},
 	// Blocking does not reach into its branches.
 	{name: "tame-angles", run: tameAngles, after: []string{"block"}, shown: true},
-	// It hides a fiber's loop in a branch, and a flag would make that no plain reduction.
+	// It leaves no counted loop over the fiber, and a flag would make that no plain reduction.
 	{name: "groups", run: groupTerms, after: []string{"walk-once", "prefetch-picks", "hoist-flags"}, shown: true, obscures: true},
 	// What it leaves of a fiber's loop starts anywhere.
 	{name: "accumulators", run: splitAccumulators, after: []string{"groups", "tame-angles"}, shown: true},
@@ -61,6 +61,8 @@ var passes = []pass{
 	{name: "tidy", run: tidy, after: []string{"block", "accumulators"}},
 	// What it leaves of a fiber's loop has no bounds for the others to know it by.
 	{name: "early-bounds", run: loadBoundsEarly, after: []string{"groups"}, shown: true, obscures: true},
+	// It looks for the branch that asks for rows. The passes between would otherwise do their work on each version.
+	{name: "versioning", run: versionLoops, after: []string{"prefetch-rows"}, shown: true, obscures: true},
 	// Prefetching rows and grouping start to use what is known of a level.
 	{name: "unused-parameters", run: removeUnusedParams, after: []string{"groups"}},
 }
