@@ -104,6 +104,16 @@ func TestDenseTensorsAreLaidOutForLanes(t *testing.T) {
 	}
 }
 
+func TestDotProductsReadTheirOperandsAsTheyLie(t *testing.T) {
+	const heads = "C(i,j,h) = A(i,j) * U(i,h,k) * U(j,h,k)"
+	for length, copies := range map[int]bool{32: false, 2: true} { // only a short one gains by having the heads in lanes
+		u, _ := explained(t, shared(), "U(i,h,k) = X(i,k) * W(h,k)", engine.Tensors{"X": table(4000, length), "W": table(8, length)})
+		if _, plans := explained(t, shared(), heads, engine.Tensors{"A": band(4000, 8), "U": u}, testplan.Options("f=C:dsd")...); strings.Contains(plans, "transpose") != copies {
+			t.Errorf("at length %d:\n%s", length, plans)
+		}
+	}
+}
+
 func TestASparseProductIsTakenAtTheNarrowerRank(t *testing.T) {
 	for width, first := range map[int]string{32: "tmp1(j,f) = sum[k](", 512: "tmp1(i,k) = sum[j]("} {
 		operands := engine.Tensors{"A": band(4000, 20), "X": table(4000, 128), "W": table(128, width)}

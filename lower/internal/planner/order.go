@@ -67,8 +67,14 @@ func (f *fuser) fitReduction(t term, l loops) (best fitted) {
 	bound := tree.Set(l.vars...)
 	for _, v := range f.candidates(t.vars, t.body(), l) {
 		try := func(rest fitted) {
-			inner, spent := f.enter(l, v, f.Reducing(rest.node, bound).Support)
-			spent = f.orMarked(spent, l, v, rest.node)
+			outer, s := l, f.Reducing(rest.node, bound).Support
+			if l.lanes == nil && f.reducesInLanes(v, rest.node, s) {
+				outer.lanes = v
+			}
+			inner, spent := f.enter(outer, v, s)
+			if spent = f.orMarked(spent, l, v, rest.node); outer.lanes == v {
+				spent = spent.plus(l.innermost().scaled(scalarTerms).least(inner.innermost()).each(costScalarTerm))
+			}
 			if spent = spent.plus(rest.cost); !f.exceeds(spent) && (best.node == nil || f.prefers(spent, best.cost)) {
 				body := f.fit(rest.node, inner)
 				best = f.cheaper(best, fitted{tree.Reduction(t.op, []*tree.Var{v}, body.node), spent.plus(body.cost)})
@@ -110,6 +116,17 @@ func (f *fuser) runsInLanes(v *tree.Var, body *tree.Node) bool {
 		}
 		return false
 	})
+}
+
+// A reduction in lanes pays for some terms as if it had none. That stands for joining the lanes, and leaves a very short one no gain.
+const scalarTerms, costScalarTerm = 4, 1.4
+
+// reducesInLanes reports whether a reduction's loop over v, which visits s, takes its terms in vectors, as a dot product does.
+func (c *catalog) reducesInLanes(v *tree.Var, term *tree.Node, s sparsity.Support) bool {
+	return c.isOnlyInDense(v, term) && !s.Mentions(func(fact sparsity.Fact) bool { return fact.Node.Free.Has(v) }) &&
+		!term.Any(func(n *tree.Node) bool {
+			return (n.Kind == tree.Reduce || n.Kind == tree.Workspace) && n.Free.Has(v) || c.isStrided(n, v)
+		})
 }
 
 // candidates returns the variables worth trying for the next loop, best guess
