@@ -46,8 +46,8 @@ func TestArraysArePromotedOnceItIsEarned(t *testing.T) {
 		t.Skip("the system gives huge pages always, or not on request")
 	}
 	var p Promoter
-	used, half := smallPages(t, size, size), smallPages(t, size, size/2)
-	if p.Promote([][]byte{used}); hugeBytes(t, used) > 0 {
+	used, half, fresh := smallPages(t, size, size), smallPages(t, size, size/2), smallPages(t, size, size)
+	if p.Promote([][]byte{used, half}); hugeBytes(t, used) > 0 {
 		t.Error("an array was moved before any kernel had run")
 	}
 	p.Earn(time.Now().Add(-time.Hour))
@@ -55,6 +55,9 @@ func TestArraysArePromotedOnceItIsEarned(t *testing.T) {
 		t.Errorf("a pause may take %v", p.credit)
 	}
 	p.credit = time.Hour // however slow the machine
+	if p.Promote([][]byte{fresh}); hugeBytes(t, fresh) > 0 {
+		t.Error("an array was moved on first sight")
+	}
 	p.Promote([][]byte{nil, half, used})
 	if got := hugeBytes(t, used); got != size || bytes.Count(used, []byte{1}) != size {
 		t.Errorf("%d bytes were moved, and %d kept their value", got, bytes.Count(used, []byte{1}))
