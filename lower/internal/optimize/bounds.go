@@ -16,7 +16,7 @@ func loadBoundsEarly(f *ir.Func, machine target.Machine) {
 	changed := false
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
 		loop, ok := s.(*ir.For)
-		if !ok || !holdsOnlyInnermost(loop) || breaks(loop.Body) {
+		if !ok || loopDepth(loop.Body) != 1 || breaks(loop.Body) {
 			return []ir.Stmt{s}
 		}
 		var before, each ir.Block
@@ -32,20 +32,6 @@ func loadBoundsEarly(f *ir.Func, machine target.Machine) {
 	if changed {
 		removeDeadCode(f, machine) // which only found the bounds' places
 	}
-}
-
-// holdsOnlyInnermost reports whether a loop has loops in it, and those have none. It disregards loops over lanes.
-func holdsOnlyInnermost(loop *ir.For) bool {
-	only := true
-	ir.Walk(loop.Body, func(s ir.Stmt) {
-		switch s := s.(type) {
-		case *ir.For:
-			only = only && isInnermost(s.Body)
-		case *ir.While:
-			only = only && isInnermost(s.Body)
-		}
-	})
-	return only && !isInnermost(loop.Body)
 }
 
 // fiberBounds is the elements at and at+1 of an array of bounds, where at moves on by one with a loop.

@@ -78,3 +78,22 @@ func breaks(body []ir.Stmt) bool {
 		return leaves || branches && (breaks(branch.Then) || breaks(branch.Else))
 	})
 }
+
+// loopDepth is ir.Depth without the loops of a fixed length, such as those over lanes, which become a few instructions.
+func loopDepth(block []ir.Stmt) (depth int) {
+	for _, s := range block {
+		own := 0
+		switch s := s.(type) {
+		case *ir.While:
+			own = 1
+		case *ir.For:
+			if _, fixed := s.End.(ir.Const); !fixed {
+				own = 1
+			}
+		}
+		for _, inner := range ir.Blocks(s) {
+			depth = max(depth, own+loopDepth(*inner))
+		}
+	}
+	return depth
+}

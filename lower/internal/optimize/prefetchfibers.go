@@ -17,7 +17,7 @@ func prefetchFibers(f *ir.Func, machine target.Machine) {
 	visit = func(block []ir.Stmt, moving map[*ir.Var]bool) (result []ir.Stmt) {
 		for _, s := range block {
 			inner := moving
-			if loop, ok := s.(*ir.For); ok && loop.Limit != nil && isInnermost(loop.Body) && followsOn(loop.Begin, moving, picked) {
+			if loop, ok := s.(*ir.For); ok && loop.Limit != nil && loopDepth(loop.Body) == 0 && followsOn(loop.Begin, moving, picked) {
 				result, loop.Streams = append(result, prefetchesFor(loop, loop.Begin, machine)...), true
 			}
 			switch s.(type) {
@@ -76,21 +76,6 @@ func isPicked(e ir.Expr, picked map[*ir.Var]bool) bool {
 		return isPicked(e.Then, picked) || isPicked(e.Else, picked)
 	}
 	return slices.ContainsFunc(ir.Operands(e), func(operand ir.Expr) bool { return isPicked(operand, picked) })
-}
-
-// isInnermost reports whether a body has no loop. It disregards those over lanes, which become a few instructions.
-func isInnermost(body []ir.Stmt) bool {
-	innermost := true
-	ir.Walk(body, func(s ir.Stmt) {
-		switch s := s.(type) {
-		case *ir.For:
-			_, lanes := s.End.(ir.Const)
-			innermost = innermost && lanes
-		case *ir.While:
-			innermost = false
-		}
-	})
-	return innermost
 }
 
 // prefetchesFor asks for what a loop walks, well ahead of a position.

@@ -11,7 +11,7 @@ import (
 // prefetchRows asks early for the dense rows that a sparse loop gathers. The hardware cannot guess
 // the rows, but their numbers lie a few coordinates ahead, even across the end of a fiber.
 func prefetchRows(f *ir.Func, machine target.Machine) {
-	a := asking{Machine: machine, local: declared(f.Body), preludes: map[ir.Stmt][]ir.Stmt{}}
+	a := asking{Machine: machine, kernel: f, local: declared(f.Body), preludes: map[ir.Stmt][]ir.Stmt{}}
 	var visit func(block []ir.Stmt, lanes *ir.For)
 	visit = func(block []ir.Stmt, lanes *ir.For) {
 		for _, s := range block {
@@ -27,15 +27,23 @@ func prefetchRows(f *ir.Func, machine target.Machine) {
 		}
 	}
 	visit(f.Body, nil)
-	f.Body = slices.Concat(a.outset.Stmts, ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt { return append(a.preludes[s], s) }))
+	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt { return append(a.preludes[s], s) })
 }
 
 // asking adds prefetches to one kernel.
 type asking struct {
 	target.Machine
-	local    map[*ir.Var]bool      // what the kernel declares
-	outset   ir.Block              // which is to come before its body
-	preludes map[ir.Stmt][]ir.Stmt // which are to come before some of its loops
+	kernel   *ir.Func
+	local    map[*ir.Var]bool      // what it declares
+	preludes map[ir.Stmt][]ir.Stmt // which are to come before some of its statements
+}
+
+// declareBefore names a value ahead of a statement.
+func (a *asking) declareBefore(s ir.Stmt, name string, e ir.Expr) *ir.Var {
+	prelude := ir.Block{Stmts: a.preludes[s]}
+	v := prelude.Declare(name, e)
+	a.preludes[s] = prelude.Stmts
+	return v
 }
 
 // once names a value at the kernel's start, if it is known there.
@@ -43,7 +51,7 @@ func (a *asking) once(name string, e ir.Expr) ir.Expr {
 	if ir.Mentions(e, func(v *ir.Var) bool { return a.local[v] }) {
 		return e
 	}
-	return a.outset.Declare(name, e)
+	return a.declareBefore(a.kernel.Body[0], name, e)
 }
 
 // askIn asks in each iteration of a loop for the rows of a later one. It does so below a position, so that one
@@ -76,11 +84,9 @@ func (a *asking) askAfter(loop, lanes *ir.For, r gatheredRow) {
 	if at < 0 || ir.Mentions(row, func(v *ir.Var) bool { return inner[v] || changed[v] }) {
 		return
 	}
-	var prelude ir.Block
-	last := prelude.Declare(r.array.Name+"_last", row)
+	last := a.declareBefore(lanes, r.array.Name+"_last", row)
 	beyond := ir.Add(ir.Add(last, lanes.Var), ir.Int(a.StreamBytesAhead()/size))
 	ask := &ir.If{Cond: ir.Less(ir.Int(a.CacheLine/size), r.width), Then: []ir.Stmt{a.prefetch(r, beyond)}}
-	a.preludes[lanes] = append(a.preludes[lanes], prelude.Stmts...)
 	lanes.Body = slices.Insert(slices.Clone(lanes.Body), at, ir.Stmt(ask))
 }
 

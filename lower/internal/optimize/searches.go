@@ -19,7 +19,7 @@ func walkOnce(f *ir.Func, _ target.Machine) {
 			for _, inner := range ir.Blocks(block[n]) {
 				*inner = visit(*inner)
 			}
-			if loop, ok := block[n].(*ir.For); ok && loop.Limit != nil && !loop.Long && loop.Directives == (ir.Directives{}) && isInnermost(loop.Body) {
+			if loop, ok := block[n].(*ir.For); ok && loop.Limit != nil && !loop.Long && loop.Directives == (ir.Directives{}) && loopDepth(loop.Body) == 0 {
 				walked := stopping(counting(slices.Clone(block[:n+1]), defs), loop, defs)
 				block, n = slices.Concat(walked, block[n+1:]), len(walked)-1
 			}

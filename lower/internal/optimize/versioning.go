@@ -18,7 +18,7 @@ func versionLoops(f *ir.Func, machine target.Machine) {
 	}
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
 		loop, ok := s.(*ir.For)
-		if !ok || !isInnermost(loop.Body) || vectorsIn(loop.Body)*machine.VectorBytes >= machine.BlockBytes() {
+		if !ok || loopDepth(loop.Body) > 0 || vectorsIn(loop.Body)*machine.VectorBytes >= machine.BlockBytes() {
 			return []ir.Stmt{s}
 		}
 		early := earlyBranch(loop)
