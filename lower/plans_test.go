@@ -236,6 +236,18 @@ func TestASparseVectorSelectsFromAnOperand(t *testing.T) {
 	}
 }
 
+func TestDenseRowsAreSummedOnlyWhereSelected(t *testing.T) {
+	checkAgainst(t, "R(j,k) = A(k,j) * m(j) * W(j,h)", "w(j) = W(j,h); R(j,k) = A(k,j) * m(j) * w(j)", 30, func(name string) *storage.Tensor {
+		switch name {
+		case "m":
+			return tensorOf("s", []int64{side}, 4, func(n int, coords []int64) { coords[0] = int64(100 * n) })
+		case "W":
+			return full(side, 100)
+		}
+		return named(side)(name)
+	})
+}
+
 func TestAnIntermediateIsReadInTheFormatThatSuits(t *testing.T) {
 	const scores = "E(h,i,j) = where(A(i,j), H(h,i) + H(h,j), -inf); m(h,i) = max[j](E(h,i,j)); "
 	operand := func(name string) *storage.Tensor {

@@ -67,6 +67,17 @@ func (l loops) share() float64 {
 	return 1
 }
 
+// shareOutTerms has the innermost loop, a reduction that runs in vectors, count for fewer iterations, and returns their share.
+// A few terms count in full, which stands for joining the lanes. Typical operands get no such gain: their
+// plan serves every size, and should not read all of a dense operand just because that goes quickly.
+func (l loops) shareOutTerms() float64 {
+	const inFull = 4
+	runs, terms := l.iterations[len(l.vars)-1], &l.iterations[len(l.vars)]
+	share := min(1, laneShare+inFull*runs.actual/max(terms.actual, 1))
+	terms.actual *= share
+	return share
+}
+
 // enter adds a loop over v that visits s, and returns its cost.
 func (f *fuser) enter(l loops, v *tree.Var, s sparsity.Support) (loops, cost) {
 	f.effort++

@@ -67,13 +67,9 @@ func (f *fuser) fitReduction(t term, l loops) (best fitted) {
 	bound := tree.Set(l.vars...)
 	for _, v := range f.candidates(t.vars, t.body(), l) {
 		try := func(rest fitted) {
-			outer, s := l, f.Reducing(rest.node, bound).Support
-			if l.lanes == nil && f.reducesInLanes(v, rest.node, s) {
-				outer.lanes = v
-			}
-			inner, spent := f.enter(outer, v, s)
-			if spent = f.orMarked(spent, l, v, rest.node); outer.lanes == v {
-				spent = spent.plus(l.innermost().scaled(scalarTerms).least(inner.innermost()).each(costScalarTerm))
+			inner, spent := f.enter(l, v, f.Reducing(rest.node, bound).Support)
+			if spent = f.orMarked(spent, l, v, rest.node); l.lanes == nil && f.reducesInLanes(v, rest.node) {
+				spent.actual *= inner.shareOutTerms()
 			}
 			if spent = spent.plus(rest.cost); !f.exceeds(spent) && (best.node == nil || f.prefers(spent, best.cost)) {
 				body := f.fit(rest.node, inner)
@@ -103,11 +99,23 @@ func (f *fuser) runsInLanes(v *tree.Var, body *tree.Node) bool {
 	if whole && (!f.target.endsInRows() || f.Sparsity(body).Support.Mentions(func(fact sparsity.Fact) bool { return fact.IsCondition() && fact.Node.Free.Has(v) })) {
 		return false
 	}
+	return f.meetsNeighbours(v, body, whole)
+}
+
+// reducesInLanes reports whether a reduction's loop over v is innermost, and takes its terms in vectors, as a dot product does.
+func (c *catalog) reducesInLanes(v *tree.Var, term *tree.Node) bool {
+	return c.meetsNeighbours(v, term, false) &&
+		!term.Any(func(n *tree.Node) bool { return (n.Kind == tree.Reduce || n.Kind == tree.Workspace) && n.Free.Has(v) })
+}
+
+// meetsNeighbours reports whether neighbouring values of v read neighbouring dense elements, and
+// do nothing else with v. With whole, they must all lie inside their operands.
+func (c *catalog) meetsNeighbours(v *tree.Var, body *tree.Node, whole bool) bool {
 	return !body.Any(func(n *tree.Node) bool {
 		if !n.Reads() || !n.Free.Has(v) {
-			return n.Kind == tree.Coordinate && n.Vars[0] == v || n.Free.Has(v) && f.IsRelation(sparsity.Fact{Kind: sparsity.IsTrue, Node: n})
+			return n.Kind == tree.Coordinate && n.Vars[0] == v || n.Free.Has(v) && c.IsRelation(sparsity.Fact{Kind: sparsity.IsTrue, Node: n})
 		}
-		format := f.tensors[n.Tensor].Format
+		format := c.tensors[n.Tensor].Format
 		for l := range format.Order() {
 			x, last := n.Indices[format.Mode(l)], l == format.Order()-1
 			if x.Free().Has(v) && (!last || level.IsStepped(format, l) || !x.Inside && (whole || len(x.Terms) != 1) || x.Terms[0].Stride != nil) {
@@ -116,17 +124,6 @@ func (f *fuser) runsInLanes(v *tree.Var, body *tree.Node) bool {
 		}
 		return false
 	})
-}
-
-// A reduction in lanes pays for some terms as if it had none. That stands for joining the lanes, and leaves a very short one no gain.
-const scalarTerms, costScalarTerm = 4, 1.4
-
-// reducesInLanes reports whether a reduction's loop over v, which visits s, takes its terms in vectors, as a dot product does.
-func (c *catalog) reducesInLanes(v *tree.Var, term *tree.Node, s sparsity.Support) bool {
-	return c.isOnlyInDense(v, term) && !s.Mentions(func(fact sparsity.Fact) bool { return fact.Node.Free.Has(v) }) &&
-		!term.Any(func(n *tree.Node) bool {
-			return (n.Kind == tree.Reduce || n.Kind == tree.Workspace) && n.Free.Has(v) || c.isStrided(n, v)
-		})
 }
 
 // candidates returns the variables worth trying for the next loop, best guess
