@@ -21,6 +21,8 @@ func preferHugePages([]uint64) {}
 
 func collapse([]byte) bool { return false }
 
+func isWritten([]byte) bool { return false }
+
 // mapAt maps at a given address.
 func mapAt(at unsafe.Pointer, length int64, fd int, offset int64, flags int) error {
 	_, err := unix.MmapPtr(fd, offset, at, uintptr(length), access, flags)

@@ -2,8 +2,8 @@ package memory
 
 import (
 	"bytes"
+	"encoding/binary"
 	"os"
-	"slices"
 	"sync"
 	"unsafe"
 
@@ -27,14 +27,29 @@ var allowsHugePages = sync.OnceValue(func() bool {
 	return err == nil && !bytes.Contains(setting, []byte("[never]"))
 })
 
-// collapse puts whole huge pages under some memory, and reports whether they are there. It
-// declines if a part has never been touched, since the process would grow by that.
+// collapse puts whole huge pages under some memory, and reports whether they are there.
 func collapse(pages []byte) bool {
-	return allowsHugePages() && isResident(pages) && unix.Madvise(pages, unix.MADV_COLLAPSE) == nil
+	return allowsHugePages() && unix.Madvise(pages, unix.MADV_COLLAPSE) == nil
 }
 
-func isResident(pages []byte) bool {
-	states := make([]byte, len(pages)/os.Getpagesize())
-	_, _, failure := unix.Syscall(unix.SYS_MINCORE, uintptr(unsafe.Pointer(&pages[0])), uintptr(len(pages)), uintptr(unsafe.Pointer(&states[0])))
-	return failure == 0 && !slices.ContainsFunc(states, func(state byte) bool { return state&1 == 0 })
+// isWritten reports whether the process has pages of its own under all of some memory. Where it has
+// only read, it has the system's one page of zeros.
+func isWritten(pages []byte) bool {
+	const entryBytes, exclusive = 8, 1 << 56
+	table, err := os.Open("/proc/self/pagemap")
+	if err != nil {
+		return false
+	}
+	defer table.Close()
+	size := os.Getpagesize()
+	entries := make([]byte, len(pages)/size*entryBytes)
+	if _, err := table.ReadAt(entries, int64(uintptr(unsafe.Pointer(&pages[0]))/uintptr(size))*entryBytes); err != nil {
+		return false
+	}
+	for at := 0; at < len(entries); at += entryBytes {
+		if binary.NativeEndian.Uint64(entries[at:])&exclusive == 0 {
+			return false
+		}
+	}
+	return true
 }

@@ -39,12 +39,28 @@ func hugeBytes(t *testing.T, array []byte) (size int) {
 	return size << 10
 }
 
-func TestArraysArePromotedOnceItIsEarned(t *testing.T) {
-	const size = 4 * hugePage
-	probe := smallPages(t, hugePage, hugePage)
-	if hugeBytes(t, probe) > 0 || !collapse(probe) {
+func needsPromotion(t *testing.T) {
+	t.Helper()
+	if probe := smallPages(t, hugePage, hugePage); hugeBytes(t, probe) > 0 || !isWritten(probe) || !collapse(probe) {
 		t.Skip("the system gives huge pages always, or not on request")
 	}
+}
+
+func TestWhatWasOnlyReadIsPassedBy(t *testing.T) {
+	needsPromotion(t)
+	array := smallPages(t, 2*piece, 0)
+	copy(array[piece:], bytes.Repeat([]byte{1}, piece))
+	if zeros := bytes.Count(array, []byte{0}); zeros != piece {
+		t.Fatalf("%d bytes are zeros", zeros)
+	}
+	if promote(array, time.Now().Add(time.Hour)); hugeBytes(t, array) != piece || isWritten(array[:hugePage]) {
+		t.Errorf("%d bytes were moved, want only the %d that were written", hugeBytes(t, array), piece)
+	}
+}
+
+func TestArraysArePromotedOnceItIsEarned(t *testing.T) {
+	const size = 4 * hugePage
+	needsPromotion(t)
 	var p Promoter
 	used, half, fresh := smallPages(t, size, size), smallPages(t, size, size/2), smallPages(t, size, size)
 	if p.Promote([][]byte{used, half}); hugeBytes(t, used) > 0 {
@@ -55,14 +71,15 @@ func TestArraysArePromotedOnceItIsEarned(t *testing.T) {
 		t.Errorf("a pause may take %v", p.credit)
 	}
 	p.credit = time.Hour // however slow the machine
-	if p.Promote([][]byte{fresh}); hugeBytes(t, fresh) > 0 {
+	if p.Promote([][]byte{fresh, fresh}); hugeBytes(t, fresh) > 0 {
 		t.Error("an array was moved on first sight")
 	}
+	p.credit = time.Hour
 	p.Promote([][]byte{nil, half, used})
 	if got := hugeBytes(t, used); got != size || bytes.Count(used, []byte{1}) != size {
 		t.Errorf("%d bytes were moved, and %d kept their value", got, bytes.Count(used, []byte{1}))
 	}
-	if isResident(half[size-hugePage:]) {
+	if isWritten(half[size-hugePage:]) {
 		t.Error("memory that was never touched has been taken")
 	}
 	if p.credit > 0 {
