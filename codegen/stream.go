@@ -152,7 +152,7 @@ memcpy(rest, from + at, sizeof rest);
 memcpy(from, rest, sizeof rest);`)
 }
 
-// copier is memcpy. Where gcc sees that a length is small, it writes out every case of it, which takes long.
+// copier is memcpy, kept out of line. Where gcc sees that a length is small, it writes out every case of it, which takes long.
 func (f *file) copier() string {
 	return f.helper("copy", "TACO_APART void %s(char *to, const char *from, size_t size)", "memcpy(to, from, size);")
 }

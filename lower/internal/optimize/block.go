@@ -85,7 +85,7 @@ type blocking struct {
 }
 
 // byWidth returns a choice by the loop's length: a run of wide blocks, one narrow block, or no block.
-// Each is an aside. A C compiler would else take each for half as likely as the one before, and lay out the last as cold code.
+// All arms are asides, which makes them about equally likely to a C compiler. It would otherwise lay out the last as cold code.
 func (k blocking) byWidth(shapes []shape, choices map[*ir.If]bool) []ir.Stmt {
 	wide := 1
 	for wide < min(len(shapes), mostInRun) && shapes[wide][0] > fewLanes {
@@ -108,8 +108,8 @@ func (k blocking) byWidth(shapes []shape, choices map[*ir.If]bool) []ir.Stmt {
 	return code
 }
 
-// plain returns the loop without blocks, for up to so many iterations. One iteration is no loop, and has no stride:
-// the later passes then treat a matrix of one column as the vector that it is.
+// plain returns the loop without blocks, for up to so many iterations, whose rows are too short to ask for. One
+// iteration is no loop, and has no stride: the later passes then treat a matrix of one column as the vector that it is.
 func (k blocking) plain(most int, choices map[*ir.If]bool) []ir.Stmt {
 	loop := copyOf(k.loop)
 	loop.Hints, loop.Body = ir.Hints{}, withoutPrefetches(loop.Body)

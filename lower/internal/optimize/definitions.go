@@ -79,7 +79,7 @@ func breaks(body []ir.Stmt) bool {
 	})
 }
 
-// loopDepth is ir.Depth without the loops of a fixed length, such as those over lanes, which become a few instructions.
+// loopDepth is ir.Depth without the loops that end at a constant. Those are mostly over lanes or a block, and become a few instructions.
 func loopDepth(block []ir.Stmt) (depth int) {
 	for _, s := range block {
 		own := 0

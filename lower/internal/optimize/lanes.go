@@ -146,7 +146,7 @@ func declareLanes(b *ir.Block, like *ir.Var, lanes int) *ir.Var {
 	return array
 }
 
-// forLanes emits a loop over the lanes of a few vectors, and returns it. For one lane it emits only the body.
+// forLanes emits a loop over the lanes of a few vectors, and returns it. For one lane it emits only the body, and the loop is in no block.
 func forLanes(b *ir.Block, machine target.Machine, lanes int, build func(lane *ir.Var)) *ir.For {
 	loop := b.For("lane", ir.Int(0), ir.Int(lanes), build)
 	loop.Vector, loop.Vectors = lanes > 2, max(1, lanes*elementSize(loop)/machine.VectorBytes)
