@@ -105,7 +105,7 @@ func (p *printer) statement(s ir.Stmt) {
 		p.counted(s)
 	case *ir.While:
 		p.line("while (%s) {", p.expr(s.Cond, lowest))
-		p.loopBody(s.Body)
+		p.loopBody(s, s.Body)
 		p.line("}")
 	case *ir.Break:
 		p.line("break;")
@@ -167,7 +167,7 @@ func (p *printer) counted(s *ir.For) {
 		p.block(s.Body)
 	} else {
 		p.line("%s {", head)
-		p.loopBody(s.Body)
+		p.loopBody(s, s.Body)
 		p.line("}")
 	}
 	delete(p.taken, p.names[s.Var])

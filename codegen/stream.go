@@ -77,10 +77,17 @@ func (p *printer) roomInStream(array *ir.Var, copied *ir.For) {
 		p.expr(to, lowest), p.expr(copied.End, precedences["*"]))
 }
 
-// loopBody prints a loop's body. A stream is drained at its start, where no block holds the registers.
-func (p *printer) loopBody(body []ir.Stmt) {
-	if addsToStream(body) {
+// loopBody prints a loop's body. A stream is drained at its start, where no block holds the registers. A run of blocks,
+// which is a while loop, has none to spare for a call either. Other loops make one, since that compiles sooner.
+func (p *printer) loopBody(loop ir.Stmt, body []ir.Stmt) {
+	isRun := func(s ir.Stmt) bool { _, is := s.(*ir.While); return is }
+	switch {
+	case !addsToStream(body):
+	case isRun(loop) || slices.ContainsFunc(body, isRun):
 		p.line("  if (%s.size >= %d) %s(&%[1]s);", p.stream.name, batchBytes, p.drainer())
+	default:
+		full := p.seldom(fmt.Sprintf("%s.size >= %d", p.stream.name, batchBytes))
+		p.line("  if (%s) %s(&%s, %s(%[3]s.buffer, %[3]s.start, %[3]s.size));", full, p.advancer(), p.stream.name, p.sender())
 	}
 	p.block(body)
 }
@@ -157,12 +164,23 @@ func (f *file) copier() string {
 	return f.helper("copy", "TACO_APART void %s(char *to, const char *from, size_t size)", "memcpy(to, from, size);")
 }
 
+// sender is the drainer, kept out of line. It returns the bytes that it sent.
+func (f *file) sender() string {
+	return f.helper("send", "TACO_APART size_t %s(char *buffer, uintptr_t start, size_t size)", f.streamType()+` s = {buffer, start, size};
+`+f.drainer()+`(&s);
+return size - s.size;`)
+}
+
+// advancer notes that some of a stream's bytes have been sent.
+func (f *file) advancer() string {
+	return f.helper("advance", "inline TACO_WITHIN void %s("+f.streamType()+" *s, size_t sent)", "s->start += sent;\ns->size -= sent;")
+}
+
 // flusher writes all that a stream holds.
 func (f *file) flusher() string {
 	return f.helper("flush", "TACO_APART void %s(char *buffer, uintptr_t start, size_t size)", `if (size == 0) return;
-`+f.streamType()+` s = {buffer, start, size};
-`+f.drainer()+`(&s);
-memcpy((char *)s.start, buffer, s.size);`)
+size_t sent = `+f.sender()+`(buffer, start, size);
+memcpy((char *)start + sent, buffer, size - sent);`)
 }
 
 // roomFinder returns where to put so many bytes that are meant for a place in the result.

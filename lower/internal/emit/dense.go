@@ -106,8 +106,8 @@ func (e *emitter) addToResult(term ir.Expr) {
 }
 
 // bypassesCaches is the condition that nothing of the dense result will be in a cache when it is
-// next read, and that its rows exceed a line.
+// next read, and that its rows fill a line.
 func (e *emitter) bypassesCaches() ir.Expr {
 	last, size := e.resultArrays(len(e.nest.Vars)-1), e.nest.Result.Type.Size()
-	return ir.And(ir.Apply(scalar.GreaterEqual, last.size(), ir.Int(e.Target.UncachedBytes()/size)), ir.Less(ir.Int(e.Target.CacheLine/size), last.Extent()))
+	return ir.And(ir.Apply(scalar.GreaterEqual, last.size(), ir.Int(e.Target.UncachedBytes()/size)), ir.Apply(scalar.GreaterEqual, last.Extent(), ir.Int(e.Target.CacheLine/size)))
 }

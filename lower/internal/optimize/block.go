@@ -92,18 +92,25 @@ func (k blocking) byWidth(shapes []shape, choices map[*ir.If]bool) []ir.Stmt {
 		wide++
 	}
 	code := k.plain(shapes[len(shapes)-1][0]-1, choices)
+	prefer := func(cond ir.Expr, arm []ir.Stmt) {
+		choice := &ir.If{Cond: cond, Then: arm, Else: code, Aside: true}
+		choices[choice], code = true, []ir.Stmt{choice}
+	}
 	for n := len(shapes) - 1; n >= wide-1; n-- {
 		least := shapes[n][0] // with which the halves coincide
 		if n < len(shapes)-1 {
 			least = shapes[n+1].width() + 1
 		}
-		choice := &ir.If{Cond: ir.Apply(scalar.GreaterEqual, ir.Sub(k.loop.End, k.loop.Begin), ir.Int(least)), Else: code, Aside: true}
+		takes, lanes := ir.Apply(scalar.GreaterEqual, ir.Sub(k.loop.End, k.loop.Begin), ir.Int(least)), shapes[n]
 		if n < wide {
-			choice.Then = k.run(shapes[:wide])
-		} else {
-			choice.Then = k.cached().last(k.loop.Begin, shapes[n])
+			prefer(takes, k.run(shapes[:wide]))
+			continue
 		}
-		choices[choice], code = true, []ir.Stmt{choice}
+		prefer(takes, k.bypassing(nil).last(k.loop.Begin, lanes))
+		// A narrow block is too short to test how it stores, so rows of just a line get a second one.
+		if k.loop.NonTemporal != nil && lanes[1] > 0 && lanes.width()*elementSize(k.loop) == k.machine.CacheLine {
+			prefer(ir.And(takes, k.loop.NonTemporal), k.bypassing(ir.True).last(k.loop.Begin, lanes))
+		}
 	}
 	return code
 }
@@ -176,10 +183,10 @@ func (k blocking) block(b *ir.Block, low, high ir.Expr, lanes shape) ir.Expr {
 	return high
 }
 
-// cached returns a blocking whose stores pass through the caches. For short rows, that is the faster way.
-func (k blocking) cached() blocking {
+// bypassing returns a blocking whose stores bypass the caches under another condition, or with nil never.
+func (k blocking) bypassing(cond ir.Expr) blocking {
 	k.loop = new(*k.loop) // each block copies the body for itself
-	k.loop.NonTemporal = nil
+	k.loop.NonTemporal = cond
 	return k
 }
 

@@ -17,6 +17,14 @@ func TestIndependentLoopsAreBlocked(t *testing.T) {
 	adds(t, "block", sum, "", `for lane\S* from 0 to .*j_high\S* - j_low.* \+ 16, non-temporal`)
 }
 
+func TestRowsOfJustALineMayBypassTheCaches(t *testing.T) {
+	_, after := around(t, "block", matMul, "f=A:ds")
+	arms := regexp.MustCompile(`(?s)if k_extent >= 9\n(.*)if [^\n]*k_extent >= 8[^\n]*\n *for i(.*)if k_extent >= 5\n(.*)`).FindStringSubmatch(after)
+	if arms == nil || !strings.Contains(arms[2], "non-temporal") || strings.Contains(arms[1]+arms[3], "non-temporal") {
+		t.Error(after)
+	}
+}
+
 func TestOneColumnIsAVector(t *testing.T) {
 	adds(t, "block", matMul, "f=A:ds", `B_vals\[j\S*\]`, `C_vals\[i\S*\] =`)
 	adds(t, "block", "C(i,k) = any[j](A(i,j) && B(j,k))", "f=A:ds t=A:bool t=B:bool", `(?s)if k_extent >= 8\n.*for k from 0 to k_extent\n`) // bytes have no narrower block

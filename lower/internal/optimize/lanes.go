@@ -97,7 +97,7 @@ func (k block) store(b *ir.Block, s *ir.Store, value *ir.Var) {
 		b.Emit(cached...)
 		return
 	}
-	b.Emit(&ir.If{Cond: k.loop.NonTemporal, Else: cached, Then: b.Nested(func() {
+	streamed := b.Nested(func() {
 		joined, high := declareLanes(b, &ir.Var{Name: "joined", Elem: s.Array.Elem}, k.lanes.width()), ir.Sub(k.starts[1], k.starts[0])
 		for half, start := range [2]ir.Expr{ir.Int(0), high} {
 			forLanes(b, k.machine, k.lanes[half], func(lane *ir.Var) { b.Store(joined, ir.Add(start, lane), k.at(value, half, lane)) })
@@ -105,7 +105,12 @@ func (k block) store(b *ir.Block, s *ir.Store, value *ir.Var) {
 		b.For("lane", ir.Int(0), ir.Add(high, ir.Int(k.lanes[1])), func(lane *ir.Var) {
 			b.Store(s.Array, k.at(s.At, 0, lane), &ir.Load{Array: joined, At: lane})
 		}).NonTemporal = k.loop.NonTemporal
-	})})
+	})
+	if k.loop.NonTemporal == ir.True {
+		b.Emit(streamed...)
+	} else {
+		b.Emit(&ir.If{Cond: k.loop.NonTemporal, Then: streamed, Else: cached})
+	}
 }
 
 func (k block) declare(b *ir.Block, v *ir.Var) {

@@ -73,7 +73,7 @@ func (a *asking) askIn(loop, lanes *ir.For) {
 	}
 }
 
-// askAfter serves a mesh, whose rows the processor follows by itself, though not far enough if they exceed a line. Only
+// askAfter serves a mesh, whose rows the processor follows by itself, though not far enough if they fill a line. Only
 // the last entry of a fiber leads to memory that no earlier fiber has read, so it asks for what lies beyond that row.
 // Where there is nothing to ask for it asks for the first row, which costs each block less than a branch would.
 func (a *asking) askAfter(loop, lanes *ir.For, r gatheredRow) {
@@ -86,7 +86,7 @@ func (a *asking) askAfter(loop, lanes *ir.For, r gatheredRow) {
 	}
 	last := a.declareBefore(lanes, r.array.Name+"_last", row)
 	beyond := ir.Add(ir.Add(last, lanes.Var), ir.Int(a.StreamBytesAhead()/size))
-	ask := &ir.If{Cond: ir.Less(ir.Int(a.CacheLine/size), r.width), Then: []ir.Stmt{a.prefetch(r, beyond)}}
+	ask := &ir.If{Cond: ir.Apply(scalar.GreaterEqual, r.width, ir.Int(a.CacheLine/size)), Then: []ir.Stmt{a.prefetch(r, beyond)}}
 	lanes.Body = slices.Insert(slices.Clone(lanes.Body), at, ir.Stmt(ask))
 }
 

@@ -29,7 +29,7 @@ func TestAMeshsLastRowIsFollowedWhereNoOtherIsAskedFor(t *testing.T) {
 		machine := target.Typical
 		machine.FollowsRows = follows
 		text := testplan.Dumps(t, engine.Config{Target: machine}, matMul, "f=A:ds")["prefetch-rows"]
-		if regexp.MustCompile(`(?s)B_vals_last [^\n]* - 1\].*for k.*8 < k_extent[^\n]*\n *prefetch 1 of B_vals\[\(B_vals_last \+ k\) \+ 256\]`).MatchString(text) != follows {
+		if regexp.MustCompile(`(?s)B_vals_last [^\n]* - 1\].*for k.*k_extent >= 8[^\n]*\n *prefetch 1 of B_vals\[\(B_vals_last \+ k\) \+ 256\]`).MatchString(text) != follows {
 			t.Error(text)
 		}
 	}
