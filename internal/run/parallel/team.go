@@ -61,7 +61,7 @@ func (t *Team) do(workers, count int, shared bool, run func(worker, task int) er
 		go t.help()
 	}
 	// The caller waits for the tasks, and not for helpers that have yet to start.
-	if list.work(0); !list.lingers || !spinUntil(func() bool { return list.finished.Load() == list.count }) {
+	if list.work(0); !list.lingers || !spinUntil(func() bool { return list.finished.Load() == list.count }, false) {
 		<-list.done
 	}
 	if err := list.failure.Load(); err != nil {
@@ -81,7 +81,7 @@ func (t *Team) help() {
 			}
 			last = list
 		}
-		if (last == nil || last.lingers) && spinUntil(isNew) {
+		if (last == nil || last.lingers) && spinUntil(isNew, true) {
 			continue
 		}
 		// A caller that has just counted on this helper has also just stored its list.
@@ -101,24 +101,29 @@ func (l *taskList) next(worker int) (task int, ok bool) {
 	return int(started - 1), started <= l.count
 }
 
+// work runs tasks until none is left. It reports them only then, since the other workers read the same cache line for each of theirs.
 func (l *taskList) work(worker int) {
+	var finished int64
 	for task, ok := l.next(worker); ok; task, ok = l.next(worker) {
-		if l.failure.Load() == nil {
+		if finished++; l.failure.Load() == nil {
 			if err := l.run(worker, task); err != nil {
 				l.failure.CompareAndSwap(nil, new(err))
 			}
 		}
-		if l.finished.Add(1) == l.count {
-			close(l.done)
-		}
+	}
+	if finished > 0 && l.finished.Add(finished) == l.count {
+		close(l.done)
 	}
 }
 
-// spinUntil reports whether a condition comes to hold while it lingers.
-func spinUntil(holds func() bool) bool {
+// spinUntil reports whether a condition comes to hold while it lingers. A helper soon yields, since the system may have
+// woken it on the caller's own core. The caller does not: another process would keep the core for a whole slice of time.
+func spinUntil(holds func() bool, yields bool) bool {
 	for start := time.Now(); !holds(); {
-		if time.Since(start) > linger {
+		if waited := time.Since(start); waited > linger {
 			return false
+		} else if yields && waited > linger/16 {
+			yieldCore()
 		}
 	}
 	return true
