@@ -10,7 +10,6 @@ import (
 const (
 	serialWork      = 5e5 // below which threads cost more than they save
 	smallChunk      = 1e5
-	lighter         = 4   // both may be so many times less if the chunks need not be measured, moved or merged
 	largeChunk      = 5e7 // so that cancellation is heard soon
 	chunksPerThread = 32  // beyond the first, so that an uneven chunk leaves no thread idle for long
 	mostChunks      = 1 << 14
@@ -24,7 +23,7 @@ func (j *Job) chunkCount(step *plan.Compute) int {
 	}
 	least, small := serialWork, smallChunk
 	if step.Method == plan.InPlace && (step.Split == plan.Disjoint || len(step.Vars) == 0) {
-		least, small = least/lighter, small/lighter
+		least, small = least/4, small/2 // since the chunks need not be measured, moved or merged
 	}
 	if step.Split == plan.Serial || work < least {
 		return 1
@@ -40,7 +39,11 @@ func (j *Job) chunkCount(step *plan.Compute) int {
 	if step.Part == nil {
 		wanted = min(wanted, float64(j.Extents[step.Outer.ID]))
 	}
-	return int(max(1, min(wanted, work/small, mostChunks)))
+	affordable := math.Floor(work / small)
+	if threads := float64(j.Threads); affordable > threads { // so that each has as many
+		affordable -= math.Mod(affordable, threads)
+	}
+	return int(max(1, min(wanted, affordable, mostChunks)))
 }
 
 // ThreadsFor returns the most threads that a step of the job will use.

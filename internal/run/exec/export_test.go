@@ -1,8 +1,13 @@
 package exec
 
-import "github.com/taco-go/taco/internal/storage"
+import (
+	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/storage"
+)
 
 const MostIdle = mostIdle
+
+func (j *Job) ChunkCount(step *plan.Compute) int { return j.chunkCount(step) }
 
 // IdleScratch returns the arrays that the first worker keeps for later steps.
 func (r *Runner) IdleScratch() (arrays []storage.Array) {

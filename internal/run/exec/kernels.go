@@ -91,22 +91,35 @@ func (w *worker) invoke(call *plan.Call, begin, end int64) error {
 		_, err := w.Kernels.Interpreted[call.Number].CallSharing(args, w.Kernels.Steps)
 		return err
 	}
-	w.reserve(len(call.Args))
-	arrays, scalars := 0, 0
-	for n := range call.Args {
-		if arg := &call.Args[n]; arg.IsArray() {
-			w.setArray(arrays, w.array(arg), w.origin(arg))
-			arrays++
-		} else {
-			w.scalar(arg, begin, end).Store(unsafe.Pointer(&w.scalars[scalars]))
-			scalars++
-		}
-	}
+	w.bind(call, begin, end)
 	w.Kernels.Compiled[call.Number].Call(w.list)
 	if w.Repetition != nil && w == w.workers[0] {
 		w.Repetition.note(w, call)
 	}
 	return nil
+}
+
+// bind sets a call's arguments. From one chunk to the next it keeps those that come from a step's operands,
+// since sampling one's regularity takes as long as a small chunk does.
+func (w *worker) bind(call *plan.Call, begin, end int64) {
+	w.reserve(len(call.Args))
+	arrays, scalars := 0, 0
+	for n := range call.Args {
+		arg := &call.Args[n]
+		stale := w.bound != call || arg.Tensor == nil || arg.Tensor == w.step.Result || w.slab(arg) != nil
+		if arg.IsArray() {
+			if stale {
+				w.setArray(arrays, w.array(arg), w.origin(arg))
+			}
+			arrays++
+		} else {
+			if stale {
+				w.scalar(arg, begin, end).Store(unsafe.Pointer(&w.scalars[scalars]))
+			}
+			scalars++
+		}
+	}
+	w.bound = call
 }
 
 func bytesOf[T int64 | uint64](words []T) []byte {

@@ -24,6 +24,7 @@ type worker struct {
 	slabs         []*slab  // by Index: those that stand in for tensors, in a pipeline
 	fill          [2]uint64
 	step          *plan.Compute
+	bound         *plan.Call // the step's call whose arguments it holds, or nil
 	arguments
 }
 
@@ -37,7 +38,7 @@ func (r *Runner) worker(n int) *worker {
 
 func (w *worker) forget() {
 	clear(w.arrays)
-	w.output, w.partial, w.step = nil, nil, nil
+	w.output, w.partial, w.step, w.bound = nil, nil, nil, nil
 }
 
 // acquireWorkers readies at most count workers for a step, and returns how many. Each will need
@@ -57,7 +58,7 @@ func (r *Runner) acquireWorkers(step *plan.Compute, count int, private int64) (i
 
 // prepare gives the worker its counts and its workspaces for a step.
 func (w *worker) prepare(step *plan.Compute) error {
-	w.step, w.output = step, nil
+	w.step, w.output, w.bound = step, nil, nil
 	// Each worker's counts have a cache line to themselves.
 	w.counts = slices.Grow(w.counts[:0], len(step.Vars)+8)[:len(step.Vars)]
 	for _, workspace := range step.Workspaces {
