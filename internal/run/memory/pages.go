@@ -16,7 +16,13 @@ const (
 // that earlier kernels have run for, and only at an address that they have used. The zero Promoter is ready.
 type Promoter struct {
 	credit time.Duration
-	met    [32]uintptr // the addresses of the latest arrays, from the newest on
+	met    [32]promotion // of the latest arrays, from the newest on
+}
+
+// promotion is how far an array has got. It keeps no memory alive.
+type promotion struct {
+	address uintptr
+	done    int // bytes, from the start of its first huge page
 }
 
 // Earn notes the time since kernels started.
@@ -28,30 +34,35 @@ func (p *Promoter) Earn(start time.Time) {
 // Promote spends what has been earned on some arrays, whose contents and addresses stay as they are.
 func (p *Promoter) Promote(arrays [][]byte) {
 	const least = 4 * time.Millisecond // which is about what a piece takes
-	start, met, spends := time.Now(), p.met, p.credit >= least
+	start, earlier, spends := time.Now(), p.met, p.credit >= least
 	for _, array := range arrays {
 		if len(array) < piece {
 			continue
 		}
 		address := uintptr(unsafe.Pointer(&array[0]))
-		if !slices.Contains(met[:], address) {
+		isIt := func(m promotion) bool { return m.address == address }
+		if at := slices.IndexFunc(p.met[:], isIt); at < 0 {
 			copy(p.met[1:], p.met[:])
-			p.met[0] = address
-		} else if spends {
-			promote(array[-address%hugePage:], start.Add(p.credit))
+			p.met[0] = promotion{address: address}
+		} else if m := &p.met[at]; spends && slices.ContainsFunc(earlier[:], isIt) {
+			pages := array[-address%hugePage:]
+			m.done += promote(pages[min(m.done, len(pages)):], start.Add(p.credit))
 		}
 	}
-	if spends {
-		p.credit = min(p.credit-time.Since(start), 0)
-	}
+	p.credit -= time.Since(start)
 }
 
-// promote moves the whole huge pages of an array that starts with one, until a deadline. It passes by a piece
-// that may not all have been written, since the process would grow by that.
-func promote(array []byte, deadline time.Time) {
-	for pages := range slices.Chunk(array[:len(array)&^(hugePage-1)], piece) {
-		if time.Now().After(deadline) || isWritten(pages) && !collapse(pages) {
-			return
+// promote moves the whole huge pages of an array that starts with one, until a deadline, and returns how many bytes it is done with.
+// It passes by a piece that may not all have been written, since the process would grow by that, and gives up if the system refuses one.
+func promote(array []byte, deadline time.Time) (done int) {
+	whole := array[:len(array)&^(hugePage-1)]
+	for pages := range slices.Chunk(whole, piece) {
+		if time.Now().After(deadline) {
+			return done
+		} else if isWritten(pages) && !collapse(pages) {
+			break
 		}
+		done += len(pages)
 	}
+	return len(whole)
 }

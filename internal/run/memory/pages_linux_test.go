@@ -82,7 +82,21 @@ func TestArraysArePromotedOnceItIsEarned(t *testing.T) {
 	if isWritten(half[size-hugePage:]) {
 		t.Error("memory that was never touched has been taken")
 	}
-	if p.credit > 0 {
-		t.Errorf("%v is left to spend", p.credit)
+	if p.credit >= time.Hour {
+		t.Error("moving has cost nothing")
+	}
+}
+
+func TestPromotionGoesOnWhereItStopped(t *testing.T) {
+	needsPromotion(t)
+	var p Promoter
+	array := smallPages(t, 3*piece, 3*piece)
+	p.Promote([][]byte{array})
+	p.met[0].done, p.credit = piece, time.Hour
+	if p.Promote([][]byte{array}); hugeBytes(t, array) != 2*piece || p.met[0].done != 3*piece {
+		t.Errorf("%d bytes were moved, and %d are done", hugeBytes(t, array), p.met[0].done)
+	}
+	if done := promote(array, time.Now().Add(-time.Hour)); done != 0 {
+		t.Errorf("%d bytes are done after the deadline", done)
 	}
 }
