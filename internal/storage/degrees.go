@@ -3,6 +3,8 @@ package storage
 import (
 	"math"
 	"math/bits"
+
+	"github.com/taco-go/taco/internal/lang/scalar"
 )
 
 // Degrees says how a tensor's entries are spread along one level. Its means are taken over
@@ -73,6 +75,12 @@ func (t *Tensor) continuesRun(level int, position int64) bool {
 func (t *Tensor) spread(level int) (distinct, degree float64) {
 	nodes, extent, crd := t.Positions(level), t.Extent(level), t.Levels[level].Crd
 	h := newHistogram(extent, nodes)
+	if level == t.Order()-1 && crd.Len() > 0 && crd.Type == scalar.Int32 { // the usual last level, whose nodes are the entries
+		for _, coordinate := range View[int32](crd)[:nodes] {
+			h.add(int64(coordinate), 1)
+		}
+		return h.spread(float64(nodes))
+	}
 	for node := range nodes {
 		begin, end := node, node+1
 		for below := level + 1; below < t.Order(); below++ {
@@ -122,8 +130,9 @@ func (h *histogram) add(coordinate, count int64) {
 
 func (h *histogram) spread(entries float64) (distinct, degree float64) {
 	for _, count := range h.counts {
-		distinct, degree = distinct+float64(min(count, 1)), degree+float64(count)*float64(count)/entries
+		distinct, degree = distinct+float64(min(count, 1)), degree+float64(count)*float64(count)
 	}
+	degree /= entries
 	if slots := float64(len(h.counts)); !h.direct {
 		distinct, degree = min(-slots*math.Log1p(-distinct/slots), float64(h.most)), max(degree-entries/slots, 1)
 	}
