@@ -163,19 +163,38 @@ func TestPlainLanesArePrintedInVectors(t *testing.T) {
 	}
 }
 
+// hintedUnit returns a program's C, with all its loops hinted to gather or none.
+func hintedUnit(t *testing.T, program, settings string, gathers bool) string {
+	t.Helper()
+	planned := testplan.Plan(t, engine.Config{}, program, settings)
+	for _, call := range planned.Calls {
+		ir.Walk(call.Func.Body, func(s ir.Stmt) {
+			if loop, ok := s.(*ir.For); ok {
+				loop.Gathers = gathers
+			}
+		})
+	}
+	return codegen.Unit(planned)
+}
+
 func TestLanesAreGatheredOnlyWhereHinted(t *testing.T) {
 	gathered := regexp.MustCompile(`\*\(taco_double4 \*\)&v\d+\[v\d+\] \+= .*TACO_GATHERED\(taco_double4(, v\d+\[[^,]*){4}`)
 	for _, hinted := range []bool{false, true} {
-		planned := testplan.Plan(t, engine.Config{}, "s = x(j) * z(2 * j)", "")
-		for _, call := range planned.Calls {
-			ir.Walk(call.Func.Body, func(s ir.Stmt) {
-				if loop, ok := s.(*ir.For); ok {
-					loop.Gathers = hinted
-				}
-			})
-		}
-		if unit := codegen.Unit(planned); gathered.MatchString(unit) != hinted {
+		if unit := hintedUnit(t, "s = x(j) * z(2 * j)", "", hinted); gathered.MatchString(unit) != hinted {
 			t.Error(unit)
+		}
+	}
+}
+
+func TestAGatherReadsIntegersInPairs(t *testing.T) {
+	for c, halves := range map[[2]string]int{
+		{"s = x(j) * p(j)", "t=p:int32"}:                             4,
+		{"s = x(j) * p(j)", "t=p:int16"}:                             0,
+		{"s = x(j) * p(2 * j)", "t=p:int32"}:                         0, // they are no neighbours
+		{"s = sum[j](x(j) * where(x(j) > 1, p(j), 2))", "t=p:int32"}: 0, // a lane may not read its own
+	} {
+		if unit := hintedUnit(t, c[0], c[1], true); strings.Count(unit, "taco_half(&") != halves || !strings.Contains(unit, "TACO_GATHERED(taco_") {
+			t.Errorf("%s should gather, with %d halves:\n%s", c[0], halves, unit)
 		}
 	}
 }

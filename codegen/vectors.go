@@ -75,10 +75,48 @@ func (p *printer) gathered(e ir.Expr) string {
 	v, parts := p.vector, []string{p.vector.typeName}
 	p.vector = vectorLoop{}
 	for n := range v.lanes {
-		parts = append(parts, p.expr(ir.Replace(e, v.lane, ir.Add(v.lane, ir.Int(n))), lowest))
+		parts = append(parts, p.expr(v.inLane(p.loadingPairs(e, v, n), n), lowest))
 	}
 	p.vector = v
 	return "TACO_GATHERED(" + strings.Join(parts, ", ") + ")"
+}
+
+// inLane returns e's value in the nth lane of a vector.
+func (v vectorLoop) inLane(e ir.Expr, n int) ir.Expr {
+	return ir.Replace(e, v.lane, ir.Add(v.lane, ir.Int(n)))
+}
+
+// loadingPairs returns e with the nth lane's contiguous 32-bit integers, such as coordinates, read along with its
+// neighbour's in one word. A gather is bound by its number of loads. What only some lanes read stays as it is.
+func (p *printer) loadingPairs(e ir.Expr, v vectorLoop, n int) ir.Expr {
+	return ir.Transform(e, func(part ir.Expr) ir.Expr {
+		switch part := part.(type) {
+		case *ir.Select:
+			return part
+		case *ir.Call:
+			if part.Op == scalar.And || part.Op == scalar.Or {
+				return part
+			}
+		case *ir.Load:
+			if part.Type() == scalar.Int32 && v.lanes%2 == 0 && v.isContiguous(part.At) {
+				half := &ir.Var{Elem: scalar.Int32} // which is named by the call that reads it
+				p.names[half] = fmt.Sprintf("%s(&%s, %d)", p.halfLoader(), p.expr(v.inLane(part, n-n%2), lowest), n%2)
+				return half
+			}
+		}
+		return nil
+	})
+}
+
+// halfLoader returns pair[n]. The C compiler merges the loads of two calls for one pair.
+func (f *file) halfLoader() string {
+	return f.helper("half", "inline int32_t %s(const int32_t *pair, int n)", `#if defined(__GNUC__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+int64_t both;
+__builtin_memcpy(&both, pair, sizeof both);
+return (int32_t)(both >> 32 * n);
+#else
+return pair[n];
+#endif`)
 }
 
 // isContiguous reports whether a place is the lane plus something else.
