@@ -87,7 +87,7 @@ func (p *printer) block(block []ir.Stmt) {
 func (p *printer) statement(s ir.Stmt) {
 	switch s := s.(type) {
 	case *ir.Decl:
-		if copied := p.stream.copies[s.Var]; copied != nil {
+		if copied, ok := p.stream.copies[s.Var]; ok {
 			p.roomInStream(s.Var, copied)
 		} else if s.Var.Lanes > 0 {
 			p.line("%s %s[%d];", p.typeName(s.Var.Elem), p.declare(s.Var), s.Var.Lanes)
@@ -105,7 +105,7 @@ func (p *printer) statement(s ir.Stmt) {
 		p.counted(s)
 	case *ir.While:
 		p.line("while (%s) {", p.expr(s.Cond, lowest))
-		p.loopBody(s, s.Body)
+		p.block(s.Body)
 		p.line("}")
 	case *ir.Break:
 		p.line("break;")
@@ -154,7 +154,7 @@ func (p *printer) conditional(keyword string, s *ir.If) {
 }
 
 func (p *printer) counted(s *ir.For) {
-	if streamedBy(s) != nil || p.inVectors(s) {
+	if ir.NonTemporalSource(s) != nil || p.inVectors(s) {
 		return
 	}
 	if s.Vector {
@@ -167,7 +167,7 @@ func (p *printer) counted(s *ir.For) {
 		p.block(s.Body)
 	} else {
 		p.line("%s {", head)
-		p.loopBody(s, s.Body)
+		p.block(s.Body)
 		p.line("}")
 	}
 	delete(p.taken, p.names[s.Var])

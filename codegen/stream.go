@@ -2,7 +2,6 @@ package codegen
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/lang/scalar"
@@ -11,8 +10,7 @@ import (
 // This file prints the stores that bypass the caches. Those are fast only if they fill whole lines, which the rows
 // of a result seldom do. So blocks are gathered in a small buffer, and leave that line by line.
 
-// Each loop whose own body adds to a stream first drains that, if it holds a batch. So the buffer needs room for
-// a batch, one of each block, and a line that is read past its end.
+// A stream is sent on once it holds a batch. So its buffer needs room for a batch, a block, and a line that is read past its end.
 const (
 	lineBytes  = 64 // on amd64, which alone has such stores
 	batchBytes = 15 * lineBytes
@@ -22,74 +20,31 @@ const (
 // stream is the buffer of the function that is being printed.
 type stream struct {
 	name   string
-	copies map[*ir.Var]*ir.For // each local array that stands for a part of it, and the loop that copies that to the result
-}
-
-// streamedBy returns the local array that a loop copies past the caches, or nil.
-func streamedBy(loop *ir.For) *ir.Var {
-	if loop.NonTemporal == nil || loop.Independent || len(loop.Body) != 1 {
-		return nil
-	}
-	if store, stores := loop.Body[0].(*ir.Store); stores {
-		if lanes, copies := store.Value.(*ir.Load); copies && lanes.Array.Lanes > 0 {
-			return lanes.Array
-		}
-	}
-	return nil
-}
-
-// addsToStream reports whether a loop's body copies past the caches, other than in the loops within it.
-func addsToStream(body []ir.Stmt) bool {
-	return slices.ContainsFunc(body, func(s ir.Stmt) bool {
-		if branch, ok := s.(*ir.If); ok {
-			return addsToStream(branch.Then) || addsToStream(branch.Else)
-		}
-		loop, ok := s.(*ir.For)
-		return ok && streamedBy(loop) != nil
-	})
+	copies map[*ir.Var]ir.Copy // by the local array that stands for a part of it
 }
 
 // openStream declares a stream, if a function's body has a use for one.
 func (p *printer) openStream(body []ir.Stmt) {
-	p.stream.copies = map[*ir.Var]*ir.For{}
-	var elem scalar.Type
-	bytes := batchBytes + lineBytes
-	ir.Walk(body, func(s ir.Stmt) {
-		if loop, ok := s.(*ir.For); ok && streamedBy(loop) != nil {
-			part := streamedBy(loop)
-			p.stream.copies[part], elem, bytes = loop, part.Elem, bytes+part.Lanes*part.Elem.Size()
-		}
-	})
-	if len(p.stream.copies) == 0 {
+	if p.stream.copies = ir.NonTemporalCopies(body); len(p.stream.copies) == 0 {
 		return
+	}
+	var elem scalar.Type
+	var lanes int
+	for part := range p.stream.copies {
+		elem, lanes = part.Elem, max(lanes, part.Lanes)
 	}
 	buffer := p.declare(&ir.Var{Name: "buffer"})
 	p.stream.name = p.declare(&ir.Var{Name: "stream"})
-	p.line("  %s %s[%d] TACO_AT_A_PAGE;", p.typeName(elem), buffer, bytes/elem.Size())
+	p.line("  %s %s[%d] TACO_AT_A_PAGE;", p.typeName(elem), buffer, (batchBytes+lineBytes)/elem.Size()+lanes)
 	p.line("  %s %s = {(char *)%s, 0, 0};", p.streamType(), p.stream.name, buffer)
 }
 
-// roomInStream declares a local array as the next part of the stream.
-func (p *printer) roomInStream(array *ir.Var, copied *ir.For) {
-	store, name := copied.Body[0].(*ir.Store), p.declare(array)
-	to := &ir.Load{Array: store.Array, At: ir.Replace(store.At, copied.Var, ir.Int(0))}
-	p.line("%s *%s = %s(&%s, &%s, %s * sizeof *%[2]s);", p.typeName(array.Elem), name, p.roomFinder(), p.stream.name,
-		p.expr(to, lowest), p.expr(copied.End, precedences["*"]))
-}
-
-// loopBody prints a loop's body. A stream is drained at its start, where no block holds the registers. A run of blocks,
-// which is a while loop, has none to spare for a call either. Other loops make one, since that compiles sooner.
-func (p *printer) loopBody(loop ir.Stmt, body []ir.Stmt) {
-	isRun := func(s ir.Stmt) bool { _, is := s.(*ir.While); return is }
-	switch {
-	case !addsToStream(body):
-	case isRun(loop) || slices.ContainsFunc(body, isRun):
-		p.line("  if (%s.size >= %d) %s(&%[1]s);", p.stream.name, batchBytes, p.drainer())
-	default:
-		full := p.seldom(fmt.Sprintf("%s.size >= %d", p.stream.name, batchBytes))
-		p.line("  if (%s) %s(&%s, %s(%[3]s.buffer, %[3]s.start, %[3]s.size));", full, p.advancer(), p.stream.name, p.sender())
-	}
-	p.block(body)
+// roomInStream declares a local array as the next part of the stream or, if the caches
+// are not to be bypassed, as its place in the result. Either way it needs no copying.
+func (p *printer) roomInStream(array *ir.Var, c ir.Copy) {
+	name := p.declare(array)
+	p.line("%s *%s = &%s;", p.typeName(array.Elem), name, p.expr(c.To, lowest))
+	p.line("if (%s) %s = %s(&%s, %[2]s, %[5]s * sizeof *%[2]s);", p.expr(c.Loop.NonTemporal, lowest), name, p.roomFinder(), p.stream.name, p.expr(c.Loop.End, precedences["*"]))
 }
 
 // closeStream ends a kernel, which has one result and no other way out.
@@ -125,12 +80,12 @@ typedef struct {
 	return name
 }
 
-// drainer sends a stream's whole lines to memory, past the caches, and keeps what is left.
-func (f *file) drainer() string {
-	return f.helper("drain", "inline TACO_WITHIN void %s("+f.streamType()+" *s)", `char *to = (char *)s->start, *from = s->buffer, rest[64];
-size_t size = s->size, at = -s->start % 64;
-if (at >= size) return;
-if (at > 0) `+f.copier()+`(to, from, at);
+// sender writes a stream's whole lines past the caches. If the next bytes are to follow on, it keeps
+// what is left and returns its size, and otherwise it writes that too.
+func (f *file) sender() string {
+	return f.helper("send", "TACO_APART size_t %s(char *buffer, uintptr_t start, size_t size, uintptr_t next)", `char *to = (char *)start, rest[64];
+size_t at = -start % 64 < size ? -start % 64 : size;
+if (at > 0) `+f.copier()+`(to, buffer, at);
 for (; at + 64 <= size; at += 64) {
 #if defined(__SSE2__) && defined(__GNUC__)
 #if defined(__AVX__)
@@ -140,7 +95,7 @@ for (; at + 64 <= size; at += 64) {
 #endif
   for (size_t n = 0; n < 64; n += sizeof(part)) {
     part value;
-    memcpy(&value, from + at + n, sizeof value);
+    memcpy(&value, buffer + at + n, sizeof value);
 #if defined(__clang__)
     __builtin_nontemporal_store(value, (part *)(to + at + n));
 #elif defined(__AVX__)
@@ -150,13 +105,16 @@ for (; at + 64 <= size; at += 64) {
 #endif
   }
 #else
-  memcpy(to + at, from + at, 64);
+  memcpy(to + at, buffer + at, 64);
 #endif
 }
-s->start += at;
-s->size -= at;
-memcpy(rest, from + at, sizeof rest);
-memcpy(from, rest, sizeof rest);`)
+if (next != start + size) {
+  if (at < size) `+f.copier()+`(to + at, buffer + at, size - at);
+  return 0;
+}
+memcpy(rest, buffer + at, sizeof rest);
+memcpy(buffer, rest, sizeof rest);
+return size - at;`)
 }
 
 // copier is memcpy, kept out of line. Where gcc sees that a length is small, it writes out every case of it, which takes long.
@@ -164,31 +122,12 @@ func (f *file) copier() string {
 	return f.helper("copy", "TACO_APART void %s(char *to, const char *from, size_t size)", "memcpy(to, from, size);")
 }
 
-// sender is the drainer, kept out of line. It returns the bytes that it sent.
-func (f *file) sender() string {
-	return f.helper("send", "TACO_APART size_t %s(char *buffer, uintptr_t start, size_t size)", f.streamType()+` s = {buffer, start, size};
-`+f.drainer()+`(&s);
-return size - s.size;`)
-}
-
-// advancer notes that some of a stream's bytes have been sent.
-func (f *file) advancer() string {
-	return f.helper("advance", "inline TACO_WITHIN void %s("+f.streamType()+" *s, size_t sent)", "s->start += sent;\ns->size -= sent;")
-}
-
-// flusher writes all that a stream holds.
-func (f *file) flusher() string {
-	return f.helper("flush", "TACO_APART void %s(char *buffer, uintptr_t start, size_t size)", `if (size == 0) return;
-size_t sent = `+f.sender()+`(buffer, start, size);
-memcpy((char *)start + sent, buffer, size - sent);`)
-}
-
 // roomFinder returns where to put so many bytes that are meant for a place in the result.
 func (f *file) roomFinder() string {
-	return f.helper("room", "inline TACO_WITHIN void *%s("+f.streamType()+" *s, void *to, size_t size)", "if ("+f.seldom("(uintptr_t)to != s->start + s->size")+`) {
-  `+f.flusher()+`(s->buffer, s->start, s->size);
-  s->start = (uintptr_t)to;
-  s->size = 0;
+	sends := f.seldom(fmt.Sprintf("(uintptr_t)to != s->start + s->size || s->size >= %d", batchBytes))
+	return f.helper("room", "inline TACO_WITHIN void *%s("+f.streamType()+" *s, void *to, size_t size)", "if ("+sends+`) {
+  s->size = `+f.sender()+`(s->buffer, s->start, s->size, (uintptr_t)to);
+  s->start = (uintptr_t)to - s->size;
 }
 s->size += size;
 return s->buffer + s->size - size;`)
@@ -197,7 +136,7 @@ return s->buffer + s->size - size;`)
 // closer orders a stream's stores before whatever the kernel's caller stores next.
 func (f *file) closer() string {
 	return f.helper("close", "inline TACO_WITHIN void %s("+f.streamType()+" *s)", `if (!s->start) return;
-`+f.flusher()+`(s->buffer, s->start, s->size);
+`+f.sender()+`(s->buffer, s->start, s->size, 0);
 #if defined(__SSE2__) && defined(__GNUC__)
 __builtin_ia32_sfence();
 #endif`)

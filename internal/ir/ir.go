@@ -127,7 +127,7 @@ type Hints struct {
 	Identity    Expr // of that reduction
 	Fiber            // if it is over a fiber of a tensor
 	// NonTemporal, if set, holds when what the loop stores is too large for any cache, and is
-	// not read first. Over lanes, it marks a copy of a local array that runs only then, and may bypass the caches and be put off.
+	// not read first. Over lanes, it marks a Copy, which may then bypass the caches and be put off.
 	NonTemporal Expr
 	Vector      bool // the loop has a fixed length, and should become a few vector instructions
 	Vectors     int  // if set, the loop runs from 0 over just so many vectors, and no lane reads what another writes
@@ -172,6 +172,8 @@ type While struct {
 	Cond   Expr
 	Body   []Stmt
 	Unroll int64 // as in Directives
+	// Blocks says that it starts a run of blocks: with the branches after it, it runs one or more copies of one body.
+	Blocks bool
 }
 
 // Break leaves the innermost loop.

@@ -197,14 +197,17 @@ func Size(block []Stmt) (size int) {
 }
 
 // Depth returns how deep the loops in block nest.
-func Depth(block []Stmt) (depth int) {
+func Depth(block []Stmt) int { return DepthWithout(block, func(Stmt) bool { return false }) }
+
+// DepthWithout is Depth, if some of the loops do not count.
+func DepthWithout(block []Stmt, isLeftOut func(loop Stmt) bool) (depth int) {
 	for _, s := range block {
 		own := 1
-		if _, branches := s.(*If); branches {
+		if _, branches := s.(*If); branches || isLeftOut(s) {
 			own = 0
 		}
 		for _, inner := range Blocks(s) {
-			depth = max(depth, own+Depth(*inner))
+			depth = max(depth, own+DepthWithout(*inner, isLeftOut))
 		}
 	}
 	return depth

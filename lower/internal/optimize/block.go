@@ -152,12 +152,12 @@ func (k blocking) run(shapes []shape) []ir.Stmt {
 	}
 	widest, least, taken := shapes[0], shapes[len(shapes)-1][0], 1
 	if len(shapes) > 2 && shapes[1][0] == widest[0] { // which takes the place of a widest block that would leave too little
-		b.While(ir.And(needs(0), ir.Or(ir.Not(exceeds(widest.width())), exceeds(widest.width()+least-1))), func() { whole(widest) })
+		b.While(ir.And(needs(0), ir.Or(ir.Not(exceeds(widest.width())), exceeds(widest.width()+least-1))), func() { whole(widest) }).Blocks = true
 		b.If(needs(1), func() { whole(shapes[1]) })
 		taken++
 	} else {
 		inner := ir.Min(ir.Add(low, ir.Int(widest[0])), ir.Sub(end, ir.Int(widest[1]+least)))
-		b.While(needs(0), func() { advance(widest, ir.Choose(exceeds(widest.width()), inner, ir.Sub(end, ir.Int(widest[1])))) })
+		b.While(needs(0), func() { advance(widest, ir.Choose(exceeds(widest.width()), inner, ir.Sub(end, ir.Int(widest[1])))) }).Blocks = true
 	}
 	var rest []ir.Stmt
 	for n := len(shapes) - 1; n >= taken; n-- {

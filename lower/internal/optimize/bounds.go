@@ -11,12 +11,12 @@ import (
 
 // loadBoundsEarly has a loop over consecutive fibers load each one's end an iteration ahead. The processor often guesses the end
 // of a fiber wrong, and throws away the loads that it had started. It can then go on at once, with the next bounds in registers.
-// A loop with more than innermost loops in it has no registers to spare.
+// A loop with more than innermost loops in it has no registers to spare, unless those are blocks that walk the same fiber.
 func loadBoundsEarly(f *ir.Func, machine target.Machine) {
-	changed := false
+	changed, isNoLevel := false, func(s ir.Stmt) bool { return endsAtConstant(s) || startsBlocks(s) }
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
 		loop, ok := s.(*ir.For)
-		if !ok || loopDepth(loop.Body) != 1 || breaks(loop.Body) {
+		if !ok || ir.DepthWithout(loop.Body, isNoLevel) != 1 || breaks(loop.Body) {
 			return []ir.Stmt{s}
 		}
 		var before, each ir.Block
@@ -72,8 +72,14 @@ func alwaysEvaluates(block []ir.Stmt, wanted ir.Expr) bool {
 	return slices.ContainsFunc(block, func(s ir.Stmt) bool {
 		branch, branches := s.(*ir.If)
 		return slices.ContainsFunc(ir.Exprs(s), func(e *ir.Expr) bool { return in(*e) }) ||
-			branches && alwaysEvaluates(branch.Then, wanted) && alwaysEvaluates(branch.Else, wanted)
+			branches && alwaysEvaluates(branch.Then, wanted) && alwaysEvaluates(branch.Else, wanted) ||
+			startsBlocks(s) && alwaysEvaluates(s.(*ir.While).Body, wanted)
 	})
+}
+
+func startsBlocks(s ir.Stmt) bool {
+	loop, ok := s.(*ir.While)
+	return ok && loop.Blocks
 }
 
 // loadEarly puts variables in place of the loop's loads of the bounds. It emits what sets them before the loop, and in each iteration.

@@ -80,20 +80,11 @@ func breaks(body []ir.Stmt) bool {
 }
 
 // loopDepth is ir.Depth without the loops that end at a constant. Those are mostly over lanes or a block, and become a few instructions.
-func loopDepth(block []ir.Stmt) (depth int) {
-	for _, s := range block {
-		own := 0
-		switch s := s.(type) {
-		case *ir.While:
-			own = 1
-		case *ir.For:
-			if _, fixed := s.End.(ir.Const); !fixed {
-				own = 1
-			}
-		}
-		for _, inner := range ir.Blocks(s) {
-			depth = max(depth, own+loopDepth(*inner))
-		}
+func loopDepth(block []ir.Stmt) int { return ir.DepthWithout(block, endsAtConstant) }
+
+func endsAtConstant(s ir.Stmt) (fixed bool) {
+	if loop, ok := s.(*ir.For); ok {
+		_, fixed = loop.End.(ir.Const)
 	}
-	return depth
+	return fixed
 }

@@ -7,9 +7,7 @@ import (
 
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/testkit/testenv"
-	"github.com/taco-go/taco/lower/internal/optimize"
 )
 
 func TestRaggedFibersAreSummedInGroups(t *testing.T) {
@@ -39,7 +37,6 @@ func TestGroupsAreRightAtEveryLength(t *testing.T) {
 func sumsEveryLength(t *testing.T, config engine.Config) {
 	t.Helper()
 	const rows, columns = 4200, 41
-	reference := engine.New(engine.Config{Interpret: true, Debug: plan.Debug{Skip: optimize.Names()}})
 	eng := engine.New(config)
 	defer eng.Close()
 	wide, narrow := formats.NewBuilder[float64](rows, columns), formats.NewBuilder[float32](rows, columns)
@@ -56,10 +53,7 @@ func sumsEveryLength(t *testing.T, config engine.Config) {
 	x := testenv.Must(reference.Eval(t.Context(), "x(j) = float32(B(i,j) + 20)", engine.Tensors{"B": integers[float32](1, columns, "dense")}))
 	for _, a := range []*formats.Tensor{testenv.Must(wide.Build("csr")), testenv.Must(narrow.Build("csr"))} {
 		for _, program := range []string{matVec, "y(i) = A(i,j)", "y(i) = sum[j](abs(A(i,j)) * (x(j) - j))"} {
-			operands := engine.Tensors{"A": a, "x": x}
-			if got, want := testenv.Must(eng.Eval(t.Context(), program, operands)), testenv.Must(reference.Eval(t.Context(), program, operands)); !formats.Equal(got, want) {
-				t.Errorf("%s of %v: got %v, want %v", program, a, got, want)
-			}
+			checkResult(t, eng, program, engine.Tensors{"A": a, "x": x})
 		}
 	}
 }

@@ -86,31 +86,21 @@ func (k block) masked(b *ir.Block, body []ir.Stmt, half int, lane *ir.Var) {
 	}
 }
 
-// store writes the lanes of a value. On their way past the caches, the halves are first joined.
+// store writes the lanes of a value. If they may go past the caches, the halves are first joined.
 func (k block) store(b *ir.Block, s *ir.Store, value *ir.Var) {
-	cached := b.Nested(func() {
+	if k.loop.NonTemporal == nil {
 		for half := range k.starts {
 			forLanes(b, k.machine, k.lanes[half], func(lane *ir.Var) { b.Store(s.Array, k.at(s.At, half, lane), k.at(value, half, lane)) })
 		}
-	})
-	if k.loop.NonTemporal == nil {
-		b.Emit(cached...)
 		return
 	}
-	streamed := b.Nested(func() {
-		joined, high := declareLanes(b, &ir.Var{Name: "joined", Elem: s.Array.Elem}, k.lanes.width()), ir.Sub(k.starts[1], k.starts[0])
-		for half, start := range [2]ir.Expr{ir.Int(0), high} {
-			forLanes(b, k.machine, k.lanes[half], func(lane *ir.Var) { b.Store(joined, ir.Add(start, lane), k.at(value, half, lane)) })
-		}
-		b.For("lane", ir.Int(0), ir.Add(high, ir.Int(k.lanes[1])), func(lane *ir.Var) {
-			b.Store(s.Array, k.at(s.At, 0, lane), &ir.Load{Array: joined, At: lane})
-		}).NonTemporal = k.loop.NonTemporal
-	})
-	if k.loop.NonTemporal == ir.True {
-		b.Emit(streamed...)
-	} else {
-		b.Emit(&ir.If{Cond: k.loop.NonTemporal, Then: streamed, Else: cached})
+	joined, high := declareLanes(b, &ir.Var{Name: "joined", Elem: s.Array.Elem}, k.lanes.width()), ir.Sub(k.starts[1], k.starts[0])
+	for half, start := range [2]ir.Expr{ir.Int(0), high} {
+		forLanes(b, k.machine, k.lanes[half], func(lane *ir.Var) { b.Store(joined, ir.Add(start, lane), k.at(value, half, lane)) })
 	}
+	b.For("lane", ir.Int(0), ir.Add(high, ir.Int(k.lanes[1])), func(lane *ir.Var) {
+		b.Store(s.Array, k.at(s.At, 0, lane), &ir.Load{Array: joined, At: lane})
+	}).NonTemporal = k.loop.NonTemporal
 }
 
 func (k block) declare(b *ir.Block, v *ir.Var) {

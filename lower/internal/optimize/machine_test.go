@@ -9,11 +9,9 @@ import (
 	"github.com/taco-go/taco/codegen"
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/internal/testkit/testenv"
 	"github.com/taco-go/taco/internal/testkit/testplan"
-	"github.com/taco-go/taco/lower/internal/optimize"
 )
 
 // machines are processors of each kind, with the lengths that kernels over float64 should have on them.
@@ -73,7 +71,6 @@ func TestResultsAreRightForEachMachine(t *testing.T) {
 	for width := range 136 {
 		widths = append(widths, width+1)
 	}
-	reference := engine.New(engine.Config{Interpret: true, Debug: plan.Debug{Skip: optimize.Names()}})
 	for n, m := range machines {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
@@ -86,13 +83,25 @@ func TestResultsAreRightForEachMachine(t *testing.T) {
 					operands := engine.Tensors{"A": matrix(side, side, "csr"), "B": matrix(side, width, "dense")}
 					for _, program := range []string{matMul, "C(i,j) = A(i,j) * B(i,k) * B(j,k)", "y(i) = min[j](B(i,j))",
 						"C(i,j) = B(i,j) > 2", "C(i,k) = where(i != 2, A(i,j) * B(j,k), 0)"} {
-						got, want := testenv.Must(eng.Eval(t.Context(), program, operands)), testenv.Must(reference.Eval(t.Context(), program, operands))
-						if !formats.Equal(got, want) {
-							t.Fatalf("%s at width %d: got %v, want %v", program, width, got, want)
-						}
+						checkResult(t, eng, program, operands)
 					}
 				}
 			}
 		})
+	}
+}
+
+// So many rows fill a stream's buffer several times, and the chunks of three threads start anywhere in a line.
+func TestResultsAreRightPastTheCachesAndThroughThem(t *testing.T) {
+	const side = 67
+	for _, lastLevel := range []int{256, 1 << 20} {
+		machine := target.Typical
+		machine.Streams, machine.LastLevel = true, lastLevel
+		eng := engine.New(engine.Config{Target: machine, Threads: 3, AlwaysChunk: lastLevel == 256, MaxCacheBytes: -1})
+		for _, width := range []int{7, 8, 13, 17, 33, 70, 301} {
+			operands := engine.Tensors{"A": integers[float64](side, side, "csr"), "B": integers[float64](side, width, "dense")}
+			checkResult(t, eng, matMul, operands)
+		}
+		eng.Close()
 	}
 }

@@ -6,9 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/engine"
 	"github.com/taco-go/taco/internal/ir"
 	"github.com/taco-go/taco/internal/plan"
+	"github.com/taco-go/taco/internal/testkit/testenv"
 	"github.com/taco-go/taco/internal/testkit/testplan"
 	"github.com/taco-go/taco/lower"
 	"github.com/taco-go/taco/lower/internal/optimize"
@@ -64,6 +66,17 @@ func declines(t *testing.T, pass, program, settings, pattern string) {
 		t.Errorf("%s is not in\n%s", pattern, before)
 	} else if after != before {
 		t.Errorf("%s turns\n%s\ninto\n%s", pass, before, after)
+	}
+}
+
+// reference interprets kernels as they are emitted.
+var reference = engine.New(engine.Config{Interpret: true, Debug: plan.Debug{Skip: optimize.Names()}})
+
+// checkResult ends a test unless an engine's passes leave a program's result as it is.
+func checkResult(t *testing.T, eng *engine.Engine, program string, operands engine.Tensors) {
+	t.Helper()
+	if got, want := testenv.Must(eng.Eval(t.Context(), program, operands)), testenv.Must(reference.Eval(t.Context(), program, operands)); !formats.Equal(got, want) {
+		t.Fatalf("%s of %v: got %v, want %v", program, operands, got, want)
 	}
 }
 

@@ -7,14 +7,12 @@ import (
 
 	"github.com/taco-go/taco/formats"
 	"github.com/taco-go/taco/internal/engine"
-	"github.com/taco-go/taco/internal/plan"
 	"github.com/taco-go/taco/internal/target"
 	"github.com/taco-go/taco/internal/testkit/testenv"
-	"github.com/taco-go/taco/lower/internal/optimize"
 )
 
 func TestFibersThatAskForNoRowsGetALoopWithoutTheTest(t *testing.T) {
-	adds(t, "versioning", matMul, "f=A:ds", `if A2_begin\S* < A2_p_asks_until`, `if A2_pos\[i\] < A2_p_asks_until`, `else\s+for A2_p.*\s+var j`)
+	adds(t, "versioning", matMul, "f=A:ds", `if A2_begin\S* < A2_p_asks_until`, `else\s+for A2_p.*\s+var j`)
 	adds(t, "versioning", mttkrp, "f=B:sss", `else\s+for B3_p.*\s+var k`)
 }
 
@@ -32,7 +30,6 @@ func TestBothVersionsAreRight(t *testing.T) {
 	const rows, columns = 400, 1100
 	machine := target.Typical
 	machine.L2 = 256
-	reference := engine.New(engine.Config{Interpret: true, Debug: plan.Debug{Skip: optimize.Names()}})
 	random, builder := rand.New(rand.NewPCG(1, 2)), formats.NewBuilder[float64](rows, columns)
 	for row := range rows {
 		for range row % 13 {
@@ -43,10 +40,7 @@ func TestBothVersionsAreRight(t *testing.T) {
 	for _, interprets := range []bool{true, false} {
 		eng := engine.New(engine.Config{Target: machine, Interpret: interprets, MaxCacheBytes: -1})
 		for _, width := range []int{1, 2, 3, 4, 7, 11, 15, 21, 35} {
-			operands := engine.Tensors{"A": a, "B": integers[float64](columns, width, "dense")}
-			if got, want := testenv.Must(eng.Eval(t.Context(), matMul, operands)), testenv.Must(reference.Eval(t.Context(), matMul, operands)); !formats.Equal(got, want) {
-				t.Errorf("at width %d: got %v, want %v", width, got, want)
-			}
+			checkResult(t, eng, matMul, engine.Tensors{"A": a, "B": integers[float64](columns, width, "dense")})
 		}
 		eng.Close()
 	}
