@@ -1,6 +1,8 @@
 package ir
 
-// Copy is a loop that copies a local array to memory, and may bypass the caches.
+// Copy is a loop that copies a local array to memory, and may bypass the caches. In C it is no loop: the array
+// stands for its destination from its declaration on. So whoever builds one must know that the destination is
+// contiguous, that the kernel never reads it, and that its place and length are known at that declaration.
 type Copy struct {
 	Loop *For
 	To   *Load // the first element that it writes

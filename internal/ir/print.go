@@ -85,7 +85,11 @@ func (p *printer) statement(s Stmt) {
 		p.line("for %s from %s to %s%s", p.expr(s.Var), p.expr(s.Begin), p.expr(s.End), p.hints(s.Hints))
 		p.block(s.Body)
 	case *While:
-		p.line("while %s%s", p.expr(s.Cond), Directives{Unroll: s.Unroll})
+		hint := ""
+		if s.Blocks {
+			hint = ", over blocks"
+		}
+		p.line("while %s%s%s", p.expr(s.Cond), hint, Directives{Unroll: s.Unroll})
 		p.block(s.Body)
 	case *Break:
 		p.line("break")

@@ -40,8 +40,8 @@ func (j *Job) chunkCount(step *plan.Compute) int {
 		wanted = min(wanted, float64(j.Extents[step.Outer.ID]))
 	}
 	affordable := math.Floor(work / small)
-	if threads := float64(j.Threads); affordable > threads { // so that each has as many
-		affordable -= math.Mod(affordable, threads)
+	if threads := float64(j.Threads); affordable > threads { // a few chunks are best shared evenly
+		affordable = threads * math.Floor(affordable/threads)
 	}
 	return int(max(1, min(wanted, affordable, mostChunks)))
 }

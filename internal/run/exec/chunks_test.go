@@ -1,6 +1,7 @@
 package exec_test
 
 import (
+	"math"
 	"testing"
 
 	"github.com/taco-go/taco/internal/lang/tree"
@@ -20,6 +21,7 @@ func TestAShortStepGivesEachThreadAsManyChunks(t *testing.T) {
 		{1.6e5, 1000, 4, 3},
 		{4.6e5, 1000, 2, 8},
 		{4.6e5, 1000, 3, 9},
+		{math.Inf(1), 1000, 2, 1000},
 		{1e7, 3, 2, 3}, // rows that are heavy each get their own
 	} {
 		job := exec.Job{Env: storage.Env{Threads: c.threads}, Extents: []int64{c.rows}}

@@ -100,7 +100,7 @@ func (w *worker) invoke(call *plan.Call, begin, end int64) error {
 }
 
 // bind sets a call's arguments. From one chunk to the next it keeps those that come from a step's operands,
-// since sampling one's regularity takes as long as a small chunk does.
+// since IsRagged and IsScattered take as long as a small chunk does.
 func (w *worker) bind(call *plan.Call, begin, end int64) {
 	w.reserve(len(call.Args))
 	arrays, scalars := 0, 0

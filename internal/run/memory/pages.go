@@ -19,10 +19,12 @@ type Promoter struct {
 	met    [32]promotion // of the latest arrays, from the newest on
 }
 
-// promotion is how far an array has got. It keeps no memory alive.
+// promotion is how far the array at an address has got. It keeps no memory alive. More of the array may be written
+// later, or another may take its place, so one pass follows another, after ever longer rests.
 type promotion struct {
-	address uintptr
-	done    int // bytes, from the start of its first huge page
+	address        uintptr
+	done           int // bytes of this pass, from the start of its first huge page
+	rest, nextRest int // in runs
 }
 
 // Earn notes the time since kernels started.
@@ -44,25 +46,28 @@ func (p *Promoter) Promote(arrays [][]byte) {
 		if at := slices.IndexFunc(p.met[:], isIt); at < 0 {
 			copy(p.met[1:], p.met[:])
 			p.met[0] = promotion{address: address}
-		} else if m := &p.met[at]; spends && slices.ContainsFunc(earlier[:], isIt) {
-			pages := array[-address%hugePage:]
-			m.done += promote(pages[min(m.done, len(pages)):], start.Add(p.credit))
+		} else if spends && slices.ContainsFunc(earlier[:], isIt) {
+			p.met[at].advance(array[-address%hugePage:], start.Add(p.credit))
 		}
 	}
 	p.credit -= time.Since(start)
 }
 
-// promote moves the whole huge pages of an array that starts with one, until a deadline, and returns how many bytes it is done with.
-// It passes by a piece that may not all have been written, since the process would grow by that, and gives up if the system refuses one.
-func promote(array []byte, deadline time.Time) (done int) {
+// advance goes on with a pass over an array that starts with a huge page, until a deadline.
+func (m *promotion) advance(array []byte, deadline time.Time) {
+	const longestRest = 255
+	if m.rest > 0 {
+		m.rest--
+		return
+	}
 	whole := array[:len(array)&^(hugePage-1)]
-	for pages := range slices.Chunk(whole, piece) {
+	for pages := range slices.Chunk(whole[min(m.done, len(whole)):], piece) {
 		if time.Now().After(deadline) {
-			return done
-		} else if isWritten(pages) && !collapse(pages) {
+			return
+		} else if isWritten(pages) && !collapse(pages) { // moving what was only read would make the process grow
 			break
 		}
-		done += len(pages)
+		m.done += len(pages)
 	}
-	return len(whole)
+	m.done, m.rest, m.nextRest = 0, m.nextRest, min(2*m.nextRest+1, longestRest)
 }

@@ -53,7 +53,7 @@ func TestWhatWasOnlyReadIsPassedBy(t *testing.T) {
 	if zeros := bytes.Count(array, []byte{0}); zeros != piece {
 		t.Fatalf("%d bytes are zeros", zeros)
 	}
-	if promote(array, time.Now().Add(time.Hour)); hugeBytes(t, array) != piece || isWritten(array[:hugePage]) {
+	if new(promotion).advance(array, time.Now().Add(time.Hour)); hugeBytes(t, array) != piece || isWritten(array[:hugePage]) {
 		t.Errorf("%d bytes were moved, want only the %d that were written", hugeBytes(t, array), piece)
 	}
 }
@@ -87,16 +87,27 @@ func TestArraysArePromotedOnceItIsEarned(t *testing.T) {
 	}
 }
 
-func TestPromotionGoesOnWhereItStopped(t *testing.T) {
+func TestAPassGoesOnWhereItStopped(t *testing.T) {
 	needsPromotion(t)
-	var p Promoter
-	array := smallPages(t, 3*piece, 3*piece)
-	p.Promote([][]byte{array})
-	p.met[0].done, p.credit = piece, time.Hour
-	if p.Promote([][]byte{array}); hugeBytes(t, array) != 2*piece || p.met[0].done != 3*piece {
-		t.Errorf("%d bytes were moved, and %d are done", hugeBytes(t, array), p.met[0].done)
+	m, array := promotion{done: piece}, smallPages(t, 3*piece, 3*piece)
+	if m.advance(array, time.Now().Add(-time.Hour)); hugeBytes(t, array) > 0 || m.done != piece {
+		t.Errorf("after the deadline, %d bytes were moved and %d are done", hugeBytes(t, array), m.done)
 	}
-	if done := promote(array, time.Now().Add(-time.Hour)); done != 0 {
-		t.Errorf("%d bytes are done after the deadline", done)
+	if m.advance(array, time.Now().Add(time.Hour)); hugeBytes(t, array) != 2*piece {
+		t.Errorf("%d bytes were moved, want the last %d", hugeBytes(t, array), 2*piece)
+	}
+}
+
+func TestWhatIsWrittenLaterIsPromotedAfterARest(t *testing.T) {
+	needsPromotion(t)
+	var m promotion
+	array, deadline := smallPages(t, piece, 0), time.Now().Add(time.Hour)
+	m.advance(array, deadline)
+	m.advance(array, deadline)
+	copy(array, bytes.Repeat([]byte{1}, piece))
+	for run, want := range []int{0, piece} {
+		if m.advance(array, deadline); hugeBytes(t, array) != want {
+			t.Errorf("run %d leaves %d bytes moved, want %d", run, hugeBytes(t, array), want)
+		}
 	}
 }

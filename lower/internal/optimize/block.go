@@ -107,7 +107,7 @@ func (k blocking) byWidth(shapes []shape, choices map[*ir.If]bool) []ir.Stmt {
 			continue
 		}
 		prefer(takes, k.bypassing(nil).last(k.loop.Begin, lanes))
-		// A narrow block is too short to test how it stores, so rows of just a line get a second one.
+		// A test in each narrow block would cost too much, so rows of just a line get a copy that always bypasses the caches.
 		if k.loop.NonTemporal != nil && lanes[1] > 0 && lanes.width()*elementSize(k.loop) == k.machine.CacheLine {
 			prefer(ir.And(takes, k.loop.NonTemporal), k.bypassing(ir.True).last(k.loop.Begin, lanes))
 		}

@@ -11,7 +11,7 @@ import (
 
 // loadBoundsEarly has a loop over consecutive fibers load each one's end an iteration ahead. The processor often guesses the end
 // of a fiber wrong, and throws away the loads that it had started. It can then go on at once, with the next bounds in registers.
-// A loop with more than innermost loops in it has no registers to spare, unless those are blocks that walk the same fiber.
+// A loop with more than innermost loops in it has no registers to spare, but a run of blocks is no level of its own: each block walks the same fibers.
 func loadBoundsEarly(f *ir.Func, machine target.Machine) {
 	changed, isNoLevel := false, func(s ir.Stmt) bool { return endsAtConstant(s) || startsBlocks(s) }
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
@@ -58,7 +58,8 @@ func consecutiveFibers(loop *ir.For) (fibers []fiberBounds) {
 	return fibers
 }
 
-// alwaysEvaluates reports whether every way through a block with no break evaluates an expression.
+// alwaysEvaluates reports whether every way through a block with no break evaluates an expression. Where the loop that
+// starts a run of blocks has no iteration, a branch after it runs a copy of its body, since no run is empty.
 func alwaysEvaluates(block []ir.Stmt, wanted ir.Expr) bool {
 	var in func(e ir.Expr) bool
 	in = func(e ir.Expr) bool {

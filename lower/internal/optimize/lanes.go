@@ -86,7 +86,7 @@ func (k block) masked(b *ir.Block, body []ir.Stmt, half int, lane *ir.Var) {
 	}
 }
 
-// store writes the lanes of a value. If they may go past the caches, the halves are first joined.
+// store writes the lanes of a value. If they may go past the caches, both halves go through one ir.Copy.
 func (k block) store(b *ir.Block, s *ir.Store, value *ir.Var) {
 	if k.loop.NonTemporal == nil {
 		for half := range k.starts {
