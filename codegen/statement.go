@@ -17,7 +17,7 @@ type printer struct {
 	indent int
 	names  map[*ir.Var]string
 	taken  map[string]bool // the names in scope
-	stream stream
+	stream string          // the name of the function's own, if it has one
 	vector vectorLoop
 }
 
@@ -87,9 +87,7 @@ func (p *printer) block(block []ir.Stmt) {
 func (p *printer) statement(s ir.Stmt) {
 	switch s := s.(type) {
 	case *ir.Decl:
-		if copied, ok := p.stream.copies[s.Var]; ok {
-			p.roomInStream(s.Var, copied)
-		} else if s.Var.Lanes > 0 {
+		if s.Var.Lanes > 0 {
 			p.line("%s %s[%d];", p.typeName(s.Var.Elem), p.declare(s.Var), s.Var.Lanes)
 		} else {
 			value := p.converted(s.Init)
@@ -154,7 +152,7 @@ func (p *printer) conditional(keyword string, s *ir.If) {
 }
 
 func (p *printer) counted(s *ir.For) {
-	if ir.NonTemporalSource(s) != nil || p.inVectors(s) {
+	if p.streamed(s) || p.inVectors(s) {
 		return
 	}
 	if s.Vector {

@@ -116,6 +116,9 @@ func (p *printer) hints(h Hints) (text string) {
 	if h.Vector {
 		text += ", vector"
 	}
+	if h.Overlaps {
+		text += ", overlapping"
+	}
 	if h.Gathers {
 		text += ", gathering"
 	}

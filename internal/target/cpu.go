@@ -32,7 +32,7 @@ var portable = []struct {
 	Machine
 	present func() bool
 }{
-	{"x86-64-v2", "amd64", Typical.withVectors(16, 16), hasV2},
+	{"x86-64-v2", "amd64", Typical.withVectors(16, 16).withoutStreams(), hasV2},
 	{"x86-64-v3", "amd64", Typical, hasV3},
 	{"x86-64-v4", "amd64", Typical.withVectors(64, 32).withL2(1 << 20), hasV4},
 	{"armv8-a", "arm64", Typical.withVectors(16, 32).withoutStreams(), func() bool { return true }},

@@ -19,9 +19,15 @@ type Machine struct {
 	L1              int  // a core's data cache
 	L2              int  // a core's second cache
 	LastLevel       int  // the largest cache that a core can use
-	Streams         bool // it has stores that bypass the caches, and they are faster for a large result
+	Streams         bool // it has AVX2, whose stores may bypass the caches, and that is faster for a large result
 	FollowsRows     bool // it fetches gathered rows ahead by itself, where they lie near earlier ones
 }
+
+// Stores bypass the caches in AVX2's vectors, which are realigned in words.
+const (
+	StreamBytes     = 32
+	StreamWordBytes = 4
+)
 
 // Typical is a processor with AVX2. It stands in for what the host does not tell, and
 // where code must come out the same everywhere.
@@ -32,7 +38,7 @@ var Host = sync.OnceValue(func() Machine {
 	m := hostCaches()
 	m.VectorBytes, m.VectorRegisters = hostVectors()
 	// Intel's first cores with AVX-512, from Skylake to Cooper Lake, stream more slowly than they write through their caches.
-	m.Streams = runtime.GOARCH == "amd64" && (!cpu.X86.HasAVX512F || cpu.X86.HasAVX512VBMI)
+	m.Streams = cpu.X86.HasAVX2 && (!cpu.X86.HasAVX512F || cpu.X86.HasAVX512VBMI)
 	model, _ := hostProcessor()
 	m.FollowsRows = strings.HasPrefix(model, "AuthenticAMD")
 	m.CacheLine, m.L1 = cmp.Or(m.CacheLine, Typical.CacheLine), cmp.Or(m.L1, Typical.L1)

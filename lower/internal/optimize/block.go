@@ -50,6 +50,9 @@ func blockLoops(f *ir.Func, machine target.Machine) {
 		}
 		// A C compiler vectorises an innermost loop by itself.
 		flat, shapes := ir.Depth(loop.Body) == 0, shapesFor(loop, machine)
+		if slices.ContainsFunc(shapes[:inRun(shapes)], func(lanes shape) bool { return !streamsWhole(loop, lanes) }) {
+			loop.NonTemporal = nil
+		}
 		if flat && loop.NonTemporal == nil || ir.Size(loop.Body) > largestBlocked || !isUniform(loop) || len(shapes) == 0 {
 			loop.NonTemporal = nil // only blocks bypass the caches
 			return []ir.Stmt{s}
@@ -78,6 +81,26 @@ func shapesFor(loop *ir.For, machine target.Machine) (shapes []shape) {
 	return shapes
 }
 
+// inRun returns how many of the widest shapes a run of blocks chooses from.
+func inRun(shapes []shape) (count int) {
+	for count < min(len(shapes), mostInRun) && (count == 0 || shapes[count][0] > fewLanes) {
+		count++
+	}
+	return count
+}
+
+// streamsWhole reports whether each half of a block stores what a stream can take.
+func streamsWhole(loop *ir.For, lanes shape) bool {
+	whole := lanes[1] > 0
+	ir.Walk(loop.Body, func(s ir.Stmt) {
+		if store, ok := s.(*ir.Store); ok {
+			size := store.Array.Elem.Size()
+			whole = whole && size%target.StreamWordBytes == 0 && lanes[1]*size%target.StreamBytes == 0 // and the first is no narrower
+		}
+	})
+	return whole
+}
+
 // blocking covers one loop with blocks.
 type blocking struct {
 	loop    *ir.For
@@ -87,11 +110,7 @@ type blocking struct {
 // byWidth returns a choice by the loop's length: a run of wide blocks, one narrow block, or no block.
 // All arms are asides, which makes them about equally likely to a C compiler. It would otherwise lay out the last as cold code.
 func (k blocking) byWidth(shapes []shape, choices map[*ir.If]bool) []ir.Stmt {
-	wide := 1
-	for wide < min(len(shapes), mostInRun) && shapes[wide][0] > fewLanes {
-		wide++
-	}
-	code := k.plain(shapes[len(shapes)-1][0]-1, choices)
+	wide, code := inRun(shapes), k.plain(shapes[len(shapes)-1][0]-1, choices)
 	prefer := func(cond ir.Expr, arm []ir.Stmt) {
 		choice := &ir.If{Cond: cond, Then: arm, Else: code, Aside: true}
 		choices[choice], code = true, []ir.Stmt{choice}
@@ -108,7 +127,7 @@ func (k blocking) byWidth(shapes []shape, choices map[*ir.If]bool) []ir.Stmt {
 		}
 		prefer(takes, k.bypassing(nil).last(k.loop.Begin, lanes))
 		// A test in each narrow block would cost too much, so rows of just a line get a copy that always bypasses the caches.
-		if k.loop.NonTemporal != nil && lanes[1] > 0 && lanes.width()*elementSize(k.loop) == k.machine.CacheLine {
+		if k.loop.NonTemporal != nil && streamsWhole(k.loop, lanes) && lanes.width()*elementSize(k.loop) == k.machine.CacheLine {
 			prefer(ir.And(takes, k.loop.NonTemporal), k.bypassing(ir.True).last(k.loop.Begin, lanes))
 		}
 	}

@@ -14,7 +14,15 @@ func TestIndependentLoopsAreBlocked(t *testing.T) {
 	} {
 		adds(t, "block", c[0], c[1], `var sum_j_low \[16\]float64`)
 	}
-	adds(t, "block", sum, "", `for lane\S* from 0 to .*j_high\S* - j_low.* \+ 16, non-temporal`)
+}
+
+func TestHalvesOfWholeVectorsMayBypassTheCaches(t *testing.T) {
+	adds(t, "block", sum, "", `to 16, non-temporal[^\n]*vector\n[^\n]*j_low[^\n]*\n[^\n]*to 16, non-temporal[^\n]*overlapping\n[^\n]*j_high`)
+	for _, settings := range []string{"t=A:int16 t=B:int16", "t=C:bool"} {
+		if _, after := around(t, "block", sum, settings); strings.Contains(after, "non-temporal") {
+			t.Errorf("narrow elements cannot be realigned in\n%s", after)
+		}
+	}
 }
 
 func TestRowsOfJustALineMayBypassTheCaches(t *testing.T) {

@@ -86,21 +86,21 @@ func (k block) masked(b *ir.Block, body []ir.Stmt, half int, lane *ir.Var) {
 	}
 }
 
-// store writes the lanes of a value. If they may go past the caches, both halves go through one ir.Copy.
+// store writes the lanes of a value, past the caches or through them.
 func (k block) store(b *ir.Block, s *ir.Store, value *ir.Var) {
-	if k.loop.NonTemporal == nil {
-		for half := range k.starts {
-			forLanes(b, k.machine, k.lanes[half], func(lane *ir.Var) { b.Store(s.Array, k.at(s.At, half, lane), k.at(value, half, lane)) })
-		}
-		return
+	halves := func(nonTemporal ir.Expr) []ir.Stmt {
+		return b.Nested(func() {
+			for half := range k.starts {
+				copied := forLanes(b, k.machine, k.lanes[half], func(lane *ir.Var) { b.Store(s.Array, k.at(s.At, half, lane), k.at(value, half, lane)) })
+				copied.NonTemporal, copied.Overlaps = nonTemporal, nonTemporal != nil && half > 0
+			}
+		})
 	}
-	joined, high := declareLanes(b, &ir.Var{Name: "joined", Elem: s.Array.Elem}, k.lanes.width()), ir.Sub(k.starts[1], k.starts[0])
-	for half, start := range [2]ir.Expr{ir.Int(0), high} {
-		forLanes(b, k.machine, k.lanes[half], func(lane *ir.Var) { b.Store(joined, ir.Add(start, lane), k.at(value, half, lane)) })
+	if cond := k.loop.NonTemporal; cond == nil || cond == ir.True {
+		b.Emit(halves(cond)...)
+	} else {
+		b.Emit(&ir.If{Cond: cond, Then: halves(cond), Else: halves(nil)})
 	}
-	b.For("lane", ir.Int(0), ir.Add(high, ir.Int(k.lanes[1])), func(lane *ir.Var) {
-		b.Store(s.Array, k.at(s.At, 0, lane), &ir.Load{Array: joined, At: lane})
-	}).NonTemporal = k.loop.NonTemporal
 }
 
 func (k block) declare(b *ir.Block, v *ir.Var) {

@@ -91,16 +91,17 @@ func TestResultsAreRightForEachMachine(t *testing.T) {
 	}
 }
 
-// So many rows fill a stream's buffer several times, and the chunks of three threads start anywhere in a line.
+// Odd widths start a row at each place in a vector, and so do the chunks of three threads.
 func TestResultsAreRightPastTheCachesAndThroughThem(t *testing.T) {
-	const side = 67
+	const side = 19
 	for _, lastLevel := range []int{256, 1 << 20} {
 		machine := target.Typical
-		machine.Streams, machine.LastLevel = true, lastLevel
+		machine.LastLevel = lastLevel
 		eng := engine.New(engine.Config{Target: machine, Threads: 3, AlwaysChunk: lastLevel == 256, MaxCacheBytes: -1})
-		for _, width := range []int{7, 8, 13, 17, 33, 70, 301} {
-			operands := engine.Tensors{"A": integers[float64](side, side, "csr"), "B": integers[float64](side, width, "dense")}
-			checkResult(t, eng, matMul, operands)
+		for _, matrix := range []func(int, int, string) *formats.Tensor{integers[float64], integers[float32]} {
+			for width := 7; width < 82; width++ {
+				checkResult(t, eng, matMul, engine.Tensors{"A": matrix(side, side, "csr"), "B": matrix(side, width, "dense")})
+			}
 		}
 		eng.Close()
 	}

@@ -14,26 +14,17 @@ func prefetchResults(f *ir.Func, machine target.Machine) {
 			read[load.Array] = true
 		}
 	})
-	ask := func(b *ir.Block, first *ir.Load, lanes int) {
-		// A narrower block would ask for one line many times.
-		if size := first.Array.Elem.Size(); 2*lanes*size >= machine.CacheLine && !read[first.Array] && !isPicked(first.At, picked) {
-			b.Emit(&ir.Prefetch{Array: first.Array, At: ir.Add(first.At, ir.Int(machine.StreamBytesAhead()/size)), Count: ir.Int(lanes), Line: machine.CacheLine})
-		}
-	}
-	copies := ir.NonTemporalCopies(f.Body)
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
-		var b ir.Block
-		if lanes, store := storeOfLanes(s); store != nil {
-			ask(&b, &ir.Load{Array: store.Array, At: ir.Replace(store.At, lanes.Var, ir.Int(0))}, int(lanes.End.(ir.Const).Int()))
-		} else if decl, ok := s.(*ir.Decl); ok && copies[decl.Var].Loop != nil {
-			c := copies[decl.Var]
-			if ask(&b, c.To, decl.Var.Lanes); len(b.Stmts) > 0 {
-				asks := b.Stmts
-				b.Stmts = nil
-				b.If(ir.Not(c.Loop.NonTemporal), func() { b.Emit(asks...) })
-			}
+		lanes, store := storeOfLanes(s)
+		if store == nil || lanes.NonTemporal != nil || read[store.Array] || isPicked(store.At, picked) {
+			return []ir.Stmt{s}
 		}
-		return append(b.Stmts, s)
+		size := store.Array.Elem.Size()
+		if 2*int(lanes.End.(ir.Const).Int())*size < machine.CacheLine { // it would ask for one line many times
+			return []ir.Stmt{s}
+		}
+		ahead := ir.Add(ir.Replace(store.At, lanes.Var, ir.Int(0)), ir.Int(machine.StreamBytesAhead()/size))
+		return []ir.Stmt{&ir.Prefetch{Array: store.Array, At: ahead, Count: lanes.End, Line: machine.CacheLine}, s}
 	})
 }
 

@@ -4,7 +4,7 @@ import "testing"
 
 func TestResultsInOrderArePrefetched(t *testing.T) {
 	adds(t, "prefetch-results", matMul, "f=A:ds", `prefetch 16 of C_vals.*k_low.* \+ 256\]`)
-	adds(t, "prefetch-results", mttkrp, "f=B:dss t=C:float32 t=D:float32 t=B:float32", `prefetch 16 of A_vals.* \+ 512\]`)
+	adds(t, "prefetch-results", mttkrp, "f=B:dss t=C:float32 t=D:float32 t=B:float32", `prefetch 8 of A_vals.* \+ 512\]`)
 }
 
 func TestPrefetchResultsDeclines(t *testing.T) {
