@@ -2,7 +2,6 @@ package codegen
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/taco-go/taco/internal/ir"
 )
@@ -11,30 +10,10 @@ import (
 // nothing twice, while the rows of a result start anywhere and the halves of a block overlap. So a stream rotates each
 // vector into the alignment of its place, and joins it with what the one before has left over.
 
-// streamedCopy returns the store of a loop that copies a local array past the caches, and that array; or nil.
-func streamedCopy(s ir.Stmt) (*ir.Store, *ir.Var) {
-	loop, ok := s.(*ir.For)
-	if !ok || loop.NonTemporal == nil || loop.Vectors == 0 || len(loop.Body) != 1 {
-		return nil, nil
-	}
-	if store, stores := loop.Body[0].(*ir.Store); stores {
-		if lanes, copies := store.Value.(*ir.Load); copies && lanes.Array.Lanes > 0 {
-			return store, lanes.Array
-		}
-	}
-	return nil, nil
-}
-
-func hasStreamedCopy(block []ir.Stmt) bool {
-	return slices.ContainsFunc(block, func(s ir.Stmt) bool {
-		store, _ := streamedCopy(s)
-		return store != nil || slices.ContainsFunc(ir.Blocks(s), func(inner *[]ir.Stmt) bool { return hasStreamedCopy(*inner) })
-	})
-}
-
 // openStream declares a stream, if a function's body has a use for one.
 func (p *printer) openStream(body []ir.Stmt) {
-	if hasStreamedCopy(body) {
+	streams := false
+	if ir.Walk(body, func(s ir.Stmt) { streams = streams || ir.IsStreamedCopy(s) }); streams {
 		p.stream = p.declare(&ir.Var{Name: "stream"})
 		p.line("  %s %s = {0};", p.streamType(), p.stream)
 	}
@@ -42,22 +21,22 @@ func (p *printer) openStream(body []ir.Stmt) {
 
 // streamed prints a loop as a call if it copies past the caches, and reports whether it does.
 func (p *printer) streamed(loop *ir.For) bool {
-	store, lanes := streamedCopy(loop)
-	if store != nil {
-		first := &ir.Load{Array: store.Array, At: ir.Replace(store.At, loop.Var, ir.Int(0))}
-		p.line("%s(&%s, &%s, %s, sizeof %[4]s, %[5]t);", p.streamer(), p.stream, p.expr(first, lowest), p.names[lanes], loop.Overlaps)
+	to, from := ir.StreamedCopy(loop)
+	if to != nil {
+		p.line("%s(&%s, &%s, %s, sizeof %[4]s, %[5]t);", p.streamer(), p.stream, p.expr(to, lowest), p.names[from], loop.Overlaps)
 	}
-	return store != nil
+	return to != nil
 }
 
-// closeStream ends a kernel, which has one result and no other way out.
+// closeStream stores what the stream still holds. A kernel has one result, and no way out but its end.
 func (p *printer) closeStream() {
 	if p.stream != "" {
 		p.line("  %s(&%s);", p.closer(), p.stream)
 	}
 }
 
-// streamType has been given the result's bytes up to the address end. It has stored those below the last multiple of 32, and holds the rest.
+// streamType defines a stream. That has been given the result's bytes up to the address end, has stored those below the last multiple
+// of 32, and holds the rest. Its helpers are all inlined but one, so that it stays in registers. Without AVX2 it goes through the caches.
 func (f *file) streamType() string {
 	f.headers["string.h"] = true
 	name := f.private("stream")
@@ -70,7 +49,7 @@ typedef int32_t %[1]s __attribute__((vector_size(32)));
 #else
 #define TACO_APART
 #define TACO_WITHIN
-typedef int32_t %[1]s;
+typedef struct { int32_t each[8]; } %[1]s;
 #endif
 
 typedef struct {
@@ -83,13 +62,14 @@ typedef struct {
 
 func (f *file) wordsType() string { return f.private("words") }
 
-// flusher stores what a stream holds. It is not given the stream's address, so that the stream can stay in registers.
+// flusher stores what a stream holds. It is called seldom, and is not given the stream's address.
 func (f *file) flusher() string {
 	return f.helper("flush", "TACO_APART void %s(uintptr_t end, "+f.wordsType()+" rest)", "if (end % 32) memcpy((char *)(end - end % 32), &rest, end % 32);")
 }
 
-// streamer adds whole vectors to a stream. Those that overlap start at its end or before, with the values that it has been
-// given for those places. Any others start it anew unless they follow on, and then the first goes through the caches.
+// streamer adds some whole vectors to a stream. With overlaps, they start at its end or before, and what it has stored is left out.
+// Otherwise, unless they follow on, it starts anew, and the first goes through the caches. The permutation heeds
+// only the low three bits of order, whose negative lanes are thus the ones that wrap around into the next vector.
 func (f *file) streamer() string {
 	f.headers["stdbool.h"] = true
 	words := f.wordsType()
@@ -120,11 +100,11 @@ memcpy(to, from, size);
 #endif`)
 }
 
-// closer orders a stream's stores before whatever the kernel's caller stores next.
+// closer flushes a stream, and orders its stores before whatever the kernel's caller stores next.
 func (f *file) closer() string {
 	return f.helper("close", "inline TACO_WITHIN void %s("+f.streamType()+" *s)", `if (!s->end) return;
-#if defined(TACO_STREAMS)
 `+f.flusher()+`(s->end, s->rest);
+#if defined(TACO_STREAMS)
 __builtin_ia32_sfence();
 #endif`)
 }

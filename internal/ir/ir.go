@@ -127,10 +127,10 @@ type Hints struct {
 	Identity    Expr // of that reduction
 	Fiber            // if it is over a fiber of a tensor
 	// NonTemporal, if set, holds when what the loop stores is too large for any cache, and is
-	// not read first. Over lanes, it marks a copy of a whole local array, of a multiple of
-	// target.StreamBytes, to neighbouring elements. That runs only then, and may bypass the caches and be put off.
+	// not read first. Over lanes, it marks a StreamedCopy, whose stores may be put off. That
+	// must have a multiple of target.StreamBytes, and a branch around it must test the condition.
 	NonTemporal Expr
-	Overlaps    bool // such a copy comes right after another, starts within that or at its end, and ends no earlier
+	Overlaps    bool // such a copy follows another, starts within that or at its end, ends no earlier, and agrees with it
 	Vector      bool // the loop has a fixed length, and should become a few vector instructions
 	Vectors     int  // if set, the loop runs from 0 over just so many vectors, and no lane reads what another writes
 	Gathers     bool // of such a loop: what is not plain arithmetic is best computed a lane at a time

@@ -48,7 +48,7 @@ func (v *verifier) use(x *Var, asArray bool) {
 }
 
 func (v *verifier) block(block []Stmt, inLoop bool) {
-	for _, s := range block {
+	for n, s := range block {
 		switch s := s.(type) {
 		case *Decl:
 			if s.Var.Lanes == 0 {
@@ -68,6 +68,7 @@ func (v *verifier) block(block []Stmt, inLoop bool) {
 			v.block(s.Else, inLoop)
 		case *For:
 			v.indices(s.Var.Name, s.Begin, s.End)
+			v.require(!s.Overlaps || !IsStreamedCopy(s) || n > 0 && IsStreamedCopy(block[n-1]), "overlaps no streamed copy", s.Var.Name)
 			v.declare(s.Var)
 			v.block(s.Body, true)
 			v.visible[s.Var] = false

@@ -48,12 +48,12 @@ func blockLoops(f *ir.Func, machine target.Machine) {
 		} else if !loop.Independent {
 			return unswitch(loop, choices)
 		}
-		// A C compiler vectorises an innermost loop by itself.
-		flat, shapes := ir.Depth(loop.Body) == 0, shapesFor(loop, machine)
+		shapes := shapesFor(loop, machine)
 		if slices.ContainsFunc(shapes[:inRun(shapes)], func(lanes shape) bool { return !streamsWhole(loop, lanes) }) {
 			loop.NonTemporal = nil
 		}
-		if flat && loop.NonTemporal == nil || ir.Size(loop.Body) > largestBlocked || !isUniform(loop) || len(shapes) == 0 {
+		// A C compiler vectorises an innermost loop by itself.
+		if flat := ir.Depth(loop.Body) == 0; flat && loop.NonTemporal == nil || ir.Size(loop.Body) > largestBlocked || !isUniform(loop) || len(shapes) == 0 {
 			loop.NonTemporal = nil // only blocks bypass the caches
 			return []ir.Stmt{s}
 		}
@@ -95,7 +95,7 @@ func streamsWhole(loop *ir.For, lanes shape) bool {
 	ir.Walk(loop.Body, func(s ir.Stmt) {
 		if store, ok := s.(*ir.Store); ok {
 			size := store.Array.Elem.Size()
-			whole = whole && size%target.StreamWordBytes == 0 && lanes[1]*size%target.StreamBytes == 0 // and the first is no narrower
+			whole = whole && size%target.StreamWordBytes == 0 && lanes[1]*size%target.StreamBytes == 0 // the first half is once or twice the second
 		}
 	})
 	return whole

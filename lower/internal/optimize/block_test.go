@@ -5,6 +5,10 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/taco-go/taco/internal/ir"
+	"github.com/taco-go/taco/internal/testkit/testplan"
+	"github.com/taco-go/taco/lower/internal/optimize"
 )
 
 func TestIndependentLoopsAreBlocked(t *testing.T) {
@@ -22,6 +26,22 @@ func TestHalvesOfWholeVectorsMayBypassTheCaches(t *testing.T) {
 		if _, after := around(t, "block", sum, settings); strings.Contains(after, "non-temporal") {
 			t.Errorf("narrow elements cannot be realigned in\n%s", after)
 		}
+	}
+}
+
+func TestBothHalvesAreStreamedOrNeither(t *testing.T) {
+	kernel := testplan.Emitted(t, sum, "")[0]
+	optimize.Apply("block", kernel)
+	if err := ir.Verify(kernel); err != nil {
+		t.Fatal(err)
+	}
+	ir.Walk(kernel.Body, func(s ir.Stmt) {
+		if ir.IsStreamedCopy(s) && !s.(*ir.For).Overlaps {
+			s.(*ir.For).NonTemporal = nil
+		}
+	})
+	if err := ir.Verify(kernel); err == nil || !strings.Contains(err.Error(), "overlaps no streamed copy") {
+		t.Errorf("without their first halves, the streams give %v", err)
 	}
 }
 

@@ -3,6 +3,7 @@ package optimize_test
 import (
 	"fmt"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -94,10 +95,15 @@ func TestResultsAreRightForEachMachine(t *testing.T) {
 // Odd widths start a row at each place in a vector, and so do the chunks of three threads.
 func TestResultsAreRightPastTheCachesAndThroughThem(t *testing.T) {
 	const side = 19
-	for _, lastLevel := range []int{256, 1 << 20} {
-		machine := target.Typical
-		machine.LastLevel = lastLevel
-		eng := engine.New(engine.Config{Target: machine, Threads: 3, AlwaysChunk: lastLevel == 256, MaxCacheBytes: -1})
+	tiny, strict := target.Typical, []string{"-Wall", "-Werror"}
+	tiny.LastLevel = 256
+	configs := []engine.Config{{Target: tiny, AlwaysChunk: true, CompilerFlags: strict}, {Target: target.Typical}}
+	if runtime.GOARCH == "amd64" {
+		configs = append(configs, engine.Config{Target: tiny, CompilerFlags: append(strict, "-mno-avx2")})
+	}
+	for _, config := range configs {
+		config.Threads, config.MaxCacheBytes = 3, -1
+		eng := engine.New(config)
 		for _, matrix := range []func(int, int, string) *formats.Tensor{integers[float64], integers[float32]} {
 			for width := 7; width < 82; width++ {
 				checkResult(t, eng, matMul, engine.Tensors{"A": matrix(side, side, "csr"), "B": matrix(side, width, "dense")})
