@@ -15,7 +15,7 @@ func prefetchResults(f *ir.Func, machine target.Machine) {
 		}
 	})
 	f.Body = ir.Rewrite(f.Body, func(s ir.Stmt) []ir.Stmt {
-		lanes, store := storeOfLanes(s)
+		lanes, store := ir.StoreOfLanes(s)
 		if store == nil || lanes.NonTemporal != nil || read[store.Array] || isPicked(store.At, picked) {
 			return []ir.Stmt{s}
 		}
@@ -26,17 +26,4 @@ func prefetchResults(f *ir.Func, machine target.Machine) {
 		ahead := ir.Add(ir.Replace(store.At, lanes.Var, ir.Int(0)), ir.Int(machine.StreamBytesAhead()/size))
 		return []ir.Stmt{&ir.Prefetch{Array: store.Array, At: ahead, Count: lanes.End, Line: machine.CacheLine}, s}
 	})
-}
-
-// storeOfLanes returns a loop over lanes that only stores them side by side in memory, with that store; or nil.
-func storeOfLanes(s ir.Stmt) (*ir.For, *ir.Store) {
-	loop, ok := s.(*ir.For)
-	if !ok || loop.Vectors == 0 || len(loop.Body) != 1 {
-		return nil, nil
-	}
-	isFixed := func(e ir.Expr) bool { return !ir.Mentions(e, func(v *ir.Var) bool { return v == loop.Var }) }
-	if store, ok := loop.Body[0].(*ir.Store); ok && store.Array.Lanes == 0 && ir.StepsWith(store.At, loop.Var, isFixed) {
-		return loop, store
-	}
-	return nil, nil
 }

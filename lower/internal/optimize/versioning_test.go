@@ -13,6 +13,7 @@ import (
 
 func TestFibersThatAskForNoRowsGetALoopWithoutTheTest(t *testing.T) {
 	adds(t, "versioning", matMul, "f=A:ds", `if A2_begin\S* < A2_p_asks_until`, `else\s+for A2_p.*\s+var j`)
+	adds(t, "versioning", matMul, "f=A:ds", `if \(k_low \+ 16\) < k_extent\n(.*(var|lane|prefetch).*\n)* +if A2_begin < A2_p_asks_until`) // in a run of blocks too
 	adds(t, "versioning", mttkrp, "f=B:sss", `else\s+for B3_p.*\s+var k`)
 }
 
